@@ -1,0 +1,94 @@
+// Package device says what a trial needs from the thing that runs kernels.
+package device
+
+// Ptr is an address in a device's global memory.
+type Ptr uint64
+
+// Device runs kernels. Work is done in the order given and may still be under
+// way when a call returns, so a fault can surface in any later call. A Device
+// belongs to the goroutine that opened it.
+type Device interface {
+	Info() Info
+
+	// FreeMemory reports how many bytes Alloc can still hand out.
+	FreeMemory() (int64, error)
+	// Alloc returns memory of undefined content, aligned to 256 bytes.
+	Alloc(bytes int64) (Ptr, error)
+	Free(p Ptr) error
+	// Label names the part of an allocation that kernels may touch; the rest is
+	// padding. A device that sees every access faults outside it. The four
+	// transfers below reach the whole allocation.
+	Label(name string, p Ptr, bytes int64)
+
+	Write(dst Ptr, src []byte) error
+	// Read waits for earlier work.
+	Read(dst []byte, src Ptr) error
+	Copy(dst, src Ptr, bytes int64) error
+	Zero(dst Ptr, bytes int64) error
+
+	// Load takes a cubin or PTX text. Each load has its own, fresh variables.
+	Load(image []byte) (Module, error)
+	// EncodeTensorMap returns the 128 bytes of a CUtensorMap.
+	EncodeTensorMap(m TensorMap) ([]byte, error)
+	Launch(l *Launch) error
+	// Sync waits for all work.
+	Sync() error
+	// Printed returns what finished kernels have printed since the last call.
+	Printed() string
+
+	Close() error
+}
+
+// Module is a loaded image. Names are the mangled ones.
+type Module interface {
+	Kernel(name string) (Kernel, error)
+	// Variable finds a __device__ or __constant__ variable, for the transfers.
+	Variable(name string) (p Ptr, bytes int64, err error)
+	Unload() error
+}
+
+// Kernel is an entry point of a Module.
+type Kernel interface {
+	Resources() Resources
+	// BlocksPerSM is how many blocks of l fit on one SM at once; l.Grid is ignored.
+	BlocksPerSM(l *Launch) (int, error)
+}
+
+// Resources is what a kernel needs whatever its launch.
+type Resources struct {
+	Registers   int // per thread; 0 where no machine code exists
+	SharedBytes int // static, per block
+	LocalBytes  int // per thread
+	MaxThreads  int // per block, given registers and __launch_bounds__
+}
+
+// Dim3 is a size in x, y and z.
+type Dim3 [3]int
+
+// Count is the product of the three sizes.
+func (d Dim3) Count() int { return d[0] * d[1] * d[2] }
+
+// DriverCarveout leaves the split between L1 and shared memory to the driver.
+const DriverCarveout = -1
+
+// Launch is one call of a kernel.
+type Launch struct {
+	Kernel      Kernel
+	Grid, Block Dim3
+	Cluster     Dim3 // zero for none
+	SharedBytes int  // dynamic
+	Carveout    int  // percent, or DriverCarveout
+	Cooperative bool
+	// Args holds each parameter's bytes. Those past the kernel's last are ignored.
+	Args [][]byte
+}
+
+// TensorMap describes a tiled view of a buffer for TMA, innermost first.
+type TensorMap struct {
+	Base    Ptr
+	Type    string // a buffer type, such as "f16"
+	Dims    []int64
+	Strides []int64 // in bytes, of every dimension but the innermost
+	Box     []int64
+	Swizzle int // bytes: 0, 32, 64 or 128
+}

@@ -1,0 +1,35 @@
+package device
+
+// The kinds of device, as --device spells them.
+const (
+	KindCUDA = "cuda"
+	KindCPU  = "cpu"
+)
+
+// Info is what a device is and what it allows.
+type Info struct {
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	Arch   string `json:"arch"` // "sm_90"
+	CC     int    `json:"cc"`   // 90
+	UUID   string `json:"uuid,omitempty"`
+	Driver string `json:"driver,omitempty"` // the newest CUDA release it supports
+
+	SMs             int   `json:"sms"`
+	ThreadsPerSM    int   `json:"threads_per_sm"`
+	ThreadsPerBlock int   `json:"threads_per_block"`
+	MaxBlock        Dim3  `json:"max_block"`
+	MaxGrid         Dim3  `json:"max_grid"`
+	SharedPerBlock  int   `json:"shared_per_block"` // bytes, static and dynamic together
+	SharedPerSM     int   `json:"shared_per_sm"`
+	L2Bytes         int64 `json:"l2_bytes"`
+	MemoryBytes     int64 `json:"memory_bytes"`
+
+	// The rest is zero on the emulator.
+	ClockMHz   int                `json:"clock_mhz,omitempty"`
+	PeakGBps   float64            `json:"peak_gbps,omitempty"`
+	PeakGFlops map[string]float64 `json:"peak_gflops,omitempty"` // by [work] math
+}
+
+// Emulated reports whether the device runs PTX on the host and keeps no time.
+func (i Info) Emulated() bool { return i.Kind == KindCPU }

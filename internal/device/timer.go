@@ -1,0 +1,24 @@
+package device
+
+// Timer is a Device that keeps time. The emulator is not one.
+type Timer interface {
+	// Time queues all the samples, then lets them run, and returns the
+	// microseconds that each one's Timed part took. The samples may only launch,
+	// copy, zero and replay, and every kernel in them must have run before.
+	Time(samples []Sample) ([]float64, error)
+	// Record turns the work that queue gives the device into a Graph, without running it.
+	Record(queue func() error) (Graph, error)
+	// Disturbances lists what makes the latest times less trustworthy.
+	Disturbances() []string
+}
+
+// Sample is one measurement. Before may be nil.
+type Sample struct {
+	Before, Timed func() error
+}
+
+// Graph is recorded work that runs without the host between its steps.
+type Graph interface {
+	Replay() error
+	Destroy()
+}
