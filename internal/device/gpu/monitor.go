@@ -1,0 +1,61 @@
+package gpu
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"kerf/internal/device"
+	"kerf/internal/nvidia/nvml"
+)
+
+const (
+	// readingLife keeps NVML's cost out of a sweep of millisecond trials.
+	readingLife = 100 * time.Millisecond
+	// droppedClock is the share of the best clock below which times shift noticeably.
+	droppedClock = 0.97
+)
+
+// monitor watches for what changes a kernel's time from outside.
+type monitor struct {
+	card     func() (*nvml.Card, error)
+	ratedMHz int
+	bestMHz  int
+	readAt   time.Time
+	notes    []string
+}
+
+func startMonitor(info device.Info) *monitor {
+	card := sync.OnceValues(func() (*nvml.Card, error) { return nvml.Open(info.UUID) })
+	go card() // NVML starts while the context does
+	return &monitor{card: card, ratedMHz: info.ClockMHz}
+}
+
+func (m *monitor) disturbances() []string {
+	card, err := m.card()
+	if err != nil {
+		return []string{"a dropped clock or another process on the card would go unnoticed: " + err.Error()}
+	}
+	if time.Since(m.readAt) > readingLife {
+		m.notes, m.readAt = m.judge(card.Read()), time.Now()
+	}
+	return m.notes[:len(m.notes):len(m.notes)]
+}
+
+// judge words its notes without the figures of the moment, so that a sweep repeats one note, not hundreds.
+func (m *monitor) judge(r nvml.Reading) (notes []string) {
+	if r.Processes > 1 {
+		notes = append(notes, "another process is using this GPU, so times may be too long")
+	}
+	m.bestMHz = max(m.bestMHz, r.ClockMHz)
+	below := func(mhz int) bool { return r.ClockMHz > 0 && float64(r.ClockMHz) < droppedClock*float64(mhz) }
+	switch {
+	case r.Reasons&nvml.ReasonThermal != 0 && below(m.ratedMHz):
+		notes = append(notes, fmt.Sprintf("the GPU's clock dropped below its %d MHz because the card is hot", m.ratedMHz))
+	case r.Reasons&nvml.ReasonPower != 0 && below(m.ratedMHz):
+		notes = append(notes, fmt.Sprintf("the GPU's clock dropped below its %d MHz at the power limit", m.ratedMHz))
+	case below(m.bestMHz):
+		notes = append(notes, fmt.Sprintf("the GPU's clock dropped below the %d MHz it had earlier in this run", m.bestMHz))
+	}
+	return notes
+}

@@ -1,0 +1,140 @@
+package gpu
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"kerf/internal/device"
+	"kerf/internal/nvidia/driver"
+)
+
+// gatePatience is how long queueing may take before the gate is opened to end
+// a deadlock. Queueing a batch takes about a millisecond.
+const gatePatience = time.Second
+
+// stopwatch holds the stream behind a gate, a word of host memory, while samples
+// are queued. The card then runs them back to back, whatever the host does.
+type stopwatch struct {
+	gate     *atomic.Uint32
+	gatePtr  uint64
+	ungated  bool
+	events   []driver.Event
+	overhead float64 // microseconds between two events with nothing in between
+}
+
+func (g *GPU) Time(samples []device.Sample) ([]float64, error) {
+	if g.gate == nil {
+		if err := g.calibrate(); err != nil {
+			return nil, classify(err)
+		}
+	}
+	times, err := g.elapsed(samples)
+	for i, t := range times {
+		times[i] = max(t-g.overhead, 0)
+	}
+	return times, classify(err)
+}
+
+func (g *GPU) calibrate() error {
+	host, p, err := driver.AllocMapped(4)
+	if err != nil {
+		return err
+	}
+	g.gate, g.gatePtr = (*atomic.Uint32)(host), p
+	g.gate.Store(0)
+	times, err := g.elapsed(slices.Repeat([]device.Sample{{Timed: func() error { return nil }}}, 31))
+	if err != nil {
+		return err
+	}
+	slices.Sort(times)
+	g.overhead = times[len(times)/2]
+	return nil
+}
+
+func (g *GPU) elapsed(samples []device.Sample) ([]float64, error) {
+	for len(g.events) < 2*len(samples) {
+		event, err := driver.NewEvent()
+		if err != nil {
+			return nil, err
+		}
+		g.events = append(g.events, event)
+	}
+	if err := g.behindGate(func() error { return g.queue(samples) }); err != nil {
+		return nil, err
+	}
+	if err := g.stream.Synchronize(); err != nil {
+		return nil, err
+	}
+	times := make([]float64, len(samples))
+	for i := range times {
+		ms, err := driver.Milliseconds(g.events[2*i], g.events[2*i+1])
+		if err != nil {
+			return nil, err
+		}
+		times[i] = 1000 * float64(ms)
+	}
+	return times, nil
+}
+
+func (g *GPU) queue(samples []device.Sample) error {
+	for i, s := range samples {
+		if s.Before != nil {
+			if err := s.Before(); err != nil {
+				return err
+			}
+		}
+		if err := g.stream.Record(g.events[2*i]); err != nil {
+			return err
+		}
+		if err := s.Timed(); err != nil {
+			return err
+		}
+		if err := g.stream.Record(g.events[2*i+1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// behindGate calls queue with the stream held back. Under a profiler or
+// CUDA_LAUNCH_BLOCKING a launch waits for the stream, and so for ever: a
+// watchdog then opens the gate, and it is not used again.
+func (g *GPU) behindGate(queue func() error) error {
+	ticket := g.gate.Load() + 1
+	if g.ungated {
+		return queue()
+	}
+	watchdog := time.AfterFunc(gatePatience, func() { g.gate.Store(ticket) })
+	closed := g.stream.WaitUntil(g.gatePtr, ticket) == nil
+	err := queue()
+	g.ungated = !watchdog.Stop() || !closed
+	g.gate.Store(ticket)
+	return err
+}
+
+func (g *GPU) Disturbances() []string {
+	notes := g.monitor.disturbances()
+	if g.ungated {
+		notes = append(notes, "timed without the gate (a profiler, or CUDA_LAUNCH_BLOCKING?), so times include the host's jitter")
+	}
+	return notes
+}
+
+type graph struct {
+	stream driver.Stream
+	handle driver.Graph
+}
+
+func (g *GPU) Record(queue func() error) (device.Graph, error) {
+	handle, err := g.stream.Capture(queue)
+	if err != nil {
+		return nil, classify(err)
+	}
+	return graph{g.stream, handle}, nil
+}
+
+func (g graph) Replay() error { return classify(g.stream.Replay(g.handle)) }
+
+// Destroy can fail only after a fault, which the next call reports.
+func (g graph) Destroy() { _ = g.handle.Destroy() }

@@ -1,0 +1,66 @@
+// Package kerftest gives tests the real compiler and, where asked for, the real GPU.
+package kerftest
+
+import (
+	"os"
+	"sync"
+	"testing"
+
+	"kerf/internal/device"
+	"kerf/internal/device/gpu"
+	"kerf/internal/nvidia/nvrtc"
+	"kerf/internal/toolkit"
+)
+
+var find = sync.OnceValues(func() (*toolkit.Toolkit, error) { return toolkit.Find(toolkit.Need{}) })
+
+// Toolkit returns this machine's toolkit. Without one the test fails.
+func Toolkit(t testing.TB) *toolkit.Toolkit {
+	t.Helper()
+	kit, err := find()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return kit
+}
+
+// PTX compiles source as it stands, with no help for standard headers, for the emulator's architecture.
+func PTX(t testing.TB, source string, options ...string) []byte {
+	t.Helper()
+	kit := Toolkit(t)
+	compiler, err := nvrtc.Open(kit.NVRTC)
+	if err != nil {
+		t.Fatal(err)
+	}
+	options = append([]string{"-arch=compute_90a", "-lineinfo"}, options...)
+	for _, dir := range kit.Includes {
+		options = append(options, "-I"+dir)
+	}
+	out := compiler.Compile(nvrtc.Program{Name: "test.cu", Source: source, Options: options})
+	if !out.OK {
+		t.Fatal(out.Log)
+	}
+	return out.PTX
+}
+
+// WantGPU reports whether KERF_TEST_GPU=1 asks for the tests that need a card.
+func WantGPU() bool { return os.Getenv("KERF_TEST_GPU") == "1" }
+
+// GPU opens the first card for the calling goroutine. The test is skipped unless
+// WantGPU, and then fails if there is no card.
+func GPU(t testing.TB) device.Device {
+	t.Helper()
+	if !WantGPU() {
+		t.Skip("set KERF_TEST_GPU=1 to run this on a GPU")
+	}
+	card, err := gpu.Open(0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := card.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return card
+}

@@ -1,0 +1,64 @@
+// Package jitlink binds nvJitLink, which assembles PTX without a driver.
+package jitlink
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"kerf/internal/nvidia/ffi"
+
+	"golang.org/x/sys/unix"
+)
+
+const inputPTX = 2
+
+// Linker is a loaded libnvJitLink.
+type Linker struct {
+	create, destroy, add, complete, logSize, log, cubinSize, cubin ffi.Func
+}
+
+// Open loads the library at path.
+func Open(path string) (*Linker, error) {
+	lib, err := ffi.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("loading nvJitLink: %w", err)
+	}
+	var l Linker
+	for name, f := range map[string]*ffi.Func{
+		"Create": &l.create, "Destroy": &l.destroy, "AddData": &l.add, "Complete": &l.complete,
+		"GetErrorLogSize": &l.logSize, "GetErrorLog": &l.log, "GetLinkedCubinSize": &l.cubinSize, "GetLinkedCubin": &l.cubin,
+	} {
+		// Early 12.x releases export only the versioned names.
+		if *f = lib.Find("nvJitLink"+name, "__nvJitLink"+name+"_12_0"); *f == 0 {
+			return nil, fmt.Errorf("loading %s: it has no nvJitLink%s", path, name)
+		}
+	}
+	return &l, nil
+}
+
+// Assemble returns the cubin for ptx, or nil and the assembler's complaints.
+func (l *Linker) Assemble(name string, ptx []byte, options []string) (cubin []byte, log string) {
+	var handle uintptr
+	status := l.create.Call(uintptr(unsafe.Pointer(&handle)), uintptr(len(options)), uintptr(unsafe.Pointer(ffi.CStrings(options))))
+	if handle != 0 {
+		defer l.destroy.Call(uintptr(unsafe.Pointer(&handle)))
+	}
+	if status == 0 {
+		text := append(slices.Clone(ptx), 0)
+		status = l.add.Call(handle, inputPTX, uintptr(unsafe.Pointer(&text[0])), uintptr(len(text)), uintptr(unsafe.Pointer(ffi.CString(name))))
+	}
+	if status == 0 {
+		status = l.complete.Call(handle)
+	}
+	if status == 0 {
+		return ffi.Fetch(handle, l.cubinSize, l.cubin), ""
+	}
+	if handle != 0 {
+		log = unix.ByteSliceToString(ffi.Fetch(handle, l.logSize, l.log))
+	}
+	if log == "" {
+		log = fmt.Sprintf("error: nvJitLink failed with status %d", status)
+	}
+	return nil, log
+}
