@@ -1,0 +1,105 @@
+// Package expr evaluates the expressions of a spec, which mean what they mean in Python.
+package expr
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Limits, far above real use, that make a runaway expression fail at once.
+const (
+	maxDepth   = 200
+	maxIntBits = 4096
+	maxListLen = 1 << 20
+	maxSteps   = 1 << 23
+)
+
+// Scope gives the value of a name. A dotted name such as device.sms is one name.
+type Scope func(name string) (Value, error)
+
+// Expr is a parsed expression.
+type Expr struct {
+	source string
+	root   node
+	names  []string
+}
+
+// node evaluates one part of an expression.
+type node func(*frame) (Value, error)
+
+// frame is the state of one evaluation.
+type frame struct {
+	scope  Scope
+	locals []local // the variables of comprehensions, innermost last
+	steps  int
+}
+
+type local struct {
+	name  string
+	value Value
+}
+
+// spend counts work, so that nested loops cannot run for hours.
+func (f *frame) spend(steps int) error {
+	if f.steps += steps; f.steps > maxSteps {
+		return fmt.Errorf("the expression takes more than %d steps", maxSteps)
+	}
+	return nil
+}
+
+// Constant returns the expression whose value is v.
+func Constant(v Value) *Expr { return &Expr{source: Repr(v), root: constant(v)} }
+
+func constant(v Value) node { return func(*frame) (Value, error) { return v, nil } }
+
+func (e *Expr) String() string { return e.source }
+
+// Names lists the names that e takes from its Scope, in order of appearance.
+func (e *Expr) Names() []string { return slices.Clone(e.names) }
+
+// Eval computes e. scope may be nil if e has no Names.
+func (e *Expr) Eval(scope Scope) (Value, error) { return e.root(&frame{scope: scope}) }
+
+func lookup(name string) node {
+	return func(f *frame) (Value, error) {
+		for _, l := range slices.Backward(f.locals) {
+			if l.name == name {
+				return l.value, nil
+			}
+		}
+		if f.scope == nil {
+			return nil, fmt.Errorf("%s is not defined", name)
+		}
+		return f.scope(name)
+	}
+}
+
+func evalAll(f *frame, nodes []node) ([]Value, error) {
+	values := make([]Value, len(nodes))
+	for i, n := range nodes {
+		var err error
+		if values[i], err = n(f); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// apply evaluates two operands in order and combines them.
+func apply(left, right node, combine func(a, b Value) (Value, error)) node {
+	return func(f *frame) (Value, error) {
+		a, err := left(f)
+		if err != nil {
+			return nil, err
+		}
+		b, err := right(f)
+		if err != nil {
+			return nil, err
+		}
+		v, err := combine(a, b)
+		if list, ok := v.([]Value); ok {
+			return v, f.spend(len(list))
+		}
+		return v, err
+	}
+}

@@ -1,0 +1,212 @@
+package spec
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"kerf/internal/device"
+	"kerf/internal/expr"
+	"kerf/internal/suggest"
+)
+
+const blocksPerSM = "blocks_per_sm"
+
+var deviceFacts = map[string]func(device.Info) expr.Value{
+	"device.sms":              func(d device.Info) expr.Value { return int64(d.SMs) },
+	"device.threads_per_sm":   func(d device.Info) expr.Value { return int64(d.ThreadsPerSM) },
+	"device.shared_per_block": func(d device.Info) expr.Value { return int64(d.SharedPerBlock) },
+	"device.l2_bytes":         func(d device.Info) expr.Value { return d.L2Bytes },
+	"device.cc":               func(d device.Info) expr.Value { return int64(d.CC) },
+	"device.emulated":         func(d device.Info) expr.Value { return d.Emulated() },
+}
+
+func axisNames(axes []Axis) (names []string) {
+	for _, axis := range axes {
+		names = append(names, axis.Names...)
+	}
+	return names
+}
+
+// ParamNames lists the parameters.
+func (s *Spec) ParamNames() []string { return axisNames(s.Params) }
+
+// scalarNames lists the names of the problem, the parameters and [let].
+func (s *Spec) scalarNames() []string {
+	names := slices.Concat(axisNames(s.Problem), axisNames(s.Params))
+	for _, let := range s.Lets {
+		names = append(names, let.Name)
+	}
+	return names
+}
+
+func (s *Spec) bufferNames() (names []string) {
+	for _, b := range s.Buffers {
+		names = append(names, b.Name)
+	}
+	return names
+}
+
+// restsOn returns the names in the expressions, and all that those rest on in turn.
+func (s *Spec) restsOn(exprs ...Expr) (names []string) {
+	var add func(more []string)
+	add = func(more []string) {
+		for _, name := range more {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+				add(s.needs[name])
+			}
+		}
+	}
+	add(namesIn(exprs))
+	return names
+}
+
+func namesIn(exprs []Expr) (names []string) {
+	for _, e := range exprs {
+		if e.Given() {
+			names = append(names, e.Names()...)
+		}
+	}
+	return names
+}
+
+// shape lists what decides the buffer's type and length.
+func (b Buffer) shape() []Expr {
+	return slices.Concat([]Expr{b.Size}, b.Type.Holes, b.File.Holes, b.ExpectFile.Holes)
+}
+
+// exprs lists the launch's expressions, apart from its grid.
+func (l Launch) exprs() []Expr {
+	exprs := slices.Concat(l.Source.Holes, l.Kernel.Holes, []Expr{l.Block, l.Cluster, l.Shared, l.Carveout, l.Cooperative, l.When})
+	for _, arg := range l.Args {
+		exprs = append(exprs, arg.Value)
+		for _, field := range arg.Fields {
+			exprs = append(exprs, field.Value)
+		}
+	}
+	return exprs
+}
+
+// trialExprs lists what is computed for each configuration.
+func (s *Spec) trialExprs() (exprs, grids []Expr) {
+	exprs = []Expr{s.Work.Bytes, s.Work.Flops, s.Timing.Warmup, s.Timing.Runs}
+	for _, option := range s.Options {
+		exprs = append(exprs, option.Holes...)
+	}
+	for _, b := range s.Buffers {
+		exprs = append(append(exprs, b.shape()...), b.Fill, b.RTol, b.ATol, b.Align)
+	}
+	for _, m := range s.TensorMaps {
+		exprs = append(exprs, m.Buffer, m.Dims, m.Strides, m.Box, m.Swizzle)
+	}
+	for _, l := range slices.Concat(s.Setup, s.Launches, s.Reference) {
+		exprs, grids = append(exprs, l.exprs()...), append(grids, l.Grid)
+	}
+	return exprs, grids
+}
+
+// UsedInTrial lists the names that reach a trial through an expression.
+func (s *Spec) UsedInTrial() []string {
+	exprs, grids := s.trialExprs()
+	return s.restsOn(slices.Concat(exprs, grids)...)
+}
+
+// TemplateArguments lists the names that appear in a kernel's name.
+func (s *Spec) TemplateArguments() (names []string) {
+	for _, l := range slices.Concat(s.Setup, s.Launches, s.Reference) {
+		names = append(names, namesIn(l.Kernel.Holes)...)
+	}
+	return names
+}
+
+// resolveNames checks that every name is defined once, and before it is needed.
+func (r *reader) resolveNames(s *Spec) {
+	defined := r.defineNames(s)
+	known := slices.Concat(defined, slices.Sorted(maps.Keys(deviceFacts)))
+	check := func(exprs []Expr, also ...string) {
+		for _, e := range exprs {
+			for _, name := range namesIn([]Expr{e}) {
+				s.deviceFacts = s.deviceFacts || strings.HasPrefix(name, "device.")
+				if !slices.Contains(known, name) && !slices.Contains(also, name) {
+					r.fail(e.Pos, "%s: %s", e.Key, undefined(name, known))
+				}
+			}
+		}
+	}
+	exprs, grids := s.trialExprs()
+	for _, axis := range slices.Concat(s.Problem, s.Params) {
+		if text := axis.Values.String(); expr.IsName(text) && !slices.Contains(known, text) {
+			r.fail(axis.Values.Pos, "%s: %s is not defined: a string is an expression here, so write [%q] for the text", axis.Values.Key, text, text)
+		}
+		check([]Expr{axis.Values})
+	}
+	for _, let := range s.Lets {
+		check([]Expr{let.Value})
+	}
+	check(slices.Concat(s.Require, exprs))
+	check(grids, blocksPerSM)
+	r.checkOrder(s)
+}
+
+func undefined(name string, known []string) string {
+	if name == blocksPerSM {
+		return "only a grid may use " + blocksPerSM
+	}
+	return name + " is not defined" + suggest.Hint(name, known)
+}
+
+func (r *reader) defineNames(s *Spec) (defined []string) {
+	define := func(name string, pos Pos) {
+		switch {
+		case !expr.IsName(name):
+			r.fail(pos, "%q cannot be a name: use letters, digits and _, and no keyword", name)
+		case slices.Contains(defined, name):
+			r.fail(pos, "%s is defined twice", name)
+		}
+		defined = append(defined, name)
+	}
+	for _, axis := range slices.Concat(s.Problem, s.Params) {
+		for _, name := range axis.Names {
+			define(name, axis.Values.Pos)
+		}
+	}
+	s.needs = map[string][]string{}
+	for _, let := range s.Lets {
+		define(let.Name, let.Value.Pos)
+		s.needs[let.Name] = let.Value.Names()
+	}
+	for _, b := range s.Buffers {
+		define(b.Name, b.Pos)
+		s.needs[b.Name] = namesIn(b.shape())
+	}
+	for _, m := range s.TensorMaps {
+		if !expr.IsName(m.Name) || slices.Contains(defined, m.Name) {
+			r.fail(m.Buffer.Pos, "%q cannot name a tensor map: it is taken, or is no name", m.Name)
+		}
+	}
+	return defined
+}
+
+func (r *reader) checkOrder(s *Spec) {
+	forbid := func(e Expr, names, later []string, why string) {
+		if at := slices.IndexFunc(names, func(name string) bool { return slices.Contains(later, name) }); at >= 0 {
+			r.fail(e.Pos, "%s cannot use %s: %s", e.Key, names[at], why)
+		}
+	}
+	lets := s.scalarNames()[len(axisNames(s.Problem))+len(s.ParamNames()):]
+	for i, let := range s.Lets {
+		forbid(let.Value, let.Value.Names(), lets[i:], "[let] defines its names in order")
+	}
+	for _, b := range s.Buffers {
+		if slices.Contains(s.restsOn(b.shape()...), b.Name) {
+			r.fail(b.Pos, "the size of %s depends on itself", b.Name)
+		}
+	}
+	for i, axis := range s.Problem {
+		forbid(axis.Values, s.restsOn(axis.Values), slices.Concat(axisNames(s.Problem[i:]), s.ParamNames()), "a problem is made of the names above it")
+	}
+	for _, axis := range s.Params {
+		forbid(axis.Values, s.restsOn(axis.Values), s.ParamNames(), "tie parameters together with require, or derive one in [let]")
+	}
+}

@@ -1,0 +1,175 @@
+package spec
+
+import (
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kerf/internal/device"
+	"kerf/internal/dtype"
+	"kerf/internal/expr"
+	"kerf/internal/npy"
+	"kerf/internal/space"
+)
+
+// Plan is one configuration of one problem, with all its numbers known.
+type Plan struct {
+	Spec            *Spec
+	Problem, Params space.Point
+	// Names holds the problem, the parameters and the [let] names that were needed.
+	Names space.Point
+
+	Options                    []string
+	Buffers                    []BufferPlan
+	Setup, Launches, Reference []LaunchPlan
+	Bytes, Flops               float64 // 0 where [work] does not say
+	Timing                     TimingPlan
+}
+
+// BufferPlan is a buffer's numbers. Its plain fields can travel to a worker process.
+type BufferPlan struct {
+	Name             string
+	Pos              Pos
+	Type             dtype.Type
+	Len, Align       int64
+	Seed             uint64 // of this buffer's random numbers
+	Fill             Fill
+	File, ExpectFile npy.File // no Path if absent
+	RTol             float64
+	ATol             float64 // or DefaultATol
+	Role             Role
+	// Varies is set if a parameter decides the type or the length.
+	Varies bool
+}
+
+// DefaultATol stands for RTol times the median non-zero magnitude of the right answer.
+const DefaultATol = -1
+
+// Bytes is the buffer's size.
+func (b BufferPlan) Bytes() int64 { return b.Len * int64(b.Type.Size) }
+
+// Fill is a distribution's numbers as kerf's fill kernel takes them: for Constant
+// an element's bits; for Integers the least value and the number of values (0
+// for 2^64); otherwise the bits of two float64s, an offset and a scale.
+type Fill struct {
+	Distribution Distribution
+	A, B         uint64
+}
+
+// LaunchPlan is a launch that is not skipped.
+type LaunchPlan struct {
+	Source, Kernel       string
+	SourcePos, KernelPos Pos
+	Shape                Shape
+	Args                 []ArgPlan
+	ArgsPos              Pos
+}
+
+// Shape is everything about a launch but its kernel and arguments.
+type Shape struct {
+	// Grids holds one grid or, where it uses blocks_per_sm, one for each value from 1 up.
+	Grids            []device.Dim3
+	Block, Cluster   device.Dim3
+	Shared, Carveout int
+	Cooperative      bool
+	Zero             []string
+}
+
+// ArgPlan is an argument or a field of one.
+type ArgPlan struct {
+	Pos       Pos
+	Text      string     // as the spec has it
+	Value     expr.Value // a number, None or a buffer
+	Type      string     // of Value, where the spec gives it
+	TensorMap *TensorMapPlan
+	Fields    []ArgPlan // not nil for a struct
+	Path      string    // of a field
+}
+
+// TensorMapPlan is a tensor map that lacks only its Base.
+type TensorMapPlan struct {
+	Name string
+	Over expr.Buffer
+	device.TensorMap
+	ByPointer bool
+}
+
+// TimingPlan is how to time. A count of Adaptive is left to the timer.
+type TimingPlan struct {
+	Warm         bool
+	Warmup, Runs int
+}
+
+// Adaptive is a count that the spec does not fix.
+const Adaptive = -1
+
+const maxRuns = 1_000_000
+
+// Plan works out one configuration.
+func (s *Spec) Plan(dev device.Info, problem, params space.Point) (*Plan, error) {
+	sc := &scope{spec: s, device: dev, problem: problem, params: params}
+	p := &Plan{
+		Spec: s, Problem: problem, Params: params,
+		Options: sc.options(),
+		Bytes:   sc.amount(s.Work.Bytes, 0),
+		Flops:   sc.amount(s.Work.Flops, 0),
+		Timing: TimingPlan{
+			Warm:   s.Timing.Warm,
+			Warmup: int(sc.whole(s.Timing.Warmup, Adaptive, 0, maxRuns)),
+			Runs:   int(sc.whole(s.Timing.Runs, Adaptive, 1, maxRuns)),
+		},
+	}
+	for _, b := range s.Buffers {
+		p.Buffers = append(p.Buffers, sc.buffer(b))
+	}
+	p.Setup, p.Launches, p.Reference = sc.launches(s.Setup, p), sc.launches(s.Launches, p), sc.launches(s.Reference, p)
+	if len(p.Launches) == 0 {
+		sc.fail(s.Launches[0].When.Pos, "every [[launch]] is skipped by its when: rule this configuration out with require")
+	}
+	p.Names = slices.Concat(problem, params)
+	for _, let := range s.Lets {
+		// A name that only a skipped launch uses need not be computable.
+		aside := *sc
+		if v, err := aside.lookup(let.Name); err == nil && isPlain(v) {
+			p.Names = append(p.Names, space.Binding{Name: let.Name, Value: v})
+		} else if slices.Contains(s.Defines, let.Name) {
+			sc.value(let.Value)
+			sc.fail(let.Value.Pos, "%s is in defines, so it must be a number or text", let.Name)
+		}
+	}
+	return p, sc.err
+}
+
+// options joins each -I to its folder, and makes that absolute.
+func (s *scope) options() (options []string) {
+	var words []string
+	for _, t := range s.spec.Options {
+		text := strings.TrimSpace(s.text(t))
+		// "-I dir" and "-Xptxas -O2" are two words on a command line.
+		if flag, value, two := strings.Cut(text, " "); two && !strings.ContainsAny(flag, "=") && (flag == "-I" || !strings.HasPrefix(flag, "-I")) {
+			words = append(words, flag, strings.TrimSpace(value))
+		} else if text != "" {
+			words = append(words, text)
+		}
+	}
+	for i := 0; i < len(words); i++ {
+		word := words[i]
+		if (word == "-I" || word == "--include-path") && i+1 < len(words) {
+			i++
+			word = "-I" + words[i]
+		}
+		for _, prefix := range []string{"--include-path=", "-I=", "-I"} {
+			if dir, ok := strings.CutPrefix(word, prefix); ok {
+				dir, _ = filepath.Abs(s.path(dir))
+				word = "-I" + dir
+				break
+			}
+		}
+		options = append(options, word)
+	}
+	return options
+}
+
+// maxLength keeps sizes in bytes far from overflowing.
+const maxLength = math.MaxInt64 >> 12

@@ -1,0 +1,157 @@
+package spec
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"math"
+	"math/big"
+	"slices"
+
+	"kerf/internal/dtype"
+	"kerf/internal/expr"
+	"kerf/internal/npy"
+	"kerf/internal/suggest"
+)
+
+const (
+	smallAlign = 256
+	pageAlign  = 2 << 20
+)
+
+func (s *scope) buffer(b Buffer) BufferPlan {
+	t := s.elementType(b)
+	whole, _ := s.lookup(b.Name)
+	place, _ := whole.(expr.Buffer)
+	seed := sha256.Sum256(append(binary.LittleEndian.AppendUint64(nil, s.spec.Seed), b.Name...))
+	params := s.spec.ParamNames()
+	p := BufferPlan{
+		Name: b.Name, Pos: b.Pos, Type: t, Len: place.Len, Role: b.Role,
+		Seed:       binary.LittleEndian.Uint64(seed[:]),
+		Fill:       s.fill(b, t),
+		File:       s.file(b.File, t),
+		ExpectFile: s.file(b.ExpectFile, t),
+		RTol:       s.amount(b.RTol, t.RTol),
+		ATol:       s.amount(b.ATol, DefaultATol),
+		Varies:     slices.ContainsFunc(s.spec.restsOn(b.shape()...), func(name string) bool { return slices.Contains(params, name) }),
+	}
+	p.Align = smallAlign
+	if p.Bytes() >= pageAlign {
+		p.Align = pageAlign
+	}
+	if p.Align = s.whole(b.Align, p.Align, int64(t.Size), 1<<30); p.Align&(p.Align-1) != 0 {
+		s.fail(b.Align.Pos, "align is %d, and must be a power of two", p.Align)
+	}
+	for _, file := range []npy.File{p.File, p.ExpectFile} {
+		if file.Path != "" && file.Count != p.Len {
+			s.fail(b.Pos, "%s holds %d elements, but %s has %d", file.Path, file.Count, b.Name, p.Len)
+		}
+	}
+	return p
+}
+
+func (s *scope) elementType(b Buffer) dtype.Type {
+	name := s.text(b.Type)
+	t, ok := dtype.Named(name)
+	if !ok {
+		s.fail(b.Type.Pos, "there is no type %q%s", name, suggest.Hint(name, dtype.Names()))
+		return dtype.All[0]
+	}
+	return t
+}
+
+func (s *scope) length(b Buffer) int64 {
+	switch {
+	case b.Size.Given():
+		return s.whole(b.Size, 0, 0, maxLength)
+	case b.File.Given():
+		return s.file(b.File, s.elementType(b)).Count
+	}
+	return s.file(b.ExpectFile, s.elementType(b)).Count
+}
+
+func (s *scope) file(name Template, t dtype.Type) npy.File {
+	if !name.Given() {
+		return npy.File{}
+	}
+	path := s.path(s.text(name))
+	key := t.Name + " " + path
+	file, known := s.spec.files[key]
+	if !known {
+		var err error
+		if file, err = npy.Inspect(path, t); err != nil {
+			s.fail(name.Pos, "%v", err)
+			return file
+		}
+		s.spec.files[key] = file
+	}
+	return file
+}
+
+func (s *scope) fill(b Buffer, t dtype.Type) Fill {
+	if b.Distribution == NoFill {
+		return Fill{}
+	}
+	fail := func(format string, args ...any) Fill {
+		s.fail(b.Fill.Pos, "fill: "+format, args...)
+		return Fill{}
+	}
+	value := s.value(b.Fill)
+	if b.Distribution == Constant {
+		bits, err := t.Encode(value)
+		if err != nil {
+			return fail("%v", err)
+		}
+		return Fill{Constant, bits, 0}
+	}
+	pair := asList(value)
+	if len(pair) != 2 || !isPlain(pair[0]) || !isPlain(pair[1]) {
+		return fail("a distribution takes two finite numbers")
+	}
+	if b.Distribution == Integers {
+		low, lowOK := expr.Whole(pair[0])
+		high, highOK := expr.Whole(pair[1])
+		if !lowOK || !highOK || low.Cmp(high) >= 0 {
+			return fail("integers(a, b) needs whole numbers with a < b; b itself is left out")
+		}
+		last := new(big.Int).Sub(high, big.NewInt(1))
+		if err := fits(t, low, last); err != nil {
+			return fail("%v", err)
+		}
+		if t.Class == dtype.Float && (!low.IsInt64() || !last.IsInt64()) {
+			return fail("integers(a, b) of a float type must stay within 64 bits")
+		}
+		return Fill{Integers, low64(low), low64(new(big.Int).Sub(high, low))}
+	}
+	x, xOK := expr.Float(pair[0])
+	y, yOK := expr.Float(pair[1])
+	switch {
+	case !xOK || !yOK:
+		return fail("a distribution takes two numbers")
+	case t.Class != dtype.Float:
+		return fail("%s holds integers: use integers(a, b)", b.Name)
+	case b.Distribution == Uniform && x > y:
+		return fail("uniform(a, b) needs a <= b")
+	case b.Distribution == Normal && y < 0:
+		return fail("normal(mean, deviation) needs a deviation from 0 up")
+	}
+	if err := fits(t, x, y); err != nil {
+		return fail("%v", err)
+	}
+	if b.Distribution == Uniform {
+		y -= x
+	}
+	return Fill{b.Distribution, math.Float64bits(x), math.Float64bits(y)}
+}
+
+func fits(t dtype.Type, values ...expr.Value) error {
+	for _, v := range values {
+		if _, err := t.Encode(v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func low64(n *big.Int) uint64 {
+	return new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64()
+}

@@ -1,0 +1,176 @@
+// Package spec says what to compile, what to feed it and what must come out. A
+// Spec holds expressions; a Plan is a Spec with all its numbers known.
+package spec
+
+import (
+	"fmt"
+
+	"kerf/internal/blame"
+	"kerf/internal/expr"
+	"kerf/internal/npy"
+)
+
+// Format is the newest version of the spec format.
+const Format = 1
+
+// Spec is a kernel with its problems, parameters, data and launches.
+type Spec struct {
+	Path string
+	// Digest changes with the spec's meaning, and not with its comments or layout.
+	Digest string
+
+	Options  []Template
+	Compiler string // "nvrtc", "nvcc", or "" for whichever works
+	Seed     uint64
+	// Defines lists the macros. If it is nil they are guessed.
+	Defines []string
+
+	Problem, Params []Axis
+	Require         []Expr
+	Lets            []Let
+
+	Buffers                    []Buffer
+	TensorMaps                 []TensorMap
+	Setup, Launches, Reference []Launch
+	Work                       Work
+	Timing                     Timing
+
+	// needs holds, for each derived name and buffer, the names that it rests on.
+	needs map[string][]string
+	// deviceFacts is set if any expression asks about the device.
+	deviceFacts bool
+	files       map[string]npy.File
+}
+
+// Pos is a line of a file.
+type Pos struct {
+	File string
+	Line int
+}
+
+func (p Pos) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// Errorf blames the input at p.
+func (p Pos) Errorf(format string, args ...any) error {
+	return blame.Input.Errorf("%s: %s", p, fmt.Sprintf(format, args...))
+}
+
+// Expr is an expression and where it was written. The zero Expr is one that was left out.
+type Expr struct {
+	*expr.Expr
+	Pos Pos
+	Key string
+}
+
+// Given reports whether the spec has this expression.
+func (e Expr) Given() bool { return e.Expr != nil }
+
+// Template is text with {expressions} in it: Text[0], Holes[0], Text[1] and so on.
+type Template struct {
+	Text  []string
+	Holes []Expr
+	Pos   Pos
+}
+
+// Given reports whether the spec has this text.
+func (t Template) Given() bool { return t.Text != nil }
+
+// Code is CUDA C++ from the spec. It is absent if Text is empty.
+type Code struct {
+	Text string
+	Pos  Pos
+}
+
+// Axis is an entry of [problem] or [params].
+type Axis struct {
+	Names  []string
+	Values Expr
+}
+
+// Let is a derived name.
+type Let struct {
+	Name  string
+	Value Expr
+}
+
+// Role says how a buffer is prepared and checked. The zero Role is left to the trial to work out.
+type Role string
+
+const (
+	In      Role = "in"
+	Out     Role = "out"
+	InOut   Role = "inout"
+	Scratch Role = "scratch"
+	State   Role = "state"
+)
+
+// Distribution is a kind of fill. kerf's own kernels use these values.
+type Distribution int
+
+const (
+	NoFill Distribution = iota
+	Constant
+	Uniform
+	Normal
+	Integers
+)
+
+// Buffer is an entry of [buffers].
+type Buffer struct {
+	Name                    string
+	Pos                     Pos
+	Type, File, ExpectFile  Template
+	Size, RTol, ATol, Align Expr
+	Distribution            Distribution
+	Fill                    Expr // the constant, or a list of the distribution's two numbers
+	Each, Expect, Where     Code
+	Symbol                  string
+	Role                    Role
+}
+
+// TensorMap is an entry of [tensor_maps].
+type TensorMap struct {
+	Name                                string
+	Buffer, Dims, Strides, Box, Swizzle Expr
+}
+
+// Launch is a [[launch]], [[setup]] or [[reference]].
+type Launch struct {
+	Source, Kernel                      Template
+	Grid, Block, Cluster                Expr
+	Shared, Carveout, Cooperative, When Expr
+	Args                                []Arg
+	ArgsPos                             Pos
+	Zero                                []string
+}
+
+// Arg is an argument or a part of one. Value, TensorMap or Fields is set.
+type Arg struct {
+	Pos       Pos
+	Value     Expr
+	Type      string // of Value, where the spec gives it
+	TensorMap string
+	ByPointer bool    // of TensorMap
+	Fields    []Field // not nil for a struct
+}
+
+// Field is a member of a struct argument, such as "inner.dims[2]".
+type Field struct {
+	Path string
+	Arg
+}
+
+// Work is what one run of the launches achieves.
+type Work struct {
+	Bytes, Flops Expr
+	Math         string
+}
+
+// Timing is the [timing] table.
+type Timing struct {
+	Warm         bool
+	Warmup, Runs Expr
+}
+
+// AsksAboutDevice reports whether any expression uses device.sms or the like.
+func (s *Spec) AsksAboutDevice() bool { return s.deviceFacts }
