@@ -4,6 +4,7 @@ package toolkit
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -33,6 +34,15 @@ func (t *Toolkit) Header(name string) string {
 		}
 	}
 	return ""
+}
+
+// NVCC returns the toolkit's own nvcc, else the one on PATH, else "".
+func (t *Toolkit) NVCC() string {
+	if path := firstMatch(t.Root, []string{"bin", "nvidia/cu13/bin"}, "nvcc"); path != "" {
+		return path
+	}
+	path, _ := exec.LookPath("nvcc")
+	return path
 }
 
 // Missing names the optional parts that the toolkit lacks, each with what needs it.
