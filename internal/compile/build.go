@@ -1,0 +1,125 @@
+package compile
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"kerf/internal/blame"
+	"kerf/internal/source"
+	"kerf/internal/worker"
+)
+
+// compile finishes every member of b, or queues them again one by one so that
+// a bad instance fails alone.
+func (c *Compiler) compile(b *batch, precompile bool) {
+	tree := b.members[0].unit.Source
+	out, err := c.produce(b, precompile)
+	if changed := tree.Changed(); changed != "" {
+		err = blame.Input.Errorf("%s changed while kerf was running: run it again", changed)
+	}
+	if _, unitsFault := errors.AsType[*Error](err); unitsFault && len(b.members) > 1 {
+		var singles []*batch
+		for _, member := range b.members {
+			singles = append(singles, &batch{b.program, []*Pending{member}})
+		}
+		c.enqueue(singles, true)
+		return
+	}
+	for _, member := range b.members {
+		if err != nil {
+			member.finish(nil, err)
+			continue
+		}
+		binary, err := c.binary(member.unit, out)
+		member.finish(binary, err)
+		if err == nil && !tree.Untracked {
+			c.cache.store(member.key, binary)
+		}
+	}
+}
+
+// produce runs whichever compiler the batch needs.
+func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
+	unit := b.members[0].unit
+	if unit.Source.Kind == source.Cubin {
+		return &output{Cubin: []byte(unit.Source.Text)}, nil
+	}
+	names := map[string]bool{}
+	for _, member := range b.members {
+		for _, q := range member.unit.questions() {
+			names[q.expression] = true
+		}
+	}
+	run := func(r request) (*output, error) {
+		r.Program.Names, r.Precompile = slices.Sorted(maps.Keys(names)), precompile
+		return c.run(r, unit)
+	}
+	if unit.Source.Kind == source.PTX && c.kit.JitLink == "" {
+		return nil, blame.Environment.Errorf("%s needs nvJitLink, which the toolkit in %s lacks", unit.Source.Path, c.kit.Root)
+	}
+	if unit.Compiler == "nvcc" && unit.Source.Kind == source.CUDA {
+		if b.program.nvcc.Path == "" {
+			return nil, blame.Environment.Errorf(`the spec says compiler = "nvcc", and there is no nvcc in %s or on PATH`, c.kit.Root)
+		}
+		return run(b.program.nvcc)
+	}
+	out, err := run(b.program.main)
+	failure, failed := errors.AsType[*Error](err)
+	if !failed || unit.Compiler != "" || !needsHostCompiler(unit.Source, failure) {
+		return out, err
+	}
+	if b.program.nvcc.Path == "" {
+		failure.Message += "\nNVRTC compiles device code only: move the kernels into a file of their own, or put nvcc on PATH"
+		return nil, failure
+	}
+	if out, err = run(b.program.nvcc); err == nil {
+		out.notes = append(out.notes, unit.Source.Path+" holds host code, so nvcc compiled it rather than NVRTC")
+	}
+	return out, err
+}
+
+func (c *Compiler) run(r request, unit Unit) (*output, error) {
+	out, err := c.pool.call(c.ctx, c.timeout, &r)
+	if crash, ok := errors.AsType[*worker.Crash](err); ok {
+		return nil, &Error{Message: "the compiler crashed: " + crash.How}
+	}
+	switch {
+	case errors.Is(err, worker.ErrTimeout):
+		return nil, &Error{Message: fmt.Sprintf("the compiler was still running after %v (--compile-timeout allows more)", c.timeout)}
+	case err != nil:
+		return nil, err
+	case out.Broken != "":
+		return nil, blame.Environment.Errorf("%s", out.Broken)
+	}
+	log := tidy(out.Log, unit.Source)
+	if failure := redefinition(log, unit); failure != nil {
+		return nil, failure
+	}
+	if !out.OK {
+		return nil, explain(log, unit)
+	}
+	out.notes = warnings(log, c.kit.Includes)
+	return out, nil
+}
+
+// binary picks out of a program's output what one Unit asked for.
+func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
+	b := &Binary{Image: out.Cubin, Notes: out.notes, Kernels: map[string]Kernel{}, Symbols: map[string]string{}, Fields: map[string]Param{}}
+	if c.target.PTX && out.PTX != nil || out.Cubin == nil {
+		b.Image = out.PTX
+	}
+	b.Hash = fmt.Sprintf("%x", sha256.Sum256(b.Image))
+	b.Stateful = out.PTX == nil || hasVariables(out.PTX)
+	if unit.Source.Kind != source.CUDA {
+		return b, b.readCubin(unit, out.Cubin)
+	}
+	for _, q := range unit.questions() {
+		if err := q.record(b, out.Lowered[q.expression]); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}

@@ -1,0 +1,176 @@
+package compile
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"kerf/internal/toolkit"
+)
+
+const (
+	// A program of a few instances costs little more than one of a single instance;
+	// a large one would keep the GPU waiting, and the other cores idle.
+	leastPerProgram = 4
+	mostPerProgram  = 16
+	// remembered bounds the results kept in memory; the cache has the others.
+	remembered = 1024
+)
+
+// Compiler compiles Units on every core, in the order they were submitted.
+type Compiler struct {
+	kit      *toolkit.Toolkit
+	identity string
+	target   Target
+	timeout  time.Duration
+	cache    *cache
+	pool     *Pool
+	nvcc     func() executable
+
+	ctx    context.Context
+	cancel context.CancelFunc
+	busy   sync.WaitGroup
+
+	recent map[string]*Pending
+	order  []string // recent's keys, oldest first
+
+	mutex   sync.Mutex
+	queue   []*batch
+	running int
+}
+
+// Pending is a Binary to come.
+type Pending struct {
+	unit   Unit
+	key    string
+	done   chan struct{}
+	binary *Binary
+	err    error
+}
+
+// batch is the Units that share a program.
+type batch struct {
+	program *program
+	members []*Pending
+}
+
+// New returns a Compiler that takes its workers from pool. timeout limits each program.
+func New(pool *Pool, kit *toolkit.Toolkit, target Target, timeout time.Duration) (*Compiler, error) {
+	disk, err := openCache()
+	if err != nil {
+		return nil, err
+	}
+	c := &Compiler{kit: kit, identity: kit.Identity(), target: target, timeout: timeout, cache: disk, pool: pool, recent: map[string]*Pending{}}
+	c.nvcc = sync.OnceValue(func() executable { return findNVCC(kit) })
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	return c, nil
+}
+
+// Toolkit is the toolkit in use.
+func (c *Compiler) Toolkit() *toolkit.Toolkit { return c.kit }
+
+// Close stops what is still compiling. It returns why the cache could not be written, if so.
+func (c *Compiler) Close() error {
+	c.cancel()
+	c.busy.Wait()
+	return c.cache.close()
+}
+
+// Wait returns the Binary, or an *Error if the Unit is at fault.
+func (p *Pending) Wait(ctx context.Context) (*Binary, error) {
+	select {
+	case <-p.done:
+		return p.binary, p.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (p *Pending) finish(binary *Binary, err error) {
+	p.binary, p.err = binary, err
+	close(p.done)
+}
+
+// Submit starts compiling, and returns a Pending for each Unit. Only one goroutine may call it.
+func (c *Compiler) Submit(units []Unit) []*Pending {
+	pendings := make([]*Pending, len(units))
+	groups := map[string]*batch{}
+	var inOrder []*batch
+	for i, unit := range units {
+		recipe := fmt.Sprintf("%p %q %q %q", unit.Source, unit.Compiler, unit.Options, unit.Defines)
+		if groups[recipe] == nil {
+			groups[recipe] = &batch{program: c.assemble(unit)}
+			inOrder = append(inOrder, groups[recipe])
+		}
+		group := groups[recipe]
+		key := hash(group.program.key, unit.Kernels, unit.Symbols, unit.Fields)
+		if pendings[i] = c.recent[key]; pendings[i] != nil {
+			continue
+		}
+		pendings[i] = &Pending{unit: unit, key: key, done: make(chan struct{})}
+		c.remember(pendings[i])
+		if binary := c.cache.load(key); binary != nil {
+			pendings[i].finish(binary, nil)
+		} else {
+			group.members = append(group.members, pendings[i])
+		}
+	}
+	var batches []*batch
+	for _, group := range inOrder {
+		size := min(max((len(group.members)-1)/cores()+1, leastPerProgram), mostPerProgram)
+		for members := range slices.Chunk(group.members, size) {
+			batches = append(batches, &batch{group.program, members})
+		}
+	}
+	c.enqueue(batches, false)
+	return pendings
+}
+
+func cores() int { return runtime.GOMAXPROCS(0) }
+
+func hash(parts ...any) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", parts)))
+}
+
+func (c *Compiler) remember(p *Pending) {
+	c.recent[p.key], c.order = p, append(c.order, p.key)
+	if len(c.order) > remembered {
+		delete(c.recent, c.order[0])
+		c.order = c.order[1:]
+	}
+}
+
+func (c *Compiler) enqueue(batches []*batch, urgent bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if urgent {
+		c.queue = append(batches, c.queue...)
+	} else {
+		c.queue = append(c.queue, batches...)
+	}
+	for range min(len(batches), cores()-c.running) {
+		c.running++
+		c.busy.Go(c.drain)
+	}
+}
+
+func (c *Compiler) drain() {
+	for {
+		c.mutex.Lock()
+		if len(c.queue) == 0 {
+			c.running--
+			c.mutex.Unlock()
+			return
+		}
+		b := c.queue[0]
+		c.queue = slices.Delete(c.queue, 0, 1)
+		// Precompiling pays only if this worker is likely to meet the same headers again.
+		again := len(c.queue) >= cores() && slices.ContainsFunc(c.queue, func(other *batch) bool { return other.program.prefix == b.program.prefix })
+		c.mutex.Unlock()
+		c.compile(b, again)
+	}
+}

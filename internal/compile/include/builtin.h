@@ -1,0 +1,13 @@
+// Stands in for the headers whose device-side part NVRTC has built in.
+#ifndef KERF_BUILTIN_H
+#define KERF_BUILTIN_H
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+#define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
+namespace std {
+using ::abs; using ::clock_t; using ::free; using ::malloc; using ::memcpy; using ::memset; using ::printf;
+using ::ptrdiff_t; using ::size_t;
+using nullptr_t = decltype(nullptr);
+}
+#endif

@@ -1,0 +1,141 @@
+package compile
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kerf/internal/source"
+	"kerf/internal/suggest"
+)
+
+const (
+	maxLogBytes   = 32 << 10
+	maxHeartLines = 12
+	// nameMap is the file that NVRTC blames for a name that was asked for.
+	nameMap = "__nv_name_map"
+)
+
+var (
+	lineInBrackets = regexp.MustCompile(`(?m)^(\S.*?)\((\d+)\): `)
+	assemblerLine  = regexp.MustCompile(`(?m)^ptxas [^,\n]*, line (\d+); (\w+)\s*: `)
+	errorLine      = regexp.MustCompile(`(?m)^(\S.*)?\b(error|fatal)( #[\w-]+)?\s*: .*`)
+	warningLine    = regexp.MustCompile(`(?m)^\S.*:\d+: warning.*`)
+	redefined      = regexp.MustCompile(`(?m)^(.*:\d+):(?:\d+:)? warning.*(?:redefinition of macro "(\w+)"|"(\w+)" redefined)`)
+	missingHeader  = regexp.MustCompile(`(?:cannot|could not) open source file "([^"]+)"`)
+	hostHeader     = regexp.MustCompile(`^([a-z_]+|(sys|thrust)/.*|(unistd|omp|pthread|errno|stdarg|signal|ctype)\.h)$`)
+	plainName      = regexp.MustCompile(`(\w+)\s*(<.*)?$`)
+)
+
+// tidy writes places as file:line, with the user's files named as the spec names them.
+func tidy(log string, tree *source.Tree) string {
+	if absolute, err := filepath.Abs(filepath.Dir(tree.Path)); err == nil && absolute != "/" {
+		log = strings.ReplaceAll(log, absolute+"/", strings.TrimPrefix(filepath.Dir(tree.Path)+"/", "./"))
+	}
+	log = lineInBrackets.ReplaceAllString(log, "$1:$2: ")
+	if tree.Kind == source.PTX {
+		log = assemblerLine.ReplaceAllString(log, strings.ReplaceAll(tree.Path, "$", "$$")+":$1: $2: ")
+	}
+	return strings.TrimSpace(log)
+}
+
+// explain finds the heart of a failed compile's log: its first error, with the lines that belong to it.
+func explain(log string, unit Unit) *Error {
+	e := &Error{Log: log[:min(len(log), maxLogBytes)]}
+	found := errorLine.FindAllStringIndex(log, -1)
+	if found == nil {
+		found = [][]int{{0}}
+	}
+	heart, _, _ := strings.Cut(log[found[0][0]:], "\n\n")
+	lines := strings.Split(heart, "\n")
+	if strings.HasPrefix(heart, nameMap) {
+		return explainName(e, lines, unit)
+	}
+	if len(lines) > maxHeartLines {
+		// The last step of an instantiation is the one in the user's file.
+		lines = append(lines[:maxHeartLines-2], "  …", lines[len(lines)-1])
+	}
+	e.Message = strings.Join(lines, "\n")
+	if more := len(found) - len(errorLine.FindAllString(heart, -1)); more > 0 && errorLine.MatchString(heart) {
+		e.Message += fmt.Sprintf("\n(and %d more)", more)
+	}
+	return e
+}
+
+// explainName words an error in a name that the spec, not the source, holds.
+func explainName(e *Error, lines []string, unit Unit) *Error {
+	_, complaint, _ := strings.Cut(lines[0], "error: ")
+	squeeze := strings.NewReplacer(" ", "").Replace
+	culprit := ""
+	for _, q := range unit.questions() {
+		if len(lines) > 1 && strings.Contains(squeeze(lines[1]), squeeze(q.expression)) && len(q.expression) > len(culprit) {
+			e.Name, culprit = q.about, q.expression
+		}
+	}
+	e.Message = complaint
+	if !slices.Contains(unit.Kernels, e.Name) {
+		return e
+	}
+	tree := unit.Source
+	bare, _, _ := strings.Cut(strings.TrimPrefix(e.Name, "::"), "<")
+	bare = strings.TrimSpace(bare)
+	if !slices.Contains(tree.Kernels, bare) {
+		unknown := unknownKernel(e.Name, tree.Path, tree.Kernels)
+		unknown.Log = e.Log
+		return unknown
+	}
+	if strings.Contains(complaint, "cannot determine which instance") {
+		complaint = "give a template all its arguments, of the right kinds, and an overloaded kernel a name of its own"
+	}
+	e.Message = fmt.Sprintf("%s does not name one kernel of %s: %s", e.Name, tree.Path, complaint)
+	return e
+}
+
+func unknownKernel(name, path string, kernels []string) *Error {
+	e := &Error{Name: name, Unknown: true, Message: fmt.Sprintf("%s has no kernel %s; it has %s", path, name, strings.Join(kernels, ", "))}
+	if len(kernels) == 0 {
+		e.Message = fmt.Sprintf("%s has no kernel %s, nor any other __global__ function", path, name)
+	}
+	if match := plainName.FindStringSubmatch(name); match != nil && len(kernels) > 1 {
+		if closest := suggest.Closest(match[1], kernels); closest != "" {
+			e.Message += ": did you mean " + closest + "?"
+		}
+	}
+	return e
+}
+
+// redefinition finds a parameter's macro being overridden, which the compiler only warns of.
+func redefinition(log string, unit Unit) *Error {
+	for _, m := range redefined.FindAllStringSubmatch(log, -1) {
+		name := m[2] + m[3]
+		if slices.ContainsFunc(unit.Defines, func(d Define) bool { return d.Name == name }) {
+			return &Error{Message: Redefines(m[1], name), Log: log[:min(len(log), maxLogBytes)]}
+		}
+	}
+	return nil
+}
+
+// Redefines words the error of a source that sets a parameter's macro at this file:line.
+func Redefines(at, name string) string {
+	return fmt.Sprintf("%s: the source redefines the parameter %s, so its values would have no effect: put the #define under #ifndef %[2]s", at, name)
+}
+
+// warnings returns the first few warnings about the user's own files.
+func warnings(log string, toolkitDirs []string) []string {
+	const most = 3
+	lines := slices.DeleteFunc(warningLine.FindAllString(log, -1), func(line string) bool {
+		return strings.HasPrefix(line, "kerf/") || slices.ContainsFunc(toolkitDirs, func(dir string) bool { return strings.HasPrefix(line, dir) })
+	})
+	lines = slices.Compact(lines)
+	return lines[:min(len(lines), most)]
+}
+
+// needsHostCompiler reports whether NVRTC failed because the source is a whole program.
+func needsHostCompiler(tree *source.Tree, failure *Error) bool {
+	if missing := missingHeader.FindStringSubmatch(failure.Log); missing != nil {
+		return tree.HostCode || hostHeader.MatchString(missing[1])
+	}
+	return failure.Name == "" && failure.Log != "" && (tree.HostCode || strings.Contains(failure.Log, "not allowed in JIT mode"))
+}

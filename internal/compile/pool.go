@@ -1,0 +1,80 @@
+package compile
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"kerf/internal/worker"
+)
+
+// Pool holds idle compile workers. The zero Pool is ready for use.
+type Pool struct {
+	mutex sync.Mutex
+	idle  []*member
+}
+
+type member struct {
+	*worker.Process
+	scratch *worker.Scratch
+}
+
+func startMember() (*member, error) {
+	scratch, err := worker.NewScratch()
+	if err != nil {
+		return nil, err
+	}
+	process, err := worker.Start(workerRole, scratch.Path())
+	if err != nil {
+		scratch.Remove()
+		return nil, err
+	}
+	process.Yield() // the worker that feeds the GPU comes first
+	return &member{process, scratch}, nil
+}
+
+func (m *member) stop() {
+	m.Kill()
+	m.scratch.Remove()
+}
+
+func (p *Pool) call(ctx context.Context, timeout time.Duration, r *request) (*output, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	m, err := p.take()
+	if err != nil {
+		return nil, err
+	}
+	var out output
+	if err := m.Call(ctx, timeout, r, &out); err != nil {
+		m.stop()
+		return nil, err
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.idle = append(p.idle, m)
+	return &out, nil
+}
+
+func (p *Pool) take() (*member, error) {
+	p.mutex.Lock()
+	if n := len(p.idle); n > 0 {
+		defer p.mutex.Unlock()
+		m := p.idle[n-1]
+		p.idle = p.idle[:n-1]
+		return m, nil
+	}
+	p.mutex.Unlock()
+	return startMember()
+}
+
+// Close ends the workers. No Compiler may be using them.
+func (p *Pool) Close() {
+	var stopping sync.WaitGroup
+	for _, m := range p.idle {
+		stopping.Go(m.stop)
+	}
+	stopping.Wait()
+	p.idle = nil
+}

@@ -1,0 +1,132 @@
+package compile
+
+import (
+	"embed"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kerf/internal/nvidia/nvrtc"
+	"kerf/internal/source"
+)
+
+//go:embed include
+var embedded embed.FS
+
+func embeddedText(name string) string {
+	text, err := embedded.ReadFile("include/" + name)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
+
+// program is what the Units of one source, options and macros have in common.
+type program struct {
+	key    string
+	prefix string // identifies what may be precompiled; "" if that isn't worth it
+	main   request
+	nvcc   request
+}
+
+// heavyHeader matches the headers that take far longer than a kernel to compile.
+var heavyHeader = regexp.MustCompile(`^(cub/|cuda/|thrust/|cooperative_groups)`)
+
+// assemble lays a program out as: the toolkit's includes, the end of what may be
+// precompiled, the macros, the source. So a macro never reaches NVIDIA's headers,
+// and neither it nor a user's header is ever precompiled.
+func (c *Compiler) assemble(unit Unit) *program {
+	tree := unit.Source
+	path, _ := filepath.Abs(tree.Path)
+	p := &program{}
+	if tree.Kind != source.CUDA {
+		p.main = request{Tool: assembler, Path: c.kit.JitLink, Program: nvrtc.Program{
+			Name: path, Source: tree.Text, Options: []string{"-arch=sm_" + c.target.arch()},
+		}}
+		p.key = hash(cacheFormat, c.identity, c.target, tree.Kind, tree.Digest)
+		return p
+	}
+	var define, undefine strings.Builder
+	for _, d := range slices.Concat(unit.Defines, []Define{{"KERF_PARAMETERS", "1"}}) {
+		fmt.Fprintf(&define, "#define %s %s\n", d.Name, d.Value)
+		fmt.Fprintf(&undefine, "#undef %s\n", d.Name)
+	}
+	body := define.String() + "#line 1 " + strconv.Quote(path) + "\n" + tree.Text + "\n"
+
+	headers := standardHeaders(c.kit, tree)
+	front, hostFront, heavy := implicitIncludes(tree), "", false
+	for _, include := range tree.Outside {
+		text, standard := headers[include.Name]
+		if real := c.kit.Header(include.Name); !standard && real != "" {
+			text = "#include " + strconv.Quote(real) + "\n"
+		}
+		if include.Movable {
+			hostFront += fmt.Sprintf("#if __has_include(<%s>)\n#include <%[1]s>\n#endif\n", include.Name)
+		}
+		switch {
+		case text == "":
+		case include.Movable:
+			front += "#include <" + include.Name + ">\n"
+			heavy = heavy || heavyHeader.MatchString(include.Name) || strings.Contains(text, "<cuda/") || strings.Contains(text, "<cub/")
+		default:
+			headers[include.Name] = shielded(text)
+		}
+	}
+	headers["kerf/hide.h"], headers["kerf/show.h"] = undefine.String(), define.String()
+
+	describe := embeddedText("describe.h")
+	options := c.options(unit.Options)
+	p.main = request{Tool: runtimeCompiler, Path: c.kit.NVRTC, Program: nvrtc.Program{
+		Name: path, Source: front + "#pragma nv_hdrstop\n" + describe + body, Headers: headers,
+		Options: append(slices.Clone(options), "-default-device"),
+	}}
+	for _, dir := range c.kit.Includes {
+		p.main.Program.Options = append(p.main.Program.Options, "-I"+dir)
+	}
+	if heavy {
+		p.prefix = hash(front, p.main.Program.Options, path)
+		p.main.Prefix = p.prefix
+	}
+	nvcc := ""
+	if unit.Compiler != "nvrtc" {
+		nvcc = c.nvcc().identity
+		p.nvcc = request{Tool: hostCompiler, Path: c.nvcc().path, Program: nvrtc.Program{Name: path, Source: hostFront + describe + body, Options: options}}
+	}
+	p.key = hash(cacheFormat, c.identity, nvcc, unit.Compiler, tree.Digest, p.main.Program)
+	return p
+}
+
+// shielded keeps the macros out of a header that could not be moved ahead of
+// them. NVRTC has no push_macro. The text itself does not depend on the macros,
+// since it may be precompiled.
+func shielded(text string) string {
+	return "#ifdef KERF_PARAMETERS\n#include <kerf/hide.h>\n" + text + "#include <kerf/show.h>\n#else\n" + text + "#endif\n"
+}
+
+// options adds kerf's defaults to the user's options.
+func (c *Compiler) options(user []string) []string {
+	has := func(flags ...string) bool {
+		return slices.ContainsFunc(user, func(option string) bool {
+			flag, _, _ := strings.Cut(option, "=")
+			return slices.Contains(flags, flag)
+		})
+	}
+	options := slices.Clone(user)
+	if !has("-std", "--std") {
+		options = append(options, "-std=c++17")
+	}
+	if c.target.PTX && !has("-lineinfo", "--generate-line-info", "-G", "--device-debug") {
+		options = append(options, "-lineinfo")
+	}
+	if !has("-arch", "--gpu-architecture") {
+		kind := "sm_"
+		if c.target.PTX {
+			kind = "compute_"
+		}
+		options = append(options, "-arch="+kind+c.target.arch())
+	}
+	return options
+}

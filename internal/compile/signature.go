@@ -1,0 +1,127 @@
+package compile
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+// question is a C++ expression whose mangled name holds something that a Binary needs.
+type question struct {
+	about      string // the kernel, symbol or field
+	expression string
+	record     func(b *Binary, mangled string) error
+}
+
+// questions are in terms of include/describe.h.
+func (u Unit) questions() (list []question) {
+	for _, name := range u.Kernels {
+		list = append(list,
+			question{name, name, func(b *Binary, mangled string) error {
+				b.Kernels[name] = Kernel{Symbol: mangled}
+				return nil
+			}},
+			question{name, "&kerf_mark<kerf_params<decltype(" + name + ")>::type>", func(b *Binary, mangled string) error {
+				params, err := slots(mangled)
+				b.Kernels[name] = Kernel{b.Kernels[name].Symbol, params}
+				return err
+			}})
+	}
+	for _, name := range u.Symbols {
+		list = append(list, question{name, "&" + name, func(b *Binary, mangled string) error {
+			b.Symbols[name] = mangled
+			return nil
+		}})
+	}
+	for _, f := range u.Fields {
+		member := fmt.Sprintf("((kerf_param<%d, decltype(%s)>::type*)0)->%s", f.Param, f.Kernel, f.Path)
+		expression := fmt.Sprintf("&kerf_mark<kerf_list<kerf_describe<decltype(%s), __INTADDR__(&%[1]s)>::type>>", member)
+		list = append(list, question{f.String(), expression, func(b *Binary, mangled string) error {
+			params, err := slots(mangled)
+			if err == nil {
+				b.Fields[f.String()] = params[0]
+			}
+			return err
+		}})
+	}
+	return list
+}
+
+// slots reads the name of a kerf_mark<kerf_list<kerf_slot<…>, …>>.
+func slots(mangled string) (params []Param, err error) {
+	unreadable := fmt.Errorf("cannot read a kernel's signature from %q", mangled)
+	tree, err := demangle.ToAST(mangled)
+	marked := templateArgs(tree)
+	if err != nil || len(marked) != 1 {
+		return nil, unreadable
+	}
+	for _, slot := range templateArgs(marked[0]) {
+		args := templateArgs(slot)
+		if len(args) != 4 {
+			return nil, unreadable
+		}
+		p := Param{Type: spell(args[0]), Underlying: spell(unqualified(args[1])), Size: number(args[2]), Offset: number(args[3])}
+		if pointer, ok := unqualified(args[0]).(*demangle.PointerType); ok {
+			pointee := unqualified(pointer.Base)
+			for array, ok := pointee.(*demangle.ArrayType); ok; array, ok = pointee.(*demangle.ArrayType) {
+				pointee = unqualified(array.Element)
+			}
+			p.Pointee = spell(pointee)
+		}
+		params = append(params, p)
+	}
+	return params, nil
+}
+
+func templateArgs(tree demangle.AST) (args []demangle.AST) {
+	template, ok := tree.(*demangle.Template)
+	if !ok {
+		return nil
+	}
+	for _, arg := range template.Args {
+		if pack, ok := arg.(*demangle.ArgumentPack); ok {
+			args = append(args, pack.Args...)
+		} else {
+			args = append(args, arg)
+		}
+	}
+	return args
+}
+
+func unqualified(tree demangle.AST) demangle.AST {
+	if qualified, ok := tree.(*demangle.TypeWithQualifiers); ok {
+		return qualified.Base
+	}
+	return tree
+}
+
+var constAfter = regexp.MustCompile(`^([\w: ]+) const\b`)
+
+// spell writes a type as people do: "const float*", not "float const*".
+func spell(tree demangle.AST) string {
+	return constAfter.ReplaceAllString(demangle.ASTToString(tree), "const $1")
+}
+
+func number(tree demangle.AST) (n int) {
+	if literal, ok := tree.(*demangle.Literal); ok {
+		n, _ = strconv.Atoi(literal.Val)
+	}
+	return n
+}
+
+var (
+	variable = regexp.MustCompile(`(?m)^(?:\.\w+ )*\.(?:global|const) .*`)
+	// The compiler's own constants: strings, libdevice's tables, libcu++'s empty objects, kerf's marks.
+	inertVariable = regexp.MustCompile(` (\$str|__unnamed_|__cudart_|_Z9kerf_mark|kerf_name_|_ZN\w*(4cuda3std|6thrust)\w*\[1\])`)
+)
+
+func hasVariables(ptx []byte) bool {
+	for _, declaration := range variable.FindAll(ptx, -1) {
+		if !inertVariable.Match(declaration) {
+			return true
+		}
+	}
+	return false
+}

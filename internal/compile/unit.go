@@ -1,0 +1,93 @@
+// Package compile turns sources into images that a Device can load.
+package compile
+
+import (
+	"fmt"
+
+	"kerf/internal/device"
+	"kerf/internal/source"
+)
+
+// Target is what to compile for.
+type Target struct {
+	CC int
+	// PTX asks for PTX with line numbers, for the emulator, rather than a cubin.
+	PTX bool
+}
+
+// TargetOf returns the Target that suits a device.
+func TargetOf(info device.Info) Target { return Target{info.CC, info.Emulated()} }
+
+// arch is the number in sm_90a. From Hopper on, the suffix unlocks the card's own instructions.
+func (t Target) arch() string {
+	if t.CC >= 90 {
+		return fmt.Sprint(t.CC, "a")
+	}
+	return fmt.Sprint(t.CC)
+}
+
+// Unit is a source as one configuration needs it. Units that differ only in
+// what they ask for by name can share one program.
+type Unit struct {
+	Source   *source.Tree
+	Compiler string // "nvrtc", "nvcc", or "" for whichever works
+	Options  []string
+	Defines  []Define
+
+	Kernels []string // C++ names, such as "ns::relu<4, 2>"
+	Symbols []string // of __device__ and __constant__ variables
+	Fields  []Field
+}
+
+// Define is a macro.
+type Define struct{ Name, Value string }
+
+// Field is a member, such as "inner.dims[2]", of a kernel's struct parameter.
+type Field struct {
+	Kernel string
+	Param  int
+	Path   string
+}
+
+func (f Field) String() string { return fmt.Sprintf("%s#%d.%s", f.Kernel, f.Param, f.Path) }
+
+// Binary is a compiled Unit.
+type Binary struct {
+	Image []byte `json:"-"`
+	Hash  string // of Image
+	// Stateful is set if the image has variables that a kernel or a trial can change.
+	Stateful bool
+	Kernels  map[string]Kernel
+	Symbols  map[string]string // mangled
+	Fields   map[string]Param  // by Field.String
+	Notes    []string
+}
+
+// Kernel is an entry point.
+type Kernel struct {
+	Symbol string
+	Params []Param
+}
+
+// Param is the type of a parameter, or of a Field.
+type Param struct {
+	Type   string // as C++ spells it; "" if only Size is known
+	Size   int
+	Offset int // of a Field
+	// Underlying is Type without qualifiers, and for an enum its integer type.
+	Underlying string
+	// Pointee is set for a pointer: what it points to, without qualifiers or array bounds.
+	Pointee string
+}
+
+// Error is a Unit that does not compile.
+type Error struct {
+	Message string // the heart of Log
+	Log     string
+	// Name is set if the source is fine but has no such kernel, symbol or field.
+	Name string
+	// Unknown is set if Name is a kernel that no configuration could have.
+	Unknown bool
+}
+
+func (e *Error) Error() string { return e.Message }

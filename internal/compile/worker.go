@@ -1,0 +1,96 @@
+package compile
+
+import (
+	"os"
+	"path/filepath"
+
+	"kerf/internal/nvidia/jitlink"
+	"kerf/internal/nvidia/nvrtc"
+	"kerf/internal/worker"
+)
+
+const workerRole = "compile"
+
+type tool int
+
+const (
+	runtimeCompiler tool = iota
+	hostCompiler
+	assembler
+)
+
+// request is one program for a worker.
+type request struct {
+	Tool    tool
+	Path    string // of the tool
+	Program nvrtc.Program
+	// Prefix identifies the program's heavy headers. They are precompiled if
+	// Precompile is set, or when the worker meets them twice in a row.
+	Prefix     string
+	Precompile bool
+}
+
+// output is a worker's reply.
+type output struct {
+	OK         bool
+	Log        string
+	PTX, Cubin []byte
+	Lowered    map[string]string
+	Broken     string // why the tool itself does not work
+
+	notes []string
+}
+
+// ServeIfWorker never returns in a process that was started as a compile worker.
+func ServeIfWorker() {
+	if args, ok := worker.Role(workerRole); ok {
+		w := &compileWorker{scratch: args[0]}
+		worker.Serve(w.scratch, w.answer)
+	}
+}
+
+type compileWorker struct {
+	scratch    string
+	lastPrefix string
+}
+
+func (w *compileWorker) answer(r *request) *output {
+	out, err := map[tool]func(*request) (*output, error){
+		runtimeCompiler: w.runNVRTC, hostCompiler: w.runNVCC, assembler: runAssembler,
+	}[r.Tool](r)
+	if err != nil {
+		return &output{Broken: err.Error()}
+	}
+	return out
+}
+
+func (w *compileWorker) runNVRTC(r *request) (*output, error) {
+	compiler, err := nvrtc.Open(r.Path)
+	if err != nil {
+		return nil, err
+	}
+	if r.Prefix != "" && compiler.AtLeast(12, 8) {
+		dir := filepath.Join(w.scratch, "pch")
+		again := r.Prefix == w.lastPrefix
+		if !again {
+			// One is up to 200 MB, so only the latest is kept.
+			_ = os.RemoveAll(dir)
+		}
+		if (again || r.Precompile) && os.MkdirAll(dir, 0o700) == nil {
+			r.Program.Options = append(r.Program.Options, "-pch", "-pch-dir="+dir, "-pch-messages=false", "-pch-verbose=false")
+		}
+		w.lastPrefix = r.Prefix
+	}
+	out := compiler.Compile(r.Program)
+	return &output{OK: out.OK, Log: out.Log, PTX: out.PTX, Cubin: out.Cubin, Lowered: out.Lowered}, nil
+}
+
+func runAssembler(r *request) (*output, error) {
+	linker, err := jitlink.Open(r.Path)
+	if err != nil {
+		return nil, err
+	}
+	ptx := []byte(r.Program.Source)
+	cubin, log := linker.Assemble(r.Program.Name, ptx, r.Program.Options)
+	return &output{OK: cubin != nil, Log: log, PTX: ptx, Cubin: cubin}, nil
+}

@@ -1,0 +1,72 @@
+package source
+
+import (
+	"slices"
+	"strings"
+)
+
+// readDeclarations finds kernels, type aliases and signs of host code in a file's tokens.
+func (t *Tree) readDeclarations(code []string) {
+	var scopes []string // for each open brace, its namespace's prefix or ""
+	for i, token := range code {
+		rest := code[i+1:]
+		statement := func() []string {
+			end := slices.IndexFunc(rest, func(token string) bool { return token == ";" || token == "{" })
+			return rest[:max(end, 0)]
+		}
+		switch token {
+		case "{":
+			scopes = append(scopes, namespaceOpened(code[:i]))
+		case "}":
+			scopes = scopes[:max(len(scopes)-1, 0)]
+		case "__global__":
+			if name := functionName(statement()); name != "" {
+				if name = strings.Join(scopes, "") + name; !slices.Contains(t.Kernels, name) {
+					t.Kernels = append(t.Kernels, name)
+				}
+			}
+		case "typedef":
+			if words := statement(); len(words) > 0 {
+				t.declared[words[len(words)-1]] = true
+			}
+		case "using":
+			if len(rest) > 1 && rest[1] == "=" {
+				t.declared[rest[0]] = true
+			}
+		case "main":
+			t.HostCode = t.HostCode || i > 0 && code[i-1] == "int"
+		case "<":
+			t.HostCode = t.HostCode || len(rest) > 1 && rest[0] == "<" && rest[1] == "<"
+		}
+	}
+}
+
+// namespaceOpened returns "a::b::" if before ends with `namespace a::b`, and otherwise "".
+func namespaceOpened(before []string) string {
+	for i, token := range slices.Backward(before) {
+		if token == "namespace" && i+1 < len(before) {
+			return strings.Join(before[i+1:], "") + "::"
+		}
+		if token != ":" && !isWordByte(token[0]) {
+			break
+		}
+	}
+	return ""
+}
+
+// functionName returns the word before a declaration's last bracket, which is
+// past attributes such as __launch_bounds__(256).
+func functionName(declaration []string) (name string) {
+	depth := 0
+	for i, token := range declaration {
+		switch token {
+		case "(":
+			if depth++; depth == 1 && i > 0 && isWordByte(declaration[i-1][0]) && !strings.HasSuffix(declaration[i-1], "__") {
+				name = declaration[i-1]
+			}
+		case ")":
+			depth--
+		}
+	}
+	return name
+}

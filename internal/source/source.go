@@ -1,0 +1,155 @@
+// Package source reads a kernel's file and the headers it includes, without
+// preprocessing them. Where it cannot tell, it counts a header or a name in.
+package source
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kerf/internal/textfile"
+)
+
+// Kind is a source's language.
+type Kind int
+
+const (
+	CUDA Kind = iota
+	PTX
+	Cubin
+)
+
+// Tree is a source and the user's own headers.
+type Tree struct {
+	Path string // as messages show it
+	Kind Kind
+	Text string
+	// Digest covers the content of every file, wherever the files lie.
+	Digest string
+	// Untracked is set if a macro names an include, which Digest then may miss.
+	Untracked bool
+	// Outside lists the includes that are not the user's: the toolkit's, or the system's.
+	Outside []Include
+	// Kernels lists the __global__ functions, with their namespaces.
+	Kernels []string
+	// HostCode is set if there is a main or a <<<launch>>>.
+	HostCode bool
+
+	headers  []header
+	included map[string]bool // the names under which the user's headers were included
+	words    map[string]bool
+	asked    map[string]bool   // by #ifdef, #ifndef or defined()
+	declared map[string]bool   // by #define, typedef or using
+	defaults map[string]bool   // by #define, under a condition that asks about the same name
+	forced   map[string]string // file:line of a #define or #undef under no condition
+}
+
+// Include is a header that is not the user's.
+type Include struct {
+	Name string
+	// Movable is set if it would mean the same at the very top of the program.
+	Movable bool
+}
+
+type header struct {
+	path string
+	info os.FileInfo
+}
+
+// Search says where includes are found.
+type Search struct {
+	Dirs        []string
+	PreIncludes []string
+}
+
+// SearchIn reads the -I and -include options, leaving out the folders in skip.
+func SearchIn(options, skip []string) (s Search) {
+	for i, option := range options {
+		if dir, ok := strings.CutPrefix(option, "-I"); ok {
+			if resolved, _ := filepath.EvalSymlinks(dir); !slices.Contains(skip, resolved) {
+				s.Dirs = append(s.Dirs, dir)
+			}
+		}
+		if flag, name, joined := strings.Cut(option, "="); flag == "-include" || flag == "--pre-include" {
+			if !joined && i+1 < len(options) {
+				name = options[i+1]
+			}
+			s.PreIncludes = append(s.PreIncludes, name)
+		}
+	}
+	return s
+}
+
+// Load reads a .cu, .ptx or .cubin file. Any other name counts as CUDA C++.
+func Load(path string, search Search) (*Tree, error) {
+	kind := map[string]Kind{".ptx": PTX, ".cubin": Cubin}[strings.ToLower(filepath.Ext(path))]
+	if kind == Cubin {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, textfile.Describe(path, err)
+		}
+		return &Tree{Path: path, Kind: kind, Text: string(data), Digest: digest(string(data))}, nil
+	}
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	if kind == PTX {
+		return &Tree{Path: path, Kind: kind, Text: text, Digest: digest(text)}, nil
+	}
+	return FromText(path, text, search), nil
+}
+
+// FromText is Load for CUDA C++ that is not in a file.
+func FromText(path, text string, search Search) *Tree {
+	t := &Tree{
+		Path: path, Text: text,
+		included: map[string]bool{}, words: map[string]bool{}, asked: map[string]bool{},
+		declared: map[string]bool{}, defaults: map[string]bool{}, forced: map[string]string{},
+	}
+	s := &scanner{tree: t, search: search, visited: map[string]bool{}}
+	for _, name := range search.PreIncludes {
+		s.include(path, name, true, false)
+	}
+	s.file(path, text, true)
+	t.Digest = digest(s.contents...)
+	return t
+}
+
+func digest(parts ...string) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(hash, "%d:%s", len(part), part)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// Mentions reports whether name occurs outside comments and strings.
+func (t *Tree) Mentions(name string) bool { return t.words[name] }
+
+// Declares reports whether the source has its own macro or type alias of this name.
+func (t *Tree) Declares(name string) bool { return t.declared[name] }
+
+// AsksIfDefined reports whether name is a switch that is off when undefined,
+// rather than a value that gets a default.
+func (t *Tree) AsksIfDefined(name string) bool { return t.asked[name] && !t.defaults[name] }
+
+// Overrides returns the file:line that sets or unsets the macro whatever its value was, or "".
+func (t *Tree) Overrides(name string) string { return t.forced[name] }
+
+// Owns reports whether an include of this name finds one of the user's headers.
+func (t *Tree) Owns(include string) bool { return t.included[include] }
+
+// Changed returns a header that is no longer as it was read, or "".
+func (t *Tree) Changed() string {
+	for _, h := range t.headers {
+		now, err := os.Stat(h.path)
+		if err != nil || !os.SameFile(now, h.info) || now.Size() != h.info.Size() || !now.ModTime().Equal(h.info.ModTime()) {
+			return h.path
+		}
+	}
+	return ""
+}
