@@ -132,7 +132,7 @@ func convertNaN(result, source *floats, a uint64) uint64 {
 		return result.Round(math.NaN(), 0)
 	}
 	from, to := source.Round(math.Inf(1), 0), result.Round(math.Inf(1), 0)
-	payload := a << (64 - bits.TrailingZeros64(from)) | 1<<63
+	payload := a<<(64-bits.TrailingZeros64(from)) | 1<<63
 	return a>>(source.Bits-1)&1<<(result.Bits-1) | to | payload>>(64-bits.TrailingZeros64(to))
 }
 

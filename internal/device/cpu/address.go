@@ -1,0 +1,163 @@
+package cpu
+
+import (
+	"fmt"
+	"math"
+	"unsafe"
+
+	"kerf/internal/device/cpu/race"
+	"kerf/internal/ptx"
+)
+
+// space is a state space, as the generic address of its address 0.
+type space uint64
+
+const (
+	generic space = 0 // constant memory and a kernel's parameters have only generic addresses
+	shared  space = sharedWindow
+	local   space = localWindow
+	global  space = 1 // its addresses are the generic ones
+)
+
+func (s space) origin() uint64 { return uint64(s &^ global) }
+
+// access is the address operand of an instruction.
+type access struct {
+	base         slot
+	offset, mask uint64 // the address is (base + offset) & mask
+	space        space
+	bytes        uint64 // a power of two, and the alignment
+	absent       uint64 // bytes at the end that a partial copy leaves out
+	verb         string // "read", for messages
+	writes       bool
+
+	site           race.Access
+	mayBeUnwritten bool
+}
+
+// takeSpace claims the state space.
+func (l *lowerer) takeSpace() space {
+	switch l.Take("global shared shared::cta local const param param::entry param::func") {
+	case "":
+		return generic
+	case "shared", "shared::cta":
+		return shared
+	case "local":
+		return local
+	case "param", "param::func":
+		if !l.function.source.Entry {
+			return local
+		}
+	}
+	return global
+}
+
+// access lowers "[base+offset]".
+func (l *lowerer) access(o *ptx.Operand, s space, bytes int, verb string) *access {
+	if o.Kind != ptx.Address || len(o.Elements) != 1 {
+		l.malformed("%s needs an address in brackets here", l.in.Name())
+	}
+	a := &access{mask: math.MaxUint64, space: s, bytes: uint64(bytes), verb: verb, writes: verb != "read"}
+	switch inner := &o.Elements[0]; {
+	case isRegister(inner):
+		a.base, a.offset = l.registerSlot(inner), inner.Value
+		if inner.Var.Size < 8 {
+			a.mask = math.MaxUint32
+		}
+	case inner.Kind == ptx.Name:
+		var home space
+		if a.base, home = l.symbol(inner); s == generic {
+			a.space = home
+		}
+	default:
+		a.base = l.constant(uint64(l.integer(inner)))
+	}
+	if a.space == shared {
+		a.mask = math.MaxUint32
+	}
+	if a.space == shared || a.space == generic {
+		a.site, a.mayBeUnwritten = l.site(l.in), l.module.readsUnwritten(l.in)
+	}
+	return a
+}
+
+// span is the addresses at which one access fits in a region.
+type span struct {
+	start, room uint64
+	data        unsafe.Pointer
+	shared      uint32 // allLanes in shared memory
+}
+
+// locate checks each active lane's address and puts its pointer in places. It
+// returns the lanes that are in shared memory.
+func (w *warp) locate(a *access) (inShared uint32) {
+	base, places := w.reg(a.base), &w.core.places
+	offset, mask, origin, misaligned := a.offset, a.mask, a.space.origin(), a.bytes-1
+	var s span
+	for lane := range eachLane(w.active) {
+		address := (base[lane]+offset)&mask + origin
+		if address-s.start >= s.room || address&misaligned != 0 {
+			s = w.findSpan(a, lane, address)
+		}
+		places[lane] = unsafe.Add(s.data, address-s.start)
+		inShared |= s.shared & (1 << lane)
+	}
+	return inShared
+}
+
+// findRegion returns what a generic address was derived from, and the space of that.
+func (w *warp) findRegion(lane int, address uint64) (r region, s space, found bool) {
+	switch address >> windowBits << windowBits {
+	case sharedWindow:
+		if window := (address - sharedWindow) >> sharedWindowBits; window > 0 && window < uint64(len(w.block.sharedRegions)) {
+			return w.block.sharedRegions[window], shared, true
+		}
+	case localWindow:
+		r, found = w.localRegion(lane, address)
+		return r, local, found
+	case parameterWindow:
+		return w.core.parameters, global, true
+	}
+	if a := w.core.owner(address); a != nil {
+		return a.region, global, true
+	}
+	return region{}, generic, false
+}
+
+func (w *warp) findSpan(a *access, lane int, address uint64) span {
+	r, home, found := w.findRegion(lane, address)
+	offset, size := address-r.start, uint64(len(r.data))
+	problem := ""
+	switch {
+	case !found && address < 1<<20:
+		problem = fmt.Sprintf("illegal address: %s at %#x, through a null pointer", a, address)
+	case !found:
+		problem = fmt.Sprintf("out of bounds: %s at %#x, which is in no buffer", a, address-a.space.origin())
+	case a.space != generic && a.space != home:
+		problem = fmt.Sprintf("illegal address: %s in %s, by an instruction for another address space", a, r.name)
+	case offset >= size || size-offset < a.bytes-a.absent:
+		problem = fmt.Sprintf("out of bounds: %s at byte %d of %s, which has %d bytes", a, int64(offset), r.name, size)
+	case address&(a.bytes-1) != 0:
+		problem = fmt.Sprintf("misaligned address: %s at byte %d of %s", a, offset, r.name)
+	case a.writes && r.readOnly:
+		problem = fmt.Sprintf("illegal address: %s to %s, which is read-only", a, r.name)
+	}
+	if problem != "" {
+		w.stop(w.fault(lane, "%s", problem))
+	}
+	s := span{start: r.start, room: size - a.bytes + 1, data: unsafe.Pointer(unsafe.SliceData(r.data))}
+	switch home {
+	case shared:
+		s.shared = allLanes
+	case local:
+		s.room = 0 // the next lane has a stack of its own
+	}
+	return s
+}
+
+func (a *access) String() string {
+	if a.bytes == 1 {
+		return a.verb + " of 1 byte"
+	}
+	return fmt.Sprintf("%s of %d bytes", a.verb, a.bytes)
+}

@@ -1,0 +1,78 @@
+package cpu
+
+import (
+	"slices"
+	"sync/atomic"
+	"unsafe"
+
+	"kerf/internal/device/cpu/alu"
+	"kerf/internal/device/cpu/race"
+)
+
+var atomics = family{"atom": (*lowerer).atomic, "red": (*lowerer).atomic}
+
+func (l *lowerer) atomic() {
+	l.takeOrder()
+	s, count, update := l.takeSpace(), l.takeVector(), alu.LookupUpdate(l.Modifiers)
+	returns := 0
+	if l.in.Opcode == "atom" {
+		returns = 1
+	}
+	operands := l.operands(returns + 1 + update.Operands + l.takeCacheHints())
+	size := update.Type.Bytes()
+	a := l.access(&operands[returns], s, size*count, "atomic update")
+	a.site |= race.Strong
+	l.shared.noteStore(a, size)
+	values, swaps := l.sources(&operands[returns+1], update.Type, count), sink
+	if update.Operands == 2 {
+		swaps = l.source(&operands[returns+2], update.Type)
+	}
+	results := make([]destination, count)
+	if returns == 1 {
+		results = l.destinations(&operands[0], count)
+	}
+	// Locks are often written without the fences that they need.
+	l.fenced = l.fenced || slices.Contains(l.in.Modifiers, "cas") || slices.Contains(l.in.Modifiers, "exch")
+	l.emit(func(w *warp) {
+		w.acquire()
+		inShared := w.locate(a)
+		for i, value := range values {
+			old, b, c := &w.regs[results[i].slot], w.reg(value), w.reg(swaps)
+			for lane := range eachLane(w.active) {
+				place, f := unsafe.Add(w.core.places[lane], i*size), update.Global
+				if inShared>>lane&1 != 0 {
+					f = update.Shared
+					offset := w.block.sharedOffset(place)
+					w.checkWritten(a, lane, offset, uint32(size))
+					w.noteWrite(a, lane, offset, uint32(size), true)
+				}
+				old[lane] = updateAtomically(place, size, f, b[lane], c[lane])
+			}
+		}
+		w.release()
+		if results[0].slot != sink {
+			w.poll(results[0])
+		}
+	})
+}
+
+func updateAtomically(place unsafe.Pointer, size int, f func(old, b, c uint64) uint64, b, c uint64) uint64 {
+	if size == 8 {
+		for p := (*uint64)(place); ; {
+			if old := atomic.LoadUint64(p); atomic.CompareAndSwapUint64(p, old, f(old, b, c)) {
+				return old
+			}
+		}
+	}
+	// The host has no narrower atomics, so a half is updated inside its word.
+	within := int(uintptr(place) % 4)
+	p, shift := (*uint32)(unsafe.Add(place, -within)), 8*within
+	mask := uint32(1<<(8*size)-1) << shift
+	for {
+		word := atomic.LoadUint32(p)
+		old := uint64(word & mask >> shift)
+		if atomic.CompareAndSwapUint32(p, word, word&^mask|uint32(f(old, b, c))<<shift&mask) {
+			return old
+		}
+	}
+}

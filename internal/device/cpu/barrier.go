@@ -1,0 +1,208 @@
+package cpu
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"kerf/internal/device/cpu/alu"
+	"kerf/internal/device/cpu/race"
+	"kerf/internal/ptx"
+)
+
+const barriersPerBlock = 16
+
+var barriers = family{"bar": (*lowerer).barrier, "barrier": (*lowerer).barrier}
+
+// barrierWait is a barrier instruction.
+type barrierWait struct {
+	function *function
+	index    int // in its body
+	// strict is set for __syncthreads, which all threads must reach at one place.
+	strict          bool
+	blocks, counted bool
+	reduce          func(ayes, threads int) uint64
+}
+
+// barrier is one of a block's barriers. A warp arrives as a whole, once its live lanes have met.
+type barrier struct {
+	arrivals
+	clock race.Clock
+}
+
+type arrivals struct {
+	arrived, held uint32 // masks of warps
+	count         int    // threads, in whole warps
+	expected      int    // 0 for all
+	ayes, voters  int
+}
+
+var barrierReductions = map[string]func(ayes, threads int) uint64{
+	"popc": func(ayes, _ int) uint64 { return uint64(ayes) },
+	"and":  func(ayes, threads int) uint64 { return uint64(ayes / threads) },
+	"or":   func(ayes, _ int) uint64 { return uint64(min(ayes, 1)) },
+}
+
+func (l *lowerer) barrier() {
+	if l.Has("warp") {
+		l.Need("sync")
+		members := l.source(&l.operands(1)[0], alu.U32)
+		l.emitCollective(&collective{kind: "bar.warp", members: members, apply: func(*warp, uint32, []alu.Vec, []alu.Vec) {}})
+		return
+	}
+	l.Take("cta")
+	aligned, mode := l.Has("aligned") || l.in.Opcode == "bar", l.Need("sync arrive red")
+	wait := &barrierWait{function: l.function, index: l.index, blocks: mode != "arrive"}
+	in, operands, isCount := []slot{sink, l.constant(0), l.constant(0)}, l.in.Operands, false
+	if mode == "red" {
+		wait.reduce, isCount = barrierReductions[l.Need("popc and or")], l.Need("u32 pred") == "u32"
+		l.operandsBetween(3, 4)
+		in[2], operands = l.laneFlags(&operands[len(operands)-1]), operands[1:len(operands)-1]
+	} else {
+		l.operandsBetween(1, 2)
+	}
+	for i := range operands {
+		in[i] = l.source(&operands[i], alu.U32)
+	}
+	wait.counted = len(operands) == 2
+	wait.strict = aligned && wait.blocks && !wait.counted && in[0] == l.constant(0)
+	c := &collective{members: l.constant(allLanes), in: in, apply: func(w *warp, lanes uint32, in, _ []alu.Vec) {
+		lane := firstLane(lanes)
+		w.arriveAtBarrier(wait, uint32(in[0][lane]), uint32(in[1][lane]), lanes, flagged(&in[2])&lanes)
+	}}
+	if !aligned {
+		c.kind = l.in.Name()
+	}
+	l.emitCollective(c)
+	if mode != "red" {
+		return
+	}
+	if d := l.destination(&l.in.Operands[0]); isCount {
+		l.emitUniform(d, func(w *warp) uint64 { return w.reduction })
+	} else {
+		l.emit(func(w *warp) { w.setPredicate(d, -uint32(w.reduction)) })
+	}
+}
+
+func (w *warp) arriveAtBarrier(wait *barrierWait, id, expected, lanes, ayes uint32) {
+	b := w.block
+	if id >= barriersPerBlock || wait.counted && (expected == 0 || expected%alu.Lanes != 0) {
+		w.stop(w.fault(firstLane(lanes), "barrier %d for %d threads: there are 16 barriers, and they count whole warps", id, expected))
+	}
+	bar := &b.barriers[id]
+	if bar.held != 0 && wait.strict {
+		if first := &b.warps[firstLane(bar.held)]; first.heldAt != wait && first.heldAt.strict {
+			first.reportUnreached(first.barrierPath(), w, &w.path, firstLane(lanes))
+		}
+	}
+	bar.arrived |= 1 << w.index
+	bar.count, bar.expected = bar.count+alu.Lanes, int(expected)
+	bar.ayes, bar.voters = bar.ayes+bits.OnesCount32(ayes), bar.voters+bits.OnesCount32(lanes)
+	if wait.counted || !wait.blocks {
+		b.races.Release(w.index, &bar.clock)
+	}
+	if wait.blocks {
+		bar.held |= 1 << w.index
+		w.heldAt, w.stopAt = wait, 0
+	}
+	b.openIfFull(bar)
+}
+
+func (b *block) warpExited(w *warp) {
+	b.live &^= 1 << w.index
+	for i := range b.barriers {
+		if b.barriers[i].held != 0 {
+			b.openIfFull(&b.barriers[i])
+		}
+	}
+}
+
+// openIfFull lets the warps through once nobody is missing. Threads that have exited never are.
+func (b *block) openIfFull(bar *barrier) {
+	everybody := b.live&^bar.arrived == 0 && bar.expected <= len(b.warps)*alu.Lanes
+	if !everybody && (bar.expected == 0 || bar.count < bar.expected) {
+		return
+	}
+	if bar.held != 0 && bar.voters < b.launch.Block.Count() {
+		b.checkBypass(&b.warps[firstLane(bar.held)])
+	}
+	whole := bar.held == b.live || bar.expected == 0
+	if whole {
+		b.reportUnwritten()
+		b.races.SyncBlock()
+	}
+	for index := range eachLane(bar.held) {
+		w := &b.warps[index]
+		if !whole {
+			b.races.Acquire(index, &bar.clock)
+		}
+		if w.heldAt.reduce != nil {
+			w.reduction = w.heldAt.reduce(bar.ayes, bar.voters)
+		}
+		w.heldAt = nil
+	}
+	bar.arrivals = arrivals{}
+}
+
+// storeRecord is a warp's latest store to shared or global memory.
+type storeRecord struct {
+	function *function
+	index    int
+	lanes    uint32
+}
+
+// checkBypass tells threads that returned early, which a barrier does not wait
+// for, from threads that went around it and did the work that comes after it.
+func (b *block) checkBypass(waiter *warp) {
+	wait := waiter.heldAt
+	for i := range b.warps {
+		w := &b.warps[i]
+		store, gone := w.lastStore, w.lastStore.lanes&^w.live
+		if !wait.strict || gone == 0 || store.function != wait.function {
+			continue
+		}
+		w.lastStore = storeRecord{}
+		in := &store.function.source.Body[store.index]
+		merged := in.Loc != nil && in.Loc.Line == 0 // the compiler made one store of two
+		if f := wait.function; !merged && f.reaches(wait.index, store.index) && !f.reaches(store.index, wait.index) {
+			waiter.reportBarrier(waiter.barrierPath(), fmt.Sprintf("%s went around it to %s", w.threadName(w.thread(firstLane(gone))), b.kernel.module.place(in)))
+		}
+	}
+}
+
+// barrierPath is where a held warp is.
+func (w *warp) barrierPath() *path {
+	if len(w.parked) > 0 {
+		return &w.parked[0]
+	}
+	return &w.path
+}
+
+// reaches reports whether control can get from one instruction to another.
+func (f *function) reaches(from, to int) bool {
+	holds := func(index int) func(*ptx.Block) bool {
+		return func(b *ptx.Block) bool { return b.Start <= index && index < b.End }
+	}
+	start := f.blocks[slices.IndexFunc(f.blocks, holds(from))]
+	seen := map[*ptx.Block]bool{}
+	var visit func(b *ptx.Block) bool
+	visit = func(b *ptx.Block) bool {
+		if seen[b] {
+			return false
+		}
+		seen[b] = true
+		return holds(to)(b) || slices.ContainsFunc(b.Successors, visit)
+	}
+	return from < to && to < start.End || slices.ContainsFunc(start.Successors, visit)
+}
+
+// reportDeadlock is for a block whose every live warp waits at a barrier.
+func (b *block) reportDeadlock() {
+	first := &b.warps[firstLane(b.live)]
+	bar := &b.barriers[slices.IndexFunc(b.barriers[:], func(bar barrier) bool { return bar.held>>first.index&1 != 0 })]
+	if absent := b.live &^ bar.held; absent != 0 {
+		other := &b.warps[firstLane(absent)]
+		first.reportUnreached(first.barrierPath(), other, other.barrierPath(), firstLane(other.live))
+	}
+	first.reportBarrier(first.barrierPath(), fmt.Sprintf("it waits for %d threads, and the block has %d", bar.expected, b.launch.Block.Count()))
+}

@@ -1,0 +1,109 @@
+package cpu
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"kerf/internal/device"
+	"kerf/internal/ptx"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+// Lowering and running both stop by panicking with a *device.Error, which keeps
+// error checks out of the inner loops. caught turns that back into an error.
+func caught(recovered any) error {
+	if recovered == nil {
+		return nil
+	}
+	err, ok := recovered.(*device.Error)
+	if !ok {
+		panic(recovered)
+	}
+	return err
+}
+
+func unsupported(place, feature string) error {
+	return device.Errorf(device.Unsupported, "%s: the emulator does not support %s; run this on a GPU", place, feature)
+}
+
+// fault describes what a lane of the running path did.
+func (w *warp) fault(lane int, format string, args ...any) error {
+	return w.faultAt(&w.path, lane, format, args...)
+}
+
+func (w *warp) faultAt(p *path, lane int, format string, args ...any) error {
+	return device.Errorf(device.Fault, "%s: %s, in kernel %s, block %s, %s",
+		w.place(p), fmt.Sprintf(format, args...), w.core.kernel.name(), triple(w.block.id), w.threadName(w.thread(lane)))
+}
+
+// stop ends the launch, with an earlier fault if one was held back.
+func (w *warp) stop(fault error) {
+	w.block.reportUnwritten()
+	panic(fault)
+}
+
+func (w *warp) thread(lane int) int { return w.index*32 + lane }
+
+func (w *warp) threadName(thread int) string {
+	return "thread " + triple(unflatten(thread, w.core.launch.Block))
+}
+
+// place is the line of the user's code that p is at, or is inside a call from.
+func (w *warp) place(p *path) string {
+	m := w.core.kernel.module
+	for at := *p; at.frame != nil; at = (path{frame: at.frame.caller, pc: at.frame.returnTo}) {
+		if in := at.instruction(); m.userLoc(in) != nil {
+			return m.place(in)
+		}
+	}
+	return m.place(p.instruction())
+}
+
+var toolkitHeader = regexp.MustCompile(`(nvidia|cuda|targets).*/include/|^/usr/include/|/include/(cccl|cub|cuda|crt|cooperative_groups)|__nv_nvrtc_builtin_header`)
+
+// userLoc is the innermost place of in that is not in one of NVIDIA's headers, or nil.
+func (m *module) userLoc(in *ptx.Instruction) *ptx.Loc {
+	loc := in.Loc
+	for loc != nil && (loc.Line == 0 || toolkitHeader.MatchString(m.Files[loc.File])) {
+		loc = loc.InlinedAt
+	}
+	return loc
+}
+
+func (m *module) place(in *ptx.Instruction) string {
+	loc := m.userLoc(in)
+	if loc == nil {
+		for loc = in.Loc; loc != nil && loc.InlinedAt != nil; {
+			loc = loc.InlinedAt
+		}
+	}
+	if loc == nil || loc.Line == 0 || m.Files[loc.File] == "" {
+		return fmt.Sprintf("PTX line %d", in.Line)
+	}
+	file := m.Files[loc.File]
+	if here, err := os.Getwd(); err == nil {
+		file = strings.TrimPrefix(file, here+string(filepath.Separator))
+	}
+	return fmt.Sprintf("%s:%d", file, loc.Line)
+}
+
+func (m *module) functionPlace(f *ptx.Function) string {
+	for i := range f.Body {
+		if f.Body[i].Loc != nil {
+			return m.place(&f.Body[i])
+		}
+	}
+	return fmt.Sprintf("PTX line %d", f.Line)
+}
+
+func functionName(f *ptx.Function) string { return demangle.Filter(f.Name, demangle.NoParams) }
+
+// variableName leaves out the function or the namespace that holds v.
+func variableName(v *ptx.Variable) string {
+	name := demangle.Filter(v.Name, demangle.NoParams, demangle.NoTemplateParams)
+	return name[strings.LastIndex(name, ":")+1:]
+}

@@ -1,0 +1,3 @@
+package cpu
+
+var matrices = family{}

@@ -1,0 +1,122 @@
+package cpu
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math"
+	"math/bits"
+	"slices"
+
+	"kerf/internal/device"
+	"kerf/internal/device/cpu/alu"
+	"kerf/internal/minifloat"
+	"kerf/internal/ptx"
+)
+
+// module makes its kernels and variables on first use: the toolkit's headers
+// define thousands of variables, and one refused kernel must not stop the others.
+type module struct {
+	*ptx.Module
+	memory    *memory
+	kernels   map[string]*kernel
+	variables map[*ptx.Variable]*allocation
+	pointees  []*ptx.Function // by function pointer
+}
+
+func (e *emulator) Load(image []byte) (device.Module, error) {
+	for _, magic := range []string{"\x7fELF", "\x50\xed\x55\xba"} {
+		if bytes.HasPrefix(image, []byte(magic)) {
+			return nil, device.Errorf(device.Unsupported, "the emulator does not support cubins; give it CUDA C++ or PTX, or run this on a GPU")
+		}
+	}
+	parsed, err := ptx.Parse(image)
+	if err != nil {
+		return nil, device.Errorf(device.Refused, "%v", err)
+	}
+	if parsed.AddressSize != 64 {
+		return nil, device.Errorf(device.Unsupported, "the emulator does not support %d-bit addresses; the PTX needs .address_size 64", parsed.AddressSize)
+	}
+	return &module{Module: parsed, memory: &e.memory, kernels: map[string]*kernel{}, variables: map[*ptx.Variable]*allocation{}}, nil
+}
+
+func (m *module) Unload() (err error) {
+	for _, a := range m.variables {
+		err = errors.Join(err, m.memory.Free(device.Ptr(a.start)))
+	}
+	clear(m.variables)
+	return err
+}
+
+func inGlobalMemory(v *ptx.Variable) bool { return v.Space == "global" || v.Space == "const" }
+
+func (m *module) Variable(name string) (device.Ptr, int64, error) {
+	v := m.Variables[name]
+	if v == nil || !inGlobalMemory(v) {
+		return 0, 0, device.Errorf(device.Refused, "there is no __device__ or __constant__ variable %s", name)
+	}
+	address, err := m.variableAddress(v)
+	return device.Ptr(address), v.Size, err
+}
+
+// variableAddress is generic, for constant memory too.
+func (m *module) variableAddress(v *ptx.Variable) (uint64, error) {
+	if a := m.variables[v]; a != nil {
+		return a.start, nil
+	}
+	if v.Extern {
+		return 0, device.Errorf(device.Refused, "PTX line %d: %s is declared but never defined", v.Line, v.Name)
+	}
+	a, err := m.memory.allocate(v.Size)
+	if err != nil {
+		return 0, err
+	}
+	a.name, a.readOnly = variableName(v), v.Space == "const"
+	m.variables[v] = a
+	size := v.ElementSize()
+	for _, initial := range v.Init {
+		value, err := m.initialValue(v, initial)
+		if err != nil {
+			delete(m.variables, v)
+			return 0, errors.Join(err, m.memory.Free(device.Ptr(a.start)))
+		}
+		copy(a.data[initial.Element*size:][:size], binary.LittleEndian.AppendUint64(nil, value))
+	}
+	return a.start, nil
+}
+
+func (m *module) initialValue(v *ptx.Variable, initial ptx.Initial) (address uint64, err error) {
+	if initial.Value.Kind != ptx.Name {
+		return immediate(&initial.Value, alu.TypeNamed(v.Type)), nil
+	}
+	name := initial.Value.Name
+	if f := m.Functions[name]; f != nil {
+		address = m.functionAddress(f)
+	} else if target := m.Variables[name]; target != nil && inGlobalMemory(target) {
+		address, err = m.variableAddress(target)
+	} else {
+		err = device.Errorf(device.Refused, "PTX line %d: %s starts as the address of %s, which is not in global or constant memory", v.Line, v.Name, name)
+	}
+	return (address + initial.Value.Value) >> (bits.TrailingZeros64(initial.Mask) % 64), err
+}
+
+func (m *module) functionAddress(f *ptx.Function) uint64 {
+	if !slices.Contains(m.pointees, f) {
+		m.pointees = append(m.pointees, f)
+	}
+	return functionWindow + 16*uint64(slices.Index(m.pointees, f))
+}
+
+// immediate returns the bits of a literal, converted if t is another floating-point type.
+func immediate(o *ptx.Operand, t alu.Type) uint64 {
+	switch {
+	case t.Kind == alu.Predicate && o.Value != 0:
+		return allLanes
+	case t.Kind != alu.Float || t.Packed:
+	case o.Kind == ptx.Float64 && t.Bits != 64:
+		return t.Round(math.Float64frombits(o.Value), minifloat.NearestEven)
+	case o.Kind == ptx.Float32 && t.Bits != 32:
+		return t.Round(float64(math.Float32frombits(uint32(o.Value))), minifloat.NearestEven)
+	}
+	return o.Value
+}

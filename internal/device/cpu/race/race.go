@@ -1,0 +1,214 @@
+// Package race finds accesses to a block's shared memory that nothing orders,
+// and reads of bytes that nothing wrote.
+//
+// A barrier of the whole block orders everything before it, which one
+// comparison settles. Named barriers, locks and flags order warps in part, and
+// for those each warp has a vector clock. Where it has to simplify, the
+// detector misses a race rather than invent one.
+package race
+
+import "slices"
+
+const warpsPerBlock = 32
+
+// Access is who touched a cell and when. From the top it holds the time, the
+// site, three flags and the thread, so that later accesses compare as greater.
+type Access uint64
+
+const (
+	laneBits   Access = 1<<5 - 1
+	threadBits Access = 1<<10 - 1
+	warpBits          = threadBits &^ laneBits
+
+	// Strong marks an atomic or volatile access. Two of them never race.
+	Strong Access = 1 << 10
+	// These mark a write whose value other threads wrote as well, so that they may read it.
+	sameInWarp  Access = 1 << 11
+	sameInBlock Access = 1 << 12
+
+	siteShift = 13
+	// MaxSite is the largest site that an Access can hold.
+	MaxSite = 1<<13 - 1
+
+	tick     Access = 1 << 26
+	inFlight        = ^(tick - 1) // the time of a copy that has not been waited for
+)
+
+// At returns the part of an Access that says where in the code it is.
+func At(site int) Access { return Access(site) << siteShift }
+
+// Site is the argument of At.
+func (a Access) Site() int { return int(a>>siteShift) & MaxSite }
+
+// Thread is the index in the block.
+func (a Access) Thread() int { return int(a & threadBits) }
+
+// InFlight reports whether a is an asynchronous copy that has not been waited for.
+func (a Access) InFlight() bool { return a >= inFlight }
+
+func (a Access) warp() int { return int(a&warpBits) >> 5 }
+
+// cell has the last reads and writes of two different warps: whoever comes
+// next differs from at least one of them.
+type cell struct{ write, read, otherRead, otherWrite Access }
+
+func (c *cell) noteRead(by Access) {
+	if (c.read^by)&warpBits != 0 {
+		c.otherRead = c.read
+	}
+	c.read = by
+}
+
+// Clock has, for each warp, the time before which its accesses are known to be over.
+type Clock [warpsPerBlock]Access
+
+func (c *Clock) join(other *Clock) {
+	for i := range c {
+		c[i] = max(c[i], other[i])
+	}
+}
+
+// Detector watches one block at a time.
+type Detector struct {
+	cells             []cell
+	shift             uint // log2 of the bytes in a cell
+	now, epoch, start Access
+	clocks            []Clock
+}
+
+// New returns a Detector for so many bytes, which no store divides more finely than 1<<shift.
+func New(bytes int, shift uint, warps int) *Detector {
+	return &Detector{cells: make([]cell, bytes>>shift+1), shift: shift, clocks: make([]Clock, warps)}
+}
+
+// Restart forgets the last block.
+func (d *Detector) Restart() {
+	d.SyncBlock()
+	d.start = d.now
+}
+
+// SyncBlock orders all earlier accesses before all later ones.
+func (d *Detector) SyncBlock() {
+	d.now += tick
+	d.epoch = d.now
+}
+
+// SyncWarp orders the accesses of a warp's lanes among themselves.
+func (d *Detector) SyncWarp(warp int) {
+	d.now += tick
+	d.clocks[warp][warp] = d.now
+}
+
+// Release adds what warp has done and seen to a clock.
+func (d *Detector) Release(warp int, to *Clock) {
+	d.SyncWarp(warp)
+	to.join(&d.clocks[warp])
+}
+
+// Acquire orders what was released to a clock before warp's next access.
+func (d *Detector) Acquire(warp int, from *Clock) { d.clocks[warp].join(from) }
+
+// Now returns an access by lane 0 of warp. Add the lane, At and Strong to it.
+func (d *Detector) Now(warp int) Access { return d.now | Access(warp)<<5 }
+
+func (d *Detector) ordered(earlier, by Access) bool {
+	switch {
+	case earlier < d.epoch:
+		return true
+	case earlier.InFlight():
+		return false
+	case earlier&by&Strong != 0, (earlier^by)&threadBits == 0:
+		return true
+	case earlier.warp() == by.warp() && (earlier|by)&Strong != 0:
+		return true // volatile code that counts on lockstep
+	}
+	return earlier < d.clocks[by.warp()][earlier.warp()]
+}
+
+func (d *Detector) span(offset, bytes uint32) []cell {
+	return d.cells[offset>>d.shift : (offset+bytes-1)>>d.shift+1]
+}
+
+// Conflict is the earlier half of a race. The zero Conflict is none.
+type Conflict struct {
+	With  Access
+	Wrote bool
+}
+
+func (d *Detector) unorderedWrite(c *cell, by Access) Conflict {
+	switch {
+	case !d.ordered(c.write, by):
+		return Conflict{c.write, true}
+	case c.write&Strong != 0 && !d.ordered(c.otherWrite, by): // a plain write came after all others
+		return Conflict{c.otherWrite, true}
+	}
+	return Conflict{}
+}
+
+// Written reports whether anything in this block wrote any of the bytes.
+func (d *Detector) Written(offset, bytes uint32) bool {
+	return slices.ContainsFunc(d.span(offset, bytes), func(c cell) bool { return c.write >= d.start })
+}
+
+// Read records a read.
+func (d *Detector) Read(offset, bytes uint32, by Access) Conflict {
+	cells := d.span(offset, bytes)
+	for i := range cells {
+		c := &cells[i]
+		agreed := c.write&sameInBlock != 0 || c.write&sameInWarp != 0 && c.write.warp() == by.warp()
+		if !agreed {
+			if conflict := d.unorderedWrite(c, by); conflict.With != 0 {
+				return conflict
+			}
+		}
+		c.noteRead(by)
+	}
+	return Conflict{}
+}
+
+// Write records a write. One that changes nothing does not race with the
+// write whose value it repeats.
+func (d *Detector) Write(offset, bytes uint32, by Access, changed bool) Conflict {
+	cells := d.span(offset, bytes)
+	for i := range cells {
+		c := &cells[i]
+		if !changed && c.write >= d.epoch && !c.write.InFlight() {
+			same := sameInWarp
+			if c.write.warp() != by.warp() {
+				same = sameInBlock
+			}
+			c.write = by | c.write&sameInBlock | same
+			continue
+		}
+		if conflict := d.unorderedWrite(c, by); conflict.With != 0 {
+			return conflict
+		}
+		// A warp's own reads are over: its lanes load together before they store.
+		for _, read := range [...]Access{c.read, c.otherRead} {
+			if read.warp() != by.warp() && !d.ordered(read, by) {
+				return Conflict{read, false}
+			}
+		}
+		if c.write.warp() != by.warp() {
+			c.otherWrite = c.write
+		}
+		c.write = by
+	}
+	return Conflict{}
+}
+
+// Begin makes bytes that were just written conflict with every access until Land.
+func (d *Detector) Begin(offset, bytes uint32) {
+	cells := d.span(offset, bytes)
+	for i := range cells {
+		cells[i].write = cells[i].write&^(sameInWarp|sameInBlock) | inFlight
+	}
+}
+
+// Land ends what Begin began, as a write that happens now.
+func (d *Detector) Land(offset, bytes uint32) {
+	cells := d.span(offset, bytes)
+	for i := range cells {
+		cells[i].write = cells[i].write&^inFlight | d.now
+	}
+}

@@ -1,0 +1,38 @@
+package cpu
+
+import "regexp"
+
+// missingFeatures names what the emulator lacks, by instruction, special
+// register or function. Anything else that it lacks is refused as it is spelled.
+var missingFeatures = []struct {
+	name    string
+	pattern *regexp.Regexp
+}{
+	{"wgmma", regexp.MustCompile(`^(wgmma|setmaxnreg)\b`)},
+	{"TMA", regexp.MustCompile(`^(cp\.(reduce\.)?async\.bulk|st\.bulk)|tensormap`)},
+	{"clusters", regexp.MustCompile(`^(barrier\.cluster|mapa|getctarank|st\.async|red\.async|clusterlaunchcontrol|%.*cluster)|shared::cluster`)},
+	{"textures", regexp.MustCompile(`^(tex|tld4|txq|istypep)\b`)},
+	{"surfaces", regexp.MustCompile(`^(suld|sust|sured|suq)\b`)},
+	{"tcgen05", regexp.MustCompile(`^tcgen05\b`)},
+	{"sparse matrix instructions", regexp.MustCompile(`^mma\.sp\b`)},
+	{"multimem", regexp.MustCompile(`^multimem\b`)},
+	{"the device heap", regexp.MustCompile(`^(malloc|free)$`)},
+	{"dynamic parallelism", regexp.MustCompile(`^_*cuda(CDP2)?(Launch|GetParameterBuffer)`)},
+}
+
+func missingFeature(spelling string) string {
+	for _, feature := range missingFeatures {
+		if feature.pattern.MatchString(spelling) {
+			return feature.name
+		}
+	}
+	return ""
+}
+
+// refuseName refuses a special register or a function.
+func (l *lowerer) refuseName(kind, name string) {
+	if feature := missingFeature(name); feature != "" {
+		l.refuse(feature + " (" + name + ")")
+	}
+	l.refuse(kind + " " + name)
+}

@@ -1,0 +1,161 @@
+package cpu
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"kerf/internal/device/cpu/race"
+	"kerf/internal/ptx"
+)
+
+// Like global memory, the shared addresses are cut into windows with a variable
+// in the middle of each, so that an overrun never lands in a neighbour.
+const sharedWindowBits = 19
+
+// reserved stands for the shared memory that the driver keeps for cooperative groups.
+var reserved = &ptx.Variable{Name: "the driver's shared memory", Size: reservedSharedBytes}
+
+// sharedLayout has the shared variables that a kernel can reach.
+type sharedLayout struct {
+	layout                  // of the static ones
+	windows []*ptx.Variable // all dynamic ones share a window; the first is empty
+	// grain is log2 of the size of the smallest store that may go there.
+	grain uint
+}
+
+func newSharedLayout() sharedLayout { return sharedLayout{windows: []*ptx.Variable{nil}, grain: 4} }
+
+func sharedStart(window int) uint64 { return uint64(2*window+1) << (sharedWindowBits - 1) }
+
+func (s *sharedLayout) address(v *ptx.Variable) uint64 {
+	window := slices.IndexFunc(s.windows, func(known *ptx.Variable) bool {
+		return known == v || known != nil && known.Extern && v.Extern
+	})
+	if window < 0 {
+		window, s.windows = len(s.windows), append(s.windows, v)
+		if !v.Extern && v != reserved {
+			s.place(v)
+		}
+	}
+	return sharedStart(window)
+}
+
+func (s *sharedLayout) reservedAddress() uint64 { return s.address(reserved) }
+
+func (s *sharedLayout) noteStore(a *access, bytes int) {
+	if a.space == shared || a.space == generic {
+		s.grain = min(s.grain, uint(bits.TrailingZeros(uint(bytes))))
+	}
+}
+
+// allocate returns a block's shared memory, and the region in each window.
+func (s *sharedLayout) allocate(dynamicBytes int) ([]byte, []region) {
+	regions, extents, total := make([]region, len(s.windows)), make([][2]int64, len(s.windows)), int64(0)
+	for window := 1; window < len(s.windows); window++ {
+		v := s.windows[window]
+		size, kind := v.Size, "shared "
+		if v.Extern {
+			size, kind = int64(dynamicBytes), "dynamic shared "
+		}
+		regions[window] = region{name: kind + variableName(v), start: sharedWindow + sharedStart(window)}
+		extents[window] = [2]int64{total, total + size}
+		total = roundUp(total+size, 16)
+	}
+	memory := alignedBytes(int(total))
+	for window, extent := range extents {
+		regions[window].data = memory[extent[0]:extent[1]]
+	}
+	return memory, regions
+}
+
+// sharedOffset turns a pointer into the block's shared memory into an index.
+func (b *block) sharedOffset(p unsafe.Pointer) uint32 {
+	return uint32(uintptr(p) - uintptr(unsafe.Pointer(unsafe.SliceData(b.shared))))
+}
+
+// sharedAt returns the window of the byte at an offset, and where in its variable it is.
+func (b *block) sharedAt(offset uint32) (window int, within uint32) {
+	for window, r := range b.sharedRegions {
+		if within := offset - b.sharedOffset(unsafe.Pointer(unsafe.SliceData(r.data))); within < uint32(len(r.data)) {
+			return window, within
+		}
+	}
+	return 0, offset
+}
+
+// readsUnwritten reports whether in belongs to CUB, which reads past what it
+// wrote, in a merge for example, and then ignores the value.
+func (m *module) readsUnwritten(in *ptx.Instruction) bool {
+	for loc := in.Loc; loc != nil; loc = loc.InlinedAt {
+		if strings.Contains(m.Files[loc.File], "/cub/") {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *warp) stamp(a *access) race.Access { return w.block.races.Now(w.index) | a.site }
+
+// noteReads records that each of the lanes reads bytes, at an offset from its place.
+func (w *warp) noteReads(a *access, lanes, offset, bytes uint32) {
+	b, by := w.block, w.stamp(a)
+	for lane := range eachLane(lanes) {
+		at := b.sharedOffset(w.core.places[lane]) + offset
+		if conflict := b.races.Read(at, bytes, by+race.Access(lane)); conflict.With != 0 {
+			w.reportRace(a, lane, at, conflict)
+		}
+		w.checkWritten(a, lane, at, bytes)
+	}
+}
+
+func (w *warp) checkWritten(a *access, lane int, offset, bytes uint32) {
+	b := w.block
+	if b.races.Written(offset, bytes) || b.unwritten != nil || a.mayBeUnwritten {
+		return
+	}
+	if window, within := b.sharedAt(offset); b.kernel.shared.windows[window] != reserved {
+		b.unwritten = w.fault(lane, "%s of uninitialized shared memory: nothing wrote byte %d of %s", a.verb, within, b.sharedRegions[window].name)
+	}
+}
+
+func (w *warp) noteWrite(a *access, lane int, offset, bytes uint32, changed bool) {
+	if conflict := w.block.races.Write(offset, bytes, w.stamp(a)+race.Access(lane), changed); conflict.With != 0 {
+		w.reportRace(a, lane, offset, conflict)
+	}
+}
+
+func (w *warp) reportRace(a *access, lane int, offset uint32, conflict race.Conflict) {
+	k := w.core.kernel
+	window, within := w.block.sharedAt(offset)
+	other, did, where, cure := conflict.With, "read", "", "no barrier between (a missing __syncthreads?)"
+	if conflict.Wrote {
+		did = "wrote"
+	}
+	if in := k.sites[other.Site()]; in != nil {
+		where = " at " + k.module.place(in)
+	}
+	switch {
+	case other.InFlight():
+		did, cure = "began to copy to", "no cp.async wait since"
+	case other.Thread()/32 == w.index:
+		cure = "no barrier between (a missing __syncthreads or __syncwarp?)"
+	}
+	panic(w.fault(lane, "shared memory race: %s of byte %d of %s, which %s %s%s, with %s",
+		a.verb, within, w.block.sharedRegions[window].name, w.threadName(other.Thread()), did, where, cure))
+}
+
+// acquire and release order shared memory through a lock or a flag. All
+// addresses count as one, which can hide a race but never invents one.
+func (w *warp) acquire() {
+	if b := w.block; b.kernel.fenced && len(b.shared) > 0 {
+		b.races.Acquire(w.index, &b.released)
+	}
+}
+
+func (w *warp) release() {
+	if b := w.block; b.kernel.fenced && len(b.shared) > 0 {
+		b.races.Release(w.index, &b.released)
+	}
+}

@@ -1,0 +1,68 @@
+package cpu
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"kerf/internal/device/cpu/cformat"
+)
+
+// systemCalls are the functions that the driver provides. Each runs for one lane.
+var systemCalls = map[string]struct {
+	arguments int
+	run       func(w *warp, lane int, args []uint64) uint64
+}{
+	"vprintf":      {2, printf},
+	"__assertfail": {5, assertFail},
+}
+
+func (l *lowerer) callSystem(name string, site callSite) {
+	system, ok := systemCalls[name]
+	if !ok || len(site.args) != system.arguments {
+		l.refuseName("calls of the undefined function", name)
+	}
+	l.emit(func(w *warp) {
+		for lane := range eachLane(w.active) {
+			args := make([]uint64, len(site.args))
+			for i, h := range site.args {
+				args[i] = littleEndian(w.bytes(w.frame, h, lane))
+			}
+			result := binary.LittleEndian.AppendUint64(nil, system.run(w, lane, args))
+			for _, h := range site.results {
+				copy(w.bytes(w.frame, h, lane), result)
+			}
+		}
+	})
+}
+
+func littleEndian(bytes []byte) uint64 {
+	var word [8]byte
+	copy(word[:], bytes)
+	return binary.LittleEndian.Uint64(word[:])
+}
+
+// laneMemory reads generic addresses for one lane, with the usual checks of bounds.
+type laneMemory struct {
+	*warp
+	lane int
+}
+
+func (m laneMemory) Load(address uint64, bytes int) uint64 {
+	s := m.findSpan(&access{space: generic, bytes: uint64(bytes), verb: "read"}, m.lane, address)
+	return littleEndian(unsafe.Slice((*byte)(unsafe.Add(s.data, address-s.start)), bytes))
+}
+
+func printf(w *warp, lane int, args []uint64) uint64 {
+	if args[0] == 0 {
+		return ^uint64(0)
+	}
+	memory := laneMemory{w, lane}
+	text, used := cformat.Sprintf(memory, cformat.String(memory, args[0], -1), args[1])
+	w.core.console.print(text)
+	return uint64(used)
+}
+
+func assertFail(w *warp, lane int, args []uint64) uint64 {
+	w.stop(w.fault(lane, "assertion `%s` failed", cformat.String(laneMemory{w, lane}, args[0], -1)))
+	return 0
+}

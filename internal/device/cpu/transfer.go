@@ -1,0 +1,281 @@
+package cpu
+
+import (
+	"slices"
+	"strings"
+	"unsafe"
+
+	"kerf/internal/device/cpu/alu"
+	"kerf/internal/device/cpu/race"
+	"kerf/internal/ptx"
+)
+
+var transfers = family{
+	"ld": (*lowerer).load, "ldu": (*lowerer).load,
+	"st":       (*lowerer).store,
+	"cvta":     (*lowerer).convertAddress,
+	"isspacep": (*lowerer).testSpace,
+	"membar":   (*lowerer).fence, "fence": (*lowerer).fence,
+	"prefetch": (*lowerer).hint, "prefetchu": (*lowerer).hint, "applypriority": (*lowerer).hint, "discard": (*lowerer).hint,
+	"createpolicy": (*lowerer).hint,
+}
+
+const (
+	memoryTypes = "b8 u8 s8 " + alu.Scalars + " f16 f16x2 bf16 bf16x2"
+	scopes      = "cta cluster gpu sys"
+)
+
+// hint lowers an instruction that only advises the caches.
+func (l *lowerer) hint() { l.Modifiers = alu.NewModifiers(nil) }
+
+// takeCacheHints claims the modifiers that only advise the caches, and returns
+// how many operands they add.
+func (l *lowerer) takeCacheHints() (operands int) {
+	for _, modifier := range l.in.Modifiers {
+		if strings.HasPrefix(modifier, "L1::") || strings.HasPrefix(modifier, "L2::") {
+			l.Take(modifier)
+		}
+		if modifier == "L2::cache_hint" {
+			operands++
+		}
+	}
+	return operands
+}
+
+// takeOrder claims the memory order and its scope, and reports whether they make the access strong.
+func (l *lowerer) takeOrder() bool {
+	l.Take("mmio")
+	l.Take(scopes)
+	order := l.Take("weak volatile relaxed acquire release acq_rel")
+	l.fenced = l.fenced || order == "acquire" || order == "release" || order == "acq_rel"
+	return order != "" && order != "weak"
+}
+
+func (l *lowerer) takeVector() int {
+	if v := l.Take("v2 v4 v8"); v != "" {
+		return int(v[1] - '0')
+	}
+	return 1
+}
+
+// frameVariable returns the offset in the frame of "[name+offset]", if name is
+// one of the frame's own variables. Such an access is checked here, once.
+func (l *lowerer) frameVariable(o *ptx.Operand, in *layout, bytes int) (offset int64, ok bool) {
+	if o.Kind != ptx.Address || len(o.Elements) != 1 {
+		return 0, false
+	}
+	name := &o.Elements[0]
+	offset, ok = in.offsets[name.Var]
+	if ok && (name.Value > uint64(name.Var.Size) || int64(name.Value)+int64(bytes) > name.Var.Size) {
+		l.malformed("%s goes outside %s, which has %d bytes", l.in.Name(), name.Name, name.Var.Size)
+	}
+	return offset + int64(name.Value), ok
+}
+
+func (w *warp) locateInFrame(offset int64) {
+	for lane := range eachLane(w.active) {
+		w.core.places[lane] = unsafe.Pointer(&w.stacks[lane][w.frame.base+offset])
+	}
+}
+
+func (l *lowerer) load() {
+	s, strong, count, t := l.takeSpace(), l.takeOrder(), l.takeVector(), l.Type(memoryTypes)
+	strong = l.Take("ca cg cs lu cv") == "cv" || strong
+	l.Take("nc")
+	operands := l.operands(2 + l.takeCacheHints())
+	size, gather := t.Bytes(), gatherer(t)
+	if offset, ok := l.frameVariable(&operands[1], &l.parameters, size*count); ok {
+		l.loadParameter(l.destinations(&operands[0], count), t, offset)
+		return
+	}
+	offset, inFrame := l.frameVariable(&operands[1], &l.function.locals, size*count)
+	var a *access
+	if !inFrame {
+		if a = l.access(&operands[1], s, size*count, "read"); strong || l.precedesAtomic(&operands[1]) {
+			a.site |= race.Strong
+		}
+	}
+	results := l.destinations(&operands[0], count)
+	load := func(w *warp) {
+		var inShared uint32
+		if inFrame {
+			w.locateInFrame(offset)
+		} else {
+			inShared = w.locate(a)
+		}
+		for i, d := range results {
+			if d.slot == sink {
+				continue
+			}
+			if inShared != 0 {
+				w.noteReads(a, inShared, uint32(i*size), uint32(size))
+			}
+			gather(&w.regs[d.slot], &w.core.places, i*size, w.active)
+		}
+	}
+	if !strong || inFrame {
+		l.emit(load)
+		return
+	}
+	l.emit(func(w *warp) {
+		w.acquire()
+		w.inOrder(a, load)
+		w.poll(results[0])
+	})
+}
+
+func (l *lowerer) loadParameter(results []destination, t alu.Type, offset int64) {
+	size, extender := int64(t.Bytes()), t.Extender()
+	for i, d := range results {
+		l.emitUniform(d, func(w *warp) uint64 {
+			value := littleEndian(w.core.parameters.data[offset+int64(i)*size:][:size])
+			if t.Kind == alu.Signed {
+				return extender.Extend(value)
+			}
+			return value
+		})
+	}
+}
+
+// precedesAtomic reports whether a load only gives a first guess to an atomic
+// operation, as in a compare-and-swap loop. Such a load may race.
+func (l *lowerer) precedesAtomic(address *ptx.Operand) bool {
+	const reach = 64
+	following := l.function.source.Body[l.index+1:]
+	for _, in := range following[:min(reach, len(following))] {
+		switch in.Opcode {
+		case "bar", "barrier", "st":
+			return false
+		case "atom", "red":
+			return slices.Contains(in.Modifiers, "cas") || slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool {
+				return o.Kind == ptx.Address && len(o.Elements) == 1 &&
+					o.Elements[0].Name == address.Elements[0].Name && o.Elements[0].Value == address.Elements[0].Value
+			})
+		}
+	}
+	return false
+}
+
+// poll tells the spin watch what the first active lane has just read into d.
+func (w *warp) poll(d destination) {
+	lane := firstLane(w.active)
+	w.watch.poll(uint64(uintptr(w.core.places[lane])), w.regs[d.slot][lane])
+}
+
+// inOrder runs a strong access so that no other core sees it torn or out of order.
+func (w *warp) inOrder(a *access, run func(*warp)) {
+	if a.space != shared {
+		w.core.order.Lock()
+		defer w.core.order.Unlock()
+	}
+	run(w)
+}
+
+func (l *lowerer) store() {
+	s, strong, count, t := l.takeSpace(), l.takeOrder(), l.takeVector(), l.Type(memoryTypes)
+	l.Take("wb cg cs wt")
+	operands := l.operands(2 + l.takeCacheHints())
+	size, scatter, values := t.Bytes(), scatterer(t), l.sources(&operands[1], t, count)
+	write := func(w *warp, lanes uint32) {
+		for i, value := range values {
+			scatter(&w.core.places, w.reg(value), i*size, lanes)
+		}
+	}
+	if offset, ok := l.frameVariable(&operands[0], &l.function.locals, size*count); ok {
+		l.emit(func(w *warp) {
+			w.locateInFrame(offset)
+			write(w, w.active)
+		})
+		return
+	}
+	a, index := l.access(&operands[0], s, size*count, "write"), l.index
+	l.shared.noteStore(a, size*count)
+	store := func(w *warp) {
+		inShared := w.locate(a)
+		write(w, w.active&^inShared)
+		for lane := range eachLane(inShared) {
+			w.storeShared(a, lane, func() { write(w, 1<<lane) })
+		}
+		if a.space != local {
+			w.lastStore = storeRecord{w.frame.function, index, w.active}
+		}
+	}
+	if !strong {
+		l.emit(store)
+		return
+	}
+	a.site |= race.Strong
+	l.emit(func(w *warp) {
+		w.inOrder(a, store)
+		w.release()
+	})
+}
+
+// storeShared records the write to a lane's place that write does.
+func (w *warp) storeShared(a *access, lane int, write func()) {
+	var room [64]byte
+	place := unsafe.Slice((*byte)(w.core.places[lane]), a.bytes)
+	before := append(room[:0], place...)
+	write()
+	w.noteWrite(a, lane, w.block.sharedOffset(w.core.places[lane]), uint32(a.bytes), string(before) != string(place))
+}
+
+func (l *lowerer) fence() {
+	if l.Has("proxy") {
+		l.hint() // nothing here goes through another proxy
+		return
+	}
+	l.Take("sc acq_rel acquire release")
+	l.Need("gl " + scopes)
+	l.fenced = true
+	everywhere := &access{space: global}
+	l.emit(func(w *warp) {
+		w.inOrder(everywhere, func(w *warp) { w.block.races.SyncWarp(w.index) })
+		w.watch.polled = true
+	})
+}
+
+func (l *lowerer) convertAddress() {
+	inward, s, t := l.Has("to"), l.takeSpace(), l.Type("u64")
+	origin := s.origin()
+	if slices.Contains(l.in.Modifiers, "param") {
+		origin = 0
+	}
+	if inward {
+		origin = -origin
+	}
+	args := l.arguments([]alu.Type{t})
+	args[1] = l.constant(origin)
+	l.emitForm(alu.Op{Warp: alu.Add}, l.destination(&l.in.Operands[0]), args)
+}
+
+func (l *lowerer) testSpace() {
+	name := l.Need("global shared shared::cta local const param param::entry")
+	name, _, _ = strings.Cut(name, ":")
+	address := l.arguments([]alu.Type{alu.U64})[0]
+	p := l.destination(&l.in.Operands[0])
+	l.emit(func(w *warp) {
+		var lanes uint32
+		for lane, address := range w.reg(address) {
+			if home := w.spaceName(address); home == name || home == "param" && name == "global" {
+				lanes |= 1 << lane
+			}
+		}
+		w.setPredicate(p, lanes)
+	})
+}
+
+func (w *warp) spaceName(address uint64) string {
+	switch address >> windowBits << windowBits {
+	case sharedWindow:
+		return "shared"
+	case localWindow:
+		return "local"
+	case parameterWindow:
+		return "param"
+	}
+	if a := w.core.owner(address); a != nil && a.readOnly {
+		return "const"
+	}
+	return "global"
+}

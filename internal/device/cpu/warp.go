@@ -1,0 +1,197 @@
+package cpu
+
+import (
+	"iter"
+	"math/bits"
+	"slices"
+
+	"kerf/internal/device/cpu/alu"
+	"kerf/internal/ptx"
+)
+
+const allLanes = 1<<alu.Lanes - 1
+
+// op is one step of a lowered function, done for all active lanes at once.
+type op struct {
+	run    func(w *warp)
+	guard  slot   // 0 for none
+	invert uint32 // allLanes for "@!p"
+	in     *ptx.Instruction
+}
+
+// path is a set of lanes that are at the same place.
+type path struct {
+	frame *frame
+	pc    int
+	lanes uint32
+	// resting is set for lanes that spin, until the others have had a turn.
+	resting bool
+	// meeting is the collective operation, just before pc, at which the lanes wait.
+	meeting *collective
+}
+
+// warp runs one path at a time: the deepest in calls, and then the one with the
+// lowest pc. The code is laid out so that this makes diverged lanes meet again.
+type warp struct {
+	path             // the running one
+	stopAt    int    // the pc at which another path waits, or 0 to choose anew
+	active    uint32 // the lanes that the guard of the current operation lets through
+	regs      []alu.Vec
+	constants []alu.Vec
+	core      *core
+	block     *block
+
+	index  int
+	live   uint32
+	parked []path
+	watch  spinWatch
+
+	heldAt    *barrierWait // nil unless the whole warp waits at a barrier
+	reduction uint64       // the result of the last bar.red
+	lastStore storeRecord
+
+	spareFrames []*frame
+	stacks      [alu.Lanes][]byte // local memory
+	copies      *[alu.Lanes]copyQueue
+}
+
+// eachLane yields the lanes of a mask in order.
+func eachLane(lanes uint32) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for ; lanes != 0 && yield(firstLane(lanes)); lanes &= lanes - 1 {
+		}
+	}
+}
+
+func firstLane(lanes uint32) int { return bits.TrailingZeros32(lanes) % alu.Lanes }
+
+func (w *warp) start(lanes uint32) {
+	entry := w.core.kernel.entry
+	w.live, w.heldAt, w.lastStore = lanes, nil, storeRecord{}
+	w.parked = append(w.parked[:0], path{frame: w.newFrame(entry, nil, lanes), pc: entry.entry, lanes: lanes})
+}
+
+// takeTurn runs until the warp ends, waits at a barrier, spins or has looped for long enough.
+func (w *warp) takeTurn() progress {
+	w.watch.newTurn()
+	for w.heldAt == nil && w.watch.loopsLeft > 0 && w.choosePath() {
+		w.execute()
+		w.park(w.path)
+	}
+	rested := false
+	for i := range w.parked {
+		rested = rested || w.parked[i].resting
+		w.parked[i].resting = false
+	}
+	switch {
+	case w.live == 0:
+		return finished
+	case rested:
+		return spinning
+	case w.heldAt == nil && w.watch.loopsLeft > 0:
+		w.reportDeadlock()
+	}
+	return working
+}
+
+func (w *warp) execute() {
+	code := w.frame.function.code
+	for w.pc < w.stopAt {
+		o := &code[w.pc]
+		w.pc++
+		w.active = w.lanes
+		if o.guard != 0 {
+			if w.active &= uint32(w.regs[o.guard][0]) ^ o.invert; w.active == 0 {
+				continue
+			}
+		}
+		o.run(w)
+	}
+}
+
+// instruction is the one that p ran last.
+func (p *path) instruction() *ptx.Instruction { return p.frame.function.code[p.pc-1].in }
+
+func (p *path) runsBefore(other *path) bool {
+	if p.frame.depth != other.frame.depth {
+		return p.frame.depth > other.frame.depth
+	}
+	return p.pc < other.pc
+}
+
+func (w *warp) choosePath() bool {
+	best := -1
+	for i := range w.parked {
+		if p := &w.parked[i]; p.meeting == nil && !p.resting && (best < 0 || p.runsBefore(&w.parked[best])) {
+			best = i
+		}
+	}
+	if best < 0 {
+		return false
+	}
+	w.path = w.parked[best]
+	w.parked = slices.Delete(w.parked, best, best+1)
+	w.regs, w.stopAt = w.frame.regs, len(w.frame.function.code)
+	for _, p := range w.parked {
+		if p.frame == w.frame && p.meeting == nil && p.pc > w.pc {
+			w.stopAt = min(w.stopAt, p.pc)
+		}
+	}
+	return true
+}
+
+// park sets lanes aside, together with any that are at the same place.
+func (w *warp) park(p path) {
+	if p.lanes == 0 {
+		return
+	}
+	for i := range w.parked {
+		if other := &w.parked[i]; other.frame == p.frame && other.pc == p.pc && other.meeting == p.meeting {
+			other.lanes |= p.lanes
+			other.resting = other.resting || p.resting
+			return
+		}
+	}
+	w.parked = append(w.parked, p)
+}
+
+// leave takes the active lanes off the running path.
+func (w *warp) leave() {
+	w.lanes &^= w.active
+	w.stopAt = 0
+}
+
+// divert sends the active lanes elsewhere.
+func (w *warp) divert(to path) {
+	to.lanes = w.active
+	w.leave()
+	w.park(to)
+}
+
+func (w *warp) jump(target int) {
+	rest := false
+	if target < w.pc {
+		if rest = w.watch.looped(); rest || w.watch.loopsLeft <= 0 {
+			w.stopAt = 0
+		}
+	}
+	if w.active == w.lanes {
+		w.pc, w.resting = target, rest
+		return
+	}
+	w.divert(path{frame: w.frame, pc: target, resting: rest})
+}
+
+func (w *warp) exit() {
+	w.leave()
+	w.live &^= w.active
+	for f := w.frame; f != nil; f = f.caller {
+		w.leaveFrame(f)
+	}
+	w.awaitCopies(func(int) int { return allCopies })
+	if w.live == 0 {
+		w.block.warpExited(w)
+	} else {
+		w.convene()
+	}
+}
