@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// beforeValue lists the words after which a name is used rather than declared.
+var beforeValue = []string{"return", "case", "else", "const", "volatile", "constexpr", "static", "sizeof", "new", "__shared__", "__device__", "inline"}
+
 // readDeclarations finds kernels, type aliases and signs of host code in a file's tokens.
 func (t *Tree) readDeclarations(code []string) {
 	var scopes []string // for each open brace, its namespace's prefix or ""
@@ -13,6 +16,9 @@ func (t *Tree) readDeclarations(code []string) {
 		statement := func() []string {
 			end := slices.IndexFunc(rest, func(token string) bool { return token == ";" || token == "{" })
 			return rest[:max(end, 0)]
+		}
+		if len(rest) > 0 && isWordByte(token[0]) && !slices.Contains(beforeValue, token) {
+			t.bound[rest[0]] = true
 		}
 		switch token {
 		case "{":

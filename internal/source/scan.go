@@ -50,7 +50,7 @@ func (s *scanner) file(path, text string, certain bool) {
 			s.include(path, m[1]+m[2], m[1] != "", false)
 		}
 		for _, m := range definedOf.FindAllStringSubmatch(line, -1) {
-			s.tree.asked[m[1]] = true
+			s.tree.asks[m[1]]++
 		}
 		switch verb {
 		case "include", "include_next":
@@ -63,7 +63,7 @@ func (s *scanner) file(path, text string, certain bool) {
 		case "if", "ifdef", "ifndef":
 			conditions = append(conditions, words)
 			if verb != "if" && len(words) > 0 {
-				s.tree.asked[words[0]] = true
+				s.tree.asks[words[0]]++
 			}
 			if verb == "ifndef" && directives == 1 && len(words) > 0 {
 				guard = words[0]
@@ -86,7 +86,7 @@ func (s *scanner) file(path, text string, certain bool) {
 
 func (s *scanner) mention(words []string) {
 	for _, word := range words {
-		s.tree.words[word] = true
+		s.tree.words[word]++
 	}
 }
 

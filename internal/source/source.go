@@ -40,8 +40,9 @@ type Tree struct {
 
 	headers  []header
 	included map[string]bool // the names under which the user's headers were included
-	words    map[string]bool
-	asked    map[string]bool   // by #ifdef, #ifndef or defined()
+	words    map[string]int
+	asks     map[string]int    // by #ifdef, #ifndef or defined()
+	bound    map[string]bool   // after a word that may be its type
 	declared map[string]bool   // by #define, typedef or using
 	defaults map[string]bool   // by #define, under a condition that asks about the same name
 	forced   map[string]string // file:line of a #define or #undef under no condition
@@ -107,7 +108,7 @@ func Load(path string, search Search) (*Tree, error) {
 func FromText(path, text string, search Search) *Tree {
 	t := &Tree{
 		Path: path, Text: text,
-		included: map[string]bool{}, words: map[string]bool{}, asked: map[string]bool{},
+		included: map[string]bool{}, words: map[string]int{}, asks: map[string]int{}, bound: map[string]bool{},
 		declared: map[string]bool{}, defaults: map[string]bool{}, forced: map[string]string{},
 	}
 	s := &scanner{tree: t, search: search, visited: map[string]bool{}}
@@ -128,14 +129,22 @@ func digest(parts ...string) string {
 }
 
 // Mentions reports whether name occurs outside comments and strings.
-func (t *Tree) Mentions(name string) bool { return t.words[name] }
+func (t *Tree) Mentions(name string) bool { return t.words[name] > 0 }
 
 // Declares reports whether the source has its own macro or type alias of this name.
 func (t *Tree) Declares(name string) bool { return t.declared[name] }
 
 // AsksIfDefined reports whether name is a switch that is off when undefined,
 // rather than a value that gets a default.
-func (t *Tree) AsksIfDefined(name string) bool { return t.asked[name] && !t.defaults[name] }
+func (t *Tree) AsksIfDefined(name string) bool { return t.asks[name] > 0 && !t.defaults[name] }
+
+// OnlyAsksIfDefined reports whether the source never uses the value of name.
+func (t *Tree) OnlyAsksIfDefined(name string) bool {
+	return t.asks[name] > 0 && t.asks[name] == t.words[name]
+}
+
+// Binds reports whether the source seems to declare a variable, parameter or type of this name.
+func (t *Tree) Binds(name string) bool { return t.bound[name] }
 
 // Overrides returns the file:line that sets or unsets the macro whatever its value was, or "".
 func (t *Tree) Overrides(name string) string { return t.forced[name] }

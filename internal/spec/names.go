@@ -112,6 +112,11 @@ func (s *Spec) UsedInTrial() []string {
 	return s.restsOn(slices.Concat(exprs, grids)...)
 }
 
+// Derives reports whether a name in [let] rests on this one.
+func (s *Spec) Derives(name string) bool {
+	return slices.ContainsFunc(s.Lets, func(l Let) bool { return slices.Contains(l.Value.Names(), name) })
+}
+
 // TemplateArguments lists the names that appear in a kernel's name.
 func (s *Spec) TemplateArguments() (names []string) {
 	for _, l := range slices.Concat(s.Setup, s.Launches, s.Reference) {

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"kerf/internal/blame"
+	"kerf/internal/result"
+	"kerf/internal/spec"
+	"kerf/internal/tune"
+
+	"github.com/spf13/cobra"
+)
+
+// trialFlags are those of every command that runs trials.
+type trialFlags struct {
+	device, best, out       string
+	set                     []string
+	json, fresh, verbose    bool
+	timeout, compileTimeout duration
+}
+
+func (f *trialFlags) declare(command *cobra.Command) {
+	f.timeout, f.compileTimeout = duration(time.Minute), duration(2*time.Minute)
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.device, "device", "", "cuda, cuda:N or cpu (default: the first GPU, or else cpu)")
+	flags.StringArrayVar(&f.set, "set", nil, "pin a parameter or a problem size, as `NAME=VALUE`; repeatable")
+	flags.StringVar(&f.best, "best", "", "use the winners in this result `FILE`")
+	flags.BoolVar(&f.json, "json", false, "print one JSON object")
+	flags.StringVar(&f.out, "out", "", "write each result to `FILE` as it comes")
+	flags.BoolVar(&f.fresh, "fresh", false, "discard the results that the --out file holds")
+	flags.Var(&f.timeout, "timeout", "the limit of each trial")
+	flags.Var(&f.compileTimeout, "compile-timeout", "the limit of each compile")
+	flags.BoolVar(&f.verbose, "verbose", false, "show the compiler's whole log")
+}
+
+// request reads the spec, and the flags that refer to it.
+func (f *trialFlags) request(path string) (r tune.Request, err error) {
+	r = tune.Request{BestPath: f.best, Out: f.out, Fresh: f.fresh, Timeout: time.Duration(f.timeout)}
+	if path, err = specIn(path); err != nil {
+		return r, err
+	}
+	if r.Spec, err = spec.Read(path); err != nil {
+		return r, err
+	}
+	if r.Pins, err = r.Spec.Pins(f.set); err == nil && f.best != "" {
+		r.Best, err = result.Read(f.best)
+	}
+	return r, err
+}
+
+// specIn takes a spec, or a folder that holds one or one of its own name.
+func specIn(path string) (string, error) {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return path, nil
+	}
+	absolute, _ := filepath.Abs(path)
+	var specs []string
+	for _, entry := range entries {
+		if entry.Name() == filepath.Base(absolute)+".toml" {
+			return filepath.Join(path, entry.Name()), nil
+		} else if filepath.Ext(entry.Name()) == ".toml" {
+			specs = append(specs, filepath.Join(path, entry.Name()))
+		}
+	}
+	switch len(specs) {
+	case 0:
+		return "", blame.Input.Errorf("%s is a folder with no spec (.toml) in it", path)
+	case 1:
+		return specs[0], nil
+	}
+	return "", blame.Input.Errorf("%s holds several specs: name one of %s", path, strings.Join(specs, ", "))
+}
+
+func oneSpec(command *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("%s takes one spec, and was given %d", command.CommandPath(), len(args))
+	}
+	return nil
+}
+
+// duration is a positive time. A bare number is seconds.
+type duration time.Duration
+
+func (d *duration) Type() string   { return "DURATION" }
+func (d *duration) String() string { return time.Duration(*d).String() }
+
+func (d *duration) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	value, err := time.ParseDuration(text)
+	if err != nil || value <= 0 {
+		return errors.New("write a positive time, such as 500ms, 10s or 2m")
+	}
+	*d = duration(value)
+	return nil
+}

@@ -1,0 +1,159 @@
+package job
+
+import (
+	"fmt"
+	"math/big"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kerf/internal/dtype"
+	"kerf/internal/expr"
+	"kerf/internal/source"
+	"kerf/internal/spec"
+	"kerf/internal/trial"
+)
+
+const generatedHint = "each, expect and where are CUDA C++ in i, the spec's names and its buffers; each may read only the buffers above it"
+
+// scaffolding marks the lines that are kerf's, so that warnings about them stay hidden.
+const scaffolding = "#line 1 \"kerf/generated.cu\"\n"
+
+// prelude lets the user's code return any type, and mix the spec's 64-bit names with int literals.
+const prelude = `
+template <class T, bool Narrow> struct kerf_value {
+  T value;
+  template <class U> __device__ kerf_value(U u) : value(convert(u)) {}
+  template <class U> static __device__ T convert(U u) {
+    if constexpr (Narrow) return T((double)u); else return (T)u;
+  }
+};
+#define KERF_MIXED(f) \
+  __device__ inline long long f(long long a, int b) { return f(a, (long long)b); } \
+  __device__ inline long long f(int a, long long b) { return f((long long)a, b); }
+KERF_MIXED(min)
+KERF_MIXED(max)
+`
+
+var literalRand = regexp.MustCompile(`\brand\s*\(\s*\d+\s*\)`)
+
+// formula is a buffer's each, expect or where.
+type formula struct {
+	key    string
+	code   spec.Code
+	buffer int
+	reads  []spec.BufferPlan
+}
+
+func (f formula) symbol() string { return fmt.Sprintf("kerf_%s_%d", f.key, f.buffer) }
+
+func (d *Draft) formulas() (formulas []formula) {
+	for i, b := range d.Plan.Spec.Buffers {
+		for _, f := range []formula{{key: "each", code: b.Each}, {key: "expect", code: b.Expect}, {key: "where", code: b.Where}} {
+			if f.code.Text == "" {
+				continue
+			}
+			visible, words := d.Plan.Buffers, source.Words(f.code.Text)
+			if f.buffer = i; f.key == "each" {
+				visible = visible[:i]
+			}
+			f.reads = slices.DeleteFunc(slices.Clone(visible), func(b spec.BufferPlan) bool { return b.Name == "i" || !slices.Contains(words, b.Name) })
+			formulas = append(formulas, f)
+		}
+	}
+	return formulas
+}
+
+// generate writes one program with a kernel for each formula, or "" if there are none.
+func (d *Draft) generate() string {
+	var kernels strings.Builder
+	for _, f := range d.formulas() {
+		kernels.WriteString(d.kernel(f))
+		if call := literalRand.FindString(f.code.Text); call != "" {
+			d.Notes = append(d.Notes, fmt.Sprintf("%s: %s is the same number for every element; rand(i) differs", f.code.Pos, call))
+		}
+	}
+	if kernels.Len() == 0 {
+		return ""
+	}
+	includes := ""
+	for _, narrow := range [][2]string{{"half", "cuda_fp16.h"}, {"bfloat16", "cuda_bf16.h"}, {"fp8", "cuda_fp8.h"}} {
+		if strings.Contains(kernels.String(), narrow[0]) {
+			includes += "#include <" + narrow[1] + ">\n"
+		}
+	}
+	return includes + trial.CommonSource() + scaffolding + prelude + kernels.String()
+}
+
+func (d *Draft) kernel(f formula) string {
+	t := d.Plan.Buffers[f.buffer].Type
+	if f.key == "where" {
+		t = dtype.Type{Cxx: "bool"}
+	}
+	var params, args, constants, undefine strings.Builder
+	for _, b := range f.reads {
+		fmt.Fprintf(&params, ", const %s* %s", b.Type.Cxx, b.Name)
+		args.WriteString(", " + b.Name)
+	}
+	words := source.Words(f.code.Text)
+	for _, b := range d.Plan.Names {
+		if text, isText := b.Value.(string); b.Name == "i" || !slices.Contains(words, b.Name) {
+			continue
+		} else if isText {
+			fmt.Fprintf(&constants, "#define %s %s\n", b.Name, text)
+			fmt.Fprintf(&undefine, "#undef %s\n", b.Name)
+		} else {
+			fmt.Fprintf(&constants, "constexpr auto %s = %s;\n", b.Name, literal(b.Value))
+		}
+	}
+	body := f.code.Text
+	if !slices.Contains(words, "return") {
+		body = "return (" + strings.TrimRight(body, "; \t\n") + "\n);"
+	}
+	path, _ := filepath.Abs(f.code.Pos.File)
+	// The inner braces let the user's own variables hide the spec's names.
+	return fmt.Sprintf(`
+__device__ kerf_value<%[1]s, %[2]t> %[3]s_at(const long long i, kerf_u64 kerf_seed%[4]s) {
+const auto rand = [=](kerf_u64 kerf_k) { return kerf_unit(kerf_random(kerf_seed, kerf_k)); };
+%[5]s{
+#line %[6]d %[7]s
+%[8]s
+}}
+%[9]s%[10]sextern "C" __global__ void %[3]s(%[1]s* kerf_out, const unsigned char* kerf_mask, long long kerf_n, kerf_u64 kerf_seed%[4]s) {
+  KERF_FOR_EACH(i, kerf_n) if (!kerf_mask || kerf_mask[i]) kerf_out[i] = %[3]s_at(i, kerf_seed%[11]s).value;
+}
+`, t.Cxx, t.Header != "", f.symbol(), &params, &constants, f.code.Pos.Line, strconv.Quote(path), body, scaffolding, &undefine, &args)
+}
+
+// literal spells a number so that integer arithmetic with it has 64 bits.
+func literal(v expr.Value) string {
+	switch v := v.(type) {
+	case int64:
+		return fmt.Sprintf("(long long)%dull", uint64(v))
+	case *big.Int:
+		if v.IsUint64() {
+			return v.String() + "ull"
+		}
+		return v.String() + ".0"
+	}
+	return expr.Text(v)
+}
+
+// buffers attaches the generated kernels to the Plan's buffers.
+func (d *Draft) buffers() []trial.Buffer {
+	buffers := make([]trial.Buffer, len(d.Plan.Buffers))
+	for i, b := range d.Plan.Buffers {
+		buffers[i].BufferPlan = b
+	}
+	for _, f := range d.formulas() {
+		b := &buffers[f.buffer]
+		call := &trial.Call{Name: fmt.Sprintf("%s: %s of %s", f.code.Pos, f.key, b.Name), Image: d.generated.binary.Hash, Symbol: f.symbol()}
+		for _, read := range f.reads {
+			call.Args = append(call.Args, trial.Arg{Bytes: make([]byte, pointerBytes), Holes: []trial.Hole{{Buffer: read.Name}}})
+		}
+		*map[string]**trial.Call{"each": &b.Each, "expect": &b.Expect, "where": &b.Where}[f.key] = call
+	}
+	return buffers
+}

@@ -1,0 +1,206 @@
+// Package job compiles Plans and binds their arguments, which makes them Jobs for a trial.
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"kerf/internal/compile"
+	"kerf/internal/source"
+	"kerf/internal/spec"
+	"kerf/internal/trial"
+)
+
+// Builder makes the Jobs of one spec. It reads each source once.
+type Builder struct {
+	compiler *compile.Compiler
+	toolbox  *compile.Pending
+
+	mutex sync.Mutex
+	trees map[string]*source.Tree
+}
+
+// NewBuilder starts compiling kerf's own kernels.
+func NewBuilder(compiler *compile.Compiler) *Builder {
+	toolbox := compile.Unit{Source: source.FromText("/kerf/toolbox.cu", trial.ToolboxSource(), source.Search{}), Compiler: "nvrtc"}
+	return &Builder{compiler: compiler, toolbox: compiler.Submit([]compile.Unit{toolbox})[0], trees: map[string]*source.Tree{}}
+}
+
+// Draft is a Plan whose sources have been read.
+type Draft struct {
+	Plan *spec.Plan
+	// Notes says what looks unintended in the spec.
+	Notes []string
+
+	toolbox   *compile.Pending
+	parts     []*part
+	generated *part // each, expect and where; nil if there are none
+}
+
+// part is one of a Draft's sources.
+type part struct {
+	compile.Unit
+	path    string
+	pending *compile.Pending
+	binary  *compile.Binary
+}
+
+// Sources lists the user's files that the Draft compiles.
+func (d *Draft) Sources() (trees []*source.Tree) {
+	for _, p := range d.parts {
+		trees = append(trees, p.Source)
+	}
+	return trees
+}
+
+// Draft reads a Plan's sources and decides their macros.
+func (b *Builder) Draft(plan *spec.Plan) (*Draft, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	d := &Draft{Plan: plan, toolbox: b.toolbox}
+	for _, l := range slices.Concat(plan.Launches, plan.Setup, plan.Reference) {
+		p := d.part(l.Source)
+		if p == nil {
+			tree, err := b.load(l.Source, plan.Options)
+			if err != nil {
+				return nil, l.SourcePos.Errorf("%v", err)
+			}
+			p = &part{path: l.Source, Unit: compile.Unit{Source: tree, Compiler: plan.Spec.Compiler, Options: plan.Options}}
+			if err := d.defineMacros(p); err != nil {
+				return nil, err
+			}
+			d.parts = append(d.parts, p)
+		}
+		p.ask(l)
+	}
+	d.askForSymbols()
+	d.noteIdleParameters()
+	if text := d.generate(); text != "" {
+		if b.trees[text] == nil {
+			b.trees[text] = source.FromText(plan.Spec.Path, text, source.Search{})
+		}
+		// Unfused, the arithmetic gives the same bits on every device.
+		d.generated = &part{Unit: compile.Unit{Source: b.trees[text], Compiler: "nvrtc", Options: []string{"--fmad=false"}}}
+	}
+	return d, nil
+}
+
+func (b *Builder) load(path string, options []string) (tree *source.Tree, err error) {
+	search := source.SearchIn(options, b.compiler.Toolkit().Includes)
+	key := fmt.Sprintf("%q %q", path, search)
+	if tree = b.trees[key]; tree == nil {
+		tree, err = source.Load(path, search)
+		b.trees[key] = tree
+	}
+	return tree, err
+}
+
+func (d *Draft) part(path string) *part {
+	if at := slices.IndexFunc(d.parts, func(p *part) bool { return p.path == path }); at >= 0 {
+		return d.parts[at]
+	}
+	return nil
+}
+
+func (d *Draft) allParts() []*part {
+	if d.generated == nil {
+		return d.parts
+	}
+	return append([]*part{d.generated}, d.parts...)
+}
+
+// ask adds a launch's kernel, and the fields of its struct arguments, to what the compiler must describe.
+func (p *part) ask(l spec.LaunchPlan) {
+	if !slices.Contains(p.Kernels, l.Kernel) {
+		p.Kernels = append(p.Kernels, l.Kernel)
+	}
+	for i, arg := range l.Args {
+		for _, field := range arg.Fields {
+			for _, path := range append(arraysIn(field.Path), field.Path) {
+				if f := (compile.Field{Kernel: l.Kernel, Param: i, Path: path}); !slices.Contains(p.Fields, f) {
+					p.Fields = append(p.Fields, f)
+				}
+			}
+		}
+	}
+}
+
+// askForSymbols gives each symbol to the sources that mention it or, if none does, to the timed one.
+func (d *Draft) askForSymbols() {
+	for _, b := range d.Plan.Spec.Buffers {
+		if b.Symbol == "" {
+			continue
+		}
+		words := source.Words(b.Symbol)
+		owners := slices.DeleteFunc(slices.Clone(d.parts), func(p *part) bool {
+			return len(words) == 0 || !p.Source.Mentions(words[len(words)-1])
+		})
+		if len(owners) == 0 {
+			owners = d.parts[:1]
+		}
+		for _, p := range owners {
+			p.Symbols = append(p.Symbols, b.Symbol)
+		}
+	}
+}
+
+// Submit starts compiling drafts. Those submitted together can share programs.
+func (b *Builder) Submit(drafts []*Draft) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	var parts []*part
+	var units []compile.Unit
+	for _, d := range drafts {
+		for _, p := range d.allParts() {
+			parts, units = append(parts, p), append(units, p.Unit)
+		}
+	}
+	for i, pending := range b.compiler.Submit(units) {
+		parts[i].pending = pending
+	}
+}
+
+// Job waits for a submitted Draft's binaries. The error is a *compile.Error if
+// the source does not compile, and a *Mismatch if the spec does not suit it.
+func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
+	toolbox, err := d.toolbox.Wait(ctx)
+	if failure, ok := errors.AsType[*compile.Error](err); ok {
+		return nil, nil, fmt.Errorf("compiling kerf's own kernels: %s", failure.Message)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	j := &trial.Job{
+		Question: d.Plan.Spec.Digest + d.Plan.Problem.Key(),
+		Toolbox:  toolbox.Hash, Images: []trial.Image{{Hash: toolbox.Hash, Bytes: toolbox.Image}},
+		Timing: trial.Timing{TimingPlan: d.Plan.Timing},
+	}
+	binder := &binder{Draft: d}
+	for _, p := range d.allParts() {
+		if p.binary, err = p.pending.Wait(ctx); err != nil {
+			return nil, nil, d.explain(p, err)
+		}
+		j.Images, binder.notes = append(j.Images, d.image(p)), append(binder.notes, p.binary.Notes...)
+	}
+	for _, l := range d.Plan.Reference {
+		j.Question += d.part(l.Source).Source.Digest
+	}
+	j.Buffers = d.buffers()
+	j.Setup, j.Launches, j.Reference = binder.calls(d.Plan.Setup), binder.calls(d.Plan.Launches), binder.calls(d.Plan.Reference)
+	if binder.err != nil {
+		return nil, nil, &Mismatch{binder.err}
+	}
+	return j, binder.notes, nil
+}
+
+func (d *Draft) image(p *part) trial.Image {
+	image := trial.Image{Hash: p.binary.Hash, Bytes: p.binary.Image, Stateful: p.binary.Stateful, Symbols: map[string]string{}}
+	for _, b := range d.Plan.Spec.Buffers {
+		if mangled := p.binary.Symbols[b.Symbol]; mangled != "" {
+			image.Symbols[b.Name] = mangled
+		}
+	}
+	return image
+}

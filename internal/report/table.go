@@ -1,0 +1,46 @@
+// Package report renders results for people.
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// column is a heading and how to fill the cells under it. It is left out if all are empty.
+type column[Row any] struct {
+	heading string
+	left    bool
+	cell    func(Row) string
+}
+
+func writeTable[Row any](w io.Writer, indent string, columns []column[Row], rows []Row) {
+	lines := make([]string, len(rows)+1)
+	for _, c := range columns {
+		cells := []string{c.heading}
+		width := utf8.RuneCountInString(c.heading)
+		for _, row := range rows {
+			cells = append(cells, c.cell(row))
+			width = max(width, utf8.RuneCountInString(cells[len(cells)-1]))
+		}
+		if !slices.ContainsFunc(cells[1:], func(cell string) bool { return cell != "" }) {
+			continue
+		}
+		if c.left {
+			width = -width
+		}
+		for i, cell := range cells {
+			lines[i] += fmt.Sprintf("%*s  ", width, cell)
+		}
+	}
+	for _, line := range lines {
+		fmt.Fprintln(w, strings.TrimRight(indent+line, " "))
+	}
+}
+
+// hang indents every line of text but the first.
+func hang(text, indent string) string {
+	return strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+indent)
+}

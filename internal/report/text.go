@@ -1,0 +1,170 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"kerf/internal/human"
+	"kerf/internal/result"
+)
+
+const (
+	shownRows     = 5
+	shownFailures = 10
+)
+
+// Text writes results as tables.
+type Text struct {
+	To io.Writer
+	// All shows every row, and Verbose the compiler's whole log.
+	All, Verbose bool
+}
+
+// Run shows one result for each problem.
+func (t Text) Run(results []*result.Result) {
+	if len(results) == 0 {
+		return
+	}
+	columns := slices.Concat(pointColumns(results[0], problemOf), pointColumns(results[0], paramsOf), []resultColumn{statusColumn, errorColumn}, timeColumns)
+	writeTable(t.To, "", columns, results)
+	var said []string
+	for _, r := range results {
+		if r.Status.Passed() || slices.Contains(said, r.Message) {
+			continue
+		}
+		said = append(said, r.Message)
+		if len(results) > 1 && r.Status != result.CompileError {
+			fmt.Fprintf(t.To, "%s: ", r.Problem)
+		}
+		fmt.Fprintf(t.To, "%s: %s\n", r.Status, hang(t.cause(r), "  "))
+	}
+}
+
+func (t Text) cause(r *result.Result) string {
+	if t.Verbose && r.Log != "" {
+		return r.Log
+	}
+	return r.Message
+}
+
+// Problem shows how the configurations of one problem fared.
+func (t Text) Problem(results []*result.Result, winner *result.Winner) {
+	fmt.Fprintln(t.To)
+	if problem := results[0].Problem; len(problem) > 0 {
+		fmt.Fprintln(t.To, problem)
+	}
+	passed := slices.DeleteFunc(slices.Clone(results), func(r *result.Result) bool { return !r.Status.Passed() })
+	if winner != nil {
+		t.ranking(result.Ranked(results))
+	} else if len(passed) > 0 && (t.All || len(passed) < len(results)) {
+		t.rows(append(pointColumns(passed[0], paramsOf), statusColumn, errorColumn), passed, shownFailures)
+	}
+	t.failures(results)
+	fmt.Fprintf(t.To, "  %s\n", conclusion(results, passed, winner))
+}
+
+func (t Text) rows(columns []resultColumn, rows []*result.Result, most int) {
+	if t.All || len(rows) <= most+1 {
+		most = len(rows)
+	}
+	writeTable(t.To, "  ", columns, rows[:most])
+	if most < len(rows) {
+		fmt.Fprintf(t.To, "  … and %s more that passed (--all shows them)\n", human.Count(len(rows)-most))
+	}
+}
+
+func (t Text) ranking(ranked []*result.Result) {
+	ranks := make(map[*result.Result]int, len(ranked))
+	for i, r := range ranked {
+		ranks[r] = i + 1
+	}
+	rank := resultColumn{heading: "#", cell: func(r *result.Result) string { return strconv.Itoa(ranks[r]) }}
+	standing := resultColumn{left: true, cell: func(r *result.Result) string {
+		switch {
+		case r == ranked[0]:
+			return "best"
+		case result.Tied(ranked[0], r):
+			return "tie"
+		case ranked[0].Time.Median == 0:
+			return ""
+		case r.Dropped:
+			return fmt.Sprintf("%.1f× slower, dropped early", r.Time.Median/ranked[0].Time.Median)
+		}
+		return "+" + percent(r.Time.Median/ranked[0].Time.Median-1)
+	}}
+	t.rows(slices.Concat([]resultColumn{rank}, pointColumns(ranked[0], paramsOf), timeColumns, []resultColumn{standing}), ranked, shownRows)
+}
+
+// failures shows each cause once, and some of every status.
+func (t Text) failures(results []*result.Result) {
+	var causes [][]*result.Result
+	index := map[string]int{}
+	for _, r := range results {
+		if r.Status.Passed() {
+			continue
+		}
+		if _, seen := index[r.Message]; !seen || t.All {
+			index[r.Message], causes = len(causes), append(causes, nil)
+		}
+		causes[index[r.Message]] = append(causes[index[r.Message]], r)
+	}
+	hidden, shown := 0, map[result.Status]bool{}
+	for i, alike := range causes {
+		r := alike[0]
+		if !t.All && i >= shownFailures && shown[r.Status] {
+			hidden += len(alike)
+			continue
+		}
+		shown[r.Status] = true
+		who := r.Params.String()
+		if len(alike) > 1 {
+			who += " and " + human.Count(len(alike)-1) + " more"
+		}
+		fmt.Fprintf(t.To, "  %s: %s\n    %s\n", r.Status, who, hang(t.cause(r), "    "))
+	}
+	if hidden > 0 {
+		fmt.Fprintf(t.To, "  … and %s more that failed (--all shows them)\n", human.Count(hidden))
+	}
+}
+
+func conclusion(results, passed []*result.Result, winner *result.Winner) string {
+	total := human.Of(len(results), "configuration")
+	switch {
+	case len(passed) == 0:
+		return "no configuration passed, of " + human.Count(len(results))
+	case winner == nil && passed[0].Status == result.Unchecked:
+		return human.Count(len(passed)) + " of " + total + " ran, unchecked: the spec gives no right answer"
+	case winner == nil:
+		return human.Count(len(passed)) + " of " + total + " passed"
+	}
+	text := "best: " + winner.Params.String()
+	if len(winner.Params) == 0 {
+		text += "the only configuration"
+	}
+	text += " at " + human.Figure(winner.Time.Median) + " µs"
+	if len(winner.Ties) > 0 {
+		text += ", in a tie with " + human.Of(len(winner.Ties), "other")
+	}
+	if winner.Status == result.Unchecked {
+		text += " (unchecked: the spec gives no right answer)"
+	}
+	return text
+}
+
+// Winners sums up a tuning of several problems.
+func (t Text) Winners(winners []result.Winner) {
+	if len(winners) < 2 {
+		return
+	}
+	rows, ties := make([]*result.Result, len(winners)), map[*result.Result]string{}
+	for i, winner := range winners {
+		if rows[i] = winner.Result; len(winner.Ties) > 0 {
+			ties[winner.Result] = human.Count(len(winner.Ties))
+		}
+	}
+	fmt.Fprintln(t.To, "\nwinners")
+	tied := resultColumn{heading: "ties", cell: func(r *result.Result) string { return ties[r] }}
+	writeTable(t.To, "  ", slices.Concat(pointColumns(rows[0], problemOf), pointColumns(rows[0], paramsOf), timeColumns, []resultColumn{tied}), rows)
+}

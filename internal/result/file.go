@@ -1,0 +1,120 @@
+package result
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+
+	"kerf/internal/blame"
+	"kerf/internal/device"
+	"kerf/internal/textfile"
+)
+
+// Header is the first line of a result file. It says what the results are true of.
+type Header struct {
+	Format  int         `json:"format"`
+	Command string      `json:"command"`
+	Device  device.Info `json:"device"`
+	Spec    string      `json:"spec"` // its path, as it was typed
+
+	SpecDigest string `json:"spec_digest"`
+	// Inputs holds a digest of each source, with its includes, and of each data file, by its path from the spec.
+	Inputs   map[string]string `json:"inputs"`
+	Compiler string            `json:"compiler"`
+}
+
+// File is the content of a result file.
+type File struct {
+	Header
+	// Results holds the last line about each configuration, in the order of the first.
+	Results []*Result
+	index   map[string]int
+}
+
+// Find returns the result with this Key, or nil.
+func (f *File) Find(key string) *Result {
+	if at, ok := f.index[key]; ok {
+		return f.Results[at]
+	}
+	return nil
+}
+
+// put reports whether r took another's place.
+func (f *File) put(r *Result) (replaced bool) {
+	key := r.Key()
+	if at, ok := f.index[key]; ok {
+		f.Results[at] = r
+		return true
+	}
+	if f.index == nil {
+		f.index = map[string]int{}
+	}
+	f.index[key], f.Results = len(f.Results), append(f.Results, r)
+	return false
+}
+
+// Read loads a file written by --out, or the saved output of --json.
+func Read(path string) (*File, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, blame.Input.Errorf("%v", textfile.Describe(path, err))
+	}
+	return parse(path, data)
+}
+
+func parse(path string, data []byte) (*File, error) {
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	var first struct {
+		Header
+		Results []*Result `json:"results"`
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	err := decoder.Decode(&first)
+	switch {
+	case first.Format > Format:
+		return nil, blame.Input.Errorf("%s has format %d, and this kerf reads up to format %d", path, first.Format, Format)
+	case err != nil || first.Format < 1 || first.Device.Kind == "":
+		return nil, blame.Input.Errorf("%s is not a result file of kerf's", path)
+	}
+	f := &File{Header: first.Header}
+	for _, r := range first.Results {
+		if r != nil {
+			f.put(r)
+		}
+	}
+	start := int(decoder.InputOffset())
+	number := bytes.Count(data[:start], []byte("\n"))
+	for line := range bytes.Lines(data[start:]) {
+		if number++; len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		if err := f.addLine(line); err != nil && bytes.HasSuffix(line, []byte("\n")) {
+			return nil, blame.Input.Errorf("%s:%d: %v", path, number, err)
+		}
+		// A last line that was cut short by a kill held no finished result.
+	}
+	return f, nil
+}
+
+func (f *File) addLine(line []byte) error {
+	var either struct {
+		Result
+		Format int `json:"format"`
+	}
+	if err := json.Unmarshal(line, &either); err == nil && either.Status != "" {
+		f.put(&either.Result)
+		return nil
+	} else if err != nil || either.Format == 0 {
+		return blame.Input.Errorf("this line is not a result")
+	}
+	// Files joined with cat have a header in between.
+	var header Header
+	if err := json.Unmarshal(line, &header); err != nil || header.Format > Format {
+		return blame.Input.Errorf("this header is not one of format %d", Format)
+	}
+	if change := f.changeTo(header); change != "" {
+		return blame.Input.Errorf("the results from here on do not belong with those above: %s", change)
+	}
+	f.learn(header)
+	return nil
+}

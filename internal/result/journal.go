@@ -1,0 +1,190 @@
+package result
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"kerf/internal/blame"
+	"kerf/internal/textfile"
+)
+
+// Journal is a result file that is being written. Each result is on disk when Add returns.
+type Journal struct {
+	File
+	// Notes says in what harmless ways the earlier results differ from those to come.
+	Notes []string
+
+	path       string
+	file       *os.File
+	regular    bool // not a pipe or a terminal
+	superseded bool // some configuration has two lines
+}
+
+// changeTo says why results under h are not true under now, or returns "".
+func (h *Header) changeTo(now Header) string {
+	switch {
+	case h.Device.Name != now.Device.Name:
+		return fmt.Sprintf("the device was %s, and is now %s", h.Device.Name, now.Device.Name)
+	case h.SpecDigest != now.SpecDigest:
+		return "the spec has changed"
+	case h.Compiler != now.Compiler:
+		return fmt.Sprintf("the compiler was %s, and is now %s", h.Compiler, now.Compiler)
+	}
+	for _, path := range slices.Sorted(maps.Keys(now.Inputs)) {
+		if was, known := h.Inputs[path]; known && was != now.Inputs[path] {
+			return path + ", or a file that it includes, has changed"
+		}
+	}
+	return ""
+}
+
+// learn adds the inputs that only the other header has.
+func (h *Header) learn(other Header) {
+	if h.Inputs == nil {
+		h.Inputs = map[string]string{}
+	}
+	maps.Copy(h.Inputs, other.Inputs)
+}
+
+// OpenJournal takes up the file at path, if it holds results under the same
+// header. Unless fresh is set it never discards what the file holds.
+func OpenJournal(path string, header Header, fresh bool) (*Journal, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+	if errors.Is(err, os.ErrPermission) {
+		return nil, fmt.Errorf("--out: %w", textfile.Describe(path, err))
+	} else if err != nil {
+		return nil, blame.Input.Errorf("--out: %v", err)
+	}
+	j := &Journal{File: File{Header: header}, path: path, file: file}
+	if err := j.takeUp(fresh); err != nil {
+		j.file.Close()
+		return nil, err
+	}
+	return j, nil
+}
+
+func (j *Journal) takeUp(fresh bool) error {
+	info, err := j.file.Stat()
+	if j.regular = err == nil && info.Mode().IsRegular(); !j.regular {
+		return j.write(j.file)
+	}
+	// Where locks don't work, as on some cluster file systems, the error is another.
+	busy := syscall.Flock(int(j.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == syscall.EWOULDBLOCK
+	if now, err := os.Stat(j.path); busy || err != nil || !os.SameFile(info, now) {
+		return blame.Input.Errorf("another kerf is writing %s: give this one a file of its own", j.path)
+	}
+	data, err := io.ReadAll(j.file)
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", j.path, err)
+	}
+	if len(data) == 0 {
+		return j.write(j.file)
+	}
+	earlier, err := parse(j.path, data)
+	switch {
+	case err != nil && fresh && json.Valid(firstLine(data)):
+	case err != nil:
+		return blame.Input.Errorf("%v, and --out would overwrite it: name another file", err)
+	case fresh || len(earlier.Results) == 0:
+	default:
+		if err := j.adopt(earlier); err != nil {
+			return err
+		}
+	}
+	return j.rewrite()
+}
+
+func firstLine(data []byte) []byte {
+	if end := slices.Index(data, '\n'); end >= 0 {
+		return data[:end]
+	}
+	return data
+}
+
+func (j *Journal) adopt(earlier *File) error {
+	change := earlier.changeTo(j.Header)
+	if change == "" && earlier.Command != j.Command {
+		change = "they come from kerf " + earlier.Command
+	}
+	if change != "" {
+		return blame.Input.Errorf("the results in %s no longer hold: %s. Name another file, or replace them with --fresh", j.path, change)
+	}
+	if earlier.Device.UUID != j.Device.UUID || earlier.Device.Driver != j.Device.Driver {
+		j.Notes = append(j.Notes, fmt.Sprintf("the earlier results in %s come from another %s or another driver, and are kept", j.path, j.Device.Name))
+	}
+	j.learn(earlier.Header)
+	j.Results, j.index = earlier.Results, earlier.index
+	return nil
+}
+
+func (j *Journal) write(to io.Writer) error {
+	buffered := bufio.NewWriter(to)
+	encoder := NewEncoder(buffered)
+	err := encoder.Encode(j.Header)
+	for _, r := range j.Results {
+		err = errors.Join(err, encoder.Encode(r))
+	}
+	if err = errors.Join(err, buffered.Flush()); err != nil {
+		return fmt.Errorf("writing %s: %w", j.path, err)
+	}
+	return nil
+}
+
+// rewrite replaces the file, at a stroke, by one with a line for each configuration.
+func (j *Journal) rewrite() error {
+	target, err := filepath.EvalSymlinks(j.path)
+	if err != nil {
+		return err
+	}
+	next, err := os.CreateTemp(filepath.Dir(target), ".kerf-partial-*")
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", j.path, err)
+	}
+	defer os.Remove(next.Name())
+	if info, err := j.file.Stat(); err == nil {
+		_ = next.Chmod(info.Mode().Perm()) // the content matters more
+	}
+	_ = syscall.Flock(int(next.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err = errors.Join(j.write(next), next.Sync()); err == nil {
+		err = os.Rename(next.Name(), target)
+	}
+	if err != nil {
+		next.Close()
+		return err
+	}
+	j.file.Close()
+	j.file, j.superseded = next, false
+	return nil
+}
+
+// Add appends a result, which supersedes any earlier one of its configuration.
+func (j *Journal) Add(r *Result) error {
+	j.superseded = j.put(r) || j.superseded
+	if err := NewEncoder(j.file).Encode(r); err != nil {
+		return fmt.Errorf("writing %s: %w", j.path, err)
+	}
+	return nil
+}
+
+// Close drops the superseded lines.
+func (j *Journal) Close() (err error) {
+	if j.superseded && j.regular {
+		err = j.rewrite()
+	}
+	return errors.Join(err, j.file.Close())
+}
+
+// NewEncoder writes JSON that leaves the < and > of kernels' names readable.
+func NewEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}

@@ -1,0 +1,86 @@
+// Package result holds what trials found, and reads and writes its files.
+package result
+
+import (
+	"kerf/internal/device"
+	"kerf/internal/space"
+)
+
+// Format is the newest version of the JSON output and of result files.
+const Format = 1
+
+// Status is how a trial ended.
+type Status string
+
+const (
+	OK           Status = "ok"
+	Unchecked    Status = "unchecked" // it ran, but the spec gives no right answer
+	Wrong        Status = "wrong"
+	CompileError Status = "compile_error"
+	LaunchError  Status = "launch_error"
+	Fault        Status = "fault"
+	Timeout      Status = "timeout"
+	Unsupported  Status = "unsupported" // the device lacks something that the kernel uses
+)
+
+// Passed reports whether nothing was found against the configuration.
+func (s Status) Passed() bool { return s == OK || s == Unchecked }
+
+// Result is one configuration of one problem.
+type Result struct {
+	Problem space.Point `json:"problem"`
+	Params  space.Point `json:"params"`
+	Status  Status      `json:"status"`
+	Message string      `json:"message"`
+	Time    *Time       `json:"time_us"`
+	// MaxError is the largest finite abs(got - want), where there was a right answer.
+	MaxError *float64 `json:"max_error,omitempty"`
+	Rates
+	Resources *Resources `json:"resources,omitempty"`
+
+	// Dropped is set if timing stopped early because the configuration could not win.
+	Dropped bool `json:"dropped,omitempty"`
+	// Finalist is set if Time comes from the interleaved timing of the fastest few.
+	Finalist bool `json:"finalist,omitempty"`
+	// TimeoutSeconds is the limit that a Timeout ran into.
+	TimeoutSeconds float64 `json:"timeout_s,omitempty"`
+
+	Notes  []string `json:"notes,omitempty"`
+	Output string   `json:"output,omitempty"` // of device printf
+	Log    string   `json:"log,omitempty"`    // the compiler's, after an error
+}
+
+// Resources is the most that any of a configuration's kernels needs.
+type Resources struct {
+	Registers   int `json:"registers"`
+	SharedBytes int `json:"shared_bytes"` // static and dynamic
+	LocalBytes  int `json:"local_bytes"`
+}
+
+// Key is equal for results of the same configuration of the same problem.
+func (r *Result) Key() string { return Key(r.Problem, r.Params) }
+
+// Key is the Key of the Result that this configuration has or will have.
+func Key(problem, params space.Point) string { return problem.Key() + "|" + params.Key() }
+
+// Report is what --json prints.
+type Report struct {
+	Format  int          `json:"format"`
+	Device  *device.Info `json:"device"` // null where none was needed
+	Results []*Result    `json:"results"`
+	Best    []Winner     `json:"best"`
+	Space   *Space       `json:"space,omitempty"`
+	Notes   []string     `json:"notes,omitempty"`
+	// Error says why the command stopped before its last result.
+	Error string `json:"error,omitempty"`
+}
+
+// Space describes the configurations of the first problem.
+type Space struct {
+	Size int `json:"size"`
+}
+
+// NewReport returns a Report whose lists print as lists even when empty.
+func NewReport(info *device.Info) *Report {
+	return &Report{Format: Format, Device: info, Results: []*Result{}, Best: []Winner{}}
+}

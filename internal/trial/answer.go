@@ -1,0 +1,164 @@
+package trial
+
+import (
+	"slices"
+
+	"kerf/internal/dtype"
+	"kerf/internal/spec"
+)
+
+// A mask's values, as in kernels/compare.cuh.
+const (
+	dutyChecked   = 1
+	dutyLeftAlone = 2
+)
+
+// answerRecipe is what decides the right answers. It leaves out the reference's
+// binary and launch shape, which may differ between configurations.
+func (r *Runner) answerRecipe() string {
+	parts := []any{r.job.Question}
+	calls := slices.Clone(r.job.Reference)
+	for _, call := range calls {
+		parts = append(parts, call.Name, call.Args)
+	}
+	for _, b := range r.buffers {
+		parts = append(parts, b.Expect, b.Where, b.ExpectFile, b.RTol, b.ATol, b.first != 0)
+		for _, call := range []*Call{b.Expect, b.Where} {
+			if call != nil {
+				calls = append(calls, *call)
+			}
+		}
+	}
+	read := buffersOf(calls...)
+	for _, image := range r.job.Images {
+		for name := range image.Symbols {
+			read = append(read, name)
+		}
+	}
+	for _, b := range r.buffers {
+		if b.first != 0 && slices.Contains(read, b.Name) {
+			parts = append(parts, []byte(b.identity))
+		}
+	}
+	return digest(parts...)
+}
+
+// workOutAnswers finds the right answers unless it has them, and reports whether it had to.
+func (r *Runner) workOutAnswers() bool {
+	key := r.answerRecipe()
+	if key == r.answerKey {
+		return false
+	}
+	r.answerKey, r.answerNotes, r.checksElements = "", nil, false
+	for _, b := range r.buffers {
+		r.free(&b.want, &b.mask)
+	}
+	r.restoreContent(0)
+	for _, b := range r.buffers {
+		r.evaluate(b)
+	}
+	if len(r.job.Reference) > 0 {
+		r.followReference()
+	}
+	for _, b := range r.buffers {
+		if b.want != 0 {
+			r.survey(b)
+		}
+	}
+	if r.err == nil {
+		r.answerKey = key
+	}
+	return true
+}
+
+// restoreContent gives each buffer its first content, or else its poison with these bits flipped.
+func (r *Runner) restoreContent(flip uint64) {
+	for _, b := range r.buffers {
+		if b.stale = true; b.first != 0 {
+			r.copy(b.at, b.first, b.Bytes())
+		} else {
+			r.paint(b.at, 0, b.Bytes(), b.poison()^b.flippable(flip))
+		}
+		r.writeGuards(b)
+	}
+}
+
+// flippable keeps a float's poison a NaN.
+func (b *buffer) flippable(flip uint64) uint64 {
+	if b.Type.Class == dtype.Float {
+		return 0
+	}
+	return flip
+}
+
+// evaluate works out a buffer's where, expect and expect_file.
+func (r *Runner) evaluate(b *buffer) {
+	if b.Where != nil {
+		b.mask = r.alloc(b.Len)
+		r.generate(b.Where, b, b.mask, 0)
+	}
+	if !b.hasSpecAnswer() {
+		return
+	}
+	if b.want = r.alloc(b.Bytes()); b.Expect == nil {
+		r.upload(b.want, b.ExpectFile, b.Bytes())
+		return
+	}
+	if b.mask != 0 {
+		r.zero(b.want, b.Bytes())
+	}
+	r.generate(b.Expect, b, b.want, b.mask)
+}
+
+// followReference takes what the reference changes as the right answer.
+func (r *Runner) followReference() {
+	const flipAll = ^uint64(0)
+	var partial []*buffer // outputs in which some elements still look poisoned
+	r.runReference(0)
+	for _, b := range r.buffers {
+		switch {
+		case b.want != 0 || b.Role != "" && b.Role != spec.Out && b.Role != spec.InOut:
+		case b.first != 0 && b.Role != spec.Out:
+			if b.Role == spec.InOut || r.differ(b, b.first, 0).count > 0 {
+				b.want = r.snapshot(b)
+			}
+		default:
+			written := r.differ(b, 0, b.poison()).count
+			if written == 0 && (b.Type.Class == dtype.Float || !slices.Contains(buffersOf(r.job.Reference...), b.Name)) {
+				break
+			}
+			if b.want = r.snapshot(b); written < b.Len {
+				partial = append(partial, b)
+			}
+		}
+	}
+	// An integer may look poisoned because that is its right value. Over another poison it cannot again.
+	if slices.ContainsFunc(partial, func(b *buffer) bool { return b.Type.Class != dtype.Float }) {
+		r.restoreContent(flipAll)
+		r.runReference(flipAll)
+	}
+	for _, b := range partial {
+		second := b.poison() ^ b.flippable(flipAll)
+		if r.differ(b, 0, second).count == 0 {
+			r.free(&b.want)
+			continue
+		}
+		if b.mask == 0 {
+			b.mask = r.alloc(b.Len)
+			r.paint(b.mask, 0, b.Len, dutyChecked*0x0101*everyHalfword)
+		}
+		r.tool("kerf_mark_unwritten", b.Len, b.mask, b.want, b.poison(), b.at, second, b.Len, b.Type.Size)
+	}
+	if !r.hasAnswer() {
+		r.answerNotes = append(r.answerNotes, "the [[reference]] changes no buffer, so there is no right answer to check against")
+	}
+}
+
+func (r *Runner) runReference(flip uint64) {
+	for _, b := range r.buffers {
+		if b.Role == spec.Out && b.first != 0 {
+			r.paint(b.at, 0, b.Bytes(), b.poison()^b.flippable(flip))
+		}
+	}
+	r.runUntimed("[[reference]]", r.job.Reference)
+}

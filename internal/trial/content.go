@@ -1,0 +1,136 @@
+package trial
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"kerf/internal/blame"
+	"kerf/internal/device"
+	"kerf/internal/npy"
+	"kerf/internal/spec"
+	"kerf/internal/textfile"
+)
+
+// uploadBytes bounds the host memory that a file of any size takes.
+const uploadBytes = 16 << 20
+
+func digest(parts ...any) string {
+	hash := sha256.New()
+	if err := json.NewEncoder(hash).Encode(parts); err != nil {
+		panic(err)
+	}
+	return string(hash.Sum(nil))
+}
+
+// recipes returns, for each buffer, what decides the content that the spec gives it.
+func (r *Runner) recipes() map[string]string {
+	recipes := map[string]string{}
+	for _, b := range r.buffers {
+		parts := []any{b.Type.Name, b.Len, b.Seed, b.Fill, b.File, b.Each}
+		if b.Each != nil {
+			for _, earlier := range buffersOf(*b.Each) {
+				parts = append(parts, []byte(recipes[earlier]))
+			}
+		}
+		recipes[b.Name] = digest(parts...)
+	}
+	return recipes
+}
+
+// giveContent makes every buffer's first content, unless the last job left the same.
+func (r *Runner) giveContent() {
+	recipes, setUp := r.recipes(), buffersOf(r.job.Setup...)
+	parts := []any{r.job.Setup}
+	for _, b := range r.buffers {
+		if b.hasSpecContent() || slices.Contains(setUp, b.Name) {
+			parts = append(parts, []byte(recipes[b.Name]), b.allocation)
+		}
+	}
+	key := digest(parts...)
+	if key == r.contentKey && !r.shareVariables(r.job.Setup, slices.Concat(r.job.Launches, r.job.Reference)) {
+		return
+	}
+	r.contentKey = ""
+	for _, b := range r.buffers {
+		r.free(&b.first)
+		r.writeGuards(b)
+		r.fill(b)
+		b.identity, b.stale = recipes[b.Name], true
+	}
+	r.runUntimed("[[setup]]", r.job.Setup)
+	for _, b := range r.buffers {
+		if !b.hasSpecContent() && (len(r.job.Setup) == 0 || r.differ(b, 0, b.poison()).count == 0) {
+			continue
+		}
+		b.first = r.snapshot(b)
+		if len(r.job.Setup) > 0 {
+			// A setup that is compiled anew for each configuration mostly leaves the same data.
+			b.identity = digest(b.Type.Name, b.Len, r.measure(1, "kerf_checksum", b.Len, b.at, b.Len, b.Type.Size))
+		}
+	}
+	if r.err == nil {
+		r.contentKey = key
+	}
+}
+
+// fill writes the content that the spec gives, or else poison.
+func (r *Runner) fill(b *buffer) {
+	switch {
+	case b.Each != nil:
+		r.generate(b.Each, b, b.at, 0)
+	case b.File.Path != "":
+		r.upload(b.at, b.File, b.Bytes())
+	case b.Fill.Distribution == spec.Constant:
+		r.paint(b.at, 0, b.Bytes(), binary.LittleEndian.Uint64(bytes.Repeat(b.Type.Bytes(b.Fill.A), 8)))
+	case b.Fill.Distribution != spec.NoFill:
+		r.tool("kerf_fill", b.Len, b.at, b.Len, b.Type, int(b.Fill.Distribution), b.Fill.A, b.Fill.B, b.Seed)
+	default:
+		r.paint(b.at, 0, b.Bytes(), b.poison())
+	}
+}
+
+// generate runs a buffer's each, expect or where, for the elements in the mask if there is one.
+func (r *Runner) generate(call *Call, b *buffer, out, mask device.Ptr) {
+	r.within(call.Name, func() {
+		r.spread(r.kernel(call.Image, call.Symbol), b.Len, append(pack(out, mask, b.Len, b.Seed), r.resolve(call.Args)...))
+		r.sync()
+	})
+}
+
+func (r *Runner) upload(dst device.Ptr, from npy.File, size int64) {
+	r.do(func() error {
+		file, err := os.Open(from.Path)
+		if err != nil {
+			return blame.Input.Errorf("%v", textfile.Describe(from.Path, err))
+		}
+		defer file.Close()
+		chunk := make([]byte, min(size, uploadBytes))
+		for done := int64(0); done < size && err == nil && r.err == nil; done += uploadBytes {
+			chunk = chunk[:min(size-done, uploadBytes)]
+			if _, err = file.ReadAt(chunk, from.Offset+done); err == nil {
+				r.write(dst+device.Ptr(done), chunk)
+			}
+		}
+		if info, statErr := file.Stat(); err == io.EOF || statErr == nil && info.ModTime().UnixNano() != from.ModTime {
+			return blame.Input.Errorf("%s changed while kerf was running: run it again", from.Path)
+		} else if err != nil {
+			return fmt.Errorf("reading %s: %w", from.Path, err)
+		}
+		return r.err
+	})
+}
+
+// requireContent refuses a role that has nothing to start from.
+func (r *Runner) requireContent() {
+	for _, b := range r.buffers {
+		if b.first == 0 && b.Len > 0 && (b.Role == spec.In || b.Role == spec.InOut) {
+			r.fail(b.Pos.Errorf("%s has role %q but no content: give it fill, each or file", b.Name, b.Role))
+		}
+	}
+}

@@ -1,0 +1,119 @@
+// Package trial fills the inputs, poisons the outputs, launches, checks and then
+// times one configuration on a Device.
+package trial
+
+import (
+	"time"
+
+	"kerf/internal/blame"
+	"kerf/internal/device"
+	"kerf/internal/result"
+	"kerf/internal/spec"
+)
+
+// Job is one configuration, compiled. It is plain data, so that it can travel to a worker process.
+type Job struct {
+	// Question is equal for jobs that have the same right answer, given the same data.
+	Question string
+
+	Images  []Image
+	Toolbox string // the hash of the image of ToolboxSource
+	Buffers []Buffer
+
+	Setup, Launches, Reference []Call
+	Timing                     Timing
+	// Proven is set if the job has passed before, and need only be checked after its timing.
+	Proven bool
+}
+
+// Image is a cubin or PTX.
+type Image struct {
+	Hash string
+	// Bytes may be left out if the previous Job had this image.
+	Bytes    []byte
+	Stateful bool              // it has variables, so each trial loads it afresh
+	Symbols  map[string]string // the mangled variable that mirrors a buffer, by buffer
+}
+
+// Buffer is a buffer with the kernels made from its each, expect and where.
+// Those take (out, mask, length, seed) ahead of their Args, and have no Shape.
+type Buffer struct {
+	spec.BufferPlan
+	Each, Expect, Where *Call
+}
+
+// Call is a launch that lacks only addresses.
+type Call struct {
+	Name   string // for messages
+	Image  string // its hash
+	Symbol string
+	Shape  spec.Shape
+	Args   []Arg
+}
+
+// Arg is a parameter's bytes, with holes for what only the device knows.
+type Arg struct {
+	Bytes []byte
+	Holes []Hole
+}
+
+// Hole is the place in an Arg for an address in a buffer, or for a tensor map over that address.
+type Hole struct {
+	At        int
+	Buffer    string
+	Offset    int64 // bytes
+	TensorMap *device.TensorMap
+	ByPointer bool // the hole takes the tensor map's address
+}
+
+// Timing says how to time a Job.
+type Timing struct {
+	spec.TimingPlan
+	// Careful asks for a figure to report rather than one to rank by.
+	Careful bool
+	// Repeats is the number of runs in each sample, or 0 to let the trial choose.
+	Repeats int
+	// Beat is the best time so far in microseconds, or 0. A job far slower gets few samples.
+	Beat float64
+	// Limit is when the trial will be killed. Sampling stops well before.
+	Limit time.Duration
+}
+
+// Outcome is what a trial found.
+type Outcome struct {
+	Status  result.Status
+	Message string
+	// Refusal is set, rather than Status, if the spec or the machine is at fault.
+	Refusal *blame.Error
+	// OutOfMemory is set if that is the reason for the Refusal.
+	OutOfMemory bool
+
+	Times    []float64 // microseconds for one run, warm-up left out
+	Repeats  int
+	Dropped  bool
+	Checked  bool
+	MaxError float64
+
+	Resources result.Resources
+	Footprint int64 // bytes, of the buffers that the launches are given
+	Notes     []string
+	Output    string
+}
+
+// Spent reports whether the device can run nothing more in this process.
+func (o *Outcome) Spent() bool {
+	return o.Status == result.Fault || o.Refusal != nil && o.Refusal.Party == blame.Environment && !o.OutOfMemory
+}
+
+// buffersOf lists the buffers that calls are given, with repeats.
+func buffersOf(calls ...Call) (names []string) {
+	for _, call := range calls {
+		names = append(names, call.Shape.Zero...)
+		for _, arg := range call.Args {
+			for _, hole := range arg.Holes {
+				names = append(names, hole.Buffer)
+			}
+		}
+	}
+	return names
+}

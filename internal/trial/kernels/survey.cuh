@@ -1,0 +1,48 @@
+__device__ inline void add_up(u64* total, u64 mine) {
+  for (int lanes = 16; lanes > 0; lanes /= 2) mine += __shfl_down_sync(~0u, mine, lanes);
+  if (threadIdx.x % 32 == 0 && mine) atomicAdd(total, mine);
+}
+
+struct Survey { u64 checked, left_alone, nans, infinities, zeros, lenient; };
+
+// Counts what would make a right answer prove little. Zero would pass for a lenient element.
+extern "C" __global__ void kerf_survey(const void* want, const unsigned char* mask, long long n, Type t, double rtol, double atol, Survey* all) {
+  Survey s = {};
+  KERF_FOR_EACH(i, n) {
+    const int duty = mask ? mask[i] : CHECKED;
+    s.left_alone += duty == LEFT_ALONE;
+    if (duty != CHECKED) continue;
+    s.checked++;
+    const u64 bits = load(want, i, t.size);
+    if (is_nan(bits, t)) s.nans++;
+    else if (!is_finite(bits, t)) s.infinities++;
+    else if (magnitude(bits, t) == 0) s.zeros++;
+    else s.lenient += absolute(bits, t) <= __fma_rn(rtol, absolute(bits, t), atol);
+  }
+  add_up(&all->checked, s.checked);
+  add_up(&all->left_alone, s.left_alone);
+  add_up(&all->nans, s.nans);
+  add_up(&all->infinities, s.infinities);
+  add_up(&all->zeros, s.zeros);
+  add_up(&all->lenient, s.lenient);
+}
+
+// One pass of a radix selection over the finite, non-zero magnitudes: among those
+// whose higher bytes equal prefix, it counts each value of the byte at shift.
+extern "C" __global__ void kerf_histogram(const void* want, const unsigned char* mask, long long n, Type t, u64 prefix, int shift, u64* all) {
+  __shared__ unsigned bins[256];
+  bins[threadIdx.x] = 0;
+  __syncthreads();
+  KERF_FOR_EACH(i, n) {
+    const u64 bits = load(want, i, t.size), size = magnitude(bits, t);
+    if (size && (size >> shift >> 8) == prefix && is_finite(bits, t) && (!mask || mask[i] == CHECKED)) atomicAdd(&bins[(size >> shift) & 255], 1);
+  }
+  __syncthreads();
+  if (bins[threadIdx.x]) atomicAdd(&all[threadIdx.x], (u64)bins[threadIdx.x]);
+}
+
+extern "C" __global__ void kerf_checksum(const void* data, long long n, int size, u64* total) {
+  u64 sum = 0;
+  KERF_FOR_EACH(i, n) sum += kerf_random(load(data, i, size), i);
+  add_up(total, sum);
+}

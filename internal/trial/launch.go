@@ -1,0 +1,113 @@
+package trial
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"kerf/internal/device"
+)
+
+// readyLaunch is a Call with its addresses.
+type readyLaunch struct {
+	name string
+	zero []*buffer
+	device.Launch
+}
+
+// ready resolves calls, and holds them to the device's limits.
+func (r *Runner) ready(calls []Call) (launches []*readyLaunch) {
+	r.mirror(calls)
+	for _, call := range calls {
+		shape := call.Shape
+		l := &readyLaunch{name: call.Name, Launch: device.Launch{
+			Grid: shape.Grids[0], Block: shape.Block, Cluster: shape.Cluster,
+			SharedBytes: shape.Shared, Carveout: shape.Carveout, Cooperative: shape.Cooperative,
+		}}
+		for _, name := range shape.Zero {
+			l.zero = append(l.zero, r.buffer(name))
+		}
+		r.within(call.Name, func() {
+			l.Kernel, l.Args = r.kernel(call.Image, call.Symbol), r.resolve(call.Args)
+			r.do(func() error { return fit(&l.Launch, shape.Grids, r.info) })
+		})
+		launches = append(launches, l)
+	}
+	return launches
+}
+
+// resolve fills the holes in arguments.
+func (r *Runner) resolve(args []Arg) (resolved [][]byte) {
+	for _, arg := range args {
+		data := slices.Clone(arg.Bytes)
+		for _, hole := range arg.Holes {
+			p := r.buffer(hole.Buffer).at + device.Ptr(hole.Offset)
+			if hole.TensorMap == nil {
+				binary.LittleEndian.PutUint64(data[hole.At:], uint64(p))
+			} else if encoded := r.encodeTensorMap(*hole.TensorMap, p); hole.ByPointer {
+				binary.LittleEndian.PutUint64(data[hole.At:], uint64(r.lodge(encoded)))
+			} else {
+				copy(data[hole.At:], encoded)
+			}
+		}
+		resolved = append(resolved, data)
+	}
+	return resolved
+}
+
+func (r *Runner) encodeTensorMap(m device.TensorMap, base device.Ptr) (encoded []byte) {
+	m.Base = base
+	r.do(func() (err error) {
+		if encoded, err = r.dev.EncodeTensorMap(m); device.Is(err, device.Refused) {
+			return explainTensorMap(m, err)
+		}
+		return err
+	})
+	return encoded
+}
+
+// lodge puts data on the device until the next job.
+func (r *Runner) lodge(data []byte) device.Ptr {
+	p := r.alloc(int64(len(data)))
+	r.write(p, data)
+	r.lodged = append(r.lodged, &p)
+	return p
+}
+
+func (r *Runner) queue(launches ...*readyLaunch) {
+	for _, l := range launches {
+		for _, b := range l.zero {
+			r.zero(b.at, b.Bytes())
+		}
+		r.launch(&l.Launch)
+	}
+}
+
+// runOneByOne waits for each launch, so that a fault is laid on the right kernel.
+func (r *Runner) runOneByOne(launches []*readyLaunch) {
+	for _, l := range launches {
+		run := func() {
+			r.queue(l)
+			r.sync()
+		}
+		if r.info.Emulated() {
+			run() // its messages name the kernel
+		} else {
+			r.within(l.name, run)
+		}
+	}
+}
+
+// runUntimed runs the setup or the reference.
+func (r *Runner) runUntimed(table string, calls []Call) {
+	if len(calls) == 0 {
+		return
+	}
+	r.within(table, func() {
+		r.runOneByOne(r.ready(calls))
+		for _, b := range r.buffers {
+			if complaint := r.checkGuards(b); complaint != "" {
+				r.fail(wrongError(complaint))
+			}
+		}
+	})
+}

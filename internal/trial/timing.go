@@ -1,0 +1,164 @@
+package trial
+
+import (
+	"slices"
+	"time"
+
+	"kerf/internal/device"
+	"kerf/internal/spec"
+)
+
+const (
+	// opsPerBatch keeps the gated queue far shorter than the driver's, which would block when full.
+	opsPerBatch = 256
+	// usableShare of a trial's time limit may pass before sampling must end.
+	usableShare = 0.6
+)
+
+// sampler takes the samples of one trial.
+type sampler struct {
+	*Runner
+	timer    device.Timer
+	sample   device.Sample
+	repeats  int
+	deadline time.Time
+	cost     time.Duration // of one sample in the latest batch, by the host's clock
+}
+
+func (r *Runner) time(timer device.Timer, started time.Time) {
+	plan := r.job.Timing
+	s := &sampler{Runner: r, timer: timer, repeats: 1, deadline: started.Add(time.Duration(usableShare * float64(plan.Limit)))}
+	s.sample.Timed = func() error {
+		r.queue(r.launches...)
+		return r.err
+	}
+	s.sample.Before = func() error {
+		if r.restore(); !plan.Warm {
+			r.flush()
+		}
+		return r.err
+	}
+	if !plan.Warm {
+		r.flush() // nothing may allocate or load behind the gate
+	}
+	r.outcome.Times = s.measure(plan)
+	r.outcome.Repeats = s.repeats
+	if r.err == nil {
+		r.note(timer.Disturbances()...)
+	}
+}
+
+func (s *sampler) measure(plan Timing) []float64 {
+	rule := toRank
+	if plan.Careful {
+		rule = toReport
+	}
+	var probe []float64
+	repeats := plan.Repeats
+	if plan.Runs == spec.Adaptive || plan.Warmup == spec.Adaptive {
+		if probe = s.take(1); s.err != nil {
+			return nil
+		}
+	}
+	if plan.Runs == spec.Adaptive {
+		if hopeless(probe[0], plan.Beat) {
+			if probe = append(probe, s.take(min(2, s.affordable(rule.patience/4)))...); hopeless(slices.Min(probe), plan.Beat) {
+				s.outcome.Dropped = true
+				return probe
+			}
+		}
+		repeats = repeatsFor(slices.Min(probe))
+	}
+	if repeats > 1 && plan.Warm && !slices.ContainsFunc(s.buffers, func(b *buffer) bool { return b.role == spec.InOut }) {
+		defer s.useGraph(repeats)()
+	}
+	s.take(max(plan.Warmup, 0))
+	if plan.Runs != spec.Adaptive {
+		if plan.Warmup == spec.Adaptive {
+			s.untilSettled(toRank)
+		}
+		return s.take(plan.Runs)
+	}
+	times := s.untilSettled(rule)
+	if len(times) == 0 {
+		s.repeats, times = 1, probe
+	}
+	if s.err == nil && plan.Careful {
+		s.note(rule.doubts(times)...)
+	}
+	return times
+}
+
+// useGraph makes each sample a graph of several runs, and returns what ends that.
+func (s *sampler) useGraph(repeats int) (done func()) {
+	once := s.sample.Timed
+	graph, err := s.timer.Record(func() (err error) {
+		for i := 0; i < repeats && err == nil; i++ {
+			err = once()
+		}
+		return err
+	})
+	if device.Is(err, device.Refused) {
+		s.err = nil
+		s.note("this launch cannot be put in a graph, so its time includes about a microsecond of launch latency")
+		return func() {}
+	}
+	if s.fail(err); err != nil {
+		return func() {}
+	}
+	s.sample.Timed, s.repeats, s.cost = graph.Replay, repeats, 0
+	// Its first replay may set things up, which must not happen behind the gate.
+	s.do(graph.Replay)
+	return graph.Destroy
+}
+
+// untilSettled returns the samples after the warm-up.
+func (s *sampler) untilSettled(rule stoppingRule) []float64 {
+	started := time.Now()
+	times := s.take(min(rule.least, max(s.affordable(rule.patience), min(3, s.affordable(time.Hour)))))
+	for s.err == nil && len(times) > 0 && !rule.settled(afterWarmup(times)) {
+		more := min(max(len(times)/2, 4), s.affordable(rule.budget-time.Since(started)), mostSamples-len(times))
+		if more == 0 {
+			break
+		}
+		times = append(times, s.take(more)...)
+	}
+	return afterWarmup(times)
+}
+
+// affordable is how many samples fit in span, and before the deadline.
+func (s *sampler) affordable(span time.Duration) int {
+	if s.job.Timing.Limit > 0 {
+		span = min(span, time.Until(s.deadline)-s.cost)
+	}
+	return int(max(span, 0) / max(s.cost, time.Microsecond))
+}
+
+// take returns the time of one run in each of count samples.
+func (s *sampler) take(count int) (times []float64) {
+	ops := 3 + len(s.buffers)
+	for _, l := range s.launches {
+		ops += 1 + len(l.zero)
+	}
+	for len(times) < count && s.err == nil {
+		size := min(count-len(times), max(opsPerBatch/ops, 1))
+		started := time.Now()
+		batch, err := s.timer.Time(slices.Repeat([]device.Sample{s.sample}, size))
+		s.fail(err)
+		s.cost = time.Since(started) / time.Duration(size)
+		for _, t := range batch {
+			times = append(times, t/float64(s.repeats))
+		}
+	}
+	return times
+}
+
+// flush reads twice an L2's worth, since one pass does not evict every line.
+func (r *Runner) flush() {
+	bytes := 2 * r.info.L2Bytes
+	if r.flushZone == 0 {
+		r.flushZone = r.alloc(bytes)
+		r.zero(r.flushZone, bytes)
+	}
+	r.tool("kerf_flush", bytes/16, r.flushZone, bytes/16)
+}

@@ -1,0 +1,113 @@
+package trial
+
+import (
+	"embed"
+	"encoding/binary"
+	"math"
+
+	"kerf/internal/device"
+	"kerf/internal/dtype"
+)
+
+//go:embed kernels
+var kernels embed.FS
+
+func kernelText(names ...string) (text string) {
+	for _, name := range names {
+		data, err := kernels.ReadFile("kernels/" + name + ".cuh")
+		if err != nil {
+			panic(err)
+		}
+		text += "#line 1 \"kerf/" + name + ".cuh\"\n" + string(data)
+	}
+	return text
+}
+
+// CommonSource gives generated kernels KERF_FOR_EACH and kerf's random numbers.
+func CommonSource() string { return kernelText("common") }
+
+// ToolboxSource is the kernels that fill, poison and compare.
+func ToolboxSource() string { return kernelText("common", "element", "fill", "compare", "survey") }
+
+const (
+	toolThreads     = 256 // kerf_histogram has a bin for each
+	toolBlocksPerSM = 8
+	// tallyBytes holds kerf_histogram's bins, the largest of the tools' results.
+	tallyBytes = 8 * toolThreads
+)
+
+// spread launches a grid-stride kernel over this many items.
+func (r *Runner) spread(kernel device.Kernel, items int64, args [][]byte) {
+	if r.err != nil {
+		return
+	}
+	threads := min(toolThreads, kernel.Resources().MaxThreads)
+	most := int64(r.info.SMs * toolBlocksPerSM)
+	if r.info.Emulated() {
+		most = int64(r.info.SMs) // each block costs the emulator more than another turn of the loop
+	}
+	blocks := min(items/int64(threads)+1, most)
+	r.launch(&device.Launch{
+		Kernel: kernel, Grid: device.Dim3{int(blocks), 1, 1}, Block: device.Dim3{threads, 1, 1},
+		Carveout: device.DriverCarveout, Args: args,
+	})
+}
+
+// tool launches one of ToolboxSource's kernels.
+func (r *Runner) tool(name string, items int64, args ...any) {
+	r.spread(r.kernel(r.job.Toolbox, name), items, pack(args...))
+}
+
+// measure launches a tool whose last parameter points to its result, and returns that as 64-bit words.
+func (r *Runner) measure(words int, name string, items int64, args ...any) []uint64 {
+	if r.tally == 0 {
+		r.tally = r.alloc(tallyBytes)
+	}
+	r.zero(r.tally, int64(8*words))
+	r.tool(name, items, append(args, r.tally)...)
+	values := make([]uint64, words)
+	_, _ = binary.Decode(r.read(r.tally, 8*words), binary.LittleEndian, values)
+	return values
+}
+
+// pack lays out kernel arguments. An int or a bool becomes C's int.
+func pack(args ...any) [][]byte {
+	packed := make([][]byte, len(args))
+	for i, arg := range args {
+		switch v := arg.(type) {
+		case int:
+			arg = int32(v)
+		case bool:
+			arg = map[bool]int32{true: 1}[v]
+		case dtype.Type:
+			arg = []int32{int32(v.Class), int32(v.Size), int32(v.Mantissa)}
+		}
+		var err error
+		if packed[i], err = binary.Append(nil, binary.LittleEndian, arg); err != nil {
+			panic(err)
+		}
+	}
+	return packed
+}
+
+// paint repeats a pattern over bytes at dst. With a base, it writes base xor the pattern.
+func (r *Runner) paint(dst, base device.Ptr, bytes int64, pattern uint64) {
+	r.tool("kerf_paint", bytes/16, dst, base, bytes, pattern)
+}
+
+// verdict is the elements that a comparison objects to.
+type verdict struct {
+	count, unwritten int64
+	first, last      int64
+	maxError         float64
+}
+
+// differ compares a buffer's bits with those at other or, if that is 0, with a pattern.
+func (r *Runner) differ(b *buffer, other device.Ptr, pattern uint64) verdict {
+	return r.compare("kerf_differ", b, b.at, other, pattern, b.Len, b.Type.Size)
+}
+
+func (r *Runner) compare(tool string, b *buffer, args ...any) verdict {
+	v := r.measure(5, tool, b.Bytes()/16, args...)
+	return verdict{int64(v[0]), int64(v[1]), int64(^v[2]), int64(v[3]), math.Float64frombits(v[4])}
+}

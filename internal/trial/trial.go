@@ -1,0 +1,190 @@
+package trial
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"kerf/internal/blame"
+	"kerf/internal/device"
+	"kerf/internal/result"
+	"kerf/internal/spec"
+)
+
+// Runner runs trials on one Device, and keeps the data and modules that they share.
+type Runner struct {
+	steps
+	info device.Info
+
+	jobs    int
+	modules map[string]*module
+	buffers []*buffer
+	// The keys say which jobs the buffers' first content and right answers are good for.
+	contentKey, answerKey string
+	answerNotes           []string
+	checksElements        bool // the right answers hold some element to something
+	tally, flushZone      device.Ptr
+
+	job      *Job
+	launches []*readyLaunch
+	lodged   []*device.Ptr
+	outcome  *Outcome
+}
+
+// NewRunner returns a Runner, which belongs to the same goroutine as dev.
+func NewRunner(dev device.Device) *Runner {
+	return &Runner{steps: steps{dev: dev}, info: dev.Info(), modules: map[string]*module{}}
+}
+
+// Prepare makes a job's data and right answers. It returns nil if Run may follow.
+func (r *Runner) Prepare(job *Job) *Outcome {
+	r.job, r.outcome, r.err = job, &Outcome{}, nil
+	r.admit(job.Images)
+	r.free(r.lodged...)
+	r.lodged = nil
+	r.resetVariables()
+	r.allocate()
+	r.giveContent()
+	r.requireContent()
+	if r.workOutAnswers() && r.shareVariables(job.Reference, job.Launches) {
+		r.resetVariables()
+		r.giveContent()
+	}
+	r.sync()
+	if r.err != nil {
+		return r.conclude()
+	}
+	return nil
+}
+
+// Run checks the prepared job, times it, and checks it again.
+func (r *Runner) Run() *Outcome {
+	started := time.Now()
+	r.assignRoles()
+	r.reset()
+	r.launches = r.ready(r.job.Launches)
+	r.runOneByOne(r.launches)
+	if !r.job.Proven {
+		r.check()
+		r.noteUnwritten()
+	}
+	if r.err != nil {
+		return r.conclude()
+	}
+	r.outcome.Output = r.dev.Printed()
+	r.describe()
+
+	stage := "right on the first launch, but not after the timed ones"
+	if r.info.Emulated() {
+		stage = "right on the first launch, but not on later ones"
+	}
+	r.within(stage, func() {
+		r.repeat(started)
+		r.check()
+		if r.hasAnswer() && !r.job.Proven {
+			r.relaunch()
+		}
+	})
+	if r.err == nil {
+		r.dev.Printed()
+	}
+	return r.conclude()
+}
+
+// repeat times the launches. A device that keeps no time runs them once more, to show the same faults.
+func (r *Runner) repeat(started time.Time) {
+	if timer, keepsTime := r.dev.(device.Timer); keepsTime {
+		r.time(timer, started)
+		return
+	}
+	r.restore()
+	r.runOneByOne(r.launches)
+}
+
+// relaunch shows that a timed launch does the work, and does not live off the first one's output.
+func (r *Runner) relaunch() {
+	for _, b := range r.buffers {
+		if b.role == spec.Out {
+			r.poison(b)
+		}
+	}
+	r.restore()
+	r.runOneByOne(r.launches)
+	r.check()
+}
+
+// restore gives inout buffers their first content.
+func (r *Runner) restore() {
+	for _, b := range r.buffers {
+		if b.role == spec.InOut {
+			r.copy(b.at, b.first, b.Bytes())
+		}
+	}
+}
+
+// describe records what the launches use.
+func (r *Runner) describe() {
+	most := &r.outcome.Resources
+	for _, l := range r.launches {
+		needs := l.Kernel.Resources()
+		most.Registers = max(most.Registers, needs.Registers)
+		most.SharedBytes = max(most.SharedBytes, needs.SharedBytes+l.SharedBytes)
+		most.LocalBytes = max(most.LocalBytes, needs.LocalBytes)
+	}
+	given := buffersOf(r.job.Launches...)
+	for _, b := range r.buffers {
+		if slices.Contains(given, b.Name) {
+			r.outcome.Footprint += b.Bytes()
+		}
+	}
+}
+
+func (r *Runner) note(notes ...string) { r.outcome.Notes = append(r.outcome.Notes, notes...) }
+
+var statuses = map[device.Cause]result.Status{
+	device.Refused: result.LaunchError, device.Fault: result.Fault, device.Unsupported: result.Unsupported,
+}
+
+// conclude turns the first error, or the lack of one, into the Outcome.
+func (r *Runner) conclude() *Outcome {
+	o := r.outcome
+	if r.answerKey != "" {
+		r.note(r.answerNotes...)
+	}
+	if r.err == nil {
+		for _, b := range r.buffers {
+			b.stale = false
+		}
+		if o.Status = result.Unchecked; o.Checked {
+			o.Status = result.OK
+		}
+		return o
+	}
+	o.Times, o.Message = nil, r.err.Error()
+	printed := r.dev.Printed()
+	_, wrong := errors.AsType[wrongError](r.err)
+	failure, _ := errors.AsType[*device.Error](r.err)
+	switch {
+	case wrong:
+		o.Status = result.Wrong
+	case failure != nil && statuses[failure.Cause] != "":
+		o.Status = statuses[failure.Cause]
+	case failure != nil && failure.Cause == device.OutOfMemory:
+		r.releaseAll()
+		o.OutOfMemory, o.Refusal = true, &blame.Error{Party: blame.Environment, Message: r.lackOfMemory()}
+	default:
+		o.Refusal = &blame.Error{Party: blame.Of(r.err), Message: o.Message}
+	}
+	if o.Output == "" {
+		o.Output = printed
+	}
+	for line := range strings.Lines(printed) {
+		// The driver prints a failed assert, and returns only that there was one.
+		if o.Status == result.Fault && strings.Contains(line, "Assertion `") && !r.info.Emulated() {
+			o.Message += ": " + strings.TrimSpace(line)
+			break
+		}
+	}
+	return o
+}

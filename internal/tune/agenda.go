@@ -1,0 +1,158 @@
+package tune
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kerf/internal/blame"
+	"kerf/internal/device"
+	"kerf/internal/human"
+	"kerf/internal/job"
+	"kerf/internal/result"
+	"kerf/internal/space"
+)
+
+// mostTrials bounds an exhaustive sweep far beyond what anyone would wait for.
+const mostTrials = 5_000_000
+
+// item is a problem, with the configurations to try on it.
+type item struct {
+	problem space.Point
+	configs []space.Point
+}
+
+// at adds the problem to an error.
+func at(problem space.Point, err error) error {
+	if len(problem) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w (with %s)", err, problem)
+}
+
+// spaceOf returns a problem's configurations, and the pins that they obey.
+func (r Request) spaceOf(info device.Info, problem space.Point) (*space.Space, space.Point, error) {
+	pins, err := r.pinsFor(problem)
+	if err != nil {
+		return nil, nil, err
+	}
+	configurations, err := r.Spec.Space(info, problem, pins)
+	return configurations, pins, err
+}
+
+// pinsFor adds the problem's winner, if asked for, to what --set pins.
+func (r Request) pinsFor(problem space.Point) (space.Point, error) {
+	if r.Best == nil {
+		return r.Pins, nil
+	}
+	var known []string
+	for _, results := range result.ByProblem(r.Best.Results) {
+		winner, found := result.Best(results)
+		if !found {
+			continue
+		}
+		if winner.Problem.Key() != problem.Key() {
+			known = append(known, winner.Problem.String())
+			continue
+		}
+		for _, b := range winner.Params {
+			if !slices.Contains(r.Spec.ParamNames(), b.Name) {
+				return nil, blame.Input.Errorf("%s was tuned over %s, which is no parameter of %s", r.BestPath, b.Name, r.Spec.Path)
+			}
+		}
+		return slices.Concat(r.Pins, winner.Params), nil // the first of a name counts
+	}
+	if known == nil {
+		return nil, blame.Input.Errorf("%s names no winner: it holds no result that passed and was timed on a GPU", r.BestPath)
+	}
+	return nil, blame.Input.Errorf("%s has no winner for %s; it has one for %s", r.BestPath, problem, human.List(known))
+}
+
+// Size counts the valid configurations of the first problem.
+func (r Request) Size(info device.Info) (size, problems int, err error) {
+	all, err := r.Spec.Problems(info, r.Pins)
+	if err != nil {
+		return 0, 0, err
+	}
+	configurations, _, err := r.spaceOf(info, all[0])
+	if err != nil {
+		return 0, 0, err
+	}
+	size, err = configurations.Size()
+	return size, len(all), err
+}
+
+// agenda lists each problem's configurations: all of them in a sweep, or else the first.
+func (l *loop) agenda(ctx context.Context) (items []item, trials int, err error) {
+	problems, err := l.Spec.Problems(l.Rig.Info, l.Pins)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, problem := range problems {
+		configurations, pins, err := l.spaceOf(l.Rig.Info, problem)
+		if err != nil {
+			return nil, 0, err
+		}
+		it := item{problem: problem}
+		for params, err := range configurations.All() {
+			if trials++; trials > mostTrials {
+				err = blame.Input.Errorf("%s has over %s configurations, too many to try them all: narrow it with require or --set", l.Spec.Path, human.Count(mostTrials))
+			}
+			if err = errors.Join(err, ctx.Err()); err != nil {
+				return nil, 0, err
+			}
+			if it.configs = append(it.configs, params); !l.sweeps {
+				break
+			}
+		}
+		if len(it.configs) == 0 {
+			return nil, 0, l.Spec.ExplainEmpty(configurations, problem, pins)
+		}
+		items = append(items, it)
+	}
+	return items, trials, nil
+}
+
+func (l *loop) draft(problem, params space.Point) (*job.Draft, error) {
+	plan, err := l.Spec.Plan(l.Rig.Info, problem, params)
+	if err != nil {
+		return nil, err
+	}
+	return l.builder.Draft(plan)
+}
+
+// begin finds the spec's errors before anything runs, and then opens the result
+// file. It returns each problem's first configuration, compiled.
+func (l *loop) begin(ctx context.Context, command string, items []item, meanwhile func()) (firsts []*job.Draft, err error) {
+	for _, it := range items {
+		first, err := l.draft(it.problem, it.configs[0])
+		if err != nil {
+			return nil, err
+		}
+		firsts = append(firsts, first)
+	}
+	l.builder.Submit(firsts)
+	inputs := newInputs(l.Spec)
+	for _, it := range items {
+		for _, params := range it.configs {
+			draft, err := l.draft(it.problem, params)
+			if err = errors.Join(err, ctx.Err()); err != nil {
+				return nil, err
+			}
+			l.note(draft.Notes...)
+			inputs.add(draft)
+		}
+	}
+	if err := l.openJournal(command, inputs); err != nil {
+		return nil, err
+	}
+	meanwhile()
+	for _, first := range firsts {
+		_, _, err := first.Job(ctx)
+		if _, mismatch := errors.AsType[*job.Mismatch](err); mismatch {
+			return nil, err
+		}
+	}
+	return firsts, nil
+}
