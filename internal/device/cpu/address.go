@@ -37,10 +37,10 @@ type access struct {
 
 // takeSpace claims the state space.
 func (l *lowerer) takeSpace() space {
-	switch l.Take("global shared shared::cta local const param param::entry param::func") {
+	switch l.Take("global shared shared::cta shared::cluster local const param param::entry param::func") {
 	case "":
 		return generic
-	case "shared", "shared::cta":
+	case "shared", "shared::cta", "shared::cluster": // a block is a cluster of one
 		return shared
 	case "local":
 		return local

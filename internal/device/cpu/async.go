@@ -8,7 +8,7 @@ import (
 	"kerf/internal/device/cpu/alu"
 )
 
-var copies = family{"cp": (*lowerer).asyncCopy}
+var copies = family{"cp": (*lowerer).asyncCopy, "mbarrier": (*lowerer).mbarrier}
 
 // The data of a cp.async moves at once. Until its thread has waited for it, the
 // race detector lets nobody touch it.
@@ -49,7 +49,9 @@ func (w *warp) awaitCopies(limit func(committed int) int) {
 
 func (l *lowerer) asyncCopy() {
 	l.Need("async")
-	switch l.Need("ca cg commit_group wait_group wait_all") {
+	switch l.Need("ca cg commit_group wait_group wait_all mbarrier") {
+	case "mbarrier":
+		l.arriveAfterCopies()
 	case "commit_group":
 		l.emit(func(w *warp) {
 			for lane := range eachLane(w.active) {

@@ -47,7 +47,7 @@ func (l *lowerer) barrier() {
 	if l.Has("warp") {
 		l.Need("sync")
 		members := l.source(&l.operands(1)[0], alu.U32)
-		l.emitCollective(&collective{kind: "bar.warp", members: members, apply: func(*warp, uint32, []alu.Vec, []alu.Vec) {}})
+		l.emitCollective(&collective{kind: "bar.warp", members: members})
 		return
 	}
 	l.Take("cta")

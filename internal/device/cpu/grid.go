@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"kerf/internal/device"
 	"kerf/internal/device/cpu/alu"
+	"kerf/internal/device/cpu/tensor"
 )
 
 // grid is one launch under way.
@@ -80,9 +80,10 @@ type core struct {
 	blocks, spare []*block
 
 	// Scratch space for the operation under way.
-	places  [alu.Lanes]unsafe.Pointer
-	result  alu.Vec
-	in, out [maxCollectiveOperands]alu.Vec
+	places   places
+	result   alu.Vec
+	in, out  [maxCollectiveOperands]alu.Vec
+	matrices tensor.Scratch
 }
 
 func (c *core) run() {

@@ -7,7 +7,7 @@ import (
 	"kerf/internal/device/cpu/alu"
 )
 
-const maxCollectiveOperands = 32
+const maxCollectiveOperands = 4
 
 // collective is an operation for which lanes of a warp must meet.
 type collective struct {
@@ -17,7 +17,7 @@ type collective struct {
 	members slot // each lane's mask of those it waits for
 	in      []slot
 	out     []destination
-	apply   func(w *warp, lanes uint32, in, out []alu.Vec)
+	apply   func(w *warp, lanes uint32, in, out []alu.Vec) // nil if meeting is all
 }
 
 func (c *collective) matches(other *collective) bool {
@@ -110,7 +110,9 @@ func (w *warp) meet(parties []path) {
 		}
 	}
 	w.block.races.SyncWarp(w.index)
-	c.apply(w, lanes, in, out)
+	if c.apply != nil {
+		c.apply(w, lanes, in, out)
+	}
 	for _, p := range parties {
 		for i, d := range p.meeting.out {
 			if d.slot != sink {

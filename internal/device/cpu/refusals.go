@@ -9,8 +9,8 @@ var missingFeatures = []struct {
 	pattern *regexp.Regexp
 }{
 	{"wgmma", regexp.MustCompile(`^(wgmma|setmaxnreg)\b`)},
-	{"TMA", regexp.MustCompile(`^(cp\.(reduce\.)?async\.bulk|st\.bulk)|tensormap`)},
-	{"clusters", regexp.MustCompile(`^(barrier\.cluster|mapa|getctarank|st\.async|red\.async|clusterlaunchcontrol|%.*cluster)|shared::cluster`)},
+	{"TMA", regexp.MustCompile(`^(cp\.(reduce\.)?async\.bulk|st\.bulk)|tensormap|_tx\b`)},
+	{"clusters", regexp.MustCompile(`^(barrier\.cluster|mapa|getctarank|st\.async|red\.async|clusterlaunchcontrol|%.*cluster)`)},
 	{"textures", regexp.MustCompile(`^(tex|tld4|txq|istypep)\b`)},
 	{"surfaces", regexp.MustCompile(`^(suld|sust|sured|suq)\b`)},
 	{"tcgen05", regexp.MustCompile(`^tcgen05\b`)},

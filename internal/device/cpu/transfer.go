@@ -191,11 +191,7 @@ func (l *lowerer) store() {
 	a, index := l.access(&operands[0], s, size*count, "write"), l.index
 	l.shared.noteStore(a, size*count)
 	store := func(w *warp) {
-		inShared := w.locate(a)
-		write(w, w.active&^inShared)
-		for lane := range eachLane(inShared) {
-			w.storeShared(a, lane, func() { write(w, 1<<lane) })
-		}
+		w.store(a, w.locate(a), func(lanes uint32) { write(w, lanes) })
 		if a.space != local {
 			w.lastStore = storeRecord{w.frame.function, index, w.active}
 		}
@@ -209,6 +205,14 @@ func (l *lowerer) store() {
 		w.inOrder(a, store)
 		w.release()
 	})
+}
+
+// store has write fill the active lanes' places.
+func (w *warp) store(a *access, inShared uint32, write func(lanes uint32)) {
+	write(w.active &^ inShared)
+	for lane := range eachLane(inShared) {
+		w.storeShared(a, lane, func() { write(1 << lane) })
+	}
 }
 
 // storeShared records the write to a lane's place that write does.
@@ -250,7 +254,7 @@ func (l *lowerer) convertAddress() {
 }
 
 func (l *lowerer) testSpace() {
-	name := l.Need("global shared shared::cta local const param param::entry")
+	name := l.Need("global shared shared::cta shared::cluster local const param param::entry")
 	name, _, _ = strings.Cut(name, ":")
 	address := l.arguments([]alu.Type{alu.U64})[0]
 	p := l.destination(&l.in.Operands[0])
