@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -51,7 +52,7 @@ func explain(log string, unit Unit) *Error {
 	heart, _, _ := strings.Cut(log[found[0][0]:], "\n\n")
 	lines := strings.Split(heart, "\n")
 	if strings.HasPrefix(heart, nameMap) {
-		return explainName(e, lines, unit)
+		return explainName(e, unit)
 	}
 	if len(lines) > maxHeartLines {
 		// The last step of an instantiation is the one in the user's file.
@@ -65,16 +66,26 @@ func explain(log string, unit Unit) *Error {
 }
 
 // explainName words an error in a name that the spec, not the source, holds.
-func explainName(e *Error, lines []string, unit Unit) *Error {
-	_, complaint, _ := strings.Cut(lines[0], "error: ")
+func explainName(e *Error, unit Unit) *Error {
+	// A kernel that is not there also spoils the questions about its fields, so all errors are read.
 	squeeze := strings.NewReplacer(" ", "").Replace
-	culprit := ""
-	for _, q := range unit.questions() {
-		if len(lines) > 1 && strings.Contains(squeeze(lines[1]), squeeze(q.expression)) && len(q.expression) > len(culprit) {
-			e.Name, culprit = q.about, q.expression
+	complaint, lines := "", strings.Split(e.Log, "\n")
+	for i, line := range lines[:len(lines)-1] {
+		_, said, isError := strings.Cut(line, "error: ")
+		if !isError || !strings.HasPrefix(line, nameMap) {
+			continue
+		}
+		var culprit question
+		for _, q := range unit.questions() {
+			if strings.Contains(squeeze(lines[i+1]), squeeze(q.expression)) && len(q.expression) > len(culprit.expression) {
+				culprit = q
+			}
+		}
+		if complaint == "" || slices.Contains(unit.Kernels, culprit.about) && !slices.Contains(unit.Kernels, e.Name) {
+			e.Name, complaint = culprit.about, said
 		}
 	}
-	e.Message = complaint
+	e.Message = cmp.Or(complaint, lines[0])
 	if !slices.Contains(unit.Kernels, e.Name) {
 		return e
 	}

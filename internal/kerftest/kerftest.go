@@ -24,6 +24,16 @@ func Toolkit(t testing.TB) *toolkit.Toolkit {
 	return kit
 }
 
+// NVCC returns the path of nvcc, or "". Under KERF_TEST_NVCC=1 its lack fails the test.
+func NVCC(t testing.TB) string {
+	t.Helper()
+	path := Toolkit(t).NVCC()
+	if path == "" && os.Getenv("KERF_TEST_NVCC") == "1" {
+		t.Fatal("KERF_TEST_NVCC=1, but there is no nvcc")
+	}
+	return path
+}
+
 // PTX compiles source as it stands, with no help for standard headers, for the emulator's architecture.
 func PTX(t testing.TB, source string, options ...string) []byte {
 	t.Helper()

@@ -1,10 +1,12 @@
 // NVRTC has the functions built in, but neither the constants nor namespace std.
 #ifndef KERF_MATH_H
 #define KERF_MATH_H
-#define INFINITY __builtin_huge_valf()
-#define HUGE_VALF __builtin_huge_valf()
-#define HUGE_VAL __builtin_huge_val()
-#define NAN __builtin_nanf("")
+#ifndef INFINITY
+#define INFINITY __builtin_bit_cast(float, 0x7F800000)
+#define NAN __builtin_bit_cast(float, 0x7FC00000)
+#endif
+#define HUGE_VALF INFINITY
+#define HUGE_VAL ((double)INFINITY)
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
 #define M_LOG10E 0.4342944819032518

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"kerf/internal/kerftest"
+	"kerf/internal/result"
+)
+
+// mistakes has, for each example, a slip that its author could have made.
+var mistakes = map[string]struct{ right, wrong string }{
+	"relu":    {"rectify(v.z), rectify(v.w)", "rectify(v.z), v.w"},
+	"sgemm":   {"start < k; start += BK", "start < k - BK; start += BK"},
+	"softmax": {"col < cols; col += 32) sum", "col < cols / 32 * 32; col += 32) sum"},
+	"reduce":  {"mine += x[i]", "mine = x[i]"},
+	"splitk":  {"atomicAdd(&c[(size_t)row * n + col], sum)", "c[(size_t)row * n + col] = sum"},
+	"spmv":    {"y[row] += sum", "y[row] = sum"},
+	"stencil": {"filter[tap]", "filter[8 - tap]"},
+	"tma":     {`::"l"(to), "r"(col), "r"(row)`, `::"l"(to), "r"(row), "r"(col)`},
+}
+
+// kerf runs the real program with --json.
+func kerf(t *testing.T, variables []string, args ...string) (report result.Report, status int) {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	command := exec.Command("kerf", append(args, "--json")...)
+	command.Env, command.Stdout, command.Stderr = append(os.Environ(), variables...), &stdout, &stderr
+	err := command.Run()
+	if jsonErr := json.Unmarshal(stdout.Bytes(), &report); jsonErr != nil || len(report.Results) == 0 {
+		t.Fatalf("kerf %s: %v\n%s%s", args, err, &stdout, &stderr)
+	}
+	return report, command.ProcessState.ExitCode()
+}
+
+func TestExamples(t *testing.T) {
+	variables := environment(t)
+	folders, _ := filepath.Glob("../../examples/*/*.toml")
+	if len(folders) != len(mistakes) {
+		t.Fatalf("there are %d examples, and mistakes for %d", len(folders), len(mistakes))
+	}
+	for name, mistake := range mistakes {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			copied := t.TempDir()
+			if err := os.CopyFS(copied, os.DirFS("../../examples")); err != nil {
+				t.Fatal(err)
+			}
+			args := []string{"tune", filepath.Join(copied, name)}
+			switch {
+			case kerftest.WantGPU():
+			case name == "tma":
+				report, status := kerf(t, variables, "run", args[1], "--set", "rows=64", "--set", "cols=64")
+				if status != 3 || report.Results[0].Status != result.Unsupported {
+					t.Errorf("the emulator should refuse TMA: exit %d, %+v", status, report.Results[0])
+				}
+				return
+			case name == "sgemm":
+				args = append(args, "--set", "BK=16", "--set", "TM=4") // all 195 take two cores half a minute
+			}
+			report, status := kerf(t, variables, args...)
+			for _, r := range report.Results {
+				if r.Status != result.OK || status != 0 {
+					t.Fatalf("exit %d; %s %s: %s: %s", status, r.Problem, r.Params, r.Status, r.Message)
+				}
+			}
+
+			source := filepath.Join(copied, name, name+".cu")
+			text, _ := os.ReadFile(source)
+			if !strings.Contains(string(text), mistake.right) {
+				t.Fatalf("%s has no %q", source, mistake.right)
+			}
+			if err := os.WriteFile(source, []byte(strings.Replace(string(text), mistake.right, mistake.wrong, 1)), 0o666); err != nil {
+				t.Fatal(err)
+			}
+			report, status = kerf(t, variables, "run", args[1])
+			for _, r := range report.Results {
+				if r.Status != result.Wrong || r.Time != nil || status != 1 {
+					t.Errorf("with the mistake: exit %d; %s: %s %s", status, r.Problem, r.Status, r.Message)
+				}
+			}
+		})
+	}
+}

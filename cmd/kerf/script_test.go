@@ -1,0 +1,123 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"kerf/internal/kerftest"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"kerf": main}) }
+
+// environment gives kerf this machine's toolkit, and hides any GPU unless KERF_TEST_GPU=1.
+func environment(t *testing.T) []string {
+	variables := []string{"CUDA_HOME=" + kerftest.Toolkit(t).Root, "KERF_CACHE=" + t.TempDir(), "KERF_DENY=clocks,managed"}
+	if !kerftest.WantGPU() {
+		return append(variables, "CUDA_VISIBLE_DEVICES=")
+	}
+	for _, name := range []string{"LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES"} {
+		if value, set := os.LookupEnv(name); set {
+			variables = append(variables, name+"="+value)
+		}
+	}
+	return variables
+}
+
+// TestScripts runs on the emulator or, with KERF_TEST_GPU=1, on the GPU.
+func TestScripts(t *testing.T) {
+	variables := environment(t)
+	root, _ := filepath.Abs("../..")
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/script",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(append(env.Vars, variables...), "ROOT="+root)
+			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			switch name {
+			case "gpu":
+				return kerftest.WantGPU(), nil
+			case "nvcc":
+				return kerftest.NVCC(t) != "", nil
+			}
+			return false, fmt.Errorf("unknown condition %q", name)
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": jsonField, "replace": replace},
+	})
+}
+
+// exits STATUS COMMAND... runs a command that must end with this status.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	status := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		status, err = exit.ExitCode(), nil
+	}
+	if ts.Check(err); strconv.Itoa(status) != args[0] {
+		ts.Fatalf("exit status %d, want %s", status, args[0])
+	}
+}
+
+// json PATH PATTERN matches the whole of a field of stdout. In PATH, * takes
+// every item of a list, with spaces between, and len is a list's length.
+func jsonField(ts *testscript.TestScript, negated bool, args []string) {
+	var root any
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &root))
+	got := field(root, strings.Split(args[0], "."))
+	if regexp.MustCompile("(?s)^(?:"+args[1]+")$").MatchString(got) == negated {
+		ts.Fatalf("%s is %s", args[0], got)
+	}
+}
+
+func field(value any, path []string) string {
+	if len(path) == 0 {
+		if text, ok := value.(string); ok {
+			return text
+		}
+		text, _ := json.Marshal(value)
+		return string(text)
+	}
+	list, _ := value.([]any)
+	switch index, err := strconv.Atoi(path[0]); {
+	case path[0] == "len" && list != nil:
+		return strconv.Itoa(len(list))
+	case path[0] == "*":
+		var items []string
+		for _, item := range list {
+			items = append(items, field(item, path[1:]))
+		}
+		return strings.Join(items, " ")
+	case err == nil && index < len(list):
+		return field(list[index], path[1:])
+	}
+	if object, _ := value.(map[string]any); object != nil {
+		if member, has := object[path[0]]; has {
+			return field(member, path[1:])
+		}
+	}
+	return "absent"
+}
+
+// replace FILE OLD NEW [COPY] edits a file, or writes the edited text to COPY. \n in NEW breaks the line.
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s has no %q", args[0], args[1])
+	}
+	target := args[0]
+	if len(args) > 3 {
+		target = args[3]
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(target), []byte(strings.Replace(text, args[1], strings.ReplaceAll(args[2], `\n`, "\n"), 1)), 0o666))
+}
