@@ -64,7 +64,7 @@ func (l *lowerer) multiplyMatrices() {
 	l.Need("col")
 	d, a, b, c := l.Type(accumulatorTypes), l.Type(factorTypes), l.Type(factorTypes), l.Type(accumulatorTypes)
 	s := l.takeShape(mmaShapes[a.Name])
-	l.emitProduct(&tensor.Product{Shape: s, A: s.A(a), B: s.B(b), C: s.C(c), D: s.C(d), Step: min(s.K, 16)}, 0)
+	l.emitProduct(&tensor.Product{Shape: s, A: s.A(a), B: s.B(b), C: s.C(c), D: s.C(d), Step: s.K}, 0)
 }
 
 // emitProduct takes the least number of registers in which A and B come.

@@ -91,7 +91,7 @@ func (l *lowerer) load() {
 	offset, inFrame := l.frameVariable(&operands[1], &l.function.locals, size*count)
 	var a *access
 	if !inFrame {
-		if a = l.access(&operands[1], s, size*count, "read"); strong || l.precedesAtomic(&operands[1]) {
+		if a = l.access(&operands[1], s, size*count, "read"); strong || l.precedesAtomic() {
 			a.site |= race.Strong
 		}
 	}
@@ -137,20 +137,22 @@ func (l *lowerer) loadParameter(results []destination, t alu.Type, offset int64)
 	}
 }
 
-// precedesAtomic reports whether a load only gives a first guess to an atomic
-// operation, as in a compare-and-swap loop. Such a load may race.
-func (l *lowerer) precedesAtomic(address *ptx.Operand) bool {
+// precedesAtomic reports whether a load may be the first guess of an atomic
+// operation on shared memory, as in a compare-and-swap loop. Such a load is
+// allowed to race with atomics.
+func (l *lowerer) precedesAtomic() bool {
 	const reach = 64
 	following := l.function.source.Body[l.index+1:]
 	for _, in := range following[:min(reach, len(following))] {
 		switch in.Opcode {
-		case "bar", "barrier", "st":
-			return false
 		case "atom", "red":
-			return slices.Contains(in.Modifiers, "cas") || slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool {
-				return o.Kind == ptx.Address && len(o.Elements) == 1 &&
-					o.Elements[0].Name == address.Elements[0].Name && o.Elements[0].Value == address.Elements[0].Value
-			})
+			return !slices.Contains(in.Modifiers, "global")
+		case "call": // with -G, atomicCAS is not inlined
+			return slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool { return strings.Contains(o.Name, "atomic") })
+		case "bar", "barrier", "st":
+			if !slices.Contains(in.Modifiers, "param") {
+				return false
+			}
 		}
 	}
 	return false

@@ -27,7 +27,7 @@ type family map[string]func(m *Modifiers) Op
 // Lookup returns the form of opcode that the modifiers select. The form stands
 // only if m is Spent afterwards.
 func Lookup(opcode string, m *Modifiers) (Op, bool) {
-	families := []family{movement, integers, bitwise}
+	families := []family{movement, integers, bitwise, video}
 	if m.last().Kind == Float {
 		families = []family{movement, floating}
 	}

@@ -37,6 +37,8 @@ func (p *Product) Run(s *Scratch, d, a, b, c []*alu.Vec) {
 		for column := range p.N {
 			sum, i, j := &s.c[row*p.N+column], row*p.K, column*p.K
 			switch {
+			case narrow && p.A.Type.Bits == 8:
+				*sum = p.fp8Dot(s.left[i:i+p.K], s.right[j:j+p.K], *sum)
 			case narrow:
 				*sum = p.narrowDot(s.left[i:i+p.K], s.right[j:j+p.K], *sum)
 			case p.A.Type.Kind == alu.Float:
@@ -94,11 +96,26 @@ func newTerm(value float64, format minifloat.Format) term {
 func decode(terms []term, m *matrix, t *alu.Type) {
 	format := t.Format
 	if t.Bits == 8 {
-		format = minifloat.F16 // mma.sync widens fp8 first
+		format = minifloat.F16
 	}
 	for i := range terms {
 		terms[i] = newTerm(t.Decode(m[i]), format)
 	}
+}
+
+// fp8Dot does what ptxas makes of it on an H100: a product in f16 of the lower
+// half of each register, one of the upper half, and then an ordinary addition.
+func (p *Product) fp8Dot(a, b []term, c uint64) uint64 {
+	t := &p.D.Type
+	var sum uint64
+	for half := 0; half < 4; half += 2 {
+		var left, right [16]term
+		for k := range len(a) / 2 {
+			left[k], right[k] = a[k/2*4+half+k%2], b[k/2*4+half+k%2]
+		}
+		sum = round(alignedSum(left[:len(a)/2], right[:], newTerm(t.Decode(sum), t.Format)), t)
+	}
+	return t.Round(t.Decode(sum)+p.C.Type.Decode(c), minifloat.NearestEven)
 }
 
 func (p *Product) narrowDot(a, b []term, c uint64) uint64 {

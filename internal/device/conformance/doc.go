@@ -1,0 +1,6 @@
+// Package conformance is a suite of tests that holds the emulator to a real GPU.
+//
+// With KERF_TEST_GPU=1 each case runs on both devices, which must agree bit for
+// bit, and -update stores a digest of each of the GPU's outputs in testdata.
+// Without a GPU, the emulator must reproduce those digests.
+package conformance
