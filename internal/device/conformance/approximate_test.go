@@ -100,7 +100,11 @@ func TestApproximateForms(t *testing.T) {
 					row, shift := element%(len(output)/outputRow), uint(element/(len(output)/outputRow))*s.Bits
 					x, y := s.read(inputs[row*columns]>>shift), s.read(inputs[(row+1)*columns-1]>>shift)
 					got, want := s.Decode(results[row*outputRow/8]>>shift), a.exact(x, y)
-					if (a.limit == 0 || math.Abs(y) <= a.limit) && !s.close(got, want, max(a.relative*math.Abs(want), a.absolute)) {
+					bound := max(a.relative*math.Abs(want), a.absolute)
+					if !d.Info().Emulated() && strings.HasPrefix(c.name, "tanh.approx.bf16") {
+						bound += 0x1p-21 // an H100 itself misses the manual's bound by 2.5e-7, at 0.746
+					}
+					if (a.limit == 0 || math.Abs(y) <= a.limit) && !s.close(got, want, bound) {
 						t.Errorf("%s, on %s: %s, which is %g and not %g", c.name, d.Info().Name, c.describe(output, row*outputRow), got, want)
 						break
 					}

@@ -107,16 +107,13 @@ func (m *module) functionAddress(f *ptx.Function) uint64 {
 	return functionWindow + 16*uint64(slices.Index(m.pointees, f))
 }
 
-// immediate returns the bits of a literal, converted if t is another floating-point type.
+// immediate returns the bits of a literal, rounded if it is an f64 and t is narrower.
 func immediate(o *ptx.Operand, t alu.Type) uint64 {
 	switch {
 	case t.Kind == alu.Predicate && o.Value != 0:
 		return allLanes
-	case t.Kind != alu.Float || t.Packed:
-	case o.Kind == ptx.Float64 && t.Bits != 64:
+	case t.Kind == alu.Float && !t.Packed && o.Kind == ptx.Float64:
 		return t.Round(math.Float64frombits(o.Value), minifloat.NearestEven)
-	case o.Kind == ptx.Float32 && t.Bits != 32:
-		return t.Round(float64(math.Float32frombits(uint32(o.Value))), minifloat.NearestEven)
 	}
 	return o.Value
 }

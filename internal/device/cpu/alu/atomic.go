@@ -6,7 +6,7 @@ import "math"
 type Update struct {
 	Type     Type
 	Operands int // besides the old value
-	// Global and Shared give the new value; they differ in how they treat subnormals.
+	// Global and Shared give the new value; they differ in how they treat subnormals and NaN.
 	Global, Shared func(old, b, c uint64) uint64
 }
 
@@ -45,11 +45,15 @@ func floatUpdate(m *Modifiers, operation string) Update {
 	case operation != "add":
 		m.missing = true
 	case t.Bits == 64:
-		u.Global = func(old, b, _ uint64) uint64 {
-			x := f64(old) + f64(b)
-			return choose(x != x, propagate(b, old), math.Float64bits(x))
+		u.Shared = func(old, b, _ uint64) uint64 {
+			if x := f64(old) + f64(b); x == x {
+				return math.Float64bits(x)
+			}
+			return propagate(old, b)
 		}
-		u.Shared = u.Global
+		u.Global = func(old, b, _ uint64) uint64 {
+			return choose(math.IsNaN(f64(b)), b, choose(math.IsNaN(f64(old)), old, u.Shared(old, b, 0)))
+		}
 	default:
 		flush := func(bits uint64) uint64 { return choose(bits&0x7f800000 == 0, bits&(1<<31), bits) }
 		u.Shared = func(old, b, _ uint64) uint64 { return canonical(f32(old) + f32(b)) }

@@ -18,7 +18,7 @@ func convert(m *Modifiers) Op {
 		return integerToInteger(to, from, m.Has("sat"))
 	}
 	flush := m.Has("ftz")
-	source := &floats{Type: from, flush: flush && from.Name == "f32"}
+	source := &floats{Type: from, flush: flush && from.Name == "f32" && to.Name != "f16"}
 	result := &floats{Type: to, flush: flush && to.Name == "f32", saturate: m.Has("sat")}
 	switch {
 	case from.Kind == Float && to.Kind == Float:
@@ -126,10 +126,18 @@ func floatToFloat(m *Modifiers, result, source *floats) Op {
 	return lane1(source.Type, element)
 }
 
-// convertNaN keeps the sign and the payload to and from f64, and nowhere else.
+// convertNaN keeps the sign and the payload to and from f64, and where ptxas
+// does the conversion with integer instructions.
 func convertNaN(result, source *floats, a uint64) uint64 {
-	if result.Bits < 64 && source.Bits < 64 {
+	switch {
+	case source.Name == "bf16" && result.Name == "f32" && !result.flush:
+		return a << 16
+	case result.mode == minifloat.NearestAway:
+		return (a>>tf32Padding - bit(result.finite)) << tf32Padding
+	case result.Bits < 64 && source.Bits < 64:
 		return result.Round(math.NaN(), 0)
+	case source.flush:
+		a = nan32
 	}
 	from, to := source.Round(math.Inf(1), 0), result.Round(math.Inf(1), 0)
 	payload := a<<(64-bits.TrailingZeros64(from)) | 1<<63

@@ -109,10 +109,13 @@ func arithmetic(operands int, o *operation) func(*Modifiers) Op {
 		case f.Bits == 64:
 			op.Lane = func(a, b, c, _ uint64) uint64 {
 				x := o.round64(f64(a), f64(b), f64(c), f.mode)
-				if x != x {
-					return propagate(b, c, a)
+				switch {
+				case x == x:
+					return math.Float64bits(x)
+				case o == quotient:
+					return propagate(a, b)
 				}
-				return math.Float64bits(x)
+				return propagate(b, c, a)
 			}
 		default:
 			op.Lane = func(a, b, c, _ uint64) uint64 {

@@ -151,9 +151,14 @@ func alignedSum(a, b []term, c term) float64 {
 	return float64(sum) / scale
 }
 
+// round never gives a negative zero.
 func round(sum float64, t *alu.Type) uint64 {
+	mode := minifloat.TowardZero
 	if t.Bits == 16 || math.Abs(sum) >= 0x1p128 {
-		return t.Round(sum, minifloat.NearestEven)
+		mode = minifloat.NearestEven
 	}
-	return t.Round(sum, minifloat.TowardZero)
+	if bits := t.Round(sum, mode); bits != 1<<(t.Bits-1) {
+		return bits
+	}
+	return 0
 }
