@@ -153,7 +153,7 @@ func words(bytes []byte) (all []uint64) {
 // assemble returns a module with a kernel for each form.
 func assemble(forms []form) (image []byte, cases []testCase) {
 	image = []byte(".version 8.7\n.target sm_90\n.address_size 64\n")
-	tables := map[string]inputTable{}
+	tables, uses := map[string]inputTable{}, map[string]int{}
 	for i, f := range forms {
 		signature := fmt.Sprint(f.operands)
 		if tables[signature].rows == 0 {
@@ -161,8 +161,12 @@ func assemble(forms []form) (image []byte, cases []testCase) {
 		}
 		table, kernel := tables[signature], "form"+strconv.Itoa(i)
 		image = append(image, f.kernel(kernel, table.columns)...)
+		name := strings.NewReplacer("$", "", ", ", ",").Replace(f.code)
+		if uses[name]++; uses[name] > 1 {
+			name += fmt.Sprintf(" (%d)", uses[name])
+		}
 		cases = append(cases, testCase{
-			name: strings.NewReplacer("$", "", ", ", ",").Replace(f.code), kernel: kernel,
+			name: name, kernel: kernel,
 			launch: device.Launch{
 				Grid: device.Dim3{table.rows / threadsPerBlock, 1, 1}, Block: device.Dim3{threadsPerBlock, 1, 1},
 				Carveout: device.DriverCarveout,
