@@ -44,7 +44,7 @@ func withLab(ctx context.Context, c *console, f *trialFlags, use func(tune.Lab) 
 		}
 		pool.Close()
 	})
-	return use(tune.Lab{Rig: r, Compiler: compiler})
+	return use(tune.Lab{Device: r.Info, Rig: r, Compiler: compiler})
 }
 
 // needOf says which toolkits suit a device. Any suits the emulator.

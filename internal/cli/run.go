@@ -26,7 +26,7 @@ func runCommand(c *console) *cobra.Command {
 				o := &observer{console: c, json: f.json}
 				found, err := tune.Run(command.Context(), lab, request, o)
 				if !f.json && len(found.Results) > 0 {
-					fmt.Fprintf(c.stdout, "%s on %s\n", request.Spec.Path, lab.Rig.Info.Name)
+					fmt.Fprintf(c.stdout, "%s on %s\n", request.Spec.Path, lab.Device.Name)
 					report.Text{To: c.stdout, Verbose: f.verbose}.Run(found.Results)
 				}
 				return o.conclude(found, err)

@@ -34,7 +34,7 @@ func tuneCommand(c *console) *cobra.Command {
 			return withLab(command.Context(), c, &f, func(lab tune.Lab) error {
 				o := &sweepObserver{
 					observer: observer{console: c, json: f.json},
-					title:    request.Spec.Path + " on " + lab.Rig.Info.Name,
+					title:    request.Spec.Path + " on " + lab.Device.Name,
 					text:     report.Text{To: c.stdout, All: all, Verbose: f.verbose},
 				}
 				found, err := tune.Sweep(command.Context(), lab, request, o)

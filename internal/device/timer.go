@@ -3,9 +3,11 @@ package device
 // Timer is a Device that keeps time. The emulator is not one.
 type Timer interface {
 	// Time queues all the samples, then lets them run, and returns the
-	// microseconds that each one's Timed part took. The samples may only launch,
-	// copy, zero and replay, and every kernel in them must have run before.
+	// microseconds between the events around each one's Timed part.
+	// They may only launch, copy, zero and replay, and every kernel in them must have run before.
 	Time(samples []Sample) ([]float64, error)
+	// Gated reports whether the samples so far ran without waiting for the host.
+	Gated() bool
 	// Record turns the work that queue gives the device into a Graph, without running it.
 	Record(queue func() error) (Graph, error)
 	// Disturbances lists what makes the latest times less trustworthy.

@@ -17,7 +17,7 @@ import (
 // Builder makes the Jobs of one spec. It reads each source once.
 type Builder struct {
 	compiler *compile.Compiler
-	toolbox  *compile.Pending
+	toolbox  []*compile.Pending
 
 	mutex sync.Mutex
 	trees map[string]*source.Tree
@@ -25,8 +25,11 @@ type Builder struct {
 
 // NewBuilder starts compiling kerf's own kernels.
 func NewBuilder(compiler *compile.Compiler) *Builder {
-	toolbox := compile.Unit{Source: source.FromText("/kerf/toolbox.cu", trial.ToolboxSource(), source.Search{}), Compiler: "nvrtc"}
-	return &Builder{compiler: compiler, toolbox: compiler.Submit([]compile.Unit{toolbox})[0], trees: map[string]*source.Tree{}}
+	var toolbox []compile.Unit
+	for _, text := range trial.ToolboxSources() {
+		toolbox = append(toolbox, compile.Unit{Source: source.FromText("/kerf/toolbox.cu", text, source.Search{}), Compiler: "nvrtc"})
+	}
+	return &Builder{compiler: compiler, toolbox: compiler.Submit(toolbox), trees: map[string]*source.Tree{}}
 }
 
 // Draft is a Plan whose sources have been read.
@@ -35,7 +38,7 @@ type Draft struct {
 	// Notes says what looks unintended in the spec.
 	Notes []string
 
-	toolbox   *compile.Pending
+	toolbox   []*compile.Pending
 	parts     []*part
 	generated *part // each, expect and where; nil if there are none
 }
@@ -166,19 +169,19 @@ func (b *Builder) Submit(drafts []*Draft) {
 // Job waits for a submitted Draft's binaries. The error is a *compile.Error if
 // the source does not compile, and a *Mismatch if the spec does not suit it.
 func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
-	toolbox, err := d.toolbox.Wait(ctx)
-	if failure, ok := errors.AsType[*compile.Error](err); ok {
-		return nil, nil, fmt.Errorf("compiling kerf's own kernels: %s", failure.Message)
-	} else if err != nil {
-		return nil, nil, err
-	}
-	j := &trial.Job{
-		Question: d.Plan.Spec.Digest + d.Plan.Problem.Key(),
-		Toolbox:  toolbox.Hash, Images: []trial.Image{{Hash: toolbox.Hash, Bytes: toolbox.Image}},
-		Timing: trial.Timing{TimingPlan: d.Plan.Timing},
+	j := &trial.Job{Question: d.Plan.Spec.Digest + d.Plan.Problem.Key(), Timing: trial.Timing{TimingPlan: d.Plan.Timing}}
+	for _, pending := range d.toolbox {
+		tools, err := pending.Wait(ctx)
+		if failure, ok := errors.AsType[*compile.Error](err); ok {
+			return nil, nil, fmt.Errorf("compiling kerf's own kernels: %s", failure.Message)
+		} else if err != nil {
+			return nil, nil, err
+		}
+		j.Toolbox, j.Images = append(j.Toolbox, tools.Hash), append(j.Images, trial.Image{Hash: tools.Hash, Bytes: tools.Image})
 	}
 	binder := &binder{Draft: d}
 	for _, p := range d.allParts() {
+		var err error
 		if p.binary, err = p.pending.Wait(ctx); err != nil {
 			return nil, nil, d.explain(p, err)
 		}

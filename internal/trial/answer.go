@@ -7,7 +7,7 @@ import (
 	"kerf/internal/spec"
 )
 
-// A mask's values, as in kernels/compare.cuh.
+// A mask's values, as in kernels/element.cuh.
 const (
 	dutyChecked   = 1
 	dutyLeftAlone = 2

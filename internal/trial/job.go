@@ -17,7 +17,7 @@ type Job struct {
 	Question string
 
 	Images  []Image
-	Toolbox string // the hash of the image of ToolboxSource
+	Toolbox []string // the hash of the image of each of ToolboxSources
 	Buffers []Buffer
 
 	Setup, Launches, Reference []Call

@@ -13,7 +13,7 @@ const (
 	// tick is the resolution of a card's event clock, in microseconds.
 	tick = 0.032
 	// launchLatency is more than what a lone launch costs beyond one in a graph, in microseconds.
-	launchLatency = 4
+	launchLatency = 2
 )
 
 // stoppingRule says when there are samples enough.
@@ -25,7 +25,7 @@ type stoppingRule struct {
 }
 
 var (
-	toRank   = stoppingRule{least: 8, tolerance: 0.01, budget: 20 * time.Millisecond, patience: time.Second}
+	toRank   = stoppingRule{least: 8, tolerance: 0.02, budget: 20 * time.Millisecond, patience: time.Second}
 	toReport = stoppingRule{least: 40, tolerance: 0.001, budget: 250 * time.Millisecond, patience: 3 * time.Second}
 )
 
@@ -65,16 +65,15 @@ func (rule stoppingRule) doubts(times []float64) []string {
 // hopeless reports whether a lone launch's time shows that it cannot come near the best.
 func hopeless(lone, best float64) bool { return best > 0 && lone > 1.5*best+launchLatency }
 
-// repeatsFor picks the runs in a graph, so that starting it is a small part of
-// a sample. The steps are coarse, so that separate runs choose alike.
-func repeatsFor(lone float64) int {
-	switch {
-	case lone < 8:
-		return 100
-	case lone < 32:
-		return 25
-	case lone < 80:
-		return 8
+// repeatsFor picks the runs in a graph, so that the clock's ticks and the start of
+// a sample are a small part of it. The steps are coarse, so that separate runs choose alike.
+func repeatsFor(lone float64, careful bool) int {
+	repeats := 1
+	for limit := 48.0; lone < limit && repeats < 64; limit /= 4 {
+		repeats *= 4
 	}
-	return 1
+	if careful && lone < 400 {
+		repeats *= 4
+	}
+	return repeats
 }

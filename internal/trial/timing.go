@@ -46,6 +46,9 @@ func (r *Runner) time(timer device.Timer, started time.Time) {
 	if r.err == nil {
 		r.note(timer.Disturbances()...)
 	}
+	if !timer.Gated() {
+		r.note("timed without the gate (a profiler, or CUDA_LAUNCH_BLOCKING?), so times include the host's jitter")
+	}
 }
 
 func (s *sampler) measure(plan Timing) []float64 {
@@ -67,7 +70,7 @@ func (s *sampler) measure(plan Timing) []float64 {
 				return probe
 			}
 		}
-		repeats = repeatsFor(slices.Min(probe))
+		repeats = repeatsFor(slices.Min(probe), plan.Careful)
 	}
 	if repeats > 1 && plan.Warm && !slices.ContainsFunc(s.buffers, func(b *buffer) bool { return b.role == spec.InOut }) {
 		defer s.useGraph(repeats)()
@@ -100,7 +103,7 @@ func (s *sampler) useGraph(repeats int) (done func()) {
 	})
 	if device.Is(err, device.Refused) {
 		s.err = nil
-		s.note("this launch cannot be put in a graph, so its time includes about a microsecond of launch latency")
+		s.note("this launch cannot be put in a graph, so each sample is one launch")
 		return func() {}
 	}
 	if s.fail(err); err != nil {
@@ -146,8 +149,11 @@ func (s *sampler) take(count int) (times []float64) {
 		batch, err := s.timer.Time(slices.Repeat([]device.Sample{s.sample}, size))
 		s.fail(err)
 		s.cost = time.Since(started) / time.Duration(size)
+		if s.overhead == nil {
+			s.overhead = s.calibrate(s.timer) // by now the card is awake, and the gate is known to work or not
+		}
 		for _, t := range batch {
-			times = append(times, t/float64(s.repeats))
+			times = append(times, s.overhead.oneRun(t, s.repeats))
 		}
 	}
 	return times

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"kerf/internal/device"
 	"kerf/internal/dtype"
@@ -26,8 +27,23 @@ func kernelText(names ...string) (text string) {
 // CommonSource gives generated kernels KERF_FOR_EACH and kerf's random numbers.
 func CommonSource() string { return kernelText("common") }
 
-// ToolboxSource is the kernels that fill, poison and compare.
-func ToolboxSource() string { return kernelText("common", "element", "fill", "compare", "survey") }
+// toolbox lists kerf's own programs. They are small, so that they compile side by side while the device starts.
+var toolbox = []struct{ files, kernels []string }{
+	{[]string{"fill"}, []string{"kerf_fill"}},
+	{[]string{"paint"}, []string{"kerf_paint", "kerf_flush", "kerf_idle"}},
+	{[]string{"pairs", "differ"}, []string{"kerf_differ", "kerf_mark_unwritten"}},
+	{[]string{"pairs", "check"}, []string{"kerf_check"}},
+	{[]string{"survey"}, []string{"kerf_survey", "kerf_checksum"}},
+	{[]string{"histogram"}, []string{"kerf_histogram"}},
+}
+
+// ToolboxSources returns the programs that fill, poison and compare.
+func ToolboxSources() (sources []string) {
+	for _, program := range toolbox {
+		sources = append(sources, kernelText("common", "element")+kernelText(program.files...))
+	}
+	return sources
+}
 
 const (
 	toolThreads     = 256 // kerf_histogram has a bin for each
@@ -53,9 +69,15 @@ func (r *Runner) spread(kernel device.Kernel, items int64, args [][]byte) {
 	})
 }
 
-// tool launches one of ToolboxSource's kernels.
+// tool launches one of the toolbox's kernels.
 func (r *Runner) tool(name string, items int64, args ...any) {
-	r.spread(r.kernel(r.job.Toolbox, name), items, pack(args...))
+	for i, program := range toolbox {
+		if slices.Contains(program.kernels, name) {
+			r.spread(r.kernel(r.job.Toolbox[i], name), items, pack(args...))
+			return
+		}
+	}
+	panic("no tool " + name)
 }
 
 // measure launches a tool whose last parameter points to its result, and returns that as 64-bit words.

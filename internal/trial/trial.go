@@ -25,6 +25,7 @@ type Runner struct {
 	answerNotes           []string
 	checksElements        bool // the right answers hold some element to something
 	tally, flushZone      device.Ptr
+	overhead              *overhead // nil until the first timing
 
 	job      *Job
 	launches []*readyLaunch

@@ -85,12 +85,12 @@ func (r Request) Size(info device.Info) (size, problems int, err error) {
 
 // agenda lists each problem's configurations: all of them in a sweep, or else the first.
 func (l *loop) agenda(ctx context.Context) (items []item, trials int, err error) {
-	problems, err := l.Spec.Problems(l.Rig.Info, l.Pins)
+	problems, err := l.Spec.Problems(l.Device, l.Pins)
 	if err != nil {
 		return nil, 0, err
 	}
 	for _, problem := range problems {
-		configurations, pins, err := l.spaceOf(l.Rig.Info, problem)
+		configurations, pins, err := l.spaceOf(l.Device, problem)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -115,7 +115,7 @@ func (l *loop) agenda(ctx context.Context) (items []item, trials int, err error)
 }
 
 func (l *loop) draft(problem, params space.Point) (*job.Draft, error) {
-	plan, err := l.Spec.Plan(l.Rig.Info, problem, params)
+	plan, err := l.Spec.Plan(l.Device, problem, params)
 	if err != nil {
 		return nil, err
 	}

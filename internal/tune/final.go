@@ -107,9 +107,9 @@ func (l *loop) turn(ctx context.Context, r *runner, leader result.Time, round in
 	return nil
 }
 
-// turnPlan shares out the spec's fixed runs, or else gives a turn a millisecond or two.
+// turnPlan shares out the spec's fixed runs, or else gives a turn about a millisecond.
 func turnPlan(plan spec.TimingPlan, leader result.Time, round int) spec.TimingPlan {
-	const turnMicroseconds, slowMicroseconds, flushMicroseconds = 1500, 20_000, 50
+	const turnMicroseconds, slowMicroseconds, flushMicroseconds = 800, 20_000, 50
 	sample := leader.Median * float64(max(leader.Repeats, 1))
 	warmup, runs := 1, min(max(int(turnMicroseconds/(sample+flushMicroseconds)), 4), 16)
 	if sample > slowMicroseconds {

@@ -82,7 +82,7 @@ func (l *loop) openJournal(command string, in *inputs) error {
 		return err
 	}
 	l.journal, err = result.OpenJournal(l.Out, result.Header{
-		Format: result.Format, Command: command, Device: l.Rig.Info, Spec: l.Spec.Path,
+		Format: result.Format, Command: command, Device: l.Device, Spec: l.Spec.Path,
 		SpecDigest: l.Spec.Digest, Inputs: digests, Compiler: "CUDA " + l.Compiler.Toolkit().Version(),
 	}, l.Fresh)
 	if err != nil {

@@ -8,17 +8,23 @@ import (
 	"time"
 
 	"kerf/internal/compile"
+	"kerf/internal/device"
 	"kerf/internal/job"
 	"kerf/internal/result"
-	"kerf/internal/rig"
 	"kerf/internal/space"
 	"kerf/internal/spec"
 	"kerf/internal/trial"
 )
 
+// Rig runs trials. The Outcome has a Status, or else a Refusal.
+type Rig interface {
+	Try(ctx context.Context, j trial.Job, timeout time.Duration) (*trial.Outcome, error)
+}
+
 // Lab is a device, with a compiler for it.
 type Lab struct {
-	Rig      *rig.Rig
+	Device   device.Info
+	Rig      Rig
 	Compiler *compile.Compiler
 }
 
@@ -56,7 +62,7 @@ type loop struct {
 }
 
 func newLoop(lab Lab, request Request, observer Observer) *loop {
-	return &loop{Lab: lab, Request: request, observer: observer, builder: job.NewBuilder(lab.Compiler), report: result.NewReport(&lab.Rig.Info)}
+	return &loop{Lab: lab, Request: request, observer: observer, builder: job.NewBuilder(lab.Compiler), report: result.NewReport(&lab.Device)}
 }
 
 func (l *loop) note(notes ...string) {
@@ -129,5 +135,5 @@ func (l *loop) rate(r *result.Result, plan *spec.Plan, o *trial.Outcome) {
 		return
 	}
 	r.Time = new(result.Summarize(o.Times, o.Repeats))
-	r.Rate(result.Work{Bytes: plan.Bytes, Flops: plan.Flops, Math: plan.Spec.Work.Math, Footprint: o.Footprint, Warm: plan.Timing.Warm}, l.Rig.Info)
+	r.Rate(result.Work{Bytes: plan.Bytes, Flops: plan.Flops, Math: plan.Spec.Work.Math, Footprint: o.Footprint, Warm: plan.Timing.Warm}, l.Device)
 }

@@ -59,3 +59,5 @@ func (m *monitor) judge(r nvml.Reading) (notes []string) {
 	}
 	return notes
 }
+
+func (g *GPU) Disturbances() []string { return g.monitor.disturbances() }

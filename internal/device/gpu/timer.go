@@ -1,7 +1,6 @@
 package gpu
 
 import (
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -16,41 +15,26 @@ const gatePatience = time.Second
 // stopwatch holds the stream behind a gate, a word of host memory, while samples
 // are queued. The card then runs them back to back, whatever the host does.
 type stopwatch struct {
-	gate     *atomic.Uint32
-	gatePtr  uint64
-	ungated  bool
-	events   []driver.Event
-	overhead float64 // microseconds between two events with nothing in between
+	gate    *atomic.Uint32
+	gatePtr uint64
+	ungated bool
+	events  []driver.Event
 }
 
 func (g *GPU) Time(samples []device.Sample) ([]float64, error) {
 	if g.gate == nil {
-		if err := g.calibrate(); err != nil {
+		host, p, err := driver.AllocMapped(4)
+		if err != nil {
 			return nil, classify(err)
 		}
+		g.gate, g.gatePtr = (*atomic.Uint32)(host), p
+		g.gate.Store(0)
 	}
 	times, err := g.elapsed(samples)
-	for i, t := range times {
-		times[i] = max(t-g.overhead, 0)
-	}
 	return times, classify(err)
 }
 
-func (g *GPU) calibrate() error {
-	host, p, err := driver.AllocMapped(4)
-	if err != nil {
-		return err
-	}
-	g.gate, g.gatePtr = (*atomic.Uint32)(host), p
-	g.gate.Store(0)
-	times, err := g.elapsed(slices.Repeat([]device.Sample{{Timed: func() error { return nil }}}, 31))
-	if err != nil {
-		return err
-	}
-	slices.Sort(times)
-	g.overhead = times[len(times)/2]
-	return nil
-}
+func (g *GPU) Gated() bool { return !g.ungated }
 
 func (g *GPU) elapsed(samples []device.Sample) ([]float64, error) {
 	for len(g.events) < 2*len(samples) {
@@ -111,14 +95,6 @@ func (g *GPU) behindGate(queue func() error) error {
 	g.ungated = !watchdog.Stop() || !closed
 	g.gate.Store(ticket)
 	return err
-}
-
-func (g *GPU) Disturbances() []string {
-	notes := g.monitor.disturbances()
-	if g.ungated {
-		notes = append(notes, "timed without the gate (a profiler, or CUDA_LAUNCH_BLOCKING?), so times include the host's jitter")
-	}
-	return notes
 }
 
 type graph struct {

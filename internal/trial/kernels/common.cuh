@@ -2,6 +2,7 @@
 typedef unsigned long long kerf_u64;
 
 #define KERF_FOR_EACH(i, n) \
+  _Pragma("unroll 1") \
   for (long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x; i < (n); i += gridDim.x * (long long)blockDim.x)
 
 // The k-th output of SplitMix64, which needs no state.

@@ -68,3 +68,6 @@ __device__ inline double distance(u64 a, u64 b, Type t) {
   if (t.klass == SIGNED) a ^= sign_bit(t.size), b ^= sign_bit(t.size);
   return (double)(a > b ? a - b : b - a);
 }
+
+// What a mask says of an element.
+enum Duty { IGNORED, CHECKED, LEFT_ALONE };
