@@ -3,9 +3,9 @@ package cpu
 import (
 	"fmt"
 	"math"
-	"unsafe"
 
 	"kerf/internal/device/cpu/race"
+	"kerf/internal/device/cpu/simd"
 	"kerf/internal/ptx"
 )
 
@@ -81,78 +81,89 @@ func (l *lowerer) access(o *ptx.Operand, s space, bytes int, verb string) *acces
 	return a
 }
 
-// span is the addresses at which one access fits in a region.
+// span is the generic addresses at which one access fits in a region.
 type span struct {
 	start, room uint64
-	data        unsafe.Pointer
-	shared      uint32 // allLanes in shared memory
+	place       uint64 // of start
+	home        space
 }
 
-// locate checks each active lane's address and puts its pointer in places. It
+// locate checks each active lane's address and puts its place in places. It
 // returns the lanes that are in shared memory.
 func (w *warp) locate(a *access) (inShared uint32) {
 	base, places := w.reg(a.base), &w.core.places
-	offset, mask, origin, misaligned := a.offset, a.mask, a.space.origin(), a.bytes-1
+	offset, mask, origin := a.offset, a.mask, a.space.origin()
 	var s span
+	if w.active == allLanes {
+		s = w.findSpan(a, 0, (base[0]+offset)&mask+origin)
+		window := simd.Window{Shift: offset + origin - s.start, Mask: mask, Room: s.room, Start: s.place}
+		if s.home != local && (simd.Rebase(places, base, &window)|s.start)&(simd.Outside|(a.bytes-1)) == 0 {
+			if s.home == shared {
+				return allLanes
+			}
+			return 0
+		}
+	}
 	for lane := range eachLane(w.active) {
 		address := (base[lane]+offset)&mask + origin
-		if address-s.start >= s.room || address&misaligned != 0 {
+		// Each lane has local memory of its own.
+		if address-s.start >= s.room || address&(a.bytes-1) != 0 || s.home == local {
 			s = w.findSpan(a, lane, address)
 		}
-		places[lane] = unsafe.Add(s.data, address-s.start)
-		inShared |= s.shared & (1 << lane)
+		if places[lane] = address - s.start + s.place; s.home == shared {
+			inShared |= 1 << lane
+		}
 	}
 	return inShared
 }
 
-// findRegion returns what a generic address was derived from, and the space of that.
-func (w *warp) findRegion(lane int, address uint64) (r region, s space, found bool) {
+// findRegion returns what a generic address was derived from, or nil, and the space of that.
+func (w *warp) findRegion(lane int, address uint64) (*region, space) {
 	switch address >> windowBits << windowBits {
 	case sharedWindow:
 		if window := (address - sharedWindow) >> sharedWindowBits; window > 0 && window < uint64(len(w.block.sharedRegions)) {
-			return w.block.sharedRegions[window], shared, true
+			return &w.block.sharedRegions[window], shared
 		}
 	case localWindow:
-		r, found = w.localRegion(lane, address)
-		return r, local, found
+		return w.localRegion(lane, address), local
 	case parameterWindow:
-		return w.core.parameters, global, true
+		return &w.core.parameters, global
 	}
 	if a := w.core.owner(address); a != nil {
-		return a.region, global, true
+		return &a.region, global
 	}
-	return region{}, generic, false
+	return nil, generic
 }
 
 func (w *warp) findSpan(a *access, lane int, address uint64) span {
-	r, home, found := w.findRegion(lane, address)
+	r, home := w.findRegion(lane, address)
+	if r == nil || a.space != generic && a.space != home || !r.holds(address, a.bytes-a.absent) ||
+		address&(a.bytes-1) != 0 || a.writes && r.readOnly {
+		w.stop(w.fault(lane, "%s", a.problem(address, r, home)))
+	}
+	return span{start: r.start, room: uint64(len(r.data)) - a.bytes + 1, place: placeOf(r.data), home: home}
+}
+
+func (r *region) holds(address, bytes uint64) bool {
 	offset, size := address-r.start, uint64(len(r.data))
-	problem := ""
+	return offset < size && bytes <= size-offset
+}
+
+func (a *access) problem(address uint64, r *region, home space) string {
+	const nearNull = 1 << 20
 	switch {
-	case !found && address < 1<<20:
-		problem = fmt.Sprintf("illegal address: %s at %#x, through a null pointer", a, address)
-	case !found:
-		problem = fmt.Sprintf("out of bounds: %s at %#x, which is in no buffer", a, address-a.space.origin())
+	case r == nil && address < nearNull:
+		return fmt.Sprintf("illegal address: %s at %#x, through a null pointer", a, address)
+	case r == nil:
+		return fmt.Sprintf("out of bounds: %s at %#x, which is in no buffer", a, address-a.space.origin())
 	case a.space != generic && a.space != home:
-		problem = fmt.Sprintf("illegal address: %s in %s, by an instruction for another address space", a, r.name)
-	case offset >= size || size-offset < a.bytes-a.absent:
-		problem = fmt.Sprintf("out of bounds: %s at byte %d of %s, which has %d bytes", a, int64(offset), r.name, size)
+		return fmt.Sprintf("illegal address: %s in %s, by an instruction for another address space", a, r.name)
+	case !r.holds(address, a.bytes-a.absent):
+		return fmt.Sprintf("out of bounds: %s at byte %d of %s, which has %d bytes", a, int64(address-r.start), r.name, len(r.data))
 	case address&(a.bytes-1) != 0:
-		problem = fmt.Sprintf("misaligned address: %s at byte %d of %s", a, offset, r.name)
-	case a.writes && r.readOnly:
-		problem = fmt.Sprintf("illegal address: %s to %s, which is read-only", a, r.name)
+		return fmt.Sprintf("misaligned address: %s at byte %d of %s", a, address-r.start, r.name)
 	}
-	if problem != "" {
-		w.stop(w.fault(lane, "%s", problem))
-	}
-	s := span{start: r.start, room: size - a.bytes + 1, data: unsafe.Pointer(unsafe.SliceData(r.data))}
-	switch home {
-	case shared:
-		s.shared = allLanes
-	case local:
-		s.room = 0 // the next lane has a stack of its own
-	}
-	return s
+	return fmt.Sprintf("illegal address: %s to %s, which is read-only", a, r.name)
 }
 
 func (a *access) String() string {

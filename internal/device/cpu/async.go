@@ -3,7 +3,6 @@ package cpu
 import (
 	"math"
 	"slices"
-	"unsafe"
 
 	"kerf/internal/device/cpu/alu"
 )
@@ -98,7 +97,7 @@ func (l *lowerer) beginCopy() {
 }
 
 func (w *warp) copyForLane(to, from *access, lane int, wanted uint64) {
-	place := unsafe.Slice((*byte)(w.core.places[lane]), to.bytes)
+	place := bytesAt(w.core.places[lane], to.bytes)
 	if wanted > to.bytes {
 		w.stop(w.fault(lane, "cp.async reads %d bytes for a copy of %d", wanted, to.bytes))
 	}
@@ -107,7 +106,7 @@ func (w *warp) copyForLane(to, from *access, lane int, wanted uint64) {
 		partial.absent = to.bytes - wanted
 		address := (w.reg(from.base)[lane] + from.offset) & from.mask
 		s := w.findSpan(&partial, lane, address)
-		copy(place, unsafe.Slice((*byte)(unsafe.Add(s.data, address-s.start)), wanted))
+		copy(place, bytesAt(s.place+address-s.start, wanted))
 	}
 	clear(place[wanted:])
 	q := &w.copyQueues()[lane]

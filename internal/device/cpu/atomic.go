@@ -3,7 +3,6 @@ package cpu
 import (
 	"slices"
 	"sync/atomic"
-	"unsafe"
 
 	"kerf/internal/device/cpu/alu"
 	"kerf/internal/device/cpu/race"
@@ -39,7 +38,7 @@ func (l *lowerer) atomic() {
 		for i, value := range values {
 			old, b, c := &w.regs[results[i].slot], w.reg(value), w.reg(swaps)
 			for lane := range eachLane(w.active) {
-				place, f := unsafe.Add(w.core.places[lane], i*size), update.Global
+				place, f := w.core.places[lane]+uint64(i*size), update.Global
 				if inShared>>lane&1 != 0 {
 					f = update.Shared
 					offset := w.block.sharedOffset(place)
@@ -56,17 +55,16 @@ func (l *lowerer) atomic() {
 	})
 }
 
-func updateAtomically(place unsafe.Pointer, size int, f func(old, b, c uint64) uint64, b, c uint64) uint64 {
+func updateAtomically(place uint64, size int, f func(old, b, c uint64) uint64, b, c uint64) uint64 {
 	if size == 8 {
-		for p := (*uint64)(place); ; {
+		for p := at[uint64](place); ; {
 			if old := atomic.LoadUint64(p); atomic.CompareAndSwapUint64(p, old, f(old, b, c)) {
 				return old
 			}
 		}
 	}
 	// The host has no narrower atomics, so a half is updated inside its word.
-	within := int(uintptr(place) % 4)
-	p, shift := (*uint32)(unsafe.Add(place, -within)), 8*within
+	p, shift := at[uint32](place&^3), place%4*8
 	mask := uint32(1<<(8*size)-1) << shift
 	for {
 		word := atomic.LoadUint32(p)

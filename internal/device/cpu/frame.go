@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"math"
 	"slices"
 
 	"kerf/internal/device/cpu/alu"
@@ -41,10 +42,11 @@ func (l *lowerer) layOutFrame() {
 			l.malformed("%s has %d bytes, and a thread's local memory only %d", v.Name, v.Size, localBytesPerThread)
 		}
 		if v.Space == "local" || slices.Contains(own, v) {
-			f.addressable = append(f.addressable, v)
 			f.locals.size += stackGap * min(f.locals.size, 1)
+			f.addressable = append(f.addressable, holder{inMemory: true, offset: f.locals.place(v), size: v.Size})
+		} else {
+			f.locals.place(v)
 		}
-		f.locals.place(v)
 	}
 	if !source.Entry {
 		f.params, f.returns = l.declaredHolders(source.Params), l.declaredHolders(source.Returns)
@@ -92,20 +94,22 @@ func (w *warp) leaveFrame(f *frame) {
 	}
 }
 
-// localRegion returns the variable on a lane's stack that is nearest to a generic address.
-func (w *warp) localRegion(lane int, address uint64) (nearest region, found bool) {
-	var least uint64
-	for f := w.frame; f != nil; f = f.caller {
+// localRegion returns the variable on a lane's stack that is nearest to a
+// generic address, or nil. It is valid until the next call.
+func (w *warp) localRegion(lane int, address uint64) (nearest *region) {
+	least := uint64(math.MaxUint64)
+	for f := w.frame; f != nil && least > 0; f = f.caller {
 		for _, v := range f.function.addressable {
-			offset := f.base + f.function.locals.offsets[v]
-			r := region{name: "local memory", start: localWindow + stackStart + uint64(offset), data: w.stacks[lane][offset:][:v.Size]}
-			if address-r.start < uint64(v.Size) {
-				return r, true
+			offset := f.base + v.offset
+			start, distance := localWindow+stackStart+uint64(offset), uint64(0)
+			if address-start >= uint64(v.size) {
+				distance = min(address-start-uint64(v.size)+1, start-address)
 			}
-			if distance := min(address-r.start-uint64(v.Size), r.start-address); !found || distance < least {
-				nearest, least, found = r, distance, true
+			if distance < least {
+				nearest, least = &w.core.localVariable, distance
+				nearest.start, nearest.data = start, w.stacks[lane][offset:][:v.size]
 			}
 		}
 	}
-	return nearest, found
+	return nearest
 }

@@ -6,52 +6,55 @@ import (
 	"kerf/internal/device/cpu/alu"
 )
 
-// places has a host pointer for each lane.
-type places = [alu.Lanes]unsafe.Pointer
+// A place is a host address, kept as a number to spare the collector's write
+// barrier. What it points into is kept alive by its owner, and never moves.
+func placeOf(bytes []byte) uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(bytes)))) }
+
+func at[T any](place uint64) *T { return (*T)(unsafe.Add(nil, place)) }
+
+func bytesAt(place, length uint64) []byte { return unsafe.Slice(at[byte](place), length) }
 
 type word interface {
-	~int8 | ~int16 | ~int32 | ~uint8 | ~uint16 | ~uint32 | ~uint64
+	int8 | int16 | int32 | uint8 | uint16 | uint32 | uint64
 }
 
-func gather[T word](to *alu.Vec, from *places, offset int, lanes uint32) {
-	for lane := range eachLane(lanes) {
-		to[lane] = uint64(*(*T)(unsafe.Add(from[lane], offset)))
+func gather[T word](to, places *alu.Vec, offset uint64, lanes uint32) {
+	if lanes != allLanes {
+		for lane := range eachLane(lanes) {
+			to[lane] = uint64(*at[T](places[lane] + offset))
+		}
+		return
+	}
+	for i := 0; i < alu.Lanes-3; i += 4 {
+		to[i], to[i+1] = uint64(*at[T](places[i] + offset)), uint64(*at[T](places[i+1] + offset))
+		to[i+2], to[i+3] = uint64(*at[T](places[i+2] + offset)), uint64(*at[T](places[i+3] + offset))
 	}
 }
 
-func scatter[T word](to *places, from *alu.Vec, offset int, lanes uint32) {
-	for lane := range eachLane(lanes) {
-		*(*T)(unsafe.Add(to[lane], offset)) = T(from[lane])
+func scatter[T word](places, from *alu.Vec, offset uint64, lanes uint32) {
+	if lanes != allLanes {
+		for lane := range eachLane(lanes) {
+			*at[T](places[lane] + offset) = T(from[lane])
+		}
+		return
+	}
+	for i := 0; i < alu.Lanes-1; i += 2 {
+		*at[T](places[i] + offset) = T(from[i])
+		*at[T](places[i+1] + offset) = T(from[i+1])
 	}
 }
+
+// mover is a gather or a scatter.
+type mover func(to, from *alu.Vec, offset uint64, lanes uint32)
 
 // gatherer returns the gather that widens a type as ld does.
-func gatherer(t alu.Type) func(*alu.Vec, *places, int, uint32) {
-	switch signed := t.Kind == alu.Signed; {
-	case t.Bytes() == 8:
-		return gather[uint64]
-	case t.Bytes() == 4 && signed:
-		return gather[int32]
-	case t.Bytes() == 4:
-		return gather[uint32]
-	case t.Bytes() == 2 && signed:
-		return gather[int16]
-	case t.Bytes() == 2:
-		return gather[uint16]
-	case signed:
-		return gather[int8]
+func gatherer(t alu.Type) mover {
+	if t.Kind == alu.Signed && t.Bytes() < 8 {
+		return map[int]mover{1: gather[int8], 2: gather[int16], 4: gather[int32]}[t.Bytes()]
 	}
-	return gather[uint8]
+	return map[int]mover{1: gather[uint8], 2: gather[uint16], 4: gather[uint32], 8: gather[uint64]}[t.Bytes()]
 }
 
-func scatterer(t alu.Type) func(*places, *alu.Vec, int, uint32) {
-	switch t.Bytes() {
-	case 8:
-		return scatter[uint64]
-	case 4:
-		return scatter[uint32]
-	case 2:
-		return scatter[uint16]
-	}
-	return scatter[uint8]
+func scatterer(t alu.Type) mover {
+	return map[int]mover{1: scatter[uint8], 2: scatter[uint16], 4: scatter[uint32], 8: scatter[uint64]}[t.Bytes()]
 }

@@ -55,7 +55,7 @@ func newGrid(e *emulator, k *kernel, l *device.Launch, parameters []byte, capaci
 func (g *grid) run() error {
 	var cores sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), g.launch.Grid.Count()) {
-		cores.Go((&core{grid: g}).run)
+		cores.Go((&core{grid: g, localVariable: region{name: "local memory"}}).run)
 	}
 	cores.Wait()
 	return g.fault
@@ -80,10 +80,11 @@ type core struct {
 	blocks, spare []*block
 
 	// Scratch space for the operation under way.
-	places   places
-	result   alu.Vec
-	in, out  [maxCollectiveOperands]alu.Vec
-	matrices tensor.Scratch
+	places        alu.Vec
+	localVariable region
+	result        alu.Vec
+	in, out       [maxCollectiveOperands]alu.Vec
+	matrices      tensor.Scratch
 }
 
 func (c *core) run() {

@@ -22,7 +22,7 @@ type function struct {
 	// locals lays out a frame's local memory, which holds the .param variables too.
 	locals layout
 	// addressable lists the variables that a pointer may reach.
-	addressable     []*ptx.Variable
+	addressable     []holder
 	params, returns []holder
 }
 

@@ -183,7 +183,7 @@ func (l *lowerer) transferMatrices() {
 func (w *warp) loadHalves(register *alu.Vec, firstLane int, transposed bool) {
 	var m halves
 	for row := range m {
-		m[row] = *(*[8]uint16)(w.core.places[firstLane+row])
+		m[row] = *at[[8]uint16](w.core.places[firstLane+row])
 	}
 	if transposed {
 		m.transpose()
@@ -197,6 +197,6 @@ func (w *warp) storeHalves(a *access, register *alu.Vec, firstLane int, transpos
 		m.transpose()
 	}
 	for row := range m {
-		w.storeShared(a, firstLane+row, func() { *(*[8]uint16)(w.core.places[firstLane+row]) = m[row] })
+		w.storeShared(a, firstLane+row, func() { *at[[8]uint16](w.core.places[firstLane+row]) = m[row] })
 	}
 }

@@ -42,7 +42,7 @@ func (w *warp) eachMbarrier(a *access, visit func(lane int, m *mbarrier)) {
 		} else {
 			w.checkWritten(a, lane, offset, uint32(a.bytes))
 		}
-		visit(lane, (*mbarrier)(w.core.places[lane]))
+		visit(lane, at[mbarrier](w.core.places[lane]))
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"kerf/internal/device/cpu/race"
 	"kerf/internal/ptx"
@@ -70,15 +69,13 @@ func (s *sharedLayout) allocate(dynamicBytes int) ([]byte, []region) {
 	return memory, regions
 }
 
-// sharedOffset turns a pointer into the block's shared memory into an index.
-func (b *block) sharedOffset(p unsafe.Pointer) uint32 {
-	return uint32(uintptr(p) - uintptr(unsafe.Pointer(unsafe.SliceData(b.shared))))
-}
+// sharedOffset turns a place in the block's shared memory into an index.
+func (b *block) sharedOffset(place uint64) uint32 { return uint32(place - placeOf(b.shared)) }
 
 // sharedAt returns the window of the byte at an offset, and where in its variable it is.
 func (b *block) sharedAt(offset uint32) (window int, within uint32) {
 	for window, r := range b.sharedRegions {
-		if within := offset - b.sharedOffset(unsafe.Pointer(unsafe.SliceData(r.data))); within < uint32(len(r.data)) {
+		if within := offset - b.sharedOffset(placeOf(r.data)); within < uint32(len(r.data)) {
 			return window, within
 		}
 	}
@@ -101,7 +98,8 @@ func (w *warp) stamp(a *access) race.Access { return w.block.races.Now(w.index) 
 // noteReads records that each of the lanes reads bytes, at an offset from its place.
 func (w *warp) noteReads(a *access, lanes, offset, bytes uint32) {
 	b, by := w.block, w.stamp(a)
-	for lane := range eachLane(lanes) {
+	reads := race.Warp{Origin: placeOf(b.shared) - uint64(offset), Lanes: lanes, Bytes: bytes, By: by}
+	for lane := range eachLane(b.races.ReadSettled(reads, &w.core.places)) {
 		at := b.sharedOffset(w.core.places[lane]) + offset
 		if conflict := b.races.Read(at, bytes, by+race.Access(lane)); conflict.With != 0 {
 			w.reportRace(a, lane, at, conflict)

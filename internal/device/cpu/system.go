@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"encoding/binary"
-	"unsafe"
 
 	"kerf/internal/device/cpu/cformat"
 )
@@ -49,7 +48,7 @@ type laneMemory struct {
 
 func (m laneMemory) Load(address uint64, bytes int) uint64 {
 	s := m.findSpan(&access{space: generic, bytes: uint64(bytes), verb: "read"}, m.lane, address)
-	return littleEndian(unsafe.Slice((*byte)(unsafe.Add(s.data, address-s.start)), bytes))
+	return littleEndian(bytesAt(s.place+address-s.start, uint64(bytes)))
 }
 
 func printf(w *warp, lane int, args []uint64) uint64 {

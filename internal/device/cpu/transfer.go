@@ -3,7 +3,6 @@ package cpu
 import (
 	"slices"
 	"strings"
-	"unsafe"
 
 	"kerf/internal/device/cpu/alu"
 	"kerf/internal/device/cpu/race"
@@ -74,7 +73,7 @@ func (l *lowerer) frameVariable(o *ptx.Operand, in *layout, bytes int) (offset i
 
 func (w *warp) locateInFrame(offset int64) {
 	for lane := range eachLane(w.active) {
-		w.core.places[lane] = unsafe.Pointer(&w.stacks[lane][w.frame.base+offset])
+		w.core.places[lane] = placeOf(w.stacks[lane]) + uint64(w.frame.base+offset)
 	}
 }
 
@@ -110,7 +109,7 @@ func (l *lowerer) load() {
 			if inShared != 0 {
 				w.noteReads(a, inShared, uint32(i*size), uint32(size))
 			}
-			gather(&w.regs[d.slot], &w.core.places, i*size, w.active)
+			gather(&w.regs[d.slot], &w.core.places, uint64(i*size), w.active)
 		}
 	}
 	if !strong || inFrame {
@@ -161,7 +160,7 @@ func (l *lowerer) precedesAtomic() bool {
 // poll tells the spin watch what the first active lane has just read into d.
 func (w *warp) poll(d destination) {
 	lane := firstLane(w.active)
-	w.watch.poll(uint64(uintptr(w.core.places[lane])), w.regs[d.slot][lane])
+	w.watch.poll(w.core.places[lane], w.regs[d.slot][lane])
 }
 
 // inOrder runs a strong access so that no other core sees it torn or out of order.
@@ -180,7 +179,7 @@ func (l *lowerer) store() {
 	size, scatter, values := t.Bytes(), scatterer(t), l.sources(&operands[1], t, count)
 	write := func(w *warp, lanes uint32) {
 		for i, value := range values {
-			scatter(&w.core.places, w.reg(value), i*size, lanes)
+			scatter(&w.core.places, w.reg(value), uint64(i*size), lanes)
 		}
 	}
 	if offset, ok := l.frameVariable(&operands[0], &l.function.locals, size*count); ok {
@@ -211,8 +210,13 @@ func (l *lowerer) store() {
 
 // store has write fill the active lanes' places.
 func (w *warp) store(a *access, inShared uint32, write func(lanes uint32)) {
-	write(w.active &^ inShared)
-	for lane := range eachLane(inShared) {
+	var doubtful uint32
+	if b := w.block; inShared != 0 {
+		writes := race.Warp{Origin: placeOf(b.shared), Lanes: inShared, Bytes: uint32(a.bytes), By: w.stamp(a)}
+		doubtful = b.races.WriteSettled(writes, &w.core.places)
+	}
+	write(w.active &^ doubtful)
+	for lane := range eachLane(doubtful) {
 		w.storeShared(a, lane, func() { write(1 << lane) })
 	}
 }
@@ -220,7 +224,7 @@ func (w *warp) store(a *access, inShared uint32, write func(lanes uint32)) {
 // storeShared records the write to a lane's place that write does.
 func (w *warp) storeShared(a *access, lane int, write func()) {
 	var room [64]byte
-	place := unsafe.Slice((*byte)(w.core.places[lane]), a.bytes)
+	place := bytesAt(w.core.places[lane], a.bytes)
 	before := append(room[:0], place...)
 	write()
 	w.noteWrite(a, lane, w.block.sharedOffset(w.core.places[lane]), uint32(a.bytes), string(before) != string(place))

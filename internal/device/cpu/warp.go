@@ -58,12 +58,16 @@ type warp struct {
 // eachLane yields the lanes of a mask in order.
 func eachLane(lanes uint32) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; lanes != 0 && yield(firstLane(lanes)); lanes &= lanes - 1 {
+		lane := firstLane(lanes)
+		for rest := lanes >> lane; rest != 0; lane, rest = lane+1, rest>>1 {
+			if rest&1 != 0 && !yield(lane&(alu.Lanes-1)) {
+				return
+			}
 		}
 	}
 }
 
-func firstLane(lanes uint32) int { return bits.TrailingZeros32(lanes) % alu.Lanes }
+func firstLane(lanes uint32) int { return bits.TrailingZeros32(lanes) & (alu.Lanes - 1) }
 
 func (w *warp) start(lanes uint32) {
 	entry := w.core.kernel.entry

@@ -10,7 +10,7 @@ const Lanes = 32
 // A predicate is a mask of lanes in element 0.
 type Vec = [Lanes]uint64
 
-// Op is one form of an instruction. Either Lane or Warp is set.
+// Op is one form of an instruction. It has a Lane, a Warp, or both.
 type Op struct {
 	// Args has the type of each source operand.
 	Args []Type

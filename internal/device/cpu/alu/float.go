@@ -3,6 +3,7 @@ package alu
 import (
 	"math"
 
+	"kerf/internal/device/cpu/simd"
 	"kerf/internal/minifloat"
 )
 
@@ -75,7 +76,7 @@ func (f *floats) write(x float64) uint64 {
 }
 
 const (
-	nan32   = 0x7fffffff
+	nan32   = simd.NaN32
 	nan64   = 0xfff8 << 48
 	quiet64 = 1 << 51
 )
@@ -102,11 +103,7 @@ func arithmetic(operands int, o *operation) func(*Modifiers) Op {
 		}
 		f.saturate = f.Bits < 64 && o.types == floatTypes && m.Has("sat")
 		op := Op{Args: []Type{f.Type, f.Type, f.Type}[:operands]}
-		plain := f.mode == minifloat.NearestEven && !f.flush && !f.saturate
-		switch {
-		case plain && f.Bits == 32 && o.warp32 != nil:
-			op.Warp = o.warp32
-		case f.Bits == 64:
+		if f.Bits == 64 {
 			op.Lane = func(a, b, c, _ uint64) uint64 {
 				x := o.round64(f64(a), f64(b), f64(c), f.mode)
 				switch {
@@ -117,10 +114,19 @@ func arithmetic(operands int, o *operation) func(*Modifiers) Op {
 				}
 				return propagate(b, c, a)
 			}
-		default:
+		} else {
 			op.Lane = func(a, b, c, _ uint64) uint64 {
 				return f.write(o.roundToOdd(f.read(a), f.read(b), f.read(c), f.mode))
 			}
+		}
+		switch {
+		case f.mode != minifloat.NearestEven || f.saturate:
+		case f.Bits == 64:
+			op.Warp = nearest64(o, op.Lane)
+		case f.Bits == 32 && o.warp32 != nil && f.flush:
+			op.Warp = flushing32(o.warp32, op.Lane)
+		case f.Bits == 32:
+			op.Warp = o.warp32
 		}
 		return halves(f.Type, op)
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 
+	"kerf/internal/device/cpu/simd"
 	"kerf/internal/minifloat"
 )
 
@@ -46,7 +47,7 @@ var (
 		nearest: math.FMA,
 		excess:  residual,
 		negated: func(a, b, c float64) (float64, float64, float64) { return -a, b, -c },
-		warp32:  fused32,
+		warp32:  simd.Fused32,
 	}
 	quotient = &operation{
 		types:   "f32 f64",

@@ -74,23 +74,27 @@ type Detector struct {
 	shift             uint // log2 of the bytes in a cell
 	now, epoch, start Access
 	clocks            []Clock
+
+	unwritten, inFlight int // cells, and copies
+	lastWrite           Access
+	deferred            []deferredRead
 }
 
 // New returns a Detector for so many bytes, which no store divides more finely than 1<<shift.
 func New(bytes int, shift uint, warps int) *Detector {
-	return &Detector{cells: make([]cell, bytes>>shift+1), shift: shift, clocks: make([]Clock, warps)}
+	return &Detector{cells: make([]cell, (bytes+1<<shift-1)>>shift), shift: shift, clocks: make([]Clock, warps)}
 }
 
 // Restart forgets the last block.
 func (d *Detector) Restart() {
 	d.SyncBlock()
-	d.start = d.now
+	d.start, d.unwritten = d.now, len(d.cells)
 }
 
 // SyncBlock orders all earlier accesses before all later ones.
 func (d *Detector) SyncBlock() {
 	d.now += tick
-	d.epoch = d.now
+	d.epoch, d.deferred = d.now, d.deferred[:0]
 }
 
 // SyncWarp orders the accesses of a warp's lanes among themselves.
@@ -169,6 +173,7 @@ func (d *Detector) Read(offset, bytes uint32, by Access) Conflict {
 // Write records a write. One that changes nothing does not race with the
 // write whose value it repeats.
 func (d *Detector) Write(offset, bytes uint32, by Access, changed bool) Conflict {
+	d.beforeWrite()
 	cells := d.span(offset, bytes)
 	for i := range cells {
 		c := &cells[i]
@@ -192,13 +197,21 @@ func (d *Detector) Write(offset, bytes uint32, by Access, changed bool) Conflict
 		if c.write.warp() != by.warp() {
 			c.otherWrite = c.write
 		}
-		c.write = by
+		d.setWrite(c, by)
 	}
 	return Conflict{}
 }
 
+func (d *Detector) setWrite(c *cell, by Access) {
+	if c.write < d.start {
+		d.unwritten--
+	}
+	c.write = by
+}
+
 // Begin makes bytes that were just written conflict with every access until Land.
 func (d *Detector) Begin(offset, bytes uint32) {
+	d.inFlight++
 	cells := d.span(offset, bytes)
 	for i := range cells {
 		cells[i].write = cells[i].write&^(sameInWarp|sameInBlock) | inFlight
@@ -207,6 +220,8 @@ func (d *Detector) Begin(offset, bytes uint32) {
 
 // Land ends what Begin began, as a write that happens now.
 func (d *Detector) Land(offset, bytes uint32) {
+	d.beforeWrite()
+	d.inFlight--
 	cells := d.span(offset, bytes)
 	for i := range cells {
 		cells[i].write = cells[i].write&^inFlight | d.now

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"kerf/internal/device"
+)
+
+const tile = 16
+
+// product is c = a×b for square matrices, on the host and on the emulator.
+type product struct {
+	n       int
+	a, b, c []float32
+	result  device.Ptr
+	launch  device.Launch
+}
+
+func (b *bench) newProduct(n int) (*product, error) {
+	p := &product{n: n, a: make([]float32, n*n), b: make([]float32, n*n), c: make([]float32, n*n)}
+	r := rand.New(rand.NewPCG(1, 2))
+	for i := range p.a {
+		p.a[i], p.b[i] = r.Float32(), r.Float32()
+	}
+	kernel, err := b.module.Kernel("product")
+	if err != nil {
+		return nil, err
+	}
+	p.launch = device.Launch{Kernel: kernel, Grid: device.Dim3{n / tile, n / tile, 1}, Block: device.Dim3{tile, tile, 1}}
+	for _, matrix := range [][]float32{p.c, p.a, p.b} {
+		argument, err := b.upload(matrix)
+		if err != nil {
+			return nil, err
+		}
+		p.launch.Args = append(p.launch.Args, argument)
+	}
+	p.result = device.Ptr(binary.LittleEndian.Uint64(p.launch.Args[0]))
+	p.launch.Args = append(p.launch.Args, binary.LittleEndian.AppendUint32(nil, uint32(n)))
+	return p, nil
+}
+
+// loop is the textbook product: the kernel's sums, in the kernel's order.
+func (p *product) loop() error {
+	n, a, b, c := p.n, p.a, p.b, p.c
+	for row := range n {
+		for column := range n {
+			var sum float32
+			for k := range n {
+				sum += a[row*n+k] * b[k*n+column]
+			}
+			c[row*n+column] = sum
+		}
+	}
+	return nil
+}
+
+// check compares the emulator's result with the loop's, which may not fuse its arithmetic.
+func (p *product) check(d device.Device) error {
+	bytes := make([]byte, 4*len(p.c))
+	if err := d.Read(bytes, p.result); err != nil {
+		return err
+	}
+	for i, want := range p.c {
+		if got := math.Float32frombits(binary.LittleEndian.Uint32(bytes[4*i:])); !(math.Abs(float64(got/want)-1) < 1e-5) {
+			return fmt.Errorf("the emulator has c[%d] = %g, and the loop %g", i, got, want)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package race
+
+import "kerf/internal/device/cpu/alu"
+
+// Nearly every access is to cells that nothing has written since the last
+// barrier. ReadSettled and WriteSettled settle that case for a warp at once, and
+// return the lanes that need Read or Write.
+
+// Warp is an access by some lanes of a warp.
+type Warp struct {
+	Origin       uint64 // a lane's offset is its address less this
+	Lanes, Bytes uint32
+	By           Access // of lane 0
+}
+
+// deferredRead is a read that has not been entered in the cells. Unless a write
+// comes before the next barrier, it never needs to be.
+type deferredRead struct {
+	Warp
+	addresses alu.Vec
+}
+
+const maxDeferredReads = 512
+
+// ReadSettled records the reads of bytes that were written before the last barrier.
+func (d *Detector) ReadSettled(w Warp, addresses *alu.Vec) (rest uint32) {
+	quiet := d.lastWrite < d.epoch && d.inFlight == 0 && len(d.deferred) < maxDeferredReads
+	if !quiet || d.unwritten > 0 && !d.allWritten(w, addresses) {
+		return d.readCells(w, addresses)
+	}
+	last := len(d.deferred)
+	if last == cap(d.deferred) {
+		d.deferred = append(d.deferred, deferredRead{})
+	}
+	d.deferred = d.deferred[:last+1]
+	d.deferred[last].Warp, d.deferred[last].addresses = w, *addresses
+	return 0
+}
+
+func (d *Detector) allWritten(w Warp, addresses *alu.Vec) bool {
+	cells, shift, start := d.cells, d.shift%64, d.start
+	for lane, address := range addresses {
+		if w.Lanes>>lane&1 != 0 && cells[(address-w.Origin)>>shift].write < start {
+			return false
+		}
+	}
+	return true
+}
+
+// beforeWrite enters the deferred reads.
+func (d *Detector) beforeWrite() {
+	for i := range d.deferred {
+		d.readCells(d.deferred[i].Warp, &d.deferred[i].addresses)
+	}
+	d.deferred, d.lastWrite = d.deferred[:0], d.now
+}
+
+func (d *Detector) readCells(w Warp, addresses *alu.Vec) (rest uint32) {
+	cells, shift, start, settled := d.cells, d.shift%64, d.start, d.epoch-d.start
+	for within := uint64(0); within < uint64(w.Bytes); within += 1 << shift {
+		origin := w.Origin - within
+		for lane, address := range addresses {
+			if w.Lanes>>lane&1 == 0 {
+				continue
+			}
+			if c := &cells[(address-origin)>>shift]; c.write-start < settled {
+				c.noteRead(w.By + Access(lane))
+			} else {
+				rest |= 1 << lane
+			}
+		}
+	}
+	return rest
+}
+
+// WriteSettled records the writes to bytes that no other warp has touched since the last barrier.
+func (d *Detector) WriteSettled(w Warp, addresses *alu.Vec) (rest uint32) {
+	d.beforeWrite()
+	all, shift, count, epoch := d.cells, d.shift%64, uint64(w.Bytes>>d.shift), d.epoch
+eachLane:
+	for lane, address := range addresses {
+		if w.Lanes>>lane&1 == 0 {
+			continue
+		}
+		first := (address - w.Origin) >> shift
+		for i := first; i < first+count; i++ {
+			if c := &all[i]; max(c.write, c.otherRead) >= epoch || c.read >= epoch && (c.read^w.By)&warpBits != 0 {
+				rest |= 1 << lane
+				continue eachLane
+			}
+		}
+		for i := first; i < first+count; i++ {
+			d.setWrite(&all[i], w.By+Access(lane))
+		}
+	}
+	return rest
+}

@@ -1,0 +1,51 @@
+// Package simd has the two loops over a warp that most of the emulator's time
+// goes to. They use AVX2 where the host has it.
+package simd
+
+import "math"
+
+// Vec is one register of a warp.
+type Vec = [32]uint64
+
+// NaN32 is the NaN that a GPU's f32 arithmetic gives.
+const NaN32 = 0x7fffffff
+
+// Outside is the bit of Rebase's result that says that an offset was too large.
+const Outside = 1 << 63
+
+// Window moves addresses: the offset is (address + Shift) & Mask, and it must be less than Room.
+type Window struct{ Shift, Mask, Room, Start uint64 }
+
+func rebase(to, from *Vec, w *Window) (offsets uint64) {
+	shift, mask, room, start, inside := w.Shift, w.Mask, w.Room, w.Start, uint64(Outside)
+	for i, address := range from {
+		offset := (address + shift) & mask
+		to[i], offsets, inside = start+offset, offsets|offset, inside&(offset-room)
+	}
+	return offsets | ^inside&Outside
+}
+
+// fused32 sums in f64, where the product is exact, and rounds to odd there so
+// that rounding again to f32 does no harm.
+func fused32(d, a, b, c *Vec) {
+	widen := func(bits uint64) float64 { return float64(math.Float32frombits(uint32(bits))) }
+	for i := range d {
+		product, addend := float64(widen(a[i])*widen(b[i])), widen(c[i])
+		sum := product + addend
+		part := sum - product
+		excess := (product - (sum - part)) + (addend - part) // Knuth's two-sum; NaN if sum is infinite
+		bits := math.Float64bits(sum)
+		if excess > 0 || excess < 0 {
+			bits = (bits - (bits^math.Float64bits(excess))>>63) | 1
+		}
+		if d[i] = uint64(math.Float32bits(float32(math.Float64frombits(bits)))); sum != sum {
+			d[i] = NaN32
+		}
+	}
+}
+
+// Rebase sets each lane of to to Start plus its offset. It returns the OR of the offsets, and of Outside if one is.
+func Rebase(to, from *Vec, w *Window) uint64 { return rebaseFastest(to, from, w) }
+
+// Fused32 is fma.rn.f32 on the lower half of each lane. d may be one of the sources.
+func Fused32(d, a, b, c *Vec) { fused32Fastest(d, a, b, c) }

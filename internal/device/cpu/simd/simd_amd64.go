@@ -1,0 +1,26 @@
+package simd
+
+import "golang.org/x/sys/cpu"
+
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+
+func rebaseFastest(to, from *Vec, w *Window) uint64 {
+	if hasAVX2 {
+		return rebaseAVX2(to, from, w)
+	}
+	return rebase(to, from, w)
+}
+
+func fused32Fastest(d, a, b, c *Vec) {
+	if hasAVX2 {
+		fused32AVX2(d, a, b, c)
+	} else {
+		fused32(d, a, b, c)
+	}
+}
+
+//go:noescape
+func rebaseAVX2(to, from *Vec, w *Window) uint64
+
+//go:noescape
+func fused32AVX2(d, a, b, c *Vec)
