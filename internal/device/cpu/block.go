@@ -38,7 +38,7 @@ func newBlock(c *core) *block {
 	b.shared, b.sharedRegions = c.kernel.shared.allocate(c.launch.SharedBytes)
 	b.races = race.New(len(b.shared), c.kernel.shared.grain, len(b.warps))
 	for i := range b.warps {
-		b.warps[i] = warp{block: b, core: c, index: i, constants: c.kernel.constants}
+		b.warps[i] = warp{block: b, core: c, index: i, constants: c.kernel.constants, verdicts: make([]verdict, c.kernel.doubtfulLoads)}
 	}
 	return b
 }

@@ -2,6 +2,7 @@ package cpu_test
 
 import (
 	"os"
+	"regexp"
 	"testing"
 
 	"kerf/internal/device"
@@ -38,6 +39,7 @@ func TestFaults(t *testing.T) {
 
 		{"unwritten", 1, 64, "uninitialized shared memory: nothing wrote byte 252 of shared tile", "thread (0, 0, 0)"},
 		{"writtenByEarlierBlock", 8, 32, "uninitialized shared memory", "block (7, 0, 0)"},
+		{"selectedUnwritten", 1, 32, "nothing wrote byte 12 of shared parts", ""},
 		{"atomicOnUnwritten", 1, 64, "nothing wrote byte 0 of shared bins", ""},
 
 		{"readAfterWrite", 1, 64, "race: read of byte 0 of shared tile, which thread (0, 0, 0) wrote at", "thread (32, 0, 0)"},
@@ -48,6 +50,9 @@ func TestFaults(t *testing.T) {
 		{"byteRace", 1, 64, "race: read of byte 7 of shared bytes", "thread (40, 0, 0)"},
 		{"readBeforeAtomicsEnd", 1, 64, "race: read of byte 0 of shared bins, which thread (32, 0, 0) wrote", ""},
 		{"wrongNamedBarrier", 1, 128, "race: read of byte 128 of shared tile", "thread (96, 0, 0)"},
+		{"broadcastRace", 1, 64, "race: read of byte 0 of shared scale, which thread (0, 0, 0) wrote", "thread (32, 0, 0)"},
+		{"broadcastOverwritten", 1, 64, "race: write of byte 0 of shared scale, which thread (32, 0, 0) read", "thread (0, 0, 0)"},
+		{"sumWithoutAtomics", 1, 64, "race: read of byte 0 of shared total", ""},
 		{"copyNotAwaited", 1, 32, "no cp.async wait", ""},
 
 		{"barrierInOneWarp", 1, 64, "not all live threads can reach: thread (32, 0, 0) waits at", "thread (0, 0, 0)"},
@@ -66,6 +71,17 @@ func TestFaults(t *testing.T) {
 		t.Run(c.kernel, func(t *testing.T) {
 			place := lineOf(t, source, "// "+c.kernel+"\n") + ": "
 			expectError(t, r.run(c.kernel, c.blocks, c.threads), device.Fault, place, "kernel "+c.kernel, c.message, c.who)
+		})
+	}
+}
+
+func TestNoFalseAlarms(t *testing.T) {
+	source := readSource(t, "correct.cu")
+	r := compile(t, source)
+	for _, heading := range regexp.MustCompile(`KERNEL\((\w+)\)`).FindAllStringSubmatch(source, -1) {
+		t.Run(heading[1], func(t *testing.T) {
+			must(t, r.run(heading[1], 1, 64))
+			r.expect(t, 64, func(int) int { return 60 })
 		})
 	}
 }

@@ -24,6 +24,7 @@ type kernel struct {
 	// sites has an instruction for each race.At. Site 0 stands for those that did not fit.
 	sites []*ptx.Instruction
 
+	doubtfulLoads            int
 	callsPointers, syncsGrid bool
 	// fenced is set if the code can order accesses without a barrier.
 	fenced bool

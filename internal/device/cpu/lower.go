@@ -31,10 +31,11 @@ type lowerer struct {
 	*kernel
 	*registers
 	*alu.Modifiers
-	function *function
-	in       *ptx.Instruction
-	index    int // of in
-	guard    op
+	function    *function
+	in          *ptx.Instruction
+	index       int // of in
+	guard       op
+	speculation speculation
 	// starts has the pc of each instruction that begins a block.
 	starts []int
 }
@@ -63,6 +64,7 @@ func lower(k *kernel, f *function) (err error) {
 	l := &lowerer{kernel: k, function: f, registers: surveyRegisters(f.source, f.blocks), starts: make([]int, len(body)+1)}
 	l.in = &ptx.Instruction{Line: f.source.Line}
 	l.layOutFrame()
+	l.findSpeculation()
 	ranked := slices.SortedFunc(slices.Values(f.blocks), func(a, b *ptx.Block) int { return a.Rank - b.Rank })
 	for rank, b := range ranked {
 		l.starts[b.Start] = len(f.code)
@@ -93,16 +95,20 @@ func (l *lowerer) instruction(in *ptx.Instruction) {
 	if feature := missingFeature(in.Name()); feature != "" {
 		l.refuse(fmt.Sprintf("%s (%s)", feature, in.Name()))
 	}
+	l.emitUses()
 	if in.Guard != nil {
 		l.guard.guard = l.registerSlot(in.Guard)
+		l.checkKind(in.Guard, alu.Pred)
 		if in.Guard.Negated {
 			l.guard.invert = allLanes
 		}
 	}
 	if lowering := instructions[in.Opcode]; lowering != nil {
 		lowering(l)
-	} else {
+	} else if alu.Knows(in.Opcode) || otherOpcodes.MatchString(in.Opcode) {
 		l.compute()
+	} else {
+		l.malformed("%s is not a PTX instruction", in.Opcode)
 	}
 	l.checkForm()
 	l.retire(l.index)

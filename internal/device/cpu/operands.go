@@ -84,6 +84,7 @@ func (l *lowerer) pair(o *ptx.Operand) (first, second destination) {
 
 // source returns a register with the value of o, and emits what it takes to get it there.
 func (l *lowerer) source(o *ptx.Operand, t alu.Type) slot {
+	l.checkKind(o, t)
 	switch {
 	case o.Kind == ptx.Integer || o.Kind == ptx.Float32 || o.Kind == ptx.Float64:
 		return l.constant(immediate(o, t))
@@ -102,6 +103,17 @@ func (l *lowerer) source(o *ptx.Operand, t alu.Type) slot {
 	}
 	address, _ := l.symbol(o)
 	return address
+}
+
+// checkKind keeps predicates and values apart, since they are stored differently.
+func (l *lowerer) checkKind(o *ptx.Operand, t alu.Type) {
+	switch wanted := t.Kind == alu.Predicate; {
+	case !isRegister(o):
+	case wanted && o.Var.Type != "pred":
+		l.malformed("%s is not a predicate", o.Name)
+	case !wanted && o.Var.Type == "pred":
+		l.malformed("%s is a predicate, and %s needs a value", o.Name, l.in.Name())
+	}
 }
 
 func (l *lowerer) sources(o *ptx.Operand, t alu.Type, count int) (all []slot) {

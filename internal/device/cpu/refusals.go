@@ -20,6 +20,9 @@ var missingFeatures = []struct {
 	{"dynamic parallelism", regexp.MustCompile(`^_*cuda(CDP2)?(Launch|GetParameterBuffer)`)},
 }
 
+// otherOpcodes are the rest of PTX 9.0. Any other is a mistake.
+var otherOpcodes = regexp.MustCompile(`^(alloca|stacksave|stackrestore|v(add|sub|absdiff|min|max|mad|set|avrg)[24]?)$`)
+
 func missingFeature(spelling string) string {
 	for _, feature := range missingFeatures {
 		if feature.pattern.MatchString(spelling) {

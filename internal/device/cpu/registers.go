@@ -112,14 +112,7 @@ func surveyRegisters(f *ptx.Function, blocks []*ptx.Block) *registers {
 
 func (r *registers) surveyInstruction(in *ptx.Instruction, b *ptx.Block, index int) {
 	pauses := pausesPath(in)
-	var note func(o *ptx.Operand, written bool)
-	note = func(o *ptx.Operand, written bool) {
-		for i := range o.Elements {
-			note(&o.Elements[i], written && o.Kind != ptx.Address)
-		}
-		if !isRegister(o) {
-			return
-		}
+	eachRegister(in, func(o *ptx.Operand, written bool) {
 		u := r.usages[registerOf(o)]
 		if u == nil {
 			u = &usage{block: b, temporary: written && in.Guard == nil && o.Var.Vector == 1}
@@ -127,12 +120,25 @@ func (r *registers) surveyInstruction(in *ptx.Instruction, b *ptx.Block, index i
 		}
 		u.last, u.read = index, u.read || !written
 		u.temporary = u.temporary && u.block == b && !pauses
+	})
+}
+
+// eachRegister visits the registers that in reads, and then those that it writes.
+func eachRegister(in *ptx.Instruction, visit func(o *ptx.Operand, written bool)) {
+	var walk func(o *ptx.Operand, written bool)
+	walk = func(o *ptx.Operand, written bool) {
+		for i := range o.Elements {
+			walk(&o.Elements[i], written && o.Kind != ptx.Address)
+		}
+		if isRegister(o) {
+			visit(o, written)
+		}
 	}
 	if in.Guard != nil {
-		note(in.Guard, false)
+		walk(in.Guard, false)
 	}
 	for i := len(in.Operands) - 1; i >= 0; i-- {
-		note(&in.Operands[i], i == 0 && writesFirstOperand(in))
+		walk(&in.Operands[i], i == 0 && writesFirstOperand(in))
 	}
 }
 

@@ -101,16 +101,23 @@ func (w *warp) noteReads(a *access, lanes, offset, bytes uint32) {
 	reads := race.Warp{Origin: placeOf(b.shared) - uint64(offset), Lanes: lanes, Bytes: bytes, By: by}
 	for lane := range eachLane(b.races.ReadSettled(reads, &w.core.places)) {
 		at := b.sharedOffset(w.core.places[lane]) + offset
-		if conflict := b.races.Read(at, bytes, by+race.Access(lane)); conflict.With != 0 {
+		if conflict := b.races.Peek(at, bytes, by+race.Access(lane)); conflict.With != 0 {
 			w.reportRace(a, lane, at, conflict)
 		}
+		b.races.Note(at, bytes, by+race.Access(lane))
 		w.checkWritten(a, lane, at, bytes)
 	}
 }
 
 func (w *warp) checkWritten(a *access, lane int, offset, bytes uint32) {
+	if !w.block.races.Written(offset, bytes) {
+		w.holdUnwritten(a, lane, offset)
+	}
+}
+
+func (w *warp) holdUnwritten(a *access, lane int, offset uint32) {
 	b := w.block
-	if b.races.Written(offset, bytes) || b.unwritten != nil || a.mayBeUnwritten {
+	if b.unwritten != nil || a.mayBeUnwritten {
 		return
 	}
 	if window, within := b.sharedAt(offset); b.kernel.shared.windows[window] != reserved {

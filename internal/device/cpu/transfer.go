@@ -95,6 +95,7 @@ func (l *lowerer) load() {
 		}
 	}
 	results := l.destinations(&operands[0], count)
+	doubtful := l.doubtful(count, a, size)
 	load := func(w *warp) {
 		var inShared uint32
 		if inFrame {
@@ -106,7 +107,11 @@ func (l *lowerer) load() {
 			if d.slot == sink {
 				continue
 			}
-			if inShared != 0 {
+			switch {
+			case inShared == 0:
+			case doubtful[i] != nil:
+				w.holdVerdict(doubtful[i], uint32(i*size))
+			default:
 				w.noteReads(a, inShared, uint32(i*size), uint32(size))
 			}
 			gather(&w.regs[d.slot], &w.core.places, uint64(i*size), w.active)

@@ -49,6 +49,7 @@ type warp struct {
 	heldAt    *barrierWait // nil unless the whole warp waits at a barrier
 	reduction uint64       // the result of the last bar.red
 	lastStore storeRecord
+	verdicts  []verdict
 
 	spareFrames []*frame
 	stacks      [alu.Lanes][]byte // local memory

@@ -2,6 +2,8 @@
 // lane's result depends on that lane's operands alone.
 package alu
 
+import "slices"
+
 // Lanes is the number of threads in a warp.
 const Lanes = 32
 
@@ -38,6 +40,11 @@ func Lookup(opcode string, m *Modifiers) (Op, bool) {
 		}
 	}
 	return Op{}, false
+}
+
+// Knows reports whether Lookup has any form of opcode.
+func Knows(opcode string) bool {
+	return slices.ContainsFunc([]family{movement, integers, bitwise, video, floating}, func(f family) bool { return f[opcode] != nil })
 }
 
 func lane1(t Type, f func(a uint64) uint64) Op {

@@ -154,20 +154,35 @@ func (d *Detector) Written(offset, bytes uint32) bool {
 	return slices.ContainsFunc(d.span(offset, bytes), func(c cell) bool { return c.write >= d.start })
 }
 
-// Read records a read.
-func (d *Detector) Read(offset, bytes uint32, by Access) Conflict {
+// Settled reports whether nothing has written the bytes since the last barrier.
+func (d *Detector) Settled(offset, bytes uint32) bool {
+	return !slices.ContainsFunc(d.span(offset, bytes), func(c cell) bool { return d.SinceBarrier(c.write) })
+}
+
+// SinceBarrier reports whether a came after the last barrier of the whole block.
+func (d *Detector) SinceBarrier(a Access) bool { return a >= d.epoch }
+
+// Peek returns the write that a read would race with.
+func (d *Detector) Peek(offset, bytes uint32, by Access) Conflict {
 	cells := d.span(offset, bytes)
 	for i := range cells {
 		c := &cells[i]
-		agreed := c.write&sameInBlock != 0 || c.write&sameInWarp != 0 && c.write.warp() == by.warp()
-		if !agreed {
-			if conflict := d.unorderedWrite(c, by); conflict.With != 0 {
-				return conflict
-			}
+		if c.write&sameInBlock != 0 || c.write&sameInWarp != 0 && c.write.warp() == by.warp() {
+			continue
 		}
-		c.noteRead(by)
+		if conflict := d.unorderedWrite(c, by); conflict.With != 0 {
+			return conflict
+		}
 	}
 	return Conflict{}
+}
+
+// Note records a read.
+func (d *Detector) Note(offset, bytes uint32, by Access) {
+	cells := d.span(offset, bytes)
+	for i := range cells {
+		cells[i].noteRead(by)
+	}
 }
 
 // Write records a write. One that changes nothing does not race with the

@@ -4,7 +4,7 @@ import "kerf/internal/device/cpu/alu"
 
 // Nearly every access is to cells that nothing has written since the last
 // barrier. ReadSettled and WriteSettled settle that case for a warp at once, and
-// return the lanes that need Read or Write.
+// return the lanes that need a closer look.
 
 // Warp is an access by some lanes of a warp.
 type Warp struct {

@@ -162,3 +162,38 @@ __device__ __noinline__ int endless(int* p) { return *(volatile int*)p < 0 ? 0 :
 KERNEL(endlessRecursion) { out[0] = endless(in); }
 
 KERNEL(wildCall) { ((void (*)())in)(); } // wildCall
+
+KERNEL(broadcastRace) {
+  __shared__ int scale;
+  if (T == 0) scale = in[3];
+  int factor = scale; // broadcastRace
+  for (int i = T; i < in[500]; i += 64) out[i] = factor * in[i];
+}
+
+KERNEL(broadcastOverwritten) {
+  __shared__ int scale;
+  for (int i = 1; i < in[4]; i++) {
+    if (T == 0) scale = in[i]; // broadcastOverwritten
+    __syncthreads();
+    out[T] += T > i ? scale : 0;
+  }
+}
+
+KERNEL(selectedUnwritten) {
+  __shared__ int parts[4];
+  int n = in[3], sum = 0;
+  if (T < n) parts[T] = in[T];
+  __syncthreads();
+#pragma unroll
+  for (int i = 0; i < 4; i++) sum += i <= n ? parts[i] : 0; // selectedUnwritten
+  out[T] = sum;
+}
+
+KERNEL(sumWithoutAtomics) {
+  __shared__ int total;
+  if (T == 0) total = 0;
+  __syncthreads();
+  if (T % 32 == 0) total += in[T] + 1; // sumWithoutAtomics
+  __syncthreads();
+  out[T] = total;
+}

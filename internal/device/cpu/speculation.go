@@ -1,0 +1,221 @@
+package cpu
+
+import (
+	"slices"
+
+	"kerf/internal/device/cpu/alu"
+	"kerf/internal/device/cpu/race"
+	"kerf/internal/ptx"
+)
+
+// The compiler knows that a fixed address in shared memory is safe to read, so
+// it turns "if (c) x += s[3]" into a load by every thread and a selection. Such
+// a load is judged only for the lanes that go on to use its value.
+
+// use is an instruction at which a loaded value starts to matter.
+type use struct {
+	index int
+	// condition, if not nil, must be equal to when in a lane for it to matter there.
+	condition *ptx.Operand
+	when      bool
+	load      *doubtfulLoad
+}
+
+// doubtfulLoad is one element of a load that the compiler may have hoisted.
+type doubtfulLoad struct {
+	id     int // in warp.verdicts
+	bytes  uint32
+	access *access
+	pc     int // just after it
+}
+
+// verdict is what the race detector said of a doubtfulLoad, for the lanes that have not used it yet.
+type verdict struct {
+	lanes, racing uint32
+	offset        uint32
+	by            race.Access
+	conflict      race.Conflict
+	unwritten     bool
+}
+
+// speculation has a function's doubtful loads by their result, and their uses by index.
+type speculation struct {
+	loads map[*ptx.Operand]*doubtfulLoad
+	uses  map[int][]use
+}
+
+// dataflow knows which instructions read each register.
+type dataflow struct {
+	body    []ptx.Instruction
+	readers map[register][]int
+	writers map[register][]int
+}
+
+func newDataflow(body []ptx.Instruction) *dataflow {
+	flow := &dataflow{body, map[register][]int{}, map[register][]int{}}
+	for index := range body {
+		eachRegister(&body[index], func(o *ptx.Operand, written bool) {
+			if name := registerOf(o); written {
+				flow.writers[name] = append(flow.writers[name], index)
+			} else {
+				flow.readers[name] = append(flow.readers[name], index)
+			}
+		})
+	}
+	return flow
+}
+
+func (l *lowerer) findSpeculation() {
+	l.speculation = speculation{map[*ptx.Operand]*doubtfulLoad{}, map[int][]use{}}
+	body := l.function.source.Body
+	flow := newDataflow(body)
+	for index := range body {
+		in := &body[index]
+		if !flow.readsFixedShared(in) {
+			continue
+		}
+		results := in.Operands[:1]
+		if results[0].Kind == ptx.Vector {
+			results = results[0].Elements
+		}
+		for i := range results {
+			if uses := flow.usesOf(index, &results[i]); uses != nil {
+				load := &doubtfulLoad{id: l.doubtfulLoads}
+				l.doubtfulLoads++
+				l.speculation.loads[&results[i]] = load
+				for _, u := range uses {
+					u.load = load
+					l.speculation.uses[u.index] = append(l.speculation.uses[u.index], u)
+				}
+			}
+		}
+	}
+}
+
+func (flow *dataflow) readsFixedShared(in *ptx.Instruction) bool {
+	if in.Opcode != "ld" || len(in.Operands) != 2 || len(in.Operands[1].Elements) != 1 || !slices.Contains(in.Modifiers, "shared") {
+		return false
+	}
+	address := &in.Operands[1].Elements[0]
+	if !isRegister(address) {
+		return true
+	}
+	writers := flow.writers[registerOf(address)]
+	if len(writers) != 1 {
+		return false
+	}
+	move := &flow.body[writers[0]]
+	return move.Opcode == "mov" && len(move.Operands) == 2 && move.Operands[1].Kind == ptx.Name && !isRegister(&move.Operands[1]) &&
+		move.Operands[1].Name[0] != '%'
+}
+
+// usesOf follows a loaded value through arithmetic. It returns nil if that
+// leads far, or past a barrier: then the load is judged where it stands.
+func (flow *dataflow) usesOf(load int, result *ptx.Operand) (uses []use) {
+	const mostRegisters, reach = 32, 1000
+	if !isRegister(result) {
+		return nil
+	}
+	derived, last := []register{registerOf(result)}, load
+	isDerived := func(o *ptx.Operand) bool { return isRegister(o) && slices.Contains(derived, registerOf(o)) }
+	for i := 0; i < len(derived); i++ {
+		for _, index := range flow.readers[derived[i]] {
+			if len(derived) > mostRegisters || index > load+reach {
+				return nil
+			}
+			in := &flow.body[index]
+			last = max(last, index)
+			if u, ok := useBy(in, isDerived); ok {
+				u.index = index
+				uses = append(uses, u)
+			} else if !isDerived(&in.Operands[0]) {
+				derived = append(derived, registerOf(&in.Operands[0]))
+			}
+		}
+	}
+	if slices.ContainsFunc(flow.body[load:last], func(in ptx.Instruction) bool { return barriers[in.Opcode] != nil || in.Opcode == "call" }) {
+		return nil
+	}
+	return uses
+}
+
+// useBy reports whether in does more with a derived value than to compute another.
+func useBy(in *ptx.Instruction, isDerived func(*ptx.Operand) bool) (use, bool) {
+	o := in.Operands
+	computes := computations[in.Opcode] != nil || instructions[in.Opcode] == nil
+	switch {
+	case !computes || len(o) == 0 || !isRegister(&o[0]) || in.Guard != nil:
+		return use{}, true
+	case in.Opcode == "selp" && len(o) == 4 && !isDerived(&o[3]) && isDerived(&o[1]) != isDerived(&o[2]):
+		return use{condition: &o[3], when: isDerived(&o[1])}, true
+	case (in.Name() == "and.pred" || in.Name() == "or.pred") && len(o) == 3 && isDerived(&o[1]) != isDerived(&o[2]):
+		other := &o[1]
+		if isDerived(other) {
+			other = &o[2]
+		}
+		return use{condition: other, when: in.Opcode == "and"}, true
+	}
+	return use{}, false
+}
+
+// doubtful returns the doubtfulLoad of each element of the current load, or nil.
+func (l *lowerer) doubtful(count int, a *access, bytes int) []*doubtfulLoad {
+	loads := make([]*doubtfulLoad, count)
+	for i := range loads {
+		result := &l.function.source.Body[l.index].Operands[0]
+		if result.Kind == ptx.Vector {
+			result = &result.Elements[i]
+		}
+		if loads[i] = l.speculation.loads[result]; loads[i] != nil {
+			loads[i].access, loads[i].bytes, loads[i].pc = a, uint32(bytes), len(l.function.code)+1
+		}
+	}
+	return loads
+}
+
+// holdVerdict stands in for noteReads. Every lane has the same place.
+func (w *warp) holdVerdict(load *doubtfulLoad, within uint32) {
+	races, v := w.block.races, &w.verdicts[load.id]
+	offset := w.block.sharedOffset(w.core.places[firstLane(w.active)]) + within
+	*v = verdict{lanes: w.active, offset: offset, by: w.stamp(load.access), unwritten: !races.Written(offset, load.bytes)}
+	if races.Settled(offset, load.bytes) {
+		return
+	}
+	for lane := range eachLane(w.active) {
+		if conflict := races.Peek(offset, load.bytes, v.by+race.Access(lane)); conflict.With != 0 {
+			v.racing, v.conflict = v.racing|1<<lane, conflict
+		}
+	}
+}
+
+// emitUses comes before the instruction, and before its guard.
+func (l *lowerer) emitUses() {
+	for _, u := range l.speculation.uses[l.index] {
+		condition, invert := l.constant(allLanes), uint32(0)
+		if u.condition != nil {
+			if condition = l.source(u.condition, alu.Pred); !u.when {
+				invert = allLanes
+			}
+		}
+		l.emit(func(w *warp) {
+			v := &w.verdicts[u.load.id]
+			if lanes := v.lanes & w.active & (w.predicate(condition) ^ invert); lanes != 0 && w.block.races.SinceBarrier(v.by) {
+				v.lanes &^= lanes
+				w.passVerdict(u.load, v, lanes)
+			}
+		})
+	}
+}
+
+func (w *warp) passVerdict(load *doubtfulLoad, v *verdict, lanes uint32) {
+	here := w.pc
+	w.pc = load.pc // a report names the load
+	if racing := v.racing & lanes; racing != 0 {
+		w.reportRace(load.access, firstLane(racing), v.offset, v.conflict)
+	}
+	if v.unwritten {
+		w.holdUnwritten(load.access, firstLane(lanes), v.offset)
+	}
+	w.pc = here
+	w.block.races.Note(v.offset, load.bytes, v.by+race.Access(firstLane(lanes)))
+}
