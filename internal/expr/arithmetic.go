@@ -209,12 +209,18 @@ func applySign(sign string, v Value) (Value, error) {
 
 func index(container, at Value) (Value, error) {
 	items, isList := container.([]Value)
+	if text, isText := container.(string); isText {
+		for _, character := range text {
+			items = append(items, string(character))
+		}
+		isList = true
+	}
 	i, isInt := small(at)
 	if !isList || !isInt {
 		return nil, fmt.Errorf("%s cannot be indexed by %s", Describe(container), Describe(at))
 	}
 	if n := int64(len(items)); i < -n || i >= n {
-		return nil, fmt.Errorf("index %d is outside a list of %d", i, n)
+		return nil, fmt.Errorf("index %d is outside a length of %d", i, n)
 	} else if i < 0 {
 		i += n
 	}

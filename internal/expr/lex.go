@@ -103,7 +103,7 @@ func parseNumber(text string) (Value, error) {
 	if n, ok := new(big.Int).SetString(text, 0); ok {
 		return FromBig(n)
 	}
-	x, err := strconv.ParseFloat(digits, 64)
+	x, err := strconv.ParseFloat(text, 64)
 	if err == nil && !strings.ContainsAny(text, "xX") || errors.Is(err, strconv.ErrRange) {
 		return x, nil
 	}

@@ -25,7 +25,7 @@ func Parse(source string) (*Expr, error) {
 		return nil, err
 	}
 	p := &parser{tokens: tokens}
-	root := p.expression()
+	root := p.bareTuple()
 	if p.peek().kind != end {
 		p.unexpected()
 	}
@@ -88,6 +88,18 @@ func (p *parser) nested(rule func() node) node {
 	}
 	defer func() { p.depth-- }()
 	return rule()
+}
+
+// bareTuple takes "128, 256" as a list.
+func (p *parser) bareTuple() node {
+	items := []node{p.expression()}
+	if !p.at(",") {
+		return items[0]
+	}
+	for p.accept(",") && p.peek().kind != end {
+		items = append(items, p.expression())
+	}
+	return list(items)
 }
 
 func (p *parser) expression() node { return p.nested(p.conditional) }

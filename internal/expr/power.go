@@ -32,7 +32,7 @@ func powerOfFloats(x, y float64) (Value, error) {
 		return nil, errors.New("a negative number to a fractional power is not real")
 	case math.IsInf(rough, 0):
 		return nil, errOverflow
-	case rough == 0 || math.Abs(x) == 1:
+	case rough == 0 || y == 0 || math.Abs(x) == 1:
 		return rough, nil
 	}
 	// math.Pow can be several ulps from C's, and int(1000 ** (1/3)) notices.

@@ -2,6 +2,7 @@
 package kerftest
 
 import (
+	"flag"
 	"os"
 	"sync"
 	"testing"
@@ -10,6 +11,8 @@ import (
 	"kerf/internal/device/gpu"
 	"kerf/internal/nvidia/nvrtc"
 	"kerf/internal/toolkit"
+
+	"pgregory.net/rapid"
 )
 
 var find = sync.OnceValues(func() (*toolkit.Toolkit, error) { return toolkit.Find(toolkit.Need{}) })
@@ -51,6 +54,15 @@ func PTX(t testing.TB, source string, options ...string) []byte {
 		t.Fatal(out.Log)
 	}
 	return out.PTX
+}
+
+// Property checks a property from a fixed seed, unless -rapid.seed gives another.
+func Property(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
+		_ = seed.Value.Set("1")
+	}
+	rapid.Check(t, property)
 }
 
 // WantGPU reports whether KERF_TEST_GPU=1 asks for the tests that need a card.

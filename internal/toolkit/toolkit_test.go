@@ -1,0 +1,110 @@
+package toolkit
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// bare hides this machine's toolkits and programs, and returns a folder that is on PATH.
+func bare(t *testing.T) (bin string) {
+	home, roots := t.TempDir(), systemRoots
+	systemRoots = nil
+	t.Cleanup(func() { systemRoots = roots })
+	for _, name := range []string{"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONPATH", "XDG_DATA_HOME"} {
+		t.Setenv(name, "")
+	}
+	t.Setenv("HOME", home)
+	t.Setenv("PATH", filepath.Join(home, "bin"))
+	if _, err := Find(Need{}); err == nil {
+		t.Skip("a toolkit among /usr/local's Python packages cannot be hidden")
+	}
+	return filepath.Join(home, "bin")
+}
+
+func create(t *testing.T, path, text string) {
+	os.MkdirAll(filepath.Dir(path), 0o777)
+	if err := os.WriteFile(path, []byte(text), 0o777); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func lay(t *testing.T, root, lib, include, major, minor string) {
+	for _, name := range []string{"libnvrtc.so." + major, "libnvJitLink.so." + major, "libnvrtc-builtins.so." + major + "." + minor} {
+		create(t, filepath.Join(root, lib, name), "")
+	}
+	for _, name := range []string{"cuda_fp16.h", "crt/mma.h", "cccl/cuda/std/type_traits"} {
+		create(t, filepath.Join(root, include, name), "")
+	}
+}
+
+func TestFindKnowsEachLayout(t *testing.T) {
+	const site = "lib/python3.12/site-packages/nvidia/"
+	for _, c := range []struct{ variable, lib, include, major string }{
+		{"CUDA_HOME", "lib64", "include", "13"},
+		{"CONDA_PREFIX", "targets/x86_64-linux/lib", "targets/x86_64-linux/include", "12"},
+		{"VIRTUAL_ENV", site + "cu13/lib", site + "cu13/include", "13"},
+		{"CONDA_PREFIX", site + "cuda_nvrtc/lib", site + "cuda_runtime/include", "12"},
+	} {
+		t.Run(c.variable+c.major, func(t *testing.T) {
+			bare(t)
+			root := filepath.Join(t.TempDir(), "with [odd] name")
+			lay(t, root, c.lib, c.include, c.major, "4")
+			t.Setenv(c.variable, root)
+			if kit, err := Find(Need{}); err != nil || kit.Version() != c.major+".4" || len(kit.Missing()) > 0 {
+				t.Errorf("got %+v, %v", kit, err)
+			}
+			if _, err := Find(Need{DriverMajor: 12}); (err == nil) != (c.major == "12") {
+				t.Errorf("for a CUDA 12 driver: %v", err)
+			}
+		})
+	}
+}
+
+// installer copies a toolkit to the folder after its flag, and then runs last.
+func installer(t *testing.T, path, flag, last string) {
+	whole := t.TempDir()
+	lay(t, whole, "lib", "include", "13", "0")
+	create(t, path, "#!/bin/sh\nPATH=/usr/bin:/bin\nwhile [ \"$1\" != "+flag+" ]; do shift; done\ncp -r "+whole+" \"$2\"\n"+last+"\n")
+}
+
+func TestInstallFallsBackToConda(t *testing.T) {
+	bin := bare(t)
+	if _, err := Install(t.Context(), Need{}, io.Discard); err == nil || !strings.Contains(err.Error(), "needs pip, micromamba or conda") {
+		t.Errorf("with no installer: %v", err)
+	}
+	installer(t, bin+"/pip", "--target", "exit 1")
+	installer(t, bin+"/micromamba", "--prefix", "")
+	if _, err := Install(t.Context(), Need{}, io.Discard); err != nil {
+		t.Fatal(err)
+	}
+	if kit, err := Find(Need{}); err != nil || kit.Origin != "kerf setup" {
+		t.Errorf("got %+v, %v", kit, err)
+	}
+}
+
+func TestInterruptedInstallLeavesNoToolkit(t *testing.T) {
+	bin := bare(t)
+	installer(t, bin+"/pip", "--target", "touch "+bin+"/copied; exec sleep 5")
+	ctx, interrupt := context.WithCancel(t.Context())
+	go func() {
+		for ctx.Err() == nil && !isFile(bin+"/copied") {
+			time.Sleep(time.Millisecond)
+		}
+		if kit, err := Find(Need{}); err == nil {
+			t.Errorf("found %s in the middle of the install", kit.Root)
+		}
+		interrupt()
+	}()
+	if _, err := Install(ctx, Need{}, io.Discard); err != context.Canceled {
+		t.Fatalf("got %v", err)
+	}
+	installer(t, bin+"/pip", "--target", "")
+	if _, err := Install(t.Context(), Need{}, io.Discard); err != nil {
+		t.Error(err)
+	}
+}
