@@ -22,8 +22,7 @@ type bodyParser struct {
 	scope    *scope
 	loc      *Loc
 	seen     map[[3]int]*Loc // the latest .loc of each place, for inlined_at to refer to
-	pragma   string
-	calling  bool // a parenthesis opens a list, not a constant
+	calling  bool            // a parenthesis opens a list, not a constant
 }
 
 func (p *parser) body(f *Function) {
@@ -68,7 +67,6 @@ func (b *bodyParser) statement() {
 	case b.accept(".loc"):
 		b.location()
 	case b.accept(".pragma"):
-		b.pragma = strings.Trim(b.take(quoted, "a string"), `"`)
 		b.skipThrough(";")
 	case b.token.kind == directive:
 		for _, v := range b.declarations() {
@@ -127,7 +125,7 @@ func (b *bodyParser) location() {
 }
 
 func (b *bodyParser) instructionOrLabel() {
-	in := Instruction{Line: b.token.line, Offset: b.token.offset, Loc: b.loc, Pragma: b.pragma}
+	in := Instruction{Line: b.token.line, Loc: b.loc}
 	if b.accept("@") {
 		guard := b.name()
 		in.Guard = &guard
@@ -145,7 +143,6 @@ func (b *bodyParser) instructionOrLabel() {
 	b.calling = in.Opcode == "call"
 	in.Operands = b.operands(";")
 	b.function.Body = append(b.function.Body, in)
-	b.pragma = ""
 }
 
 func (b *bodyParser) label(name string) {

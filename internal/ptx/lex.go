@@ -17,9 +17,9 @@ const (
 )
 
 type token struct {
-	kind         tokenKind
-	text         string
-	line, offset int
+	kind tokenKind
+	text string
+	line int
 }
 
 func (t token) String() string {
@@ -46,7 +46,7 @@ func (l *lexer) next() token {
 	current := l.token
 	l.skipSpace()
 	start := l.position
-	l.token = token{line: l.line, offset: start}
+	l.token = token{line: l.line}
 	if start == len(l.text) {
 		return current
 	}

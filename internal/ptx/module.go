@@ -57,13 +57,11 @@ type Initial struct {
 // Instruction is a statement such as "@!%p1 ld.global.f32 %f1, [%rd1+4];".
 type Instruction struct {
 	Line      int      // in the PTX
-	Offset    int      // of its first byte in the PTX
 	Loc       *Loc     // nil without line information
 	Guard     *Operand // nil if always executed
 	Opcode    string   // "ld"
 	Modifiers []string // "global", "f32"
 	Operands  []Operand
-	Pragma    string // of a .pragma just before it
 }
 
 // Name is the opcode with its modifiers.

@@ -78,7 +78,7 @@ func (b *block) takeTurn() (state progress) {
 	switch {
 	case b.live == 0:
 		return finished
-	case idle == idleRounds || withSpins > rounds/4:
+	case idle == idleRounds || withSpins > rounds/4 || b.warps[firstLane(b.live)].watch.doubtful():
 		return spinning
 	}
 	return working

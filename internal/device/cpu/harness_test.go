@@ -18,6 +18,7 @@ const words = 1024
 type rig struct {
 	device.Device
 	t       *testing.T
+	image   []byte
 	module  device.Module
 	out, in device.Ptr
 }
@@ -43,7 +44,7 @@ func compile(t *testing.T, source string, options ...string) *rig {
 
 func load(t *testing.T, image []byte) *rig {
 	t.Helper()
-	r := &rig{Device: cpu.Open(), t: t}
+	r := &rig{Device: cpu.Open(), t: t, image: image}
 	t.Cleanup(func() { must(t, r.Close()) })
 	var err error
 	r.module, err = r.Load(image)

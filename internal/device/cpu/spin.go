@@ -5,11 +5,16 @@ package cpu
 // for it to converge would run ahead.
 type spinWatch struct {
 	loopsLeft int
-	turns     int
+	turns     int // that ran out
 	// seen and seenBefore digest what this and the last iteration polled.
 	seen, seenBefore uint64
 	polled           bool // in this turn
 }
+
+// turnsBeforeDoubt is how long a loop with only plain loads runs before it may be a wait after all.
+const turnsBeforeDoubt = 64
+
+func (s *spinWatch) doubtful() bool { return s.turns >= turnsBeforeDoubt }
 
 func (s *spinWatch) newTurn() {
 	const loopsPerTurn = 4096
@@ -24,10 +29,13 @@ func (s *spinWatch) poll(address, value uint64) {
 
 // looped counts a backward jump, and reports whether the path should rest.
 func (s *spinWatch) looped() bool {
-	const turnsBeforeDoubt = 64 // even plain loads may be a wait
 	if s.loopsLeft--; s.loopsLeft <= 0 {
 		s.turns++
-		return s.polled || s.turns%turnsBeforeDoubt == 0
+		rest := s.polled || s.turns%turnsBeforeDoubt == 0
+		if rest {
+			s.newTurn() // for the warp's other paths
+		}
+		return rest
 	}
 	if s.seen == 0 {
 		return false

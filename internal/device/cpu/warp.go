@@ -72,7 +72,7 @@ func firstLane(lanes uint32) int { return bits.TrailingZeros32(lanes) & (alu.Lan
 
 func (w *warp) start(lanes uint32) {
 	entry := w.core.kernel.entry
-	w.live, w.heldAt, w.lastStore = lanes, nil, storeRecord{}
+	w.live, w.heldAt, w.lastStore, w.watch = lanes, nil, storeRecord{}, spinWatch{}
 	w.parked = append(w.parked[:0], path{frame: w.newFrame(entry, nil, lanes), pc: entry.entry, lanes: lanes})
 }
 
