@@ -132,12 +132,13 @@ func (b *bench) againstLoop() error {
 	if err != nil {
 		return err
 	}
-	times, err := medians(p.loop, b.onCores(1, &p.launch), b.onCores(2, &p.launch))
+	times, err := medians(p.loop, p.rowLoop, b.onCores(1, &p.launch), b.onCores(2, &p.launch))
 	if err != nil {
 		return err
 	}
-	loop, one, two := times[0], times[1], times[2]
-	fmt.Printf("256×256 product, one core: Go loop %.1f ms, emulator %.1f ms: %.1f times the loop's time\n", loop, one, one/loop)
+	loop, rowLoop, one, two := times[0], times[1], times[2], times[3]
+	fmt.Printf("256×256 product, one core: emulator %.1f ms: %.1f times the textbook Go loop (%.1f ms), %.1f times one by rows (%.1f ms)\n",
+		one, one/loop, loop, one/rowLoop, rowLoop)
 	fmt.Printf("256×256 product, two cores: emulator %.1f ms: %.2f times one core's speed\n", two, one/two)
 	return p.check(b)
 }

@@ -57,6 +57,20 @@ func (p *product) loop() error {
 	return nil
 }
 
+// rowLoop does the same sums a row at a time, which suits the cache better.
+func (p *product) rowLoop() error {
+	clear(p.c)
+	for row := range p.n {
+		sums := p.c[row*p.n:][:p.n]
+		for k, factor := range p.a[row*p.n:][:p.n] {
+			for column, value := range p.b[k*p.n:][:len(sums)] {
+				sums[column] += factor * value
+			}
+		}
+	}
+	return nil
+}
+
 // check compares the emulator's result with the loop's, which may not fuse its arithmetic.
 func (p *product) check(d device.Device) error {
 	bytes := make([]byte, 4*len(p.c))

@@ -61,6 +61,7 @@ func parseForms(line string) (forms []form) {
 	signature, pattern, _ := strings.Cut(line, " : ")
 	for _, code := range expand(pattern) {
 		types := slices.DeleteFunc(strings.Split(strings.Fields(code)[0], "."), func(s string) bool { return alu.TypeNamed(s).Kind == 0 })
+		types = append(types, "b32")[:max(len(types), 1)] // elect has none
 		last := types[len(types)-1]
 		wide := last[:1] + strconv.Itoa(2*int(alu.TypeNamed(last).Bits))
 		var all []operand

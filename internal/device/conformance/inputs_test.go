@@ -51,7 +51,7 @@ func newInputTable(operands []operand) inputTable {
 		case exhaustive:
 			row[0] = uint64(index)
 		case operands[0].count == 0 && edgeRow(row, domains, index, r):
-		case len(operands) == 3 && operands[0] == operands[2] && index%8 == 0 && floatFormats[operands[0].kind] != floatFormat{}:
+		case len(domains) == 3 && len(operands) == 3 && operands[0] == operands[2] && index%8 == 0 && floatFormats[operands[0].kind] != floatFormat{}:
 			floatFormats[operands[0].kind].doubleRoundingTrap(row, r)
 		default:
 			randomRow(row, domains, index/alu.Lanes, r)

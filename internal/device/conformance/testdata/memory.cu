@@ -116,3 +116,24 @@ KERNEL(asyncCopies, 2, 64) {
   }
   asm volatile("cp.async.wait_all;" ::: "memory");
 }
+
+KERNEL(predicatedCopies, 1, 32) {
+  __shared__ uint2 pairs[32];
+  asm volatile("{ .reg .pred skip; setp.ne.u32 skip, %2, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], 8, skip; }"
+               ::"r"((unsigned)__cvta_generic_to_shared(pairs + T)), "l"(in + 2 * T), "r"(in[T] % 2) : "memory");
+  asm volatile("cp.async.wait_all;" ::: "memory");
+  out[T] = pairs[T].x + pairs[T].y;
+}
+
+KERNEL(tiledProduct, 4, 256) {
+  __shared__ float left[16][17], right[16][16];
+  int x = T % 16, y = T / 16;
+  float sum = 0;
+  for (int start = 0; start < 64; start += 16) {
+    left[x][y] = (int)in[y * 64 + start + x], right[y][x] = (int)in[1024 + (start + y) * 64 + blockIdx.x * 16 + x];
+    __syncthreads();
+    for (int k = 0; k < 16; k++) sum = __fmaf_rn(left[k][y], right[k][x], sum);
+    __syncthreads();
+  }
+  out[I] = __float_as_uint(sum);
+}

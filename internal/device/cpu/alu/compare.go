@@ -1,6 +1,10 @@
 package alu
 
-import "math"
+import (
+	"math"
+
+	"kerf/internal/device/cpu/simd"
+)
 
 // Comparison is the test of a setp, a set or a testp.
 type Comparison struct {
@@ -50,23 +54,16 @@ func LookupComparison(m *Modifiers) Comparison {
 
 func compareIntegers(e Extender, relation uint32) func(a, b *Vec) uint32 {
 	var invert uint32
-	if relation&(relation-1) != 0 {
+	if relation&equal != 0 {
 		relation, invert = relation^(less|equal|greater), math.MaxUint32
 	}
-	if relation == equal {
-		return func(a, b *Vec) (lanes uint32) {
-			for i := Lanes - 1; i >= 0; i-- {
-				lanes = lanes<<1 | uint32(bit((a[i]^b[i])&e.mask == 0))
-			}
-			return lanes ^ invert
-		}
-	}
+	flip := e.sign ^ 1<<63
 	return func(a, b *Vec) (lanes uint32) {
-		if relation == greater {
-			a, b = b, a
+		if relation != greater {
+			lanes = simd.Less(a, b, e.mask, flip)
 		}
-		for i := Lanes - 1; i >= 0; i-- {
-			lanes = lanes<<1 | uint32(bit(e.order(a[i]) < e.order(b[i])))
+		if relation != less {
+			lanes |= simd.Less(b, a, e.mask, flip)
 		}
 		return lanes ^ invert
 	}

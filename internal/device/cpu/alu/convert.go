@@ -57,6 +57,9 @@ func integerToInteger(to, from Type, saturate bool) Op {
 func integerToFloat(result *floats, from Type) Op {
 	e := from.Extender()
 	return lane1(from, func(a uint64) uint64 {
+		if x := e.Extend(a); x>>53 == 0 {
+			return result.write(float64(int64(x)))
+		}
 		negative := a&e.sign != 0
 		magnitude := choose(negative, -e.Extend(a), a&e.mask)
 		// Split it into what an f64 holds exactly and the rest.

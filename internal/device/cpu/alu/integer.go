@@ -1,6 +1,10 @@
 package alu
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"kerf/internal/device/cpu/simd"
+)
 
 var integers = family{
 	"add":   add,
@@ -53,11 +57,7 @@ func add(m *Modifiers) Op {
 }
 
 // Add is the Warp of an integer addition of any width.
-func Add(d, a, b, _ *Vec) {
-	for i := 0; i < Lanes; i += 2 {
-		d[i], d[i+1] = a[i]+b[i], a[i+1]+b[i+1]
-	}
-}
+func Add(d, a, b, _ *Vec) { simd.Add(d, a, b) }
 
 func subtract(m *Modifiers) Op {
 	t := m.Type(numeric)

@@ -73,21 +73,26 @@ func nearest64(o *operation, lane func(a, b, c, _ uint64) uint64) func(d, a, b, 
 	}
 }
 
+// extreme32 works on the bits, so that it has no branch to mispredict.
 func extreme32(largest bool) func(d, a, b, _ *Vec) {
-	flip := uint32(bit(largest)) << 31
+	const infinity = 0x7f800000
+	flip := -int32(bit(largest))
+	// key orders numbers with the winner first, and NaN last.
+	key := func(bits uint64) int32 {
+		x := int32(bits)
+		ordered := x ^ x>>31&math.MaxInt32 ^ flip
+		if x&math.MaxInt32 > infinity {
+			ordered = math.MaxInt32
+		}
+		return ordered
+	}
 	return func(d, a, b, _ *Vec) {
 		for i := range d {
-			x, y := f32(a[i]^uint64(flip)), f32(b[i]^uint64(flip))
-			switch {
-			case x != x && y != y:
-				d[i] = nan32
-			case x != x:
-				d[i] = b[i]
-			case y != y:
-				d[i] = a[i]
-			default:
-				d[i] = uint64(math.Float32bits(min(x, y)) ^ flip)
+			winner := min(key(a[i]), key(b[i]))
+			if winner != math.MaxInt32 {
+				winner ^= flip
 			}
+			d[i] = uint64(winner ^ winner>>31&math.MaxInt32)
 		}
 	}
 }

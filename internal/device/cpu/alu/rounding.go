@@ -44,7 +44,7 @@ var (
 	}
 	fused = &operation{
 		types:   floatTypes,
-		nearest: math.FMA,
+		nearest: func(a, b, c float64) float64 { return math.FMA(a, b, c) }, // only a direct call is one instruction
 		excess:  residual,
 		negated: func(a, b, c float64) (float64, float64, float64) { return -a, b, -c },
 		warp32:  simd.Fused32,

@@ -110,6 +110,8 @@ func (t *Type) Round(x float64, mode minifloat.Rounding) uint64 {
 	switch {
 	case t.Bits == 64:
 		return math.Float64bits(x)
+	case t.Format == minifloat.F32 && mode == minifloat.NearestEven:
+		return canonical(float32(x))
 	case t.Format == minifloat.TF32:
 		return uint64(t.Format.Round(x, mode)) << tf32Padding
 	}

@@ -1,4 +1,4 @@
-// Package simd has the two loops over a warp that most of the emulator's time
+// Package simd has the few loops over a warp that most of the emulator's time
 // goes to. They use AVX2 where the host has it.
 package simd
 
@@ -15,6 +15,23 @@ const Outside = 1 << 63
 
 // Window moves addresses: the offset is (address + Shift) & Mask, and it must be less than Room.
 type Window struct{ Shift, Mask, Room, Start uint64 }
+
+func add(d, a, b *Vec) {
+	for i := range d {
+		d[i] = a[i] + b[i]
+	}
+}
+
+func less(a, b *Vec, mask, flip uint64) (lanes uint32) {
+	for i := range a {
+		var holds uint32
+		if int64(a[i]&mask^flip) < int64(b[i]&mask^flip) {
+			holds = 1
+		}
+		lanes |= holds << i
+	}
+	return lanes
+}
 
 func rebase(to, from *Vec, w *Window) (offsets uint64) {
 	shift, mask, room, start, inside := w.Shift, w.Mask, w.Room, w.Start, uint64(Outside)
@@ -46,6 +63,12 @@ func fused32(d, a, b, c *Vec) {
 
 // Rebase sets each lane of to to Start plus its offset. It returns the OR of the offsets, and of Outside if one is.
 func Rebase(to, from *Vec, w *Window) uint64 { return rebaseFastest(to, from, w) }
+
+// Add adds 64-bit integers. d may be one of the sources.
+func Add(d, a, b *Vec) { addFastest(d, a, b) }
+
+// Less returns the mask of lanes in which a&mask ^ flip is less than b&mask ^ flip, as signed integers.
+func Less(a, b *Vec, mask, flip uint64) uint32 { return lessFastest(a, b, mask, flip) }
 
 // Fused32 is fma.rn.f32 on the lower half of each lane. d may be one of the sources.
 func Fused32(d, a, b, c *Vec) { fused32Fastest(d, a, b, c) }

@@ -11,6 +11,21 @@ func rebaseFastest(to, from *Vec, w *Window) uint64 {
 	return rebase(to, from, w)
 }
 
+func addFastest(d, a, b *Vec) {
+	if hasAVX2 {
+		addAVX2(d, a, b)
+	} else {
+		add(d, a, b)
+	}
+}
+
+func lessFastest(a, b *Vec, mask, flip uint64) uint32 {
+	if hasAVX2 {
+		return lessAVX2(a, b, mask, flip)
+	}
+	return less(a, b, mask, flip)
+}
+
 func fused32Fastest(d, a, b, c *Vec) {
 	if hasAVX2 {
 		fused32AVX2(d, a, b, c)
@@ -21,6 +36,12 @@ func fused32Fastest(d, a, b, c *Vec) {
 
 //go:noescape
 func rebaseAVX2(to, from *Vec, w *Window) uint64
+
+//go:noescape
+func addAVX2(d, a, b *Vec)
+
+//go:noescape
+func lessAVX2(a, b *Vec, mask, flip uint64) uint32
 
 //go:noescape
 func fused32AVX2(d, a, b, c *Vec)

@@ -37,6 +37,42 @@ TEXT ·rebaseAVX2(SB), NOSPLIT, $0-32
 	VZEROUPPER
 	RET
 
+#define ADD(at) \
+	VMOVDQU at(AX), Y0;     \
+	VPADDQ  at(BX), Y0, Y0; \
+	VMOVDQU Y0, at(DI)
+
+// func addAVX2(d, a, b *Vec)
+TEXT ·addAVX2(SB), NOSPLIT, $0-24
+	MOVQ d+0(FP), DI
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), BX
+	WARP(ADD)
+	VZEROUPPER
+	RET
+
+#define LESS(at) \
+	VPAND     at(AX), Y0, Y2; \
+	VPAND     at(BX), Y0, Y3; \
+	VPXOR     Y1, Y2, Y2;     \
+	VPXOR     Y1, Y3, Y3;     \
+	VPCMPGTQ  Y2, Y3, Y2;     \
+	VMOVMSKPD Y2, CX;         \
+	SHLL      $(at/8), CX;    \
+	ORL       CX, DX
+
+// func lessAVX2(a, b *Vec, mask, flip uint64) uint32
+TEXT ·lessAVX2(SB), NOSPLIT, $0-36
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), BX
+	VPBROADCASTQ mask+16(FP), Y0
+	VPBROADCASTQ flip+24(FP), Y1
+	XORL         DX, DX
+	WARP(LESS)
+	MOVL         DX, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // Y0 clears the upper halves, whose leftovers could be slow subnormals. Y1 is NaN32.
 #define FUSE(at) \
 	VPAND       at(AX), Y0, Y2; \

@@ -4,4 +4,8 @@ package simd
 
 func rebaseFastest(to, from *Vec, w *Window) uint64 { return rebase(to, from, w) }
 
+func addFastest(d, a, b *Vec) { add(d, a, b) }
+
+func lessFastest(a, b *Vec, mask, flip uint64) uint32 { return less(a, b, mask, flip) }
+
 func fused32Fastest(d, a, b, c *Vec) { fused32(d, a, b, c) }

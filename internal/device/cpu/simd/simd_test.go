@@ -8,7 +8,7 @@ import (
 
 // The conformance suite holds the host's fastest loops to a GPU. These hold the portable ones to them.
 
-func TestFused32(t *testing.T) {
+func TestArithmetic(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	edges := []uint32{0, 1, 0x7fffff, 0x800000, 0x33800000, 0x337ffffe, 0x3f800000, 0x3f800001, 0x7f7fffff, 0x7f800000, 0x7f800001}
 	draw := func() uint64 {
@@ -25,6 +25,14 @@ func TestFused32(t *testing.T) {
 		var a, b, c, portable, fastest Vec
 		for i := range a {
 			a[i], b[i], c[i] = draw(), draw(), draw()
+		}
+		mask, flip := uint64(math.MaxUint64)>>r.IntN(64), uint64(1)<<r.IntN(64)
+		if got, want := Less(&a, &b, mask, flip), less(&a, &b, mask, flip); got != want {
+			t.Fatalf("%x < %x in the lanes %#x, and portably in %#x", a, b, got, want)
+		}
+		add(&portable, &a, &b)
+		if Add(&fastest, &a, &b); portable != fastest {
+			t.Fatalf("%x + %x is %x, and portably %x", a, b, fastest, portable)
 		}
 		fused32(&portable, &a, &b, &c)
 		if Fused32(&fastest, &a, &b, &c); portable != fastest {
