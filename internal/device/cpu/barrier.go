@@ -53,11 +53,11 @@ func (l *lowerer) barrier() {
 	l.Take("cta")
 	aligned, mode := l.Has("aligned") || l.in.Opcode == "bar", l.Need("sync arrive red")
 	wait := &barrierWait{function: l.function, index: l.index, blocks: mode != "arrive"}
-	in, operands, isCount := []slot{sink, l.constant(0), l.constant(0)}, l.in.Operands, false
+	in, operands, isCount := []slot{sink, l.constant(0)}, l.in.Operands, false
 	if mode == "red" {
 		wait.reduce, isCount = barrierReductions[l.Need("popc and or")], l.Need("u32 pred") == "u32"
 		l.operandsBetween(3, 4)
-		in[2], operands = l.laneFlags(&operands[len(operands)-1]), operands[1:len(operands)-1]
+		in, operands = append(in, l.laneFlags(&operands[len(operands)-1])), operands[1:len(operands)-1]
 	} else {
 		l.operandsBetween(1, 2)
 	}
@@ -67,8 +67,11 @@ func (l *lowerer) barrier() {
 	wait.counted = len(operands) == 2
 	wait.strict = aligned && wait.blocks && !wait.counted && in[0] == l.constant(0)
 	c := &collective{members: l.constant(allLanes), in: in, apply: func(w *warp, lanes uint32, in, _ []alu.Vec) {
-		lane := firstLane(lanes)
-		w.arriveAtBarrier(wait, uint32(in[0][lane]), uint32(in[1][lane]), lanes, flagged(&in[2])&lanes)
+		lane, ayes := firstLane(lanes), uint32(0)
+		if wait.reduce != nil {
+			ayes = flagged(&in[2]) & lanes
+		}
+		w.arriveAtBarrier(wait, uint32(in[0][lane]), uint32(in[1][lane]), lanes, ayes)
 	}}
 	if !aligned {
 		c.kind = l.in.Name()

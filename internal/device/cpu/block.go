@@ -17,6 +17,7 @@ type block struct {
 
 	shared        []byte
 	sharedRegions []region // by window
+	patterns      [patternsPerBlock]pattern
 	races         *race.Detector
 	released      race.Clock // by strong writes
 	// unwritten is a read of shared memory that nothing wrote. It is held back

@@ -55,6 +55,11 @@ func TestFaults(t *testing.T) {
 		{"sumWithoutAtomics", 1, 64, "race: read of byte 0 of shared total", ""},
 		{"copyNotAwaited", 1, 32, "no cp.async wait", ""},
 
+		{"sweepPastEnd", 1, 64, "at byte 288 of shared tile, which has 288 bytes", "thread (63, 0, 0)"},
+		{"sweepMisaligned", 1, 32, "misaligned address: read of 4 bytes at byte 2 of shared tile", "thread (0, 0, 0)"},
+		{"sweepUnwritten", 1, 64, "nothing wrote byte 284 of shared tile", "thread (63, 0, 0)"},
+		{"sweepOverwritten", 1, 64, "race: ", ""},
+
 		{"barrierInOneWarp", 1, 64, "not all live threads can reach: thread (32, 0, 0) waits at", "thread (0, 0, 0)"},
 		{"barrierInHalfAWarp", 1, 32, "not all live threads can reach: thread (16, 0, 0) waits at", "thread (0, 0, 0)"},
 		{"barrierGoneAround", 1, 32, "thread (16, 0, 0) went around it", "thread (0, 0, 0)"},
@@ -69,7 +74,7 @@ func TestFaults(t *testing.T) {
 		{"wildCall", 1, 1, "not a function's address", ""},
 	} {
 		t.Run(c.kernel, func(t *testing.T) {
-			place := lineOf(t, source, "// "+c.kernel+"\n") + ": "
+			place := lineOf(t, source, "// "+c.kernel) + ": "
 			expectError(t, r.run(c.kernel, c.blocks, c.threads), device.Fault, place, "kernel "+c.kernel, c.message, c.who)
 		})
 	}

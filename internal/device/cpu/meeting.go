@@ -29,7 +29,11 @@ func (l *lowerer) emitCollective(c *collective) { l.emit(func(w *warp) { w.arriv
 func (w *warp) arrive(c *collective) {
 	members := w.reg(c.members)
 	var awaited uint32
-	for lane := range eachLane(w.active) {
+	unchecked := w.active
+	if c.members < 0 && uint32(members[0]) == allLanes {
+		awaited, unchecked = allLanes, 0
+	}
+	for lane := range eachLane(unchecked) {
 		if members[lane]>>lane&1 == 0 {
 			w.stop(w.fault(lane, "%s with the mask %#08x, which leaves out the thread itself", w.instruction().Name(), uint32(members[lane])))
 		}

@@ -99,7 +99,7 @@ func (w *warp) stamp(a *access) race.Access { return w.block.races.Now(w.index) 
 func (w *warp) noteReads(a *access, lanes, offset, bytes uint32) {
 	b, by := w.block, w.stamp(a)
 	reads := race.Warp{Origin: placeOf(b.shared) - uint64(offset), Lanes: lanes, Bytes: bytes, By: by}
-	for lane := range eachLane(b.races.ReadSettled(reads, &w.core.places)) {
+	for lane := range eachLane(b.races.ReadSettled(reads, &w.core.places, &race.Ticket{})) {
 		at := b.sharedOffset(w.core.places[lane]) + offset
 		if conflict := b.races.Peek(at, bytes, by+race.Access(lane)); conflict.With != 0 {
 			w.reportRace(a, lane, at, conflict)

@@ -67,8 +67,7 @@ func newDataflow(body []ptx.Instruction) *dataflow {
 
 func (l *lowerer) findSpeculation() {
 	l.speculation = speculation{map[*ptx.Operand]*doubtfulLoad{}, map[int][]use{}}
-	body := l.function.source.Body
-	flow := newDataflow(body)
+	body, flow := l.function.source.Body, l.flow
 	for index := range body {
 		in := &body[index]
 		if !flow.readsFixedShared(in) {
@@ -158,19 +157,17 @@ func useBy(in *ptx.Instruction, isDerived func(*ptx.Operand) bool) (use, bool) {
 	return use{}, false
 }
 
-// doubtful returns the doubtfulLoad of each element of the current load, or nil.
-func (l *lowerer) doubtful(count int, a *access, bytes int) []*doubtfulLoad {
-	loads := make([]*doubtfulLoad, count)
-	for i := range loads {
-		result := &l.function.source.Body[l.index].Operands[0]
-		if result.Kind == ptx.Vector {
-			result = &result.Elements[i]
-		}
-		if loads[i] = l.speculation.loads[result]; loads[i] != nil {
-			loads[i].access, loads[i].bytes, loads[i].pc = a, uint32(bytes), len(l.function.code)+1
-		}
+// doubtful returns the doubtfulLoad of an element of the current load, or nil.
+func (l *lowerer) doubtful(element int, ld *load) *doubtfulLoad {
+	result := &l.in.Operands[0]
+	if result.Kind == ptx.Vector {
+		result = &result.Elements[element]
 	}
-	return loads
+	d := l.speculation.loads[result]
+	if d != nil {
+		d.access, d.bytes, d.pc = ld.access, ld.elementBytes, len(l.function.code)+1
+	}
+	return d
 }
 
 // holdVerdict stands in for noteReads. Every lane has the same place.

@@ -57,9 +57,9 @@ func (l *lowerer) takeVector() int {
 	return 1
 }
 
-// frameVariable returns the offset in the frame of "[name+offset]", if name is
-// one of the frame's own variables. Such an access is checked here, once.
-func (l *lowerer) frameVariable(o *ptx.Operand, in *layout, bytes int) (offset int64, ok bool) {
+// namedVariable returns the offset in a layout of "[name+offset]", if name is
+// one of its variables. Such an access is checked here, once.
+func (l *lowerer) namedVariable(o *ptx.Operand, in *layout, bytes int) (offset int64, ok bool) {
 	if o.Kind != ptx.Address || len(o.Elements) != 1 {
 		return 0, false
 	}
@@ -75,91 +75,6 @@ func (w *warp) locateInFrame(offset int64) {
 	for lane := range eachLane(w.active) {
 		w.core.places[lane] = placeOf(w.stacks[lane]) + uint64(w.frame.base+offset)
 	}
-}
-
-func (l *lowerer) load() {
-	s, strong, count, t := l.takeSpace(), l.takeOrder(), l.takeVector(), l.Type(memoryTypes)
-	strong = l.Take("ca cg cs lu cv") == "cv" || strong
-	l.Take("nc")
-	operands := l.operands(2 + l.takeCacheHints())
-	size, gather := t.Bytes(), gatherer(t)
-	if offset, ok := l.frameVariable(&operands[1], &l.parameters, size*count); ok {
-		l.loadParameter(l.destinations(&operands[0], count), t, offset)
-		return
-	}
-	offset, inFrame := l.frameVariable(&operands[1], &l.function.locals, size*count)
-	var a *access
-	if !inFrame {
-		if a = l.access(&operands[1], s, size*count, "read"); strong || l.precedesAtomic() {
-			a.site |= race.Strong
-		}
-	}
-	results := l.destinations(&operands[0], count)
-	doubtful := l.doubtful(count, a, size)
-	load := func(w *warp) {
-		var inShared uint32
-		if inFrame {
-			w.locateInFrame(offset)
-		} else {
-			inShared = w.locate(a)
-		}
-		for i, d := range results {
-			if d.slot == sink {
-				continue
-			}
-			switch {
-			case inShared == 0:
-			case doubtful[i] != nil:
-				w.holdVerdict(doubtful[i], uint32(i*size))
-			default:
-				w.noteReads(a, inShared, uint32(i*size), uint32(size))
-			}
-			gather(&w.regs[d.slot], &w.core.places, uint64(i*size), w.active)
-		}
-	}
-	if !strong || inFrame {
-		l.emit(load)
-		return
-	}
-	l.emit(func(w *warp) {
-		w.acquire()
-		w.inOrder(a, load)
-		w.poll(results[0])
-	})
-}
-
-func (l *lowerer) loadParameter(results []destination, t alu.Type, offset int64) {
-	size, extender := int64(t.Bytes()), t.Extender()
-	for i, d := range results {
-		l.emitUniform(d, func(w *warp) uint64 {
-			value := littleEndian(w.core.parameters.data[offset+int64(i)*size:][:size])
-			if t.Kind == alu.Signed {
-				return extender.Extend(value)
-			}
-			return value
-		})
-	}
-}
-
-// precedesAtomic reports whether a load may be the first guess of an atomic
-// operation on shared memory, as in a compare-and-swap loop. Such a load is
-// allowed to race with atomics.
-func (l *lowerer) precedesAtomic() bool {
-	const reach = 64
-	following := l.function.source.Body[l.index+1:]
-	for _, in := range following[:min(reach, len(following))] {
-		switch in.Opcode {
-		case "atom", "red":
-			return !slices.Contains(in.Modifiers, "global")
-		case "call": // with -G, atomicCAS is not inlined
-			return slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool { return strings.Contains(o.Name, "atomic") })
-		case "bar", "barrier", "st":
-			if !slices.Contains(in.Modifiers, "param") {
-				return false
-			}
-		}
-	}
-	return false
 }
 
 // poll tells the spin watch what the first active lane has just read into d.
@@ -187,7 +102,7 @@ func (l *lowerer) store() {
 			scatter(&w.core.places, w.reg(value), uint64(i*size), lanes)
 		}
 	}
-	if offset, ok := l.frameVariable(&operands[0], &l.function.locals, size*count); ok {
+	if offset, ok := l.namedVariable(&operands[0], &l.function.locals, size*count); ok {
 		l.emit(func(w *warp) {
 			w.locateInFrame(offset)
 			write(w, w.active)

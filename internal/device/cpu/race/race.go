@@ -7,7 +7,11 @@
 // detector misses a race rather than invent one.
 package race
 
-import "slices"
+import (
+	"slices"
+
+	"kerf/internal/device/cpu/alu"
+)
 
 const warpsPerBlock = 32
 
@@ -78,6 +82,8 @@ type Detector struct {
 	unwritten, inFlight int // cells, and copies
 	lastWrite           Access
 	deferred            []deferredRead
+	kept                []alu.Vec
+	generation          int // of kept
 }
 
 // New returns a Detector for so many bytes, which no store divides more finely than 1<<shift.
@@ -94,7 +100,8 @@ func (d *Detector) Restart() {
 // SyncBlock orders all earlier accesses before all later ones.
 func (d *Detector) SyncBlock() {
 	d.now += tick
-	d.epoch, d.deferred = d.now, d.deferred[:0]
+	d.epoch = d.now
+	d.dropDeferred()
 }
 
 // SyncWarp orders the accesses of a warp's lanes among themselves.

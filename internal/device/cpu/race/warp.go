@@ -17,24 +17,31 @@ type Warp struct {
 // comes before the next barrier, it never needs to be.
 type deferredRead struct {
 	Warp
-	addresses alu.Vec
+	addresses int // in Detector.kept
 }
 
-const maxDeferredReads = 512
+const maxDeferredReads = 2048
+
+// Ticket spares a copy of addresses that are the same as the last time it was
+// used. The zero Ticket is for new ones.
+type Ticket struct{ generation, index int }
 
 // ReadSettled records the reads of bytes that were written before the last barrier.
-func (d *Detector) ReadSettled(w Warp, addresses *alu.Vec) (rest uint32) {
+func (d *Detector) ReadSettled(w Warp, addresses *alu.Vec, t *Ticket) (rest uint32) {
 	quiet := d.lastWrite < d.epoch && d.inFlight == 0 && len(d.deferred) < maxDeferredReads
 	if !quiet || d.unwritten > 0 && !d.allWritten(w, addresses) {
 		return d.readCells(w, addresses)
 	}
-	last := len(d.deferred)
-	if last == cap(d.deferred) {
-		d.deferred = append(d.deferred, deferredRead{})
+	if t.generation != d.generation {
+		*t, d.kept = Ticket{d.generation, len(d.kept)}, append(d.kept, *addresses)
 	}
-	d.deferred = d.deferred[:last+1]
-	d.deferred[last].Warp, d.deferred[last].addresses = w, *addresses
+	d.deferred = append(d.deferred, deferredRead{w, t.index})
 	return 0
+}
+
+func (d *Detector) dropDeferred() {
+	d.deferred, d.kept = d.deferred[:0], d.kept[:0]
+	d.generation++
 }
 
 func (d *Detector) allWritten(w Warp, addresses *alu.Vec) bool {
@@ -49,10 +56,11 @@ func (d *Detector) allWritten(w Warp, addresses *alu.Vec) bool {
 
 // beforeWrite enters the deferred reads.
 func (d *Detector) beforeWrite() {
-	for i := range d.deferred {
-		d.readCells(d.deferred[i].Warp, &d.deferred[i].addresses)
+	for _, read := range d.deferred {
+		d.readCells(read.Warp, &d.kept[read.addresses])
 	}
-	d.deferred, d.lastWrite = d.deferred[:0], d.now
+	d.dropDeferred()
+	d.lastWrite = d.now
 }
 
 func (d *Detector) readCells(w Warp, addresses *alu.Vec) (rest uint32) {

@@ -97,7 +97,7 @@ KERNEL(manyReadsBeforeOneBarrier) {
   tile[T] = in[60];
   __syncthreads();
   int largest = 0;
-  for (int i = 0; i < in[700]; i++) largest = max(largest, tile[(T + i) % 64]);
+  for (int i = 0; i < 3 * in[700]; i++) largest = max(largest, tile[(T + i) % 64]);
   __syncthreads();
   tile[T] = largest;
   __syncthreads();

@@ -197,3 +197,22 @@ KERNEL(sumWithoutAtomics) {
   __syncthreads();
   out[T] = total;
 }
+
+// Unrolled loops over a tile take a path of their own through the emulator.
+template <int skew, int filled, bool synced>
+__device__ void sweep(int* out, int* in) {
+  __shared__ int tile[72];
+  if (T < 8) tile[T] = 0;
+  for (int step = 0; step < in[2]; step++) {
+    if (T + 8 < filled) tile[T + 8] = in[T + step]; // sweepOverwritten
+    __syncthreads();
+    int* start = (int*)((char*)(tile + T) + in[skew]);
+#pragma unroll
+    for (int k = 0; k <= 8; k++) out[T] += start[k]; // sweepPastEnd // sweepMisaligned // sweepUnwritten
+    if (synced) __syncthreads();
+  }
+}
+KERNEL(sweepPastEnd) { sweep<4, 72, true>(out, in); }
+KERNEL(sweepMisaligned) { sweep<2, 72, true>(out, in); }
+KERNEL(sweepUnwritten) { sweep<0, 71, true>(out, in); }
+KERNEL(sweepOverwritten) { sweep<0, 72, false>(out, in); }

@@ -1,0 +1,128 @@
+package cpu
+
+import (
+	"slices"
+	"strings"
+
+	"kerf/internal/device/cpu/alu"
+	"kerf/internal/device/cpu/race"
+	"kerf/internal/ptx"
+)
+
+// load is an ld.
+type load struct {
+	*access
+	elements     []element // those that something reads
+	elementBytes uint32
+	gather       mover
+}
+
+type element struct {
+	result   slot
+	offset   uint64
+	doubtful *doubtfulLoad
+}
+
+func (l *lowerer) load() {
+	s, strong, count, t := l.takeSpace(), l.takeOrder(), l.takeVector(), l.Type(memoryTypes)
+	strong = l.Take("ca cg cs lu cv") == "cv" || strong
+	l.Take("nc")
+	operands, size := l.operands(2+l.takeCacheHints()), t.Bytes()
+	results := l.destinations(&operands[0], count)
+	if offset, ok := l.namedVariable(&operands[1], &l.parameters, size*count); ok {
+		l.loadParameter(results, t, offset)
+		return
+	}
+	ld := &load{elementBytes: uint32(size), gather: gatherer(t)}
+	offset, inFrame := l.namedVariable(&operands[1], &l.function.locals, size*count)
+	if !inFrame {
+		if ld.access = l.access(&operands[1], s, size*count, "read"); strong || l.precedesAtomic() {
+			ld.site |= race.Strong
+		}
+	}
+	for i, d := range results {
+		if d.slot != sink {
+			ld.elements = append(ld.elements, element{d.slot, uint64(i * size), l.doubtful(i, ld)})
+		}
+	}
+	switch {
+	case inFrame:
+		l.emit(func(w *warp) {
+			w.locateInFrame(offset)
+			ld.fetch(w, 0)
+		})
+	case strong:
+		run := ld.run
+		l.emit(func(w *warp) {
+			w.acquire()
+			w.inOrder(ld.access, run)
+			w.poll(results[0])
+		})
+	default:
+		l.emitWeakLoad(ld, &operands[1])
+	}
+}
+
+func (l *lowerer) emitWeakLoad(ld *load, address *ptx.Operand) {
+	if ld.space == shared && !slices.ContainsFunc(ld.elements, func(e element) bool { return e.doubtful != nil }) {
+		if index, worthwhile := l.patternFor(address); worthwhile {
+			l.emit(func(w *warp) {
+				if !w.loadByPattern(&w.block.patterns[index], ld) {
+					ld.run(w)
+				}
+			})
+			return
+		}
+	}
+	l.emit(ld.run)
+}
+
+func (ld *load) run(w *warp) { ld.fetch(w, w.locate(ld.access)) }
+
+// fetch reads the located places.
+func (ld *load) fetch(w *warp, inShared uint32) {
+	for _, e := range ld.elements {
+		switch {
+		case inShared == 0:
+		case e.doubtful != nil:
+			w.holdVerdict(e.doubtful, uint32(e.offset))
+		default:
+			w.noteReads(ld.access, inShared, uint32(e.offset), ld.elementBytes)
+		}
+		ld.gather(&w.regs[e.result], &w.core.places, e.offset, w.active)
+	}
+}
+
+func (l *lowerer) loadParameter(results []destination, t alu.Type, offset int64) {
+	size, extender := int64(t.Bytes()), t.Extender()
+	for i, d := range results {
+		l.emitUniform(d, func(w *warp) uint64 {
+			value := littleEndian(w.core.parameters.data[offset+int64(i)*size:][:size])
+			if t.Kind == alu.Signed {
+				return extender.Extend(value)
+			}
+			return value
+		})
+	}
+}
+
+// precedesAtomic reports whether a load may be the first guess of an atomic
+// operation on shared memory, as in a compare-and-swap loop. Such a load is
+// allowed to race with atomics.
+func (l *lowerer) precedesAtomic() bool {
+	const reach = 64
+	following := l.function.source.Body[l.index+1:]
+	for _, in := range following[:min(reach, len(following))] {
+		switch in.Opcode {
+		case "atom", "red":
+			return !slices.Contains(in.Modifiers, "global")
+		case "call": // with -G, atomicCAS is not inlined
+			return slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool { return strings.Contains(o.Name, "atomic") })
+		case "bar", "barrier", "st":
+			if !slices.Contains(in.Modifiers, "param") {
+				return false
+			}
+		}
+	}
+	return false
+}

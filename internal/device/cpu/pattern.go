@@ -1,0 +1,73 @@
+package cpu
+
+import (
+	"slices"
+
+	"kerf/internal/device/cpu/alu"
+	"kerf/internal/device/cpu/race"
+	"kerf/internal/ptx"
+)
+
+// An unrolled loop over a tile reads shared memory at many offsets from one
+// register. A pattern is what those loads have in common, so that each is
+// checked once for the warp instead of once for each lane.
+type pattern struct {
+	base      alu.Vec
+	distances alu.Vec // from lane 0
+	low, high int64   // of the distances
+	bits      uint64  // their OR
+	ticket    race.Ticket
+}
+
+const patternsPerBlock = 8
+
+func (p *pattern) learn(base *alu.Vec) {
+	p.base, p.low, p.high, p.bits, p.ticket = *base, 0, 0, 0, race.Ticket{}
+	for lane, address := range base {
+		distance := int64(int32(address - base[0]))
+		p.distances[lane] = uint64(distance)
+		p.low, p.high, p.bits = min(p.low, distance), max(p.high, distance), p.bits|uint64(distance)
+	}
+}
+
+// patternFor picks a pattern for the register of an address, if enough loads share it.
+func (l *lowerer) patternFor(address *ptx.Operand) (index int, worthwhile bool) {
+	const enoughLoads = 4
+	name := registerOf(&address.Elements[0])
+	if name.variable == nil || len(l.flow.readers[name]) < enoughLoads {
+		return 0, false
+	}
+	if !slices.Contains(l.patterned, name) {
+		l.patterned = append(l.patterned, name)
+	}
+	return slices.Index(l.patterned, name) % patternsPerBlock, true
+}
+
+// loadByPattern does a load of shared memory if nothing about it needs a closer look.
+func (w *warp) loadByPattern(p *pattern, load *load) bool {
+	a, b := load.access, w.block
+	base := w.reg(a.base)
+	address := uint64(uint32(base[0] + a.offset))
+	window := int(address >> sharedWindowBits)
+	if w.active != allLanes || window >= len(b.sharedRegions) {
+		return false
+	}
+	if p.base != *base {
+		p.learn(base)
+	}
+	data, offset := b.sharedRegions[window].data, int64(address-sharedStart(window))
+	if offset+p.low < 0 || offset+p.high+int64(a.bytes) > int64(len(data)) || (address|p.bits)&(a.bytes-1) != 0 {
+		return false
+	}
+	place := placeOf(data) + uint64(offset)
+	for _, e := range load.elements {
+		reads := race.Warp{Origin: placeOf(b.shared) - place - e.offset, Lanes: allLanes, Bytes: load.elementBytes, By: w.stamp(a)}
+		if b.races.ReadSettled(reads, &p.distances, &p.ticket) != 0 {
+			return false
+		}
+	}
+	for _, e := range load.elements {
+		load.gather(&w.regs[e.result], &p.distances, place+e.offset, allLanes)
+	}
+	return true
+}
