@@ -1,15 +1,17 @@
 """The tiled product of kernels.cu on Numba's CUDA simulator. Prints its seconds."""
 
+import importlib
 import os
 import sys
 import time
 
-os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
-
-import numba  # type: ignore[import-untyped, import-not-found, unused-ignore]
 import numpy as np
-from numba import cuda, float32
 from numpy.typing import NDArray
+
+# Numba reads this when it is imported.
+os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
+numba = importlib.import_module("numba")
+cuda = importlib.import_module("numba.cuda")
 
 TILE = 16
 
@@ -17,8 +19,8 @@ Matrix = NDArray[np.float32]
 
 
 def product(c: Matrix, a: Matrix, b: Matrix, n: int) -> None:
-    left = cuda.shared.array((TILE, TILE), float32)
-    right = cuda.shared.array((TILE, TILE), float32)
+    left = cuda.shared.array((TILE, TILE), numba.float32)
+    right = cuda.shared.array((TILE, TILE), numba.float32)
     x, y = cuda.threadIdx.x, cuda.threadIdx.y
     row, column = cuda.blockIdx.y * TILE + y, cuda.blockIdx.x * TILE + x
     total = np.float32(0)

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"math"
 	"unsafe"
 
 	"kerf/internal/device/cpu/alu"
@@ -53,8 +54,11 @@ func (l *lowerer) mbarrier() {
 		count := l.source(&l.operands(2)[1], alu.U32)
 		l.emit(func(w *warp) {
 			w.eachMbarrier(a, func(lane int, m *mbarrier) {
-				n := uint16(w.reg(count)[lane])
-				*m = mbarrier{pending: n, expected: n}
+				n := uint32(w.reg(count)[lane])
+				if n > math.MaxUint16 {
+					w.stop(unsupported(w.place(&w.path), "an mbarrier for more than 65535 arrivals"))
+				}
+				*m = mbarrier{pending: uint16(n), expected: uint16(n)}
 			})
 		})
 	case "inval":

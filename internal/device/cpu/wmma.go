@@ -57,6 +57,9 @@ func (l *lowerer) takeFragment() (f fragmentInMemory, registers int) {
 	default:
 		f = fragmentInMemory{Fragment: s.C(t), byRow: byRow}
 	}
+	if f.Registers() > halfRegisters {
+		l.refuseForm()
+	}
 	if isFactor && t.Name == "f16" {
 		return f, halfRegisters
 	}
