@@ -17,11 +17,14 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"kerf": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"kerf": main, "QuickRunCUDA": main})
+}
 
-// environment gives kerf this machine's toolkit, and hides any GPU unless KERF_TEST_GPU=1.
+// environment gives kerf this machine's toolkit, and hides its server, and its GPU unless KERF_TEST_GPU=1.
 func environment(t *testing.T) []string {
-	variables := []string{"CUDA_HOME=" + kerftest.Toolkit(t).Root, "KERF_CACHE=" + t.TempDir(), "KERF_DENY=clocks,managed"}
+	variables := []string{"CUDA_HOME=" + kerftest.Toolkit(t).Root, "KERF_CACHE=" + t.TempDir(), "KERF_DENY=clocks,managed",
+		"KERF_SOCKET=" + filepath.Join(t.TempDir(), "s")}
 	if !kerftest.WantGPU() {
 		return append(variables, "CUDA_VISIBLE_DEVICES=")
 	}

@@ -8,21 +8,10 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"kerf/internal/procfs"
 	"kerf/internal/result"
 )
-
-// eventually waits, far longer than should ever be needed.
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("still waiting until " + what)
-		}
-	}
-}
 
 const (
 	stallingKernel = `__global__ void k(volatile float* y, int steps) {

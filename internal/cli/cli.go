@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"slices"
 	"syscall"
 
 	"kerf/internal/blame"
@@ -21,13 +23,23 @@ import (
 // exitInterrupted is what a shell reports for a program that Ctrl-C ended.
 const exitInterrupted = 130
 
-// errFailed is a kernel at fault, of which the results have said enough.
-var errFailed = &blame.Error{Party: blame.Kernel}
+// quickRunName is a name under which kerf is that program.
+const quickRunName = "QuickRunCUDA"
 
-// console is where a command writes.
+// exitStatus ends a command that has said all there is to say.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+// console is where a command runs and writes.
 type console struct {
+	args           []string // the program's name first
 	stdout, stderr io.Writer
-	terminal       bool // of stderr
+	errors         io.Writer // stderr, unless the caller cannot see that
+	terminal       bool      // of stderr
+	labs           *labs
+	// served is set in a server, and piped if that is QuickRunCUDA's.
+	served, piped bool
 }
 
 func (c *console) note(text string) { fmt.Fprintln(c.stderr, "note:", text) }
@@ -40,35 +52,52 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills at once
 	terminal := term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
-	return execute(ctx, os.Args[1:], &console{os.Stdout, os.Stderr, terminal})
+	c := &console{stdout: os.Stdout, stderr: os.Stderr, errors: os.Stderr, terminal: terminal, labs: &labs{}}
+	defer c.labs.close(c)
+	return execute(ctx, os.Args, c)
+}
+
+// commandLine supplies the run that QuickRunCUDA's command lines lack.
+func commandLine(args []string) []string {
+	program, args := filepath.Base(args[0]), args[1:]
+	if program == quickRunName {
+		return slices.Concat([]string{"run", "--format", quickRunFormat}, args)
+	}
+	for i, arg := range args {
+		if args[0] != "run" && (arg == "--format="+quickRunFormat || i > 0 && args[i-1] == "--format" && arg == quickRunFormat) {
+			return slices.Concat([]string{"run"}, args)
+		}
+	}
+	return args
 }
 
 func execute(ctx context.Context, args []string, c *console) int {
+	c.args = args
 	root := &cobra.Command{
 		Use:           "kerf",
 		Short:         "kerf compiles, checks, times and tunes CUDA kernels",
 		Example:       "  kerf setup\n  kerf tune examples/relu",
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(runCommand(c), tuneCommand(c), setupCommand(c), doctorCommand(c))
-	root.SetArgs(args)
+	root.AddCommand(runCommand(c), tuneCommand(c), serveCommand(c), setupCommand(c), doctorCommand(c))
+	root.SetArgs(commandLine(args))
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
 	// Until a command's own work begins, an error is one of usage.
 	begun := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { begun = true }
 	command, err := root.ExecuteContextC(ctx)
+	if status, said := errors.AsType[exitStatus](err); said || err == nil {
+		return int(status)
+	}
 	switch {
-	case err == nil:
-		return 0
 	case ctx.Err() != nil:
-		fmt.Fprintln(c.stderr, "kerf: interrupted")
+		fmt.Fprintln(c.errors, "kerf: interrupted")
 		return exitInterrupted
 	case !begun:
-		fmt.Fprintf(c.stderr, "kerf: %v\nSee `%s --help`.\n", err, command.CommandPath())
+		fmt.Fprintf(c.errors, "kerf: %v\nSee `%s --help`.\n", err, command.CommandPath())
 		return int(blame.Input)
-	case !errors.Is(err, errFailed):
-		fmt.Fprintln(c.stderr, "kerf:", err)
 	}
+	fmt.Fprintln(c.errors, "kerf:", err)
 	return int(blame.Of(err))
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -25,8 +24,11 @@ type trialFlags struct {
 	timeout, compileTimeout duration
 }
 
+func defaultTrialFlags() trialFlags {
+	return trialFlags{timeout: duration(time.Minute), compileTimeout: duration(2 * time.Minute)}
+}
+
 func (f *trialFlags) declare(command *cobra.Command) {
-	f.timeout, f.compileTimeout = duration(time.Minute), duration(2*time.Minute)
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.device, "device", "", "cuda, cuda:N or cpu (default: the first GPU, or else cpu)")
@@ -37,14 +39,21 @@ func (f *trialFlags) declare(command *cobra.Command) {
 	flags.BoolVar(&f.fresh, "fresh", false, "discard the results that the --out file holds")
 	flags.Var(&f.timeout, "timeout", "the limit of each trial")
 	flags.Var(&f.compileTimeout, "compile-timeout", "the limit of each compile")
-	flags.BoolVar(&f.verbose, "verbose", false, "show the compiler's whole log")
+	flags.BoolVar(&f.verbose, "verbose", false, "show the compiler's whole log, and why a server is not used")
+}
+
+func (f *trialFlags) plainRequest(reads func(...string)) tune.Request {
+	return tune.Request{BestPath: f.best, Out: f.out, Fresh: f.fresh, Timeout: time.Duration(f.timeout), Reads: reads}
 }
 
 // request reads the spec, and the flags that refer to it.
-func (f *trialFlags) request(path string) (r tune.Request, err error) {
-	r = tune.Request{BestPath: f.best, Out: f.out, Fresh: f.fresh, Timeout: time.Duration(f.timeout)}
+func (f *trialFlags) request(path string, reads func(...string)) (r tune.Request, err error) {
+	r = f.plainRequest(reads)
 	if path, err = specIn(path); err != nil {
 		return r, err
+	}
+	if reads != nil {
+		reads(path, f.best)
 	}
 	if r.Spec, err = spec.Read(path); err != nil {
 		return r, err
@@ -77,13 +86,6 @@ func specIn(path string) (string, error) {
 		return specs[0], nil
 	}
 	return "", blame.Input.Errorf("%s holds several specs: name one of %s", path, strings.Join(specs, ", "))
-}
-
-func oneSpec(command *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("%s takes one spec, and was given %d", command.CommandPath(), len(args))
-	}
-	return nil
 }
 
 // duration is a positive time. A bare number is seconds.

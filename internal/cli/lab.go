@@ -3,48 +3,117 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
 	"kerf/internal/compile"
 	"kerf/internal/device"
+	"kerf/internal/job"
 	"kerf/internal/rig"
 	"kerf/internal/toolkit"
 	"kerf/internal/tune"
 )
 
-// withLab starts the device and the compiler, and ends all their processes after use.
-func withLab(ctx context.Context, c *console, f *trialFlags, use func(tune.Lab) error) error {
+// labs holds the devices and compilers that have been started, for one command or a server's many.
+type labs struct {
+	pool compile.Pool
+	open map[rig.Choice]*lab
+}
+
+type lab struct {
+	tune.Lab
+	rig *rig.Rig
+	kit *toolkit.Toolkit
+	// settings are those that Compiler was made with.
+	settings string
+}
+
+// get returns a Lab whose device may still be starting.
+func (all *labs) get(ctx context.Context, c *console, f *trialFlags) (*lab, error) {
 	choice, err := rig.ParseChoice(f.device)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	l := all.open[choice]
+	if l == nil {
+		if l, err = all.start(ctx, choice); err != nil {
+			return nil, err
+		}
+	}
+	if choice.Kind == "" && l.Device.Emulated() {
+		c.note(l.rig.Note)
+	}
+	settings := fmt.Sprint(f.compileTimeout, compile.CacheDir(), os.Getenv("KERF_CACHE_MB"), os.Getenv("PATH"))
+	if l.settings != settings {
+		l.closeCompiler(c)
+		if l.Compiler, err = compile.New(&all.pool, l.kit, compile.TargetOf(l.Device), time.Duration(f.compileTimeout)); err != nil {
+			return nil, err
+		}
+		l.Toolbox, l.settings = job.NewToolbox(l.Compiler), settings
+	}
+	return l, nil
+}
+
+func (all *labs) start(ctx context.Context, choice rig.Choice) (*lab, error) {
+	if all.open == nil {
+		all.open = map[rig.Choice]*lab{}
+	}
+	// One card must not get two contexts because it has two names.
+	for _, l := range all.open {
+		isDefault := l.Device.Kind == device.KindCUDA && l.rig.Choice.Ordinal == 0
+		if l.rig.Choice == choice || choice.Kind == "" && isDefault {
+			all.open[choice] = l
+			return l, nil
+		}
 	}
 	r, err := rig.Start(ctx, choice)
 	if err != nil {
-		return err
-	}
-	var closing sync.WaitGroup
-	defer closing.Wait()
-	defer closing.Go(r.Close)
-	if r.Note != "" {
-		c.note(r.Note)
+		return nil, err
 	}
 	kit, err := toolkit.Find(needOf(r.Info))
 	if err != nil {
-		return err
+		r.Close()
+		return nil, err
 	}
-	var pool compile.Pool
-	compiler, err := compile.New(&pool, kit, compile.TargetOf(r.Info), time.Duration(f.compileTimeout))
-	if err != nil {
-		return err
+	all.open[choice] = &lab{Lab: tune.Lab{Device: r.Info, Rig: r}, rig: r, kit: kit}
+	return all.open[choice], nil
+}
+
+func (l *lab) closeCompiler(c *console) {
+	if l.settings == "" {
+		return
 	}
-	defer closing.Go(func() {
-		if err := compiler.Close(); err != nil {
-			c.note(err.Error())
+	if err := l.Compiler.Close(); err != nil {
+		c.note(err.Error())
+	}
+	l.settings = ""
+}
+
+// rest readies the labs for another command: it ends what the last one left running, and replaces a spent worker.
+func (all *labs) rest(c *console) {
+	for _, l := range all.open {
+		if l.settings != "" && (!l.Compiler.Forget() || l.Toolbox.Failed()) {
+			l.closeCompiler(c)
 		}
-		pool.Close()
-	})
-	return use(tune.Lab{Device: r.Info, Rig: r, Compiler: compiler})
+		_ = l.rig.Revive() // the next trial tries again, and reports it
+	}
+}
+
+// close ends every process.
+func (all *labs) close(c *console) {
+	var closing sync.WaitGroup
+	closed := map[*lab]bool{}
+	for _, l := range all.open {
+		if !closed[l] {
+			closed[l] = true
+			closing.Go(l.rig.Close)
+			l.closeCompiler(c)
+		}
+	}
+	all.pool.Close()
+	closing.Wait()
+	all.open = nil
 }
 
 // needOf says which toolkits suit a device. Any suits the emulator.

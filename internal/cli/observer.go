@@ -16,9 +16,10 @@ import (
 // observer shows what comes up during a loop: notes and kernels' own output, each once.
 type observer struct {
 	*console
-	json     bool
-	progress *report.Progress
-	said     map[[sha256.Size]byte]bool
+	json         bool
+	leavesOutput bool // to the one who writes the results
+	progress     *report.Progress
+	said         map[[sha256.Size]byte]bool
 }
 
 func (o *observer) isNew(text string) bool {
@@ -40,7 +41,7 @@ func (o *observer) Note(text string) {
 }
 
 func (o *observer) Tried(r *result.Result) {
-	if !o.isNew(r.Output) {
+	if o.leavesOutput || !o.isNew(r.Output) {
 		return
 	}
 	to := o.stdout
@@ -77,7 +78,7 @@ func (o *observer) conclude(found *result.Report, err error) error {
 	}
 	for _, results := range result.ByProblem(found.Results) {
 		if !slices.ContainsFunc(results, func(r *result.Result) bool { return r.Status.Passed() }) {
-			return errFailed
+			return exitStatus(blame.Kernel)
 		}
 	}
 	return nil

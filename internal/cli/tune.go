@@ -15,34 +15,41 @@ import (
 )
 
 func tuneCommand(c *console) *cobra.Command {
-	var f trialFlags
+	f := defaultTrialFlags()
 	var all, dryRun bool
 	command := &cobra.Command{
 		Use:     "tune SPEC",
 		Short:   "Find the fastest correct configuration for each problem",
 		Long:    "Find the fastest correct configuration for each problem. With --out, the same command resumes an interrupted run.",
 		Example: "  kerf tune examples/relu --out relu.jsonl\n  kerf tune examples/sgemm --dry-run",
-		Args:    oneSpec,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("kerf tune takes one spec, and was given %d", len(args))
+			}
+			return nil
+		},
 		RunE: func(command *cobra.Command, args []string) error {
-			request, err := f.request(args[0])
+			request, err := f.request(args[0], nil)
 			if err != nil {
 				return err
 			}
 			if dryRun {
 				return count(command.Context(), c, &f, request)
 			}
-			return withLab(command.Context(), c, &f, func(lab tune.Lab) error {
-				o := &sweepObserver{
-					observer: observer{console: c, json: f.json},
-					title:    request.Spec.Path + " on " + lab.Device.Name,
-					text:     report.Text{To: c.stdout, All: all, Verbose: f.verbose},
-				}
-				found, err := tune.Sweep(command.Context(), lab, request, o)
-				if o.progress.Clear(); !f.json {
-					o.text.Winners(found.Best)
-				}
-				return o.conclude(found, err)
-			})
+			l, err := c.labs.get(command.Context(), c, &f)
+			if err != nil {
+				return err
+			}
+			o := &sweepObserver{
+				observer: observer{console: c, json: f.json},
+				title:    request.Spec.Path + " on " + l.Device.Name,
+				text:     report.Text{To: c.stdout, All: all, Verbose: f.verbose},
+			}
+			found, err := tune.Sweep(command.Context(), l.Lab, request, o)
+			if o.progress.Clear(); !f.json {
+				o.text.Winners(found.Best)
+			}
+			return o.conclude(found, err)
 		},
 	}
 	f.declare(command)

@@ -1,10 +1,12 @@
 package compile
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 
 	"kerf/internal/blame"
@@ -45,7 +47,8 @@ func (c *Compiler) compile(b *batch, precompile bool) {
 func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
 	unit := b.members[0].unit
 	if unit.Source.Kind == source.Cubin {
-		return &output{Cubin: []byte(unit.Source.Text)}, nil
+		cubin, ptx, _ := bytes.Cut([]byte(unit.Source.Text), []byte(ptxMark))
+		return &output{Cubin: cubin, PTX: ptx}, nil
 	}
 	names := map[string]bool{}
 	for _, member := range b.members {
@@ -54,6 +57,9 @@ func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
 		}
 	}
 	run := func(r request) (*output, error) {
+		if r.Tool == hostCompiler {
+			r.Environment = os.Environ() // a resident worker's own is another caller's
+		}
 		r.Program.Names, r.Precompile = slices.Sorted(maps.Keys(names)), precompile
 		return c.run(r, unit)
 	}
@@ -109,11 +115,14 @@ func (c *Compiler) run(r request, unit Unit) (*output, error) {
 func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
 	b := &Binary{Image: out.Cubin, Notes: out.notes, Kernels: map[string]Kernel{}, Symbols: map[string]string{}, Fields: map[string]Param{}}
 	if c.target.PTX && out.PTX != nil || out.Cubin == nil {
-		b.Image = out.PTX
+		if b.Image = out.PTX; unit.Cubin {
+			b.Cubin = out.Cubin
+		}
 	}
 	b.Hash = fmt.Sprintf("%x", sha256.Sum256(b.Image))
 	b.Stateful = out.PTX == nil || hasVariables(out.PTX)
-	if unit.Source.Kind != source.CUDA {
+	b.Heap = bytes.Contains(b.Image, []byte("malloc")) && mallocCall.Match(b.Image)
+	if unit.Source.Kind != source.CUDA || unit.Cubin {
 		return b, b.readCubin(unit, out.Cubin)
 	}
 	for _, q := range unit.questions() {

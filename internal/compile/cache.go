@@ -21,8 +21,9 @@ const (
 
 	defaultCacheMB = 1024
 	// shards each get an equal part of the limit, so that trimming reads one small folder.
-	shards    = 16
-	blockSize = 4096
+	shards     = 16
+	blockSize  = 4096
+	ledgerName = "written"
 )
 
 // cache keeps Binaries on disk: a small record for each Unit, and each image
@@ -33,7 +34,6 @@ type cache struct {
 	shardLimit int64
 
 	mutex   sync.Mutex
-	written map[string]int64 // bytes, by folder, since it was last trimmed
 	images  map[string][]byte
 	failure error
 }
@@ -41,6 +41,9 @@ type cache struct {
 // CacheDir is where compiled kernels are kept.
 func CacheDir() string {
 	if dir := os.Getenv("KERF_CACHE"); dir != "" {
+		if absolute, err := filepath.Abs(dir); err == nil {
+			return absolute
+		}
 		return dir
 	}
 	dir, err := os.UserCacheDir()
@@ -58,7 +61,7 @@ func openCache() (*cache, error) {
 			return nil, blame.Input.Errorf("KERF_CACHE_MB is %q, and must be a whole number of megabytes", text)
 		}
 	}
-	return &cache{dir: filepath.Join(CacheDir(), "binaries"), shardLimit: megabytes << 20 / shards, written: map[string]int64{}}, nil
+	return &cache{dir: filepath.Join(CacheDir(), "binaries"), shardLimit: megabytes << 20 / shards}, nil
 }
 
 func (c *cache) path(name string) string { return filepath.Join(c.dir, name[:1], name) }
@@ -122,36 +125,39 @@ func (c *cache) write(name string, data []byte) error {
 	if err == nil {
 		err = os.Rename(file.Name(), c.path(name))
 	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.written[dir] += int64(len(data)) + blockSize; c.written[dir] > c.shardLimit/8 {
-		c.trim(dir)
-	}
+	c.account(dir, len(data))
 	return err
 }
 
-// trim removes the least recently used files of a folder that is over its limit.
+// account trims a folder once an eighth of its limit has been written to it, by
+// any process. The length of a file there counts the blocks since the last trim.
+func (c *cache) account(dir string, bytes int) {
+	ledger, err := os.OpenFile(filepath.Join(dir, ledgerName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return
+	}
+	defer ledger.Close()
+	_, _ = ledger.Write(make([]byte, bytes/blockSize+1))
+	if info, err := ledger.Stat(); err == nil && info.Size()*blockSize > c.shardLimit/8 {
+		_ = ledger.Truncate(0)
+		c.trim(dir)
+	}
+}
+
+// trim removes the least recently used files, until there is room for that eighth.
 func (c *cache) trim(dir string) {
-	delete(c.written, dir)
 	entries, _ := os.ReadDir(dir)
 	var files []fs.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
+		if info, err := entry.Info(); err == nil && entry.Name() != ledgerName {
 			files = append(files, info)
 		}
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for _, file := range files {
-		if total += max(file.Size(), blockSize); total > c.shardLimit {
+		if total += max(file.Size(), blockSize); total > c.shardLimit/8*7 {
 			_ = os.Remove(filepath.Join(dir, file.Name()))
 		}
 	}
-}
-
-func (c *cache) close() error {
-	for dir := range c.written {
-		c.trim(dir)
-	}
-	return c.failure
 }

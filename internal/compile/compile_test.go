@@ -176,7 +176,6 @@ func TestCacheIsBoundedAndNeverWrong(t *testing.T) {
 					t.Errorf("entry %d came back changed", n/2)
 				}
 			}
-			c.close()
 		})
 	}
 	writers.Wait()

@@ -77,7 +77,32 @@ func (c *Compiler) Toolkit() *toolkit.Toolkit { return c.kit }
 func (c *Compiler) Close() error {
 	c.cancel()
 	c.busy.Wait()
-	return c.cache.close()
+	return c.cache.failure
+}
+
+// Forget readies a Compiler for another command. It keeps the latest few Binaries,
+// and nothing that could be out of date. It returns false if work is still under way.
+func (c *Compiler) Forget() (idle bool) {
+	const kept = 8
+	stale := len(c.order) - kept
+	c.order = slices.DeleteFunc(c.order, func(key string) bool {
+		stale--
+		if p := c.recent[key]; !p.finished() || stale < 0 && p.err == nil && !p.unit.Source.Untracked {
+			return false
+		}
+		delete(c.recent, key)
+		return true
+	})
+	return !slices.ContainsFunc(c.order, func(key string) bool { return !c.recent[key].finished() })
+}
+
+func (p *Pending) finished() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
 }
 
 // Wait returns the Binary, or an *Error if the Unit is at fault.
@@ -101,13 +126,13 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 	groups := map[string]*batch{}
 	var inOrder []*batch
 	for i, unit := range units {
-		recipe := fmt.Sprintf("%p %q %q %q", unit.Source, unit.Compiler, unit.Options, unit.Defines)
+		recipe := fmt.Sprintf("%p %q %q %q %t", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin)
 		if groups[recipe] == nil {
 			groups[recipe] = &batch{program: c.assemble(unit)}
 			inOrder = append(inOrder, groups[recipe])
 		}
 		group := groups[recipe]
-		key := hash(group.program.key, unit.Kernels, unit.Symbols, unit.Fields)
+		key := hash(group.program.key, unit.Kernels, unit.Symbols, unit.Fields, unit.Cubin)
 		if pendings[i] = c.recent[key]; pendings[i] != nil {
 			continue
 		}

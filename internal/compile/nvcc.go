@@ -48,7 +48,7 @@ func (w *compileWorker) runNVCC(r *request) (*output, error) {
 		args[0] = "-ptx"
 	}
 	command := exec.Command(r.Path, append(args, r.Program.Options...)...)
-	command.Dir, command.Env = dir, append(os.Environ(), "TMPDIR="+dir)
+	command.Dir, command.Env = dir, append(r.Environment, "TMPDIR="+dir)
 	log, err := command.CombinedOutput()
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
 		return &output{Log: string(log)}, nil

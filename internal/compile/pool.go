@@ -5,8 +5,12 @@ import (
 	"sync"
 	"time"
 
+	"kerf/internal/source"
 	"kerf/internal/worker"
 )
+
+// lifetime is how many programs a worker compiles, since NVRTC keeps a little memory from each.
+const lifetime = 200
 
 // Pool holds idle compile workers. The zero Pool is ready for use.
 type Pool struct {
@@ -17,6 +21,7 @@ type Pool struct {
 type member struct {
 	*worker.Process
 	scratch *worker.Scratch
+	served  int
 }
 
 func startMember() (*member, error) {
@@ -30,7 +35,7 @@ func startMember() (*member, error) {
 		return nil, err
 	}
 	process.Yield() // the worker that feeds the GPU comes first
-	return &member{process, scratch}, nil
+	return &member{Process: process, scratch: scratch}, nil
 }
 
 func (m *member) stop() {
@@ -47,9 +52,13 @@ func (p *Pool) call(ctx context.Context, timeout time.Duration, r *request) (*ou
 		return nil, err
 	}
 	var out output
-	if err := m.Call(ctx, timeout, r, &out); err != nil {
+	if err := m.Exchange(ctx, timeout, &out, r); err != nil {
 		m.stop()
 		return nil, err
+	}
+	if m.served++; m.served == lifetime {
+		m.stop()
+		return &out, nil
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -67,6 +76,12 @@ func (p *Pool) take() (*member, error) {
 	}
 	p.mutex.Unlock()
 	return startMember()
+}
+
+// Warm leaves a worker idle that has its compiler loaded.
+func (c *Compiler) Warm(ctx context.Context) {
+	empty := c.assemble(Unit{Source: source.Own("/kerf/warm.cu", "__global__ void warm() {}"), Compiler: "nvrtc"})
+	_, _ = c.pool.call(ctx, c.timeout, &empty.main) // a real compile says what is wrong
 }
 
 // Close ends the workers. No Compiler may be using them.

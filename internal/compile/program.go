@@ -77,8 +77,10 @@ func (c *Compiler) assemble(unit Unit) *program {
 	}
 	headers["kerf/hide.h"], headers["kerf/show.h"] = undefine.String(), define.String()
 
-	describe := embeddedText("describe.h")
-	options := c.options(unit.Options)
+	describe, options := "", c.options(unit)
+	if !unit.Cubin {
+		describe = embeddedText("describe.h")
+	}
 	p.main = request{Tool: runtimeCompiler, Path: c.kit.NVRTC, Program: nvrtc.Program{
 		Name: path, Source: front + "#pragma nv_hdrstop\n" + describe + body, Headers: headers,
 		Options: append(slices.Clone(options), "-default-device"),
@@ -95,7 +97,7 @@ func (c *Compiler) assemble(unit Unit) *program {
 		nvcc = c.nvcc().identity
 		p.nvcc = request{Tool: hostCompiler, Path: c.nvcc().path, Program: nvrtc.Program{Name: path, Source: hostFront + describe + body, Options: options}}
 	}
-	p.key = hash(cacheFormat, c.identity, nvcc, unit.Compiler, tree.Digest, p.main.Program)
+	p.key = hash(cacheFormat, c.identity, c.target, nvcc, unit.Compiler, tree.Digest, p.main.Program)
 	return p
 }
 
@@ -107,7 +109,8 @@ func shielded(text string) string {
 }
 
 // options adds kerf's defaults to the user's options.
-func (c *Compiler) options(user []string) []string {
+func (c *Compiler) options(unit Unit) []string {
+	user := unit.Options
 	has := func(flags ...string) bool {
 		return slices.ContainsFunc(user, func(option string) bool {
 			flag, _, _ := strings.Cut(option, "=")
@@ -123,7 +126,7 @@ func (c *Compiler) options(user []string) []string {
 	}
 	if !has("-arch", "--gpu-architecture") {
 		kind := "sm_"
-		if c.target.PTX {
+		if c.target.PTX && !unit.Cubin {
 			kind = "compute_"
 		}
 		options = append(options, "-arch="+kind+c.target.arch())

@@ -17,6 +17,9 @@ type question struct {
 
 // questions are in terms of include/describe.h.
 func (u Unit) questions() (list []question) {
+	if u.Cubin {
+		return nil
+	}
 	for _, name := range u.Kernels {
 		list = append(list,
 			question{name, name, func(b *Binary, mangled string) error {
@@ -116,6 +119,8 @@ var (
 	// The compiler's own constants: strings, libdevice's tables, libcu++'s empty objects, kerf's marks.
 	inertVariable = regexp.MustCompile(` (\$str|__unnamed_|__cudart_|_Z9kerf_mark|kerf_name_|_ZN\w*(4cuda3std|6thrust)\w*\[1\])`)
 )
+
+var mallocCall = regexp.MustCompile(`\) malloc\b|\x00malloc\x00`)
 
 func hasVariables(ptx []byte) bool {
 	for _, declaration := range variable.FindAll(ptx, -1) {

@@ -3,6 +3,7 @@ package compile
 
 import (
 	"fmt"
+	"slices"
 
 	"kerf/internal/device"
 	"kerf/internal/source"
@@ -37,6 +38,8 @@ type Unit struct {
 	Kernels []string // C++ names, such as "ns::relu<4, 2>"
 	Symbols []string // of __device__ and __constant__ variables
 	Fields  []Field
+	// Cubin asks for machine code on any Target, and for only the sizes of parameters, which is quicker.
+	Cubin bool
 }
 
 // Define is a macro.
@@ -57,10 +60,24 @@ type Binary struct {
 	Hash  string // of Image
 	// Stateful is set if the image has variables that a kernel or a trial can change.
 	Stateful bool
-	Kernels  map[string]Kernel
-	Symbols  map[string]string // mangled
-	Fields   map[string]Param  // by Field.String
-	Notes    []string
+	Heap     bool // it calls malloc
+	// Cubin is set, if the Unit asked for it, where Image is PTX.
+	Cubin   []byte `json:",omitempty"`
+	Kernels map[string]Kernel
+	Symbols map[string]string // mangled
+	Fields  map[string]Param  // by Field.String
+	Notes   []string
+}
+
+// ptxMark starts PTX that follows a cubin. Tools that read ELF never look that far.
+const ptxMark = "\x00kerf:ptx\x00"
+
+// CubinFile returns the machine code of a Unit that asked for it. Made for the emulator, it also runs there.
+func (b *Binary) CubinFile() []byte {
+	if b.Cubin == nil {
+		return b.Image
+	}
+	return slices.Concat(b.Cubin, []byte(ptxMark), b.Image)
 }
 
 // Kernel is an entry point.

@@ -21,9 +21,10 @@ const (
 
 // request is one program for a worker.
 type request struct {
-	Tool    tool
-	Path    string // of the tool
-	Program nvrtc.Program
+	Tool        tool
+	Path        string // of the tool
+	Program     nvrtc.Program
+	Environment []string // for nvcc
 	// Prefix identifies the program's heavy headers. They are precompiled if
 	// Precompile is set, or when the worker meets them twice in a row.
 	Prefix     string

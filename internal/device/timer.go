@@ -5,7 +5,8 @@ type Timer interface {
 	// Time queues all the samples, then lets them run, and returns the
 	// microseconds between the events around each one's Timed part.
 	// They may only launch, copy, zero and replay, and every kernel in them must have run before.
-	Time(samples []Sample) ([]float64, error)
+	// total is from the start of the first sample to the end of the last.
+	Time(samples []Sample) (times []float64, total float64, err error)
 	// Gated reports whether the samples so far ran without waiting for the host.
 	Gated() bool
 	// Record turns the work that queue gives the device into a Graph, without running it.

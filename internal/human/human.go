@@ -55,3 +55,19 @@ func List(items []string) string {
 	}
 	return strings.Join(items, "; ")
 }
+
+// Fixed is C's "%.Nf", with its spellings of what is no number.
+func Fixed(x float32, decimals int) string {
+	sign := ""
+	if math.Float32bits(x)>>31 == 1 {
+		sign = "-"
+	}
+	switch wide := float64(x); {
+	case math.IsNaN(wide):
+		return sign + "nan"
+	case math.IsInf(wide, 0):
+		return sign + "inf"
+	default:
+		return strconv.FormatFloat(wide, 'f', decimals, 64)
+	}
+}

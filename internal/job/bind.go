@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kerf/internal/compile"
+	"kerf/internal/dtype"
 	"kerf/internal/expr"
 	"kerf/internal/human"
 	"kerf/internal/spec"
@@ -34,13 +35,21 @@ func (b *binder) calls(launches []spec.LaunchPlan) (calls []trial.Call) {
 	for _, l := range launches {
 		binary := b.part(l.Source).binary
 		kernel := binary.Kernels[l.Kernel]
-		if len(l.Args) != len(kernel.Params) {
+		bare := b.Plan.Spec.Bare != nil
+		if len(l.Args) < len(kernel.Params) && bare {
+			b.fail(l.ArgsPos, "%s takes %d arguments, but gets only %d: three arrays and three integers", l.Kernel, len(kernel.Params), len(l.Args))
+			continue
+		} else if len(l.Args) != len(kernel.Params) && !bare {
 			b.fail(l.ArgsPos, "%s takes %s%s, but args has %d", l.Kernel, human.Of(len(kernel.Params), "argument"), signature(kernel.Params), len(l.Args))
 			continue
 		}
 		call := trial.Call{Name: l.Kernel, Image: binary.Hash, Symbol: kernel.Symbol, Shape: l.Shape}
-		for i, arg := range l.Args {
-			call.Args = append(call.Args, b.argument(binary, compile.Field{Kernel: l.Kernel, Param: i}, arg))
+		for i, param := range kernel.Params {
+			if bare {
+				call.Args = append(call.Args, b.raw(param, l.Args[i]))
+			} else {
+				call.Args = append(call.Args, b.argument(binary, compile.Field{Kernel: l.Kernel, Param: i}, l.Args[i]))
+			}
 		}
 		calls = append(calls, call)
 	}
@@ -63,6 +72,17 @@ func spell(p compile.Param) string {
 		return human.Of(p.Size, "byte")
 	}
 	return p.Type
+}
+
+// raw passes an argument's bits whatever the parameter is, with zeros if that is wider.
+func (b *binder) raw(param compile.Param, plan spec.ArgPlan) trial.Arg {
+	arg := trial.Arg{Bytes: make([]byte, max(param.Size, pointerBytes))}
+	own := compile.Param{Size: pointerBytes}
+	if t, typed := dtype.Named(plan.Type); typed {
+		own.Size = t.Size
+	}
+	b.value(&arg, "", own, plan)
+	return arg
 }
 
 // argument lays out the parameter that place names.

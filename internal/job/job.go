@@ -8,28 +8,45 @@ import (
 	"slices"
 	"sync"
 
+	"kerf/internal/blame"
 	"kerf/internal/compile"
 	"kerf/internal/source"
 	"kerf/internal/spec"
 	"kerf/internal/trial"
 )
 
+// Toolbox is kerf's own kernels, compiled or on their way.
+type Toolbox []*compile.Pending
+
+// NewToolbox starts compiling.
+func NewToolbox(compiler *compile.Compiler) Toolbox {
+	var units []compile.Unit
+	for _, text := range trial.ToolboxSources() {
+		units = append(units, compile.Unit{Source: source.Own("/kerf/toolbox.cu", text), Compiler: "nvrtc"})
+	}
+	return compiler.Submit(units)
+}
+
+// Failed reports whether a part did not compile, say for lack of time. Its compiler must be idle.
+func (t Toolbox) Failed() bool {
+	return slices.ContainsFunc(t, func(p *compile.Pending) bool {
+		_, err := p.Wait(context.Background())
+		return err != nil
+	})
+}
+
 // Builder makes the Jobs of one spec. It reads each source once.
 type Builder struct {
 	compiler *compile.Compiler
-	toolbox  []*compile.Pending
+	toolbox  Toolbox
 
 	mutex sync.Mutex
 	trees map[string]*source.Tree
 }
 
-// NewBuilder starts compiling kerf's own kernels.
-func NewBuilder(compiler *compile.Compiler) *Builder {
-	var toolbox []compile.Unit
-	for _, text := range trial.ToolboxSources() {
-		toolbox = append(toolbox, compile.Unit{Source: source.FromText("/kerf/toolbox.cu", text, source.Search{}), Compiler: "nvrtc"})
-	}
-	return &Builder{compiler: compiler, toolbox: compiler.Submit(toolbox), trees: map[string]*source.Tree{}}
+// NewBuilder takes a Toolbox from the same compiler.
+func NewBuilder(compiler *compile.Compiler, toolbox Toolbox) *Builder {
+	return &Builder{compiler: compiler, toolbox: toolbox, trees: map[string]*source.Tree{}}
 }
 
 // Draft is a Plan whose sources have been read.
@@ -38,7 +55,7 @@ type Draft struct {
 	// Notes says what looks unintended in the spec.
 	Notes []string
 
-	toolbox   []*compile.Pending
+	toolbox   Toolbox
 	parts     []*part
 	generated *part // each, expect and where; nil if there are none
 }
@@ -67,11 +84,13 @@ func (b *Builder) Draft(plan *spec.Plan) (*Draft, error) {
 	for _, l := range slices.Concat(plan.Launches, plan.Setup, plan.Reference) {
 		p := d.part(l.Source)
 		if p == nil {
-			tree, err := b.load(l.Source, plan.Options)
-			if err != nil {
+			tree, err := b.load(l.Source, plan)
+			if err != nil && plan.Spec.Bare != nil {
+				return nil, blame.Input.Errorf("%v", err)
+			} else if err != nil {
 				return nil, l.SourcePos.Errorf("%v", err)
 			}
-			p = &part{path: l.Source, Unit: compile.Unit{Source: tree, Compiler: plan.Spec.Compiler, Options: plan.Options}}
+			p = &part{path: l.Source, Unit: compile.Unit{Source: tree, Compiler: plan.Spec.Compiler, Options: plan.Options, Cubin: plan.Spec.Bare != nil}}
 			if err := d.defineMacros(p); err != nil {
 				return nil, err
 			}
@@ -91,8 +110,11 @@ func (b *Builder) Draft(plan *spec.Plan) (*Draft, error) {
 	return d, nil
 }
 
-func (b *Builder) load(path string, options []string) (tree *source.Tree, err error) {
-	search := source.SearchIn(options, b.compiler.Toolkit().Includes)
+func (b *Builder) load(path string, plan *spec.Plan) (tree *source.Tree, err error) {
+	search := source.SearchIn(plan.Options, b.compiler.Toolkit().Includes)
+	if bare := plan.Spec.Bare; bare != nil {
+		search.Header = bare.Header
+	}
 	key := fmt.Sprintf("%q %q", path, search)
 	if tree = b.trees[key]; tree == nil {
 		tree, err = source.Load(path, search)
@@ -169,7 +191,10 @@ func (b *Builder) Submit(drafts []*Draft) {
 // Job waits for a submitted Draft's binaries. The error is a *compile.Error if
 // the source does not compile, and a *Mismatch if the spec does not suit it.
 func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
-	j := &trial.Job{Question: d.Plan.Spec.Digest + d.Plan.Problem.Key(), Timing: trial.Timing{TimingPlan: d.Plan.Timing}}
+	j := &trial.Job{Timing: trial.Timing{TimingPlan: d.Plan.Timing}}
+	if bare := d.Plan.Spec.Bare; bare != nil {
+		j.Routine = &bare.Routine
+	}
 	for _, pending := range d.toolbox {
 		tools, err := pending.Wait(ctx)
 		if failure, ok := errors.AsType[*compile.Error](err); ok {
@@ -188,7 +213,10 @@ func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
 		j.Images, binder.notes = append(j.Images, d.image(p)), append(binder.notes, p.binary.Notes...)
 	}
 	for _, l := range d.Plan.Reference {
-		j.Question += d.part(l.Source).Source.Digest
+		p := d.part(l.Source)
+		if j.Question += d.Plan.Spec.Digest + d.Plan.Problem.Key() + p.Source.Digest; p.Source.Untracked {
+			j.Question += p.binary.Hash
+		}
 	}
 	j.Buffers = d.buffers()
 	j.Setup, j.Launches, j.Reference = binder.calls(d.Plan.Setup), binder.calls(d.Plan.Launches), binder.calls(d.Plan.Reference)
@@ -198,8 +226,11 @@ func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
 	return j, binder.notes, nil
 }
 
+// Cubin returns a Bare spec's machine code, after Job has succeeded.
+func (d *Draft) Cubin() []byte { return d.parts[0].binary.CubinFile() }
+
 func (d *Draft) image(p *part) trial.Image {
-	image := trial.Image{Hash: p.binary.Hash, Bytes: p.binary.Image, Stateful: p.binary.Stateful, Symbols: map[string]string{}}
+	image := trial.Image{Hash: p.binary.Hash, Bytes: p.binary.Image, Stateful: p.binary.Stateful, Heap: p.binary.Heap, Symbols: map[string]string{}}
 	for _, b := range d.Plan.Spec.Buffers {
 		if mangled := p.binary.Symbols[b.Symbol]; mangled != "" {
 			image.Symbols[b.Name] = mangled

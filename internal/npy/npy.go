@@ -13,17 +13,41 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"kerf/internal/dtype"
+	"kerf/internal/stamp"
 	"kerf/internal/textfile"
 )
 
 // File says where a file's elements are.
 type File struct {
-	Path    string
-	Offset  int64 // bytes before the first element
-	Count   int64
-	ModTime int64 // tells a rewritten file from the one that was inspected
+	Path   string
+	Offset int64 // bytes before the first element
+	Count  int64
+	Stamp  stamp.Stamp
+	// Seen makes a file that is too new for its Stamp to be trusted differ at each look.
+	Seen int64
+}
+
+func describeFile(path string, info os.FileInfo) File {
+	f := File{Path: path, Stamp: stamp.From(info)}
+	if !f.Stamp.Settled() {
+		f.Seen = time.Now().UnixNano()
+	}
+	return f
+}
+
+// Raw takes a whole file as data, whatever it starts with. It leaves Count to the caller.
+func Raw(path string) (File, error) {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		err = errors.New("it is not a plain file")
+	}
+	if err != nil {
+		return File{}, textfile.Describe(path, err)
+	}
+	return describeFile(path, info), nil
 }
 
 const (
@@ -52,7 +76,8 @@ func Inspect(path string, t dtype.Type) (File, error) {
 	if _, err := io.ReadFull(file, start); err != nil {
 		return File{}, textfile.Describe(path, err)
 	}
-	f := File{Path: path, Count: info.Size() / int64(t.Size), ModTime: info.ModTime().UnixNano()}
+	f := describeFile(path, info)
+	f.Count = info.Size() / int64(t.Size)
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case bytes.HasPrefix(start, []byte(magic)):
 		f.Offset, f.Count, err = parseHeader(start, t)

@@ -35,22 +35,36 @@ var errorColumn = resultColumn{heading: "max error", cell: func(r *result.Result
 	return strconv.FormatFloat(*r.MaxError, 'g', 2, 64)
 }}
 
-func timed(cell func(*result.Result) string) func(*result.Result) string {
+// timed fills a cell for a time that is, or is not, of Counted runs.
+func timed(counted bool, cell func(*result.Time) string) func(*result.Result) string {
 	return func(r *result.Result) string {
-		if r.Time == nil {
+		if r.Time == nil || (r.Time.Mean > 0) != counted {
 			return ""
 		}
-		return cell(r)
+		return cell(r.Time)
 	}
 }
 
 var timeColumns = []resultColumn{
-	{heading: "time µs", cell: timed(func(r *result.Result) string { return human.Figure(r.Time.Median) })},
-	{heading: "±", cell: timed(func(r *result.Result) string { return percent(r.Time.Spread()) })},
+	{heading: "time µs", cell: timed(false, func(t *result.Time) string { return human.Figure(t.Median) })},
+	{heading: "±", cell: timed(false, func(t *result.Time) string { return percent(t.Spread()) })},
+	{heading: "mean µs", cell: timed(true, func(t *result.Time) string { return human.Figure(t.Mean) })},
+	{heading: "rate", cell: perf},
 	{heading: "GB/s", cell: func(r *result.Result) string { return rate(r.GBps) }},
 	{heading: "of DRAM", cell: bandwidthShare},
 	{heading: "GFLOP/s", cell: func(r *result.Result) string { return rate(r.GFlops) }},
 	{heading: "of peak", cell: func(r *result.Result) string { return share(r.FlopsShare) }},
+}
+
+func perf(r *result.Result) string {
+	if r.Perf == nil {
+		return ""
+	}
+	text := strconv.FormatFloat(r.Perf.Value, 'g', 5, 32) + " " + r.Perf.Unit
+	if r.Perf.Share > 0 {
+		text += ", " + percent(r.Perf.Share)
+	}
+	return text
 }
 
 func bandwidthShare(r *result.Result) string {

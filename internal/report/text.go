@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"kerf/internal/human"
 	"kerf/internal/result"
@@ -29,6 +30,13 @@ func (t Text) Run(results []*result.Result) {
 	}
 	columns := slices.Concat(pointColumns(results[0], problemOf), pointColumns(results[0], paramsOf), []resultColumn{statusColumn, errorColumn}, timeColumns)
 	writeTable(t.To, "", columns, results)
+	if each := results[0].Each; each != nil {
+		figures := make([]string, len(each))
+		for i, run := range each {
+			figures[i] = human.Figure(run)
+		}
+		fmt.Fprintln(t.To, "each run, in µs:", strings.Join(figures, " "))
+	}
 	var said []string
 	for _, r := range results {
 		if r.Status.Passed() || slices.Contains(said, r.Message) {
@@ -38,11 +46,12 @@ func (t Text) Run(results []*result.Result) {
 		if len(results) > 1 && r.Status != result.CompileError {
 			fmt.Fprintf(t.To, "%s: ", r.Problem)
 		}
-		fmt.Fprintf(t.To, "%s: %s\n", r.Status, hang(t.cause(r), "  "))
+		fmt.Fprintf(t.To, "%s: %s\n", r.Status, hang(t.Cause(r), "  "))
 	}
 }
 
-func (t Text) cause(r *result.Result) string {
+// Cause says why a result did not pass.
+func (t Text) Cause(r *result.Result) string {
 	if t.Verbose && r.Log != "" {
 		return r.Log
 	}
@@ -122,7 +131,7 @@ func (t Text) failures(results []*result.Result) {
 		if len(alike) > 1 {
 			who += " and " + human.Count(len(alike)-1) + " more"
 		}
-		fmt.Fprintf(t.To, "  %s: %s\n    %s\n", r.Status, who, hang(t.cause(r), "    "))
+		fmt.Fprintf(t.To, "  %s: %s\n    %s\n", r.Status, who, hang(t.Cause(r), "    "))
 	}
 	if hidden > 0 {
 		fmt.Fprintf(t.To, "  … and %s more that failed (--all shows them)\n", human.Count(hidden))

@@ -7,9 +7,9 @@ import (
 	"kerf/internal/space"
 )
 
-// sameSpeed is the difference below which two times are a tie, however tight
+// SameSpeed is the difference below which two times are a tie, however tight
 // their intervals: separate runs of one configuration differ by as much.
-const sameSpeed = 0.005
+const SameSpeed = 0.005
 
 // Winner is a problem's fastest configuration.
 type Winner struct {
@@ -27,7 +27,7 @@ func Ranked(results []*Result) []*Result {
 
 // Tied reports whether r cannot be told from the winner.
 func Tied(winner, r *Result) bool {
-	return !r.Dropped && (r.Time.Median <= winner.Time.Median*(1+sameSpeed) || r.Time.Low <= winner.Time.High)
+	return !r.Dropped && (r.Time.Median <= winner.Time.Median*(1+SameSpeed) || r.Time.Low <= winner.Time.High)
 }
 
 // Best returns the winner among one problem's results, if any was timed.

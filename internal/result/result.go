@@ -35,6 +35,8 @@ type Result struct {
 	Time    *Time       `json:"time_us"`
 	// MaxError is the largest finite abs(got - want), where there was a right answer.
 	MaxError *float64 `json:"max_error,omitempty"`
+	// Difference is the first wrong element of the first wrong output.
+	Difference *Difference `json:"first_difference,omitempty"`
 	Rates
 	Resources *Resources `json:"resources,omitempty"`
 
@@ -45,9 +47,22 @@ type Result struct {
 	// TimeoutSeconds is the limit that a Timeout ran into.
 	TimeoutSeconds float64 `json:"timeout_s,omitempty"`
 
+	// Counted is set after QuickRunCUDA's -T N, even if the result is wrong and so has no Time.
+	Counted *Counted  `json:"-"`
+	Each    []float64 `json:"runs_us,omitempty"`
+	Perf    *Perf     `json:"perf,omitempty"`
+
 	Notes  []string `json:"notes,omitempty"`
 	Output string   `json:"output,omitempty"` // of device printf
 	Log    string   `json:"log,omitempty"`    // the compiler's, after an error
+}
+
+// Difference is an element that is not as it should be.
+type Difference struct {
+	Buffer string `json:"buffer"`
+	Index  int64  `json:"index"`
+	Got    uint64 `json:"got_bits"`
+	Want   uint64 `json:"want_bits"`
 }
 
 // Resources is the most that any of a configuration's kernels needs.

@@ -12,16 +12,16 @@ import (
 )
 
 func timed(block int64, median, low, high float64) *Result {
-	return &Result{Params: space.Point{{Name: "BLOCK", Value: block}}, Status: OK, Time: &Time{median, low, high, 20, 1}}
+	return &Result{Params: space.Point{{Name: "BLOCK", Value: block}}, Status: OK, Time: &Time{Median: median, Low: low, High: high}}
 }
 
 func TestSummarize(t *testing.T) {
 	samples := []float64{1000, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 1}
 	// Of 20 samples, the 6th and the 15th hold the median between them 95.9% of the time.
-	if got, want := Summarize(samples, 4), (Time{10.5, 6, 15, 20, 4}); got != want {
+	if got, want := Summarize(samples, 4), (Time{10.5, 6, 15, 20, 4, 0, 0}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if got, want := Summarize([]float64{3, 1, 2}, 1), (Time{2, 1, 3, 3, 1}); got != want {
+	if got, want := Summarize([]float64{3, 1, 2}, 1), (Time{2, 1, 3, 3, 1, 0, 0}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

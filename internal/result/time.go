@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -18,6 +19,9 @@ type Time struct {
 	Samples int     `json:"samples"`
 	// Repeats is how many runs of the launches each sample is the mean of.
 	Repeats int `json:"repeats"`
+	// Mean is set for Counted runs, and MeanWithGaps if they were timed apart.
+	Mean         float64 `json:"mean,omitempty"`
+	MeanWithGaps float64 `json:"mean_with_gaps,omitempty"`
 }
 
 // Summarize takes at least one sample. It assumes no distribution.
@@ -25,11 +29,14 @@ func Summarize(samples []float64, repeats int) Time {
 	sample := benchmath.NewSample(slices.Clone(samples), &benchmath.DefaultThresholds)
 	summary := benchmath.AssumeNothing.Summary(sample, confidence)
 	low, high := max(summary.Lo, slices.Min(samples)), min(summary.Hi, slices.Max(samples))
-	return Time{tidy(summary.Center), tidy(low), tidy(high), len(samples), repeats}
+	return Time{Median: tidy(summary.Center), Low: tidy(low), High: tidy(high), Samples: len(samples), Repeats: repeats}
 }
 
 // tidy drops the digits that float32 milliseconds leave far below the timer's resolution.
 func tidy(microseconds float64) float64 { return math.Round(microseconds*1e5) / 1e5 }
+
+// Headline is the mean of Counted runs, and otherwise the median.
+func (t Time) Headline() float64 { return cmp.Or(t.Mean, t.Median) }
 
 // Spread is the interval's longer half, as a share of the median.
 func (t Time) Spread() float64 {

@@ -23,3 +23,10 @@ func ParseChoice(text string) (Choice, error) {
 	}
 	return Choice{}, blame.Input.Errorf("--device %s: the devices are cuda, cuda:N and cpu", text)
 }
+
+func (c Choice) String() string {
+	if c.Kind == device.KindCUDA {
+		return c.Kind + ":" + strconv.Itoa(c.Ordinal)
+	}
+	return c.Kind
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -21,11 +22,11 @@ const startLimit = 2 * time.Minute
 
 // Rig is a device. One goroutine may use it at a time.
 type Rig struct {
-	Info device.Info
+	Info   device.Info
+	Choice Choice // with its Kind settled
 	// Note says why the device is not the one to expect, if so.
 	Note string
 
-	choice  Choice
 	process *worker.Process // nil until a trial needs another
 	opened  func() error    // waits for the process to have its device
 	holds   []string        // the images of its latest job
@@ -42,14 +43,14 @@ func Start(ctx context.Context, choice Choice) (*Rig, error) {
 		process.Kill()
 		return nil, err
 	}
-	r := &Rig{Info: answer.Info, Note: answer.Note, choice: Choice{answer.Info.Kind, choice.Ordinal}}
+	r := &Rig{Info: answer.Info, Note: answer.Note, Choice: Choice{answer.Info.Kind, choice.Ordinal}}
 	r.adopt(process)
 	return r, nil
 }
 
 func ask(ctx context.Context, process *worker.Process, r request) (*reply, error) {
 	var answer reply
-	if err := process.Call(ctx, startLimit, &r, &answer); err != nil {
+	if err := process.Exchange(ctx, startLimit, &answer, &r); err != nil {
 		return nil, fmt.Errorf("starting the device: %w", err)
 	}
 	if answer.Err != nil {
@@ -63,7 +64,7 @@ func (r *Rig) adopt(process *worker.Process) {
 	var err error
 	go func() {
 		defer close(done)
-		_, err = ask(context.Background(), process, request{Step: open, Choice: r.choice})
+		_, err = ask(context.Background(), process, request{Step: open, Choice: r.Choice})
 	}()
 	r.process, r.holds = process, nil
 	r.opened = func() error {
@@ -83,7 +84,7 @@ func (r *Rig) Close() {
 // Try runs one trial. timeout limits its preparation and its run, each. The
 // Outcome has a Status, or else a Refusal.
 func (r *Rig) Try(ctx context.Context, job trial.Job, timeout time.Duration) (*trial.Outcome, error) {
-	if err := r.ready(ctx); err != nil {
+	if err := r.Ready(ctx); err != nil {
 		return nil, err
 	}
 	job.Timing.Limit, job.Images = timeout, slices.Clone(job.Images)
@@ -94,20 +95,34 @@ func (r *Rig) Try(ctx context.Context, job trial.Job, timeout time.Duration) (*t
 			job.Images[i].Bytes = nil
 		}
 	}
-	outcome, err := r.call(ctx, request{Step: prepare, Job: &job}, timeout, "making the data and the right answer")
+	dir, _ := os.Getwd() // without one, a relative path fails later, by its name
+	// Both steps are sent at once, which spares the worker a wait.
+	outcome, err := r.await(ctx, timeout, "making the data and the right answer", &request{Step: prepare, Job: &job, Dir: dir}, &request{Step: run})
 	if outcome == nil && err == nil {
-		outcome, err = r.call(ctx, request{Step: run}, timeout, "the trial")
+		outcome, err = r.await(ctx, timeout, "the trial")
+	}
+	if slices.ContainsFunc(job.Images, func(image trial.Image) bool { return image.Heap }) {
+		r.Close()
 	}
 	return outcome, err
 }
 
-func (r *Rig) ready(ctx context.Context) error {
-	if r.process == nil {
-		process, err := worker.Start(workerRole)
-		if err != nil {
-			return err
-		}
+// Revive starts the next worker now, if the last one had to go.
+func (r *Rig) Revive() error {
+	if r.process != nil {
+		return nil
+	}
+	process, err := worker.Start(workerRole)
+	if err == nil {
 		r.adopt(process)
+	}
+	return err
+}
+
+// Ready waits until a trial could start at once.
+func (r *Rig) Ready(ctx context.Context) error {
+	if err := r.Revive(); err != nil {
+		return err
 	}
 	defer context.AfterFunc(ctx, r.process.Kill)()
 	err := r.opened()
@@ -120,9 +135,12 @@ func (r *Rig) ready(ctx context.Context) error {
 	return err
 }
 
-func (r *Rig) call(ctx context.Context, step request, timeout time.Duration, what string) (*trial.Outcome, error) {
+func (r *Rig) await(ctx context.Context, timeout time.Duration, what string, send ...any) (*trial.Outcome, error) {
 	var answer reply
-	err := r.process.Call(ctx, timeout, &step, &answer)
+	err := r.process.Exchange(ctx, timeout, &answer, send...)
+	if err == nil && len(send) > 1 && answer.Outcome != nil {
+		err = r.process.Exchange(ctx, timeout, &reply{}) // the run that was sent ahead does nothing
+	}
 	if err != nil || answer.Outcome != nil && answer.Outcome.Spent() {
 		r.Close()
 	}

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"os"
 	"runtime"
 
 	"kerf/internal/blame"
@@ -26,6 +27,7 @@ type request struct {
 	Step   step
 	Choice Choice
 	Job    *trial.Job
+	Dir    string // of the Job's relative paths
 }
 
 type reply struct {
@@ -43,7 +45,10 @@ func ServeIfWorker() {
 	}
 }
 
-type trialWorker struct{ runner *trial.Runner }
+type trialWorker struct {
+	runner   *trial.Runner
+	prepared bool
+}
 
 func (w *trialWorker) answer(r *request) *reply {
 	var answer reply
@@ -54,9 +59,13 @@ func (w *trialWorker) answer(r *request) *reply {
 	case open:
 		err = w.open(r.Choice)
 	case prepare:
+		_ = os.Chdir(r.Dir)
 		answer.Outcome = w.runner.Prepare(r.Job)
+		w.prepared = answer.Outcome == nil
 	case run:
-		answer.Outcome = w.runner.Run()
+		if w.prepared {
+			answer.Outcome = w.runner.Run()
+		}
 	}
 	if err != nil {
 		answer.Err = &blame.Error{Party: blame.Environment, Message: err.Error()}

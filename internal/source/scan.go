@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"kerf/internal/stamp"
 	"kerf/internal/textfile"
 )
 
@@ -116,13 +117,14 @@ func (s *scanner) include(from, name string, quoted, unconditional bool) {
 		path := strings.TrimPrefix(dir+"/"+name, "./")
 		info, err := os.Stat(path)
 		if err != nil || !info.Mode().IsRegular() {
+			s.tree.missing = append(s.tree.missing, path)
 			continue
 		}
 		s.tree.included[name] = true
 		resolved, _ := filepath.EvalSymlinks(path)
 		if !s.visited[resolved] {
 			s.visited[resolved] = true
-			s.tree.headers = append(s.tree.headers, header{path, info})
+			s.tree.headers = append(s.tree.headers, header{path, stamp.From(info)})
 			text, err := textfile.Read(path)
 			s.tree.Untracked = s.tree.Untracked || err != nil // the compiler will say why
 			s.file(path, text, unconditional)

@@ -8,8 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
+	"kerf/internal/stamp"
 	"kerf/internal/textfile"
 )
 
@@ -39,6 +41,7 @@ type Tree struct {
 	HostCode bool
 
 	headers  []header
+	missing  []string
 	included map[string]bool // the names under which the user's headers were included
 	words    map[string]int
 	asks     map[string]int    // by #ifdef, #ifndef or defined()
@@ -56,14 +59,15 @@ type Include struct {
 }
 
 type header struct {
-	path string
-	info os.FileInfo
+	path  string
+	stamp stamp.Stamp
 }
 
-// Search says where includes are found.
+// Search says where includes are found, and what comes before the source.
 type Search struct {
 	Dirs        []string
 	PreIncludes []string
+	Header      string // text that goes ahead of the source
 }
 
 // SearchIn reads the -I and -include options, leaving out the folders in skip.
@@ -104,6 +108,9 @@ func Load(path string, search Search) (*Tree, error) {
 	return FromText(path, text, search), nil
 }
 
+// Own is for kerf's own CUDA C++, which includes nothing and needs no scan.
+func Own(path, text string) *Tree { return &Tree{Path: path, Text: text, Digest: digest(text)} }
+
 // FromText is Load for CUDA C++ that is not in a file.
 func FromText(path, text string, search Search) *Tree {
 	t := &Tree{
@@ -114,6 +121,11 @@ func FromText(path, text string, search Search) *Tree {
 	s := &scanner{tree: t, search: search, visited: map[string]bool{}}
 	for _, name := range search.PreIncludes {
 		s.include(path, name, true, false)
+	}
+	if search.Header != "" {
+		s.file(path, search.Header+"\n", true)
+		absolute, _ := filepath.Abs(path)
+		t.Text = "#line 1 \"-H\"\n" + search.Header + "\n#line 1 " + strconv.Quote(absolute) + "\n" + text
 	}
 	s.file(path, text, true)
 	t.Digest = digest(s.contents...)
@@ -152,11 +164,19 @@ func (t *Tree) Overrides(name string) string { return t.forced[name] }
 // Owns reports whether an include of this name finds one of the user's headers.
 func (t *Tree) Owns(include string) bool { return t.included[include] }
 
+// Files lists the paths that the Tree was read from, and those where a header was not found.
+func (t *Tree) Files() []string {
+	files := append([]string{t.Path}, t.missing...)
+	for _, h := range t.headers {
+		files = append(files, h.path)
+	}
+	return files
+}
+
 // Changed returns a header that is no longer as it was read, or "".
 func (t *Tree) Changed() string {
 	for _, h := range t.headers {
-		now, err := os.Stat(h.path)
-		if err != nil || !os.SameFile(now, h.info) || now.Size() != h.info.Size() || !now.ModTime().Equal(h.info.ModTime()) {
+		if stamp.Of(h.path) != h.stamp {
 			return h.path
 		}
 	}

@@ -51,7 +51,8 @@ func (b BufferPlan) Bytes() int64 { return b.Len * int64(b.Type.Size) }
 
 // Fill is a distribution's numbers as kerf's fill kernel takes them: for Constant
 // an element's bits; for Integers the least value and the number of values (0
-// for 2^64); otherwise the bits of two float64s, an offset and a scale.
+// for 2^64); for Twister a mask and the length of the array drawn before;
+// otherwise the bits of two float64s, an offset and a scale.
 type Fill struct {
 	Distribution Distribution
 	A, B         uint64

@@ -26,13 +26,18 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 	params := s.spec.ParamNames()
 	p := BufferPlan{
 		Name: b.Name, Pos: b.Pos, Type: t, Len: place.Len, Role: b.Role,
-		Seed:       binary.LittleEndian.Uint64(seed[:]),
-		Fill:       s.fill(b, t),
-		File:       s.file(b.File, t),
-		ExpectFile: s.file(b.ExpectFile, t),
-		RTol:       s.amount(b.RTol, t.RTol),
-		ATol:       s.amount(b.ATol, DefaultATol),
-		Varies:     slices.ContainsFunc(s.spec.restsOn(b.shape()...), func(name string) bool { return slices.Contains(params, name) }),
+		Seed:   binary.LittleEndian.Uint64(seed[:]),
+		Fill:   s.fill(b, t),
+		RTol:   s.amount(b.RTol, t.RTol),
+		ATol:   s.amount(b.ATol, DefaultATol),
+		Varies: slices.ContainsFunc(s.spec.restsOn(b.shape()...), func(name string) bool { return slices.Contains(params, name) }),
+	}
+	if bare := s.spec.Bare; bare != nil {
+		if p.File, p.ExpectFile = s.rawFile(b.File, p.Len, true), s.rawFile(b.ExpectFile, p.Len, false); b.Distribution == Twister {
+			p.Seed = uint64(bare.Seed)
+		}
+	} else {
+		p.File, p.ExpectFile = s.file(b.File, t), s.file(b.ExpectFile, t)
 	}
 	p.Align = smallAlign
 	if p.Bytes() >= pageAlign {
@@ -106,6 +111,9 @@ func (s *scope) fill(b Buffer, t dtype.Type) Fill {
 	pair := asList(value)
 	if len(pair) != 2 || !isPlain(pair[0]) || !isPlain(pair[1]) {
 		return fail("a distribution takes two finite numbers")
+	}
+	if b.Distribution == Twister {
+		return Fill{Twister, uint64(pair[0].(int64)), uint64(pair[1].(int64))}
 	}
 	if b.Distribution == Integers {
 		low, lowOK := expr.Whole(pair[0])

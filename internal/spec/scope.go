@@ -144,7 +144,7 @@ func (s *scope) text(t Template) string {
 
 // path resolves a path that is relative to the spec.
 func (s *scope) path(path string) string {
-	if filepath.IsAbs(path) {
+	if filepath.IsAbs(path) || s.spec.Bare != nil {
 		return path
 	}
 	return filepath.Join(filepath.Dir(s.spec.Path), path)

@@ -35,6 +35,9 @@ type Spec struct {
 	Work                       Work
 	Timing                     Timing
 
+	// Bare is set if the Spec comes from flags rather than a file.
+	Bare *Bare
+
 	// needs holds, for each derived name and buffer, the names that it rests on.
 	needs map[string][]string
 	// deviceFacts is set if any expression asks about the device.
@@ -42,13 +45,18 @@ type Spec struct {
 	files       map[string]npy.File
 }
 
-// Pos is a line of a file.
+// Pos is a line of a file, or with Line 0 the whole file.
 type Pos struct {
 	File string
 	Line int
 }
 
-func (p Pos) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+func (p Pos) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
 
 // Errorf blames the input at p.
 func (p Pos) Errorf(format string, args ...any) error {
@@ -113,6 +121,7 @@ const (
 	Uniform
 	Normal
 	Integers
+	Twister // only for a Bare
 )
 
 // Buffer is an entry of [buffers].

@@ -22,7 +22,7 @@ func (r *Runner) answerRecipe() string {
 		parts = append(parts, call.Name, call.Args)
 	}
 	for _, b := range r.buffers {
-		parts = append(parts, b.Expect, b.Where, b.ExpectFile, b.RTol, b.ATol, b.first != 0)
+		parts = append(parts, b.Type.Name, b.Len, b.Seed, b.Role, b.Expect, b.Where, b.ExpectFile, b.RTol, b.ATol)
 		for _, call := range []*Call{b.Expect, b.Where} {
 			if call != nil {
 				calls = append(calls, *call)
@@ -53,7 +53,9 @@ func (r *Runner) workOutAnswers() bool {
 	for _, b := range r.buffers {
 		r.free(&b.want, &b.mask)
 	}
-	r.restoreContent(0)
+	if len(r.job.Reference) > 0 || slices.ContainsFunc(r.buffers, func(b *buffer) bool { return b.Expect != nil || b.Where != nil }) {
+		r.restoreContent(0)
+	}
 	for _, b := range r.buffers {
 		r.evaluate(b)
 	}
@@ -77,15 +79,15 @@ func (r *Runner) restoreContent(flip uint64) {
 		if b.stale = true; b.first != 0 {
 			r.copy(b.at, b.first, b.Bytes())
 		} else {
-			r.paint(b.at, 0, b.Bytes(), b.poison()^b.flippable(flip))
+			r.paint(b.at, 0, b.Bytes(), b.blank()^b.flippable(flip))
 		}
 		r.writeGuards(b)
 	}
 }
 
-// flippable keeps a float's poison a NaN.
+// flippable keeps a float's poison a NaN, and a state zero.
 func (b *buffer) flippable(flip uint64) uint64 {
-	if b.Type.Class == dtype.Float {
+	if b.Type.Class == dtype.Float || b.Role == spec.State {
 		return 0
 	}
 	return flip

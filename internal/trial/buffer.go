@@ -31,8 +31,8 @@ type buffer struct {
 
 	first    device.Ptr // a copy of the first content; 0 if there is none
 	identity string     // of that content
-	// stale is set if at or the guards may differ from what prepare left.
-	stale bool
+	// stale is set if the guards may not be whole, and untouched if the last trial showed that the content is.
+	stale, untouched bool
 
 	want, mask device.Ptr // 0 if there is no right answer, and if it holds for every element
 	atol       float64
@@ -60,8 +60,16 @@ func (b *buffer) poison() uint64 {
 	return outputPoison
 }
 
+// blank is the pattern of a buffer that has no content.
+func (b *buffer) blank() uint64 {
+	if b.Role == spec.State {
+		return 0
+	}
+	return b.poison()
+}
+
 func (b *Buffer) sameShape(other *Buffer) bool {
-	return b.Name == other.Name && b.Type == other.Type && b.Len == other.Len && b.Align == other.Align
+	return b.Name == other.Name && b.Type.Size == other.Type.Size && b.Len == other.Len && b.Align == other.Align
 }
 
 // allocate gives the job its buffers, keeping those that the last job had in the same shape.
@@ -149,7 +157,7 @@ func (r *Runner) reset() {
 		switch {
 		case b.role == spec.Out:
 			r.poison(b)
-		case b.role == spec.In && !b.stale:
+		case b.role == spec.In && b.untouched && !b.stale:
 		case b.first != 0:
 			r.copy(b.at, b.first, b.Bytes())
 		case b.role == spec.State:

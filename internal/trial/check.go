@@ -8,6 +8,7 @@ import (
 	"kerf/internal/device"
 	"kerf/internal/dtype"
 	"kerf/internal/human"
+	"kerf/internal/result"
 	"kerf/internal/spec"
 )
 
@@ -58,11 +59,17 @@ func (r *Runner) checkInput(b *buffer) string {
 func (r *Runner) checkOutput(b *buffer) string {
 	poisoned := b.role == spec.Out
 	v := r.compare("kerf_check", b, b.at, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol, poisoned, b.poison())
+	if r.err != nil {
+		return ""
+	}
 	r.outcome.Checked, r.outcome.MaxError = r.checksElements, max(r.outcome.MaxError, v.maxError)
 	if v.count == 0 {
 		return ""
 	}
 	got, want := r.element(b, b.at, v.first), r.element(b, b.want, v.first)
+	if r.outcome.Difference == nil {
+		r.outcome.Difference = &result.Difference{Buffer: b.Name, Index: v.first, Got: got, Want: want}
+	}
 	unwritten := bitsOf(b.Type.Bytes(b.poison()))
 	if b.Type.Class != dtype.Float {
 		unwritten ^= want

@@ -14,11 +14,12 @@ import (
 	"kerf/internal/device"
 	"kerf/internal/npy"
 	"kerf/internal/spec"
+	"kerf/internal/stamp"
 	"kerf/internal/textfile"
 )
 
-// uploadBytes bounds the host memory that a file of any size takes.
-const uploadBytes = 16 << 20
+// transferBytes bounds the host memory that a file of any size takes.
+const transferBytes = 16 << 20
 
 func digest(parts ...any) string {
 	hash := sha256.New()
@@ -45,31 +46,37 @@ func (r *Runner) recipes() map[string]string {
 
 // giveContent makes every buffer's first content, unless the last job left the same.
 func (r *Runner) giveContent() {
-	recipes, setUp := r.recipes(), buffersOf(r.job.Setup...)
-	parts := []any{r.job.Setup}
+	setup := r.job.Setup
+	if r.job.Routine != nil {
+		setup = nil // it is one of the launches that are counted
+	}
+	recipes, setUp := r.recipes(), buffersOf(setup...)
+	parts := []any{setup}
 	for _, b := range r.buffers {
 		if b.hasSpecContent() || slices.Contains(setUp, b.Name) {
 			parts = append(parts, []byte(recipes[b.Name]), b.allocation)
 		}
 	}
 	key := digest(parts...)
-	if key == r.contentKey && !r.shareVariables(r.job.Setup, slices.Concat(r.job.Launches, r.job.Reference)) {
+	if key == r.contentKey && !r.shareVariables(setup, slices.Concat(r.job.Launches, r.job.Reference)) {
 		return
 	}
 	r.contentKey = ""
 	for _, b := range r.buffers {
 		r.free(&b.first)
-		r.writeGuards(b)
-		r.fill(b)
+		if b.hasSpecContent() || len(setup) > 0 || slices.ContainsFunc(r.buffers, func(later *buffer) bool { return later.Each != nil }) {
+			r.writeGuards(b)
+			r.fill(b)
+		}
 		b.identity, b.stale = recipes[b.Name], true
 	}
-	r.runUntimed("[[setup]]", r.job.Setup)
+	r.runUntimed("[[setup]]", setup)
 	for _, b := range r.buffers {
-		if !b.hasSpecContent() && (len(r.job.Setup) == 0 || r.differ(b, 0, b.poison()).count == 0) {
+		if !b.hasSpecContent() && (len(setup) == 0 || r.differ(b, 0, b.blank()).count == 0) {
 			continue
 		}
 		b.first = r.snapshot(b)
-		if len(r.job.Setup) > 0 {
+		if len(setup) > 0 {
 			// A setup that is compiled anew for each configuration mostly leaves the same data.
 			b.identity = digest(b.Type.Name, b.Len, r.measure(1, "kerf_checksum", b.Len, b.at, b.Len, b.Type.Size))
 		}
@@ -79,7 +86,7 @@ func (r *Runner) giveContent() {
 	}
 }
 
-// fill writes the content that the spec gives, or else poison.
+// fill writes the content that the spec gives, if any.
 func (r *Runner) fill(b *buffer) {
 	switch {
 	case b.Each != nil:
@@ -88,10 +95,13 @@ func (r *Runner) fill(b *buffer) {
 		r.upload(b.at, b.File, b.Bytes())
 	case b.Fill.Distribution == spec.Constant:
 		r.paint(b.at, 0, b.Bytes(), binary.LittleEndian.Uint64(bytes.Repeat(b.Type.Bytes(b.Fill.A), 8)))
+	case b.Fill.Distribution == spec.Twister:
+		const chunk = 1 << 20 // a block's share
+		r.tool("kerf_twister", b.Len/chunk*toolThreads, b.at, b.Len, b.Seed, b.Fill.A, b.Fill.B)
 	case b.Fill.Distribution != spec.NoFill:
 		r.tool("kerf_fill", b.Len, b.at, b.Len, b.Type, int(b.Fill.Distribution), b.Fill.A, b.Fill.B, b.Seed)
 	default:
-		r.paint(b.at, 0, b.Bytes(), b.poison())
+		r.paint(b.at, 0, b.Bytes(), b.blank())
 	}
 }
 
@@ -110,14 +120,14 @@ func (r *Runner) upload(dst device.Ptr, from npy.File, size int64) {
 			return blame.Input.Errorf("%v", textfile.Describe(from.Path, err))
 		}
 		defer file.Close()
-		chunk := make([]byte, min(size, uploadBytes))
-		for done := int64(0); done < size && err == nil && r.err == nil; done += uploadBytes {
-			chunk = chunk[:min(size-done, uploadBytes)]
+		chunk := make([]byte, min(size, transferBytes))
+		for done := int64(0); done < size && err == nil && r.err == nil; done += transferBytes {
+			chunk = chunk[:min(size-done, transferBytes)]
 			if _, err = file.ReadAt(chunk, from.Offset+done); err == nil {
 				r.write(dst+device.Ptr(done), chunk)
 			}
 		}
-		if info, statErr := file.Stat(); err == io.EOF || statErr == nil && info.ModTime().UnixNano() != from.ModTime {
+		if info, statErr := file.Stat(); err == io.EOF || statErr == nil && stamp.From(info) != from.Stamp {
 			return blame.Input.Errorf("%s changed while kerf was running: run it again", from.Path)
 		} else if err != nil {
 			return fmt.Errorf("reading %s: %w", from.Path, err)

@@ -34,6 +34,14 @@ func (r *Runner) writeGuards(b *buffer) {
 	}
 }
 
+func (r *Runner) requireGuards() {
+	for _, b := range r.buffers {
+		if complaint := r.checkGuards(b); complaint != "" {
+			r.fail(wrongError(complaint))
+		}
+	}
+}
+
 // checkGuards returns a complaint, or "".
 func (r *Runner) checkGuards(b *buffer) string {
 	want, size := b.guardContent(), b.Type.Size

@@ -13,7 +13,7 @@ import (
 
 // Job is one configuration, compiled. It is plain data, so that it can travel to a worker process.
 type Job struct {
-	// Question is equal for jobs that have the same right answer, given the same data.
+	// Question is equal for jobs whose references give the same right answer for the same data.
 	Question string
 
 	Images  []Image
@@ -22,6 +22,8 @@ type Job struct {
 
 	Setup, Launches, Reference []Call
 	Timing                     Timing
+	// Routine, if set, takes the place of the usual checks and of Timing's counts.
+	Routine *spec.Routine
 	// Proven is set if the job has passed before, and need only be checked after its timing.
 	Proven bool
 }
@@ -31,6 +33,7 @@ type Image struct {
 	Hash string
 	// Bytes may be left out if the previous Job had this image.
 	Bytes    []byte
+	Heap     bool              // it calls malloc, and what it does not free lasts as long as the process
 	Stateful bool              // it has variables, so each trial loads it afresh
 	Symbols  map[string]string // the mangled variable that mirrors a buffer, by buffer
 }
@@ -88,11 +91,14 @@ type Outcome struct {
 	// OutOfMemory is set if that is the reason for the Refusal.
 	OutOfMemory bool
 
-	Times    []float64 // microseconds for one run, warm-up left out
-	Repeats  int
-	Dropped  bool
-	Checked  bool
-	MaxError float64
+	Times   []float64 // microseconds for one run, warm-up left out
+	Repeats int
+	Dropped bool
+	Counted *result.Counted // after a Routine
+
+	Checked    bool
+	MaxError   float64
+	Difference *result.Difference
 
 	Resources result.Resources
 	Footprint int64 // bytes, of the buffers that the launches are given

@@ -104,10 +104,6 @@ func (r *Runner) runUntimed(table string, calls []Call) {
 	}
 	r.within(table, func() {
 		r.runOneByOne(r.ready(calls))
-		for _, b := range r.buffers {
-			if complaint := r.checkGuards(b); complaint != "" {
-				r.fail(wrongError(complaint))
-			}
-		}
+		r.requireGuards()
 	})
 }

@@ -29,7 +29,7 @@ func (r *Runner) calibrate(timer device.Timer) *overhead {
 		var times []float64
 		r.do(timed)
 		r.do(func() (err error) {
-			times, err = timer.Time(slices.Repeat([]device.Sample{{Timed: timed}}, samples))
+			times, _, err = timer.Time(slices.Repeat([]device.Sample{{Timed: timed}}, samples))
 			return err
 		})
 		if r.err != nil {

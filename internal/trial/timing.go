@@ -27,7 +27,7 @@ type sampler struct {
 
 func (r *Runner) time(timer device.Timer, started time.Time) {
 	plan := r.job.Timing
-	s := &sampler{Runner: r, timer: timer, repeats: 1, deadline: started.Add(time.Duration(usableShare * float64(plan.Limit)))}
+	s := &sampler{Runner: r, timer: timer, repeats: 1, deadline: started.Add(time.Duration(usableShare * float64(min(plan.Limit, 24*time.Hour))))}
 	s.sample.Timed = func() error {
 		r.queue(r.launches...)
 		return r.err
@@ -44,8 +44,12 @@ func (r *Runner) time(timer device.Timer, started time.Time) {
 	r.outcome.Times = s.measure(plan)
 	r.outcome.Repeats = s.repeats
 	if r.err == nil {
-		r.note(timer.Disturbances()...)
+		r.noteDisturbances(timer)
 	}
+}
+
+func (r *Runner) noteDisturbances(timer device.Timer) {
+	r.note(timer.Disturbances()...)
 	if !timer.Gated() {
 		r.note("timed without the gate (a profiler, or CUDA_LAUNCH_BLOCKING?), so times include the host's jitter")
 	}
@@ -64,11 +68,12 @@ func (s *sampler) measure(plan Timing) []float64 {
 		}
 	}
 	if plan.Runs == spec.Adaptive {
-		if hopeless(probe[0], plan.Beat) {
-			if probe = append(probe, s.take(min(2, s.affordable(rule.patience/4)))...); hopeless(slices.Min(probe), plan.Beat) {
-				s.outcome.Dropped = true
-				return probe
-			}
+		// One sample may have been disturbed, and must neither drop a configuration nor shape a reported time.
+		if plan.Careful || hopeless(probe[0], plan.Beat) {
+			probe = append(probe, s.take(min(2, s.affordable(rule.patience/4)))...)
+		}
+		if s.outcome.Dropped = hopeless(slices.Min(probe), plan.Beat); s.outcome.Dropped {
+			return probe
 		}
 		repeats = repeatsFor(slices.Min(probe), plan.Careful)
 	}
@@ -146,7 +151,7 @@ func (s *sampler) take(count int) (times []float64) {
 	for len(times) < count && s.err == nil {
 		size := min(count-len(times), max(opsPerBatch/ops, 1))
 		started := time.Now()
-		batch, err := s.timer.Time(slices.Repeat([]device.Sample{s.sample}, size))
+		batch, _, err := s.timer.Time(slices.Repeat([]device.Sample{s.sample}, size))
 		s.fail(err)
 		s.cost = time.Since(started) / time.Duration(size)
 		if s.overhead == nil {

@@ -34,6 +34,7 @@ var toolbox = []struct{ files, kernels []string }{
 	{[]string{"pairs", "differ"}, []string{"kerf_differ", "kerf_mark_unwritten"}},
 	{[]string{"pairs", "check"}, []string{"kerf_check"}},
 	{[]string{"survey"}, []string{"kerf_survey", "kerf_checksum"}},
+	{[]string{"twister"}, []string{"kerf_twister"}},
 	{[]string{"histogram"}, []string{"kerf_histogram"}},
 }
 

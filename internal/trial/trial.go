@@ -63,7 +63,10 @@ func (r *Runner) Prepare(job *Job) *Outcome {
 func (r *Runner) Run() *Outcome {
 	started := time.Now()
 	r.assignRoles()
-	r.reset()
+	if r.reset(); r.job.Routine != nil {
+		r.follow(r.job.Routine, started)
+		return r.conclude()
+	}
 	r.launches = r.ready(r.job.Launches)
 	r.runOneByOne(r.launches)
 	if !r.job.Proven {
@@ -155,7 +158,7 @@ func (r *Runner) conclude() *Outcome {
 	}
 	if r.err == nil {
 		for _, b := range r.buffers {
-			b.stale = false
+			b.stale, b.untouched = false, b.role == spec.In
 		}
 		if o.Status = result.Unchecked; o.Checked {
 			o.Status = result.OK

@@ -94,7 +94,7 @@ func (c *card) Record(queue func() error) (device.Graph, error) {
 	return graph(steps), err
 }
 
-func (c *card) Time(samples []device.Sample) (times []float64, err error) {
+func (c *card) Time(samples []device.Sample) (times []float64, total float64, err error) {
 	for _, s := range samples {
 		if c.log = nil; s.Before != nil {
 			err = s.Before()
@@ -105,7 +105,7 @@ func (c *card) Time(samples []device.Sample) (times []float64, err error) {
 		}
 		times, c.log = append(times, c.clock+sampleOverhead), append(c.log, "]")
 	}
-	return times, err
+	return times, total, err
 }
 
 const kernel = `__global__ void add(float* y, const float* x, int stray) {
@@ -150,7 +150,7 @@ func try(t *testing.T, c *card, adjust func(*trial.Timing), edits ...string) *tr
 	defer compiler.Close()
 	configurations, err := s.Space(c.Info(), nil, nil)
 	must(err)
-	builder, runner := job.NewBuilder(compiler), trial.NewRunner(c)
+	builder, runner := job.NewBuilder(compiler, job.NewToolbox(compiler)), trial.NewRunner(c)
 	var outcome *trial.Outcome
 	for params := range configurations.All() {
 		plan, err := s.Plan(c.Info(), nil, params)

@@ -119,7 +119,22 @@ func (l *loop) draft(problem, params space.Point) (*job.Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.builder.Draft(plan)
+	if l.Reads == nil {
+		return l.builder.Draft(plan)
+	}
+	for _, launch := range slices.Concat(plan.Setup, plan.Launches, plan.Reference) {
+		l.Reads(launch.Source)
+	}
+	for _, b := range plan.Buffers {
+		l.Reads(b.File.Path, b.ExpectFile.Path)
+	}
+	draft, err := l.builder.Draft(plan)
+	if err == nil {
+		for _, tree := range draft.Sources() {
+			l.Reads(tree.Files()...)
+		}
+	}
+	return draft, err
 }
 
 // begin finds the spec's errors before anything runs, and then opens the result
@@ -134,9 +149,12 @@ func (l *loop) begin(ctx context.Context, command string, items []item, meanwhil
 	}
 	l.builder.Submit(firsts)
 	inputs := newInputs(l.Spec)
-	for _, it := range items {
-		for _, params := range it.configs {
-			draft, err := l.draft(it.problem, params)
+	for i, it := range items {
+		for k, params := range it.configs {
+			draft := firsts[i]
+			if k > 0 {
+				draft, err = l.draft(it.problem, params)
+			}
 			if err = errors.Join(err, ctx.Err()); err != nil {
 				return nil, err
 			}
@@ -152,6 +170,8 @@ func (l *loop) begin(ctx context.Context, command string, items []item, meanwhil
 		_, _, err := first.Job(ctx)
 		if _, mismatch := errors.AsType[*job.Mismatch](err); mismatch {
 			return nil, err
+		} else if err == nil && l.Compiled != nil {
+			l.Compiled(first.Cubin())
 		}
 	}
 	return firsts, nil

@@ -26,6 +26,7 @@ type Lab struct {
 	Device   device.Info
 	Rig      Rig
 	Compiler *compile.Compiler
+	Toolbox  job.Toolbox
 }
 
 // Request is what the command line asks of a spec.
@@ -38,6 +39,11 @@ type Request struct {
 	Out      string // a result file, or ""
 	Fresh    bool   // Out may be overwritten
 	Timeout  time.Duration
+
+	// Reads, if set, learns of the files that the results rest on.
+	Reads func(paths ...string)
+	// Compiled, if set, gets a Bare spec's machine code before it runs.
+	Compiled func(cubin []byte)
 }
 
 // Observer follows a loop. All calls come from the loop's goroutine.
@@ -62,7 +68,7 @@ type loop struct {
 }
 
 func newLoop(lab Lab, request Request, observer Observer) *loop {
-	return &loop{Lab: lab, Request: request, observer: observer, builder: job.NewBuilder(lab.Compiler), report: result.NewReport(&lab.Device)}
+	return &loop{Lab: lab, Request: request, observer: observer, builder: job.NewBuilder(lab.Compiler, lab.Toolbox), report: result.NewReport(&lab.Device)}
 }
 
 func (l *loop) note(notes ...string) {
@@ -116,7 +122,7 @@ func (l *loop) try(ctx context.Context, draft *job.Draft, adjust func(*trial.Job
 		return nil, nil, at(plan.Problem, o.Refusal)
 	}
 	r.Status, r.Message, r.Output, r.Dropped = o.Status, o.Message, o.Output, o.Dropped
-	r.Notes = append(notes, o.Notes...)
+	r.Notes, r.Difference, r.Counted = append(notes, o.Notes...), o.Difference, o.Counted
 	if o.Checked {
 		r.MaxError = &o.MaxError
 	}
@@ -131,9 +137,17 @@ func (l *loop) try(ctx context.Context, draft *job.Draft, adjust func(*trial.Job
 }
 
 func (l *loop) rate(r *result.Result, plan *spec.Plan, o *trial.Outcome) {
+	if o.Counted != nil && o.Status.Passed() {
+		if r.Time = new(o.Counted.Time()); plan.Spec.Bare.Apart {
+			r.Each = o.Counted.Each
+		}
+	}
 	if len(o.Times) == 0 {
 		return
 	}
 	r.Time = new(result.Summarize(o.Times, o.Repeats))
+	if plan.Spec.Bare != nil {
+		return // nothing says how much of its arrays it uses
+	}
 	r.Rate(result.Work{Bytes: plan.Bytes, Flops: plan.Flops, Math: plan.Spec.Work.Math, Footprint: o.Footprint, Warm: plan.Timing.Warm}, l.Device)
 }

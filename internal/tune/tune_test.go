@@ -12,6 +12,7 @@ import (
 
 	"kerf/internal/compile"
 	"kerf/internal/device"
+	"kerf/internal/job"
 	"kerf/internal/kerftest"
 	"kerf/internal/result"
 	"kerf/internal/spec"
@@ -65,7 +66,7 @@ func (s *script) tune(t *testing.T, dir string) *result.Report {
 	card := device.Info{Kind: device.KindCUDA, CC: 90}
 	compiler, _ := compile.New(&pool, kerftest.Toolkit(t), compile.TargetOf(card), time.Minute)
 	defer compiler.Close()
-	report, err := Sweep(t.Context(), Lab{card, s, compiler}, Request{Spec: parsed, Out: filepath.Join(dir, "out.jsonl")}, silence{})
+	report, err := Sweep(t.Context(), Lab{card, s, compiler, job.NewToolbox(compiler)}, Request{Spec: parsed, Out: filepath.Join(dir, "out.jsonl")}, silence{})
 	if err != nil {
 		t.Fatal(err)
 	}

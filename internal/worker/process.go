@@ -74,12 +74,14 @@ func (p *Process) Yield() {
 	_ = syscall.Setpriority(syscall.PRIO_PGRP, p.command.Process.Pid, 10) // a courtesy only
 }
 
-// Call sends a request and waits for its reply.
-func (p *Process) Call(ctx context.Context, timeout time.Duration, request, reply any) error {
+// Exchange sends any number of requests, and waits for the oldest reply that is owed.
+func (p *Process) Exchange(ctx context.Context, timeout time.Duration, reply any, requests ...any) (err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, ErrTimeout)
 	defer cancel()
 	disarm := context.AfterFunc(ctx, p.Kill)
-	err := p.encoder.Encode(request)
+	for i := 0; i < len(requests) && err == nil; i++ {
+		err = p.encoder.Encode(requests[i])
+	}
 	if err == nil {
 		err = p.decoder.Decode(reply)
 	}

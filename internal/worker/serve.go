@@ -33,7 +33,8 @@ func Serve[Request, Reply any](scratch string, answer func(*Request) Reply) {
 		}
 		os.Exit(1)
 	}
-	requests := make(chan *Request)
+	// With room for a request that was sent ahead, the parent's end is seen while the one before it hangs.
+	requests := make(chan *Request, 1)
 	go func() {
 		for decoder := gob.NewDecoder(os.NewFile(requestsFD, "requests")); ; {
 			request := new(Request)

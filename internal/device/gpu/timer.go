@@ -21,60 +21,68 @@ type stopwatch struct {
 	events  []driver.Event
 }
 
-func (g *GPU) Time(samples []device.Sample) ([]float64, error) {
-	if g.gate == nil {
-		host, p, err := driver.AllocMapped(4)
-		if err != nil {
-			return nil, classify(err)
-		}
-		g.gate, g.gatePtr = (*atomic.Uint32)(host), p
-		g.gate.Store(0)
+func (g *GPU) Time(samples []device.Sample) (times []float64, total float64, err error) {
+	if err = g.equip(2*len(samples) + 1); err == nil {
+		err = g.behindGate(func() error { return g.queue(samples) })
 	}
-	times, err := g.elapsed(samples)
-	return times, classify(err)
+	if err == nil {
+		err = g.stream.Synchronize()
+	}
+	between := func(from, to int) float64 {
+		var ms float32
+		if err == nil {
+			ms, err = driver.Milliseconds(g.events[from], g.events[to])
+		}
+		return 1000 * float64(ms)
+	}
+	for i := range samples {
+		times = append(times, between(2*i+1, 2*i+2))
+	}
+	if total = between(0, 2*len(samples)); err != nil {
+		return nil, 0, classify(err)
+	}
+	return times, total, nil
 }
 
 func (g *GPU) Gated() bool { return !g.ungated }
 
-func (g *GPU) elapsed(samples []device.Sample) ([]float64, error) {
-	for len(g.events) < 2*len(samples) {
+// equip makes the gate and enough events.
+func (g *GPU) equip(events int) error {
+	if g.gate == nil {
+		host, p, err := driver.AllocMapped(4)
+		if err != nil {
+			return err
+		}
+		g.gate, g.gatePtr = (*atomic.Uint32)(host), p
+		g.gate.Store(0)
+	}
+	for len(g.events) < events {
 		event, err := driver.NewEvent()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		g.events = append(g.events, event)
 	}
-	if err := g.behindGate(func() error { return g.queue(samples) }); err != nil {
-		return nil, err
-	}
-	if err := g.stream.Synchronize(); err != nil {
-		return nil, err
-	}
-	times := make([]float64, len(samples))
-	for i := range times {
-		ms, err := driver.Milliseconds(g.events[2*i], g.events[2*i+1])
-		if err != nil {
-			return nil, err
-		}
-		times[i] = 1000 * float64(ms)
-	}
-	return times, nil
+	return nil
 }
 
 func (g *GPU) queue(samples []device.Sample) error {
+	if err := g.stream.Record(g.events[0]); err != nil {
+		return err
+	}
 	for i, s := range samples {
 		if s.Before != nil {
 			if err := s.Before(); err != nil {
 				return err
 			}
 		}
-		if err := g.stream.Record(g.events[2*i]); err != nil {
+		if err := g.stream.Record(g.events[2*i+1]); err != nil {
 			return err
 		}
 		if err := s.Timed(); err != nil {
 			return err
 		}
-		if err := g.stream.Record(g.events[2*i+1]); err != nil {
+		if err := g.stream.Record(g.events[2*i+2]); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,8 @@
-// Package nvml binds the read-only part of NVIDIA's management library.
+// Package nvml binds NVIDIA's management library.
 package nvml
 
 import (
+	"errors"
 	"fmt"
 	"unsafe"
 
@@ -16,11 +17,14 @@ const (
 
 const (
 	clockSM          = 1
+	notSupported     = 3
+	noPermission     = 4
 	insufficientSize = 7
 )
 
 // Card is one GPU.
 type Card struct {
+	library                   ffi.Library
 	handle                    uintptr
 	clock, reasons, processes ffi.Func
 }
@@ -31,7 +35,7 @@ func Open(uuid string) (*Card, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading NVML: %w", err)
 	}
-	var c Card
+	c := Card{library: lib}
 	var start, find ffi.Func
 	err = lib.Require(map[string]*ffi.Func{
 		"nvmlInit_v2": &start, "nvmlDeviceGetHandleByUUID": &find, "nvmlDeviceGetClockInfo": &c.clock,
@@ -67,4 +71,29 @@ func (c *Card) Read() Reading {
 		processes = 0
 	}
 	return Reading{int(mhz), reasons, int(processes)}
+}
+
+// LockClock holds the SMs at this clock until UnlockClock, even after the process has ended.
+func (c *Card) LockClock(mhz int) error {
+	return c.change("nvmlDeviceSetGpuLockedClocks", uintptr(mhz), uintptr(mhz))
+}
+
+// UnlockClock leaves the clock to the card.
+func (c *Card) UnlockClock() error { return c.change("nvmlDeviceResetGpuLockedClocks") }
+
+func (c *Card) change(name string, args ...uintptr) error {
+	f := c.library.Find(name)
+	if f == 0 {
+		return fmt.Errorf("NVML has no %s", name)
+	}
+	switch status := f.Call(append([]uintptr{c.handle}, args...)...); status {
+	case 0:
+		return nil
+	case noPermission:
+		return errors.New("only root may change a GPU's clock")
+	case notSupported:
+		return errors.New("this GPU's clock cannot be locked")
+	default:
+		return fmt.Errorf("%s: status %d", name, status)
+	}
 }

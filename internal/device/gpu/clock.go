@@ -1,0 +1,25 @@
+package gpu
+
+import (
+	"kerf/internal/deny"
+	"kerf/internal/device"
+	"kerf/internal/nvidia/nvml"
+)
+
+// UnlockedClock leaves the clock to the card.
+const UnlockedClock = 1
+
+// SetClock locks a card's SM clock, for all its users, until it is set again.
+func SetClock(info device.Info, mhz int) error {
+	if err := deny.Check(deny.Clocks, "changing the clock"); err != nil {
+		return err
+	}
+	card, err := nvml.Open(info.UUID)
+	if err != nil {
+		return err
+	}
+	if mhz == UnlockedClock {
+		return card.UnlockClock()
+	}
+	return card.LockClock(mhz)
+}

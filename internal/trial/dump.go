@@ -1,0 +1,64 @@
+package trial
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strconv"
+
+	"kerf/internal/blame"
+	"kerf/internal/device"
+	"kerf/internal/human"
+	"kerf/internal/spec"
+)
+
+// dump writes a buffer of 32-bit words to a file.
+func (r *Runner) dump(b *buffer, path, format string) {
+	r.do(func() error {
+		file, err := os.Create(path)
+		if errors.Is(err, os.ErrNotExist) {
+			return blame.Input.Errorf("dumping %s: %v", b.Name, err)
+		}
+		chunk := make([]byte, min(b.Bytes(), transferBytes))
+		var text []byte
+		for done := int64(0); done < b.Bytes() && err == nil; done += transferBytes {
+			out := chunk[:min(b.Bytes()-done, transferBytes)]
+			if err := r.dev.Read(out, b.at+device.Ptr(done)); err != nil {
+				return errors.Join(err, file.Close())
+			}
+			if format != spec.DumpRaw {
+				text = appendFields(text[:0], out, format)
+				if out = text; done == 0 {
+					out = text[1:]
+				}
+			}
+			_, err = file.Write(out)
+		}
+		if err == nil {
+			err = file.Close()
+		} else if file != nil {
+			file.Close()
+		}
+		if err != nil {
+			return fmt.Errorf("dumping %s: %w", b.Name, err)
+		}
+		return nil
+	})
+}
+
+// appendFields puts a comma before each word, and leaves the field of a zero word empty.
+func appendFields(text, words []byte, format string) []byte {
+	for ; len(words) > 0; words = words[4:] {
+		text = append(text, ',')
+		switch word := binary.LittleEndian.Uint32(words); {
+		case word == 0:
+		case format == spec.DumpInts:
+			text = strconv.AppendUint(text, uint64(word), 10)
+		default:
+			text = append(text, human.Fixed(math.Float32frombits(word), 2)...)
+		}
+	}
+	return text
+}
