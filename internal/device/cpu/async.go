@@ -101,17 +101,17 @@ func (w *warp) copyForLane(to, from *access, lane int, wanted uint64) {
 	if wanted > to.bytes {
 		w.stop(w.fault(lane, "cp.async reads %d bytes for a copy of %d", wanted, to.bytes))
 	}
+	var data [16]byte
 	if wanted > 0 {
 		partial := *from
 		partial.absent = to.bytes - wanted
 		address := (w.reg(from.base)[lane] + from.offset) & from.mask
 		s := w.findSpan(&partial, lane, address)
-		copy(place, bytesAt(s.place+address-s.start, wanted))
+		copy(data[:], bytesAt(s.place+address-s.start, wanted))
 	}
-	clear(place[wanted:])
+	w.storeShared(to, lane, func() { copy(place, data[:]) })
 	q := &w.copyQueues()[lane]
 	pending := pendingCopy{w.block.sharedOffset(w.core.places[lane]), uint32(to.bytes), q.committed}
-	w.noteWrite(to, lane, pending.offset, pending.bytes, true)
 	w.block.races.Begin(pending.offset, pending.bytes)
 	q.pending = append(q.pending, pending)
 }

@@ -174,7 +174,8 @@ func (d *Detector) Peek(offset, bytes uint32, by Access) Conflict {
 	cells := d.span(offset, bytes)
 	for i := range cells {
 		c := &cells[i]
-		if c.write&sameInBlock != 0 || c.write&sameInWarp != 0 && c.write.warp() == by.warp() {
+		agreed := c.write&sameInBlock != 0 || c.write&sameInWarp != 0 && c.write.warp() == by.warp()
+		if agreed && !c.write.InFlight() {
 			continue
 		}
 		if conflict := d.unorderedWrite(c, by); conflict.With != 0 {
@@ -199,7 +200,7 @@ func (d *Detector) Write(offset, bytes uint32, by Access, changed bool) Conflict
 	cells := d.span(offset, bytes)
 	for i := range cells {
 		c := &cells[i]
-		if !changed && c.write >= d.epoch && !c.write.InFlight() {
+		if !changed && c.write >= d.epoch {
 			same := sameInWarp
 			if c.write.warp() != by.warp() {
 				same = sameInBlock
@@ -236,7 +237,7 @@ func (d *Detector) Begin(offset, bytes uint32) {
 	d.inFlight++
 	cells := d.span(offset, bytes)
 	for i := range cells {
-		cells[i].write = cells[i].write&^(sameInWarp|sameInBlock) | inFlight
+		cells[i].write |= inFlight
 	}
 }
 

@@ -103,3 +103,11 @@ KERNEL(manyReadsBeforeOneBarrier) {
   __syncthreads();
   out[T] = tile[63 - T];
 }
+
+KERNEL(sameCopyFromAll) {
+  __shared__ int one;
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"((int)__cvta_generic_to_shared(&one)), "l"(in + 60) : "memory");
+  asm volatile("cp.async.wait_all;" ::: "memory");
+  __syncthreads();
+  out[T] = one;
+}
