@@ -30,7 +30,7 @@ var commands = []string{
 }
 
 // measured matches what differs between any two runs: times, rates and latencies.
-var measured = regexp.MustCompile(`\d+\.(\d+)( ms| \n|  /|%| ops/s| x| GB/s)|(?m:^\d,\d+\.\d+$|far: [\d.]+$)`)
+var measured = regexp.MustCompile(`\d+\.(\d+)( ms| \n|  /|%| ops/s| x| GB/s)|(?m:^\d,\d+\.\d+$)|(?s:Average latency across.*Near pages: [\d.]+)`)
 
 func (s sides) compareOutput(kernels string) {
 	must(os.WriteFile("words", []byte("0123456789abcdef"), 0o666))
@@ -51,13 +51,13 @@ func (s sides) compareOutput(kernels string) {
 		mask := func(text string) string {
 			return measured.ReplaceAllStringFunc(text, func(figure string) string {
 				m := measured.FindStringSubmatch(figure)
-				return fmt.Sprint("<", len(m[1]), ">", m[2])
+				return fmt.Sprint("<", len(m[1]), " ", strings.Count(figure, "\n"), ">", m[2])
 			})
 		}
 		same := mask(texts[0]) == mask(texts[1]) && bytes.Equal(dumps[0], dumps[1])
 		fmt.Printf("%s\n  %d bytes of stdout and %d of dump: %s\n", command, len(texts[1]), len(dumps[1]), launch.Verdict(same, "being the same, times aside"))
 		if !same {
-			fmt.Printf("dumps equal: %v\npeer:\n%skerf:\n%s", bytes.Equal(dumps[0], dumps[1]), texts[0], texts[1])
+			fmt.Printf("dumps equal: %v\npeer:\n%.600s\nkerf:\n%.600s\n", bytes.Equal(dumps[0], dumps[1]), texts[0], texts[1])
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"log"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"slices"
@@ -30,12 +31,13 @@ var (
 )
 
 // editor changes the kernel's code to something that no cache has seen.
+// NVRTC's is keyed on the compiled form, which a comment or a rounded digit would not change.
 type editor struct{ source string }
 
 func (e editor) save(edit bool) {
 	text := e.source
 	if edit {
-		if text = strings.Replace(text, "0.0f", fmt.Sprintf("0.%df", time.Now().UnixNano()), 1); text == e.source {
+		if text = strings.Replace(text, "0.0f", fmt.Sprintf("%d.0f", rand.IntN(1<<24)), 1); text == e.source {
 			log.Fatal("the kernel has no 0.0f to edit")
 		}
 	}

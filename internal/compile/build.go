@@ -61,6 +61,9 @@ func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
 			r.Environment = os.Environ() // a resident worker's own is another caller's
 		}
 		r.Program.Names, r.Precompile = slices.Sorted(maps.Keys(names)), precompile
+		if r.Tool == runtimeCompiler && b.program.plain && !namesRuntime(r.Program.Names...) {
+			r.Program.Options = append(slices.Clone(r.Program.Options), "-minimal")
+		}
 		return c.run(r, unit)
 	}
 	if unit.Source.Kind == source.PTX && c.kit.JitLink == "" {

@@ -128,7 +128,7 @@ func TestPrecompiledHeadersHoldNothingOfTheUsers(t *testing.T) {
 			t.Fatalf("step %d stores no %s", step, want)
 		}
 	}
-	if files, _ := filepath.Glob(pool.idle[0].scratch.Path() + "/pch/*"); len(files) != 1 && (c.kit.Major > 12 || c.kit.Minor >= 8) {
+	if files, _ := filepath.Glob(pool.idle[0].scratch.Path() + "/pch/*"); len(files) != 1 && c.kit.AtLeast(12, 8) {
 		t.Errorf("the worker holds %d precompiled headers, want 1", len(files))
 	}
 }
@@ -146,6 +146,19 @@ func TestACrashCostsOneUnit(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	build(t, c, Unit{Source: load(t, t.TempDir(), "k.cu", "__global__ void k() {}")})
+}
+
+func TestTexturesAndRuntimeTypesNeedNoInclude(t *testing.T) {
+	t.Setenv("KERF_CACHE", t.TempDir())
+	c, _ := start(t, Target{CC: 90})
+	for text, unit := range map[string]Unit{
+		"__global__ void k(float* y, unsigned long long t) { *y = tex1Dfetch<float>(t, 0); }": {Kernels: []string{"k"}},
+		"__global__ void k(HANDLE) {}":               {Kernels: []string{"k"}, Defines: []Define{{"HANDLE", "cudaTextureObject_t"}}},
+		"template <class T> __global__ void k(T) {}": {Kernels: []string{"k<cudaError_t>"}},
+	} {
+		unit.Source = load(t, t.TempDir(), "k.cu", text)
+		build(t, c, unit)
+	}
 }
 
 func TestCubinGivesSizes(t *testing.T) {

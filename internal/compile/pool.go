@@ -12,6 +12,10 @@ import (
 // lifetime is how many programs a worker compiles, since NVRTC keeps a little memory from each.
 const lifetime = 200
 
+// keepHeap stops glibc from handing NVRTC's memory back after each program, and
+// faulting it in again for the next. That is a fifth of a small kernel's compile.
+var keepHeap = []string{"MALLOC_ARENA_MAX=1", "MALLOC_TRIM_THRESHOLD_=134217728", "MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TOP_PAD_=16777216"}
+
 // Pool holds idle compile workers. The zero Pool is ready for use.
 type Pool struct {
 	mutex sync.Mutex
@@ -29,7 +33,7 @@ func startMember() (*member, error) {
 	if err != nil {
 		return nil, err
 	}
-	process, err := worker.Start(workerRole, scratch.Path())
+	process, err := worker.Start(workerRole, keepHeap, scratch.Path())
 	if err != nil {
 		scratch.Remove()
 		return nil, err

@@ -28,12 +28,22 @@ func embeddedText(name string) string {
 type program struct {
 	key    string
 	prefix string // identifies what may be precompiled; "" if that isn't worth it
+	plain  bool   // it needs none of the names that runtimePrefixes start
 	main   request
 	nvcc   request
 }
 
 // heavyHeader matches the headers that take far longer than a kernel to compile.
 var heavyHeader = regexp.MustCompile(`^(cub/|cuda/|thrust/|cooperative_groups)`)
+
+// runtimePrefixes start the names of textures, surfaces and the CUDA runtime. A
+// source that has none compiles a fifth faster without their declarations.
+var runtimePrefixes = []string{"cuda", "CU", "tex", "surf", "__cuda", "__CUDART", "__tex", "__surf", "__nv_", "library"}
+
+func namesRuntime(texts ...string) bool {
+	all := strings.Join(texts, " ")
+	return slices.ContainsFunc(runtimePrefixes, func(prefix string) bool { return strings.Contains(all, prefix) })
+}
 
 // assemble lays a program out as: the toolkit's includes, the end of what may be
 // precompiled, the macros, the source. So a macro never reaches NVIDIA's headers,
@@ -58,11 +68,14 @@ func (c *Compiler) assemble(unit Unit) *program {
 
 	headers := standardHeaders(c.kit, tree)
 	front, hostFront, heavy := implicitIncludes(tree), "", false
+	p.plain = c.kit.AtLeast(12, 4) && !tree.Untracked && !tree.HostCode && !tree.MentionsPrefix(runtimePrefixes...) &&
+		!namesRuntime(define.String()) && !namesRuntime(unit.Options...)
 	for _, include := range tree.Outside {
 		text, standard := headers[include.Name]
 		if real := c.kit.Header(include.Name); !standard && real != "" {
 			text = "#include " + strconv.Quote(real) + "\n"
 		}
+		p.plain = p.plain && strings.HasPrefix(text, "#include <kerf/")
 		if include.Movable {
 			hostFront += fmt.Sprintf("#if __has_include(<%s>)\n#include <%[1]s>\n#endif\n", include.Name)
 		}

@@ -20,6 +20,9 @@ import (
 // startLimit allows for a driver that must first wake several cards.
 const startLimit = 2 * time.Minute
 
+// oneQueue suits kerf's one stream. The driver's usual eight take over 100 ms more to make and to end.
+var oneQueue = []string{"CUDA_DEVICE_MAX_CONNECTIONS=1"}
+
 // Rig is a device. One goroutine may use it at a time.
 type Rig struct {
 	Info   device.Info
@@ -34,7 +37,7 @@ type Rig struct {
 
 // Start returns as soon as it knows what the device is, while that is still starting.
 func Start(ctx context.Context, choice Choice) (*Rig, error) {
-	process, err := worker.Start(workerRole)
+	process, err := worker.Start(workerRole, oneQueue)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +115,7 @@ func (r *Rig) Revive() error {
 	if r.process != nil {
 		return nil
 	}
-	process, err := worker.Start(workerRole)
+	process, err := worker.Start(workerRole, oneQueue)
 	if err == nil {
 		r.adopt(process)
 	}

@@ -143,6 +143,16 @@ func digest(parts ...string) string {
 // Mentions reports whether name occurs outside comments and strings.
 func (t *Tree) Mentions(name string) bool { return t.words[name] > 0 }
 
+// MentionsPrefix reports whether any such name starts with one of the prefixes.
+func (t *Tree) MentionsPrefix(prefixes ...string) bool {
+	for word := range t.words {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) }) {
+			return true
+		}
+	}
+	return false
+}
+
 // Declares reports whether the source has its own macro or type alias of this name.
 func (t *Tree) Declares(name string) bool { return t.declared[name] }
 

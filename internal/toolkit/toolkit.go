@@ -26,6 +26,11 @@ type Toolkit struct {
 // Version is the CUDA release, such as "13.0".
 func (t *Toolkit) Version() string { return fmt.Sprintf("%d.%d", t.Major, t.Minor) }
 
+// AtLeast reports whether the toolkit is of this release or a later one.
+func (t *Toolkit) AtLeast(major, minor int) bool {
+	return t.Major > major || t.Major == major && t.Minor >= minor
+}
+
 // Header returns the path of one of the toolkit's headers, or "".
 func (t *Toolkit) Header(name string) string {
 	for _, dir := range t.Includes {

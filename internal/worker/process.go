@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -38,7 +39,8 @@ type Process struct {
 }
 
 // Start starts a worker, whose main must pass role to Role and then call Serve.
-func Start(role string, args ...string) (*Process, error) {
+// It gets the variables in defaults unless this process has its own values for them.
+func Start(role string, defaults []string, args ...string) (*Process, error) {
 	childReads, requests, err := os.Pipe()
 	if err != nil {
 		return nil, fmt.Errorf("starting a worker: %w", err)
@@ -55,6 +57,7 @@ func Start(role string, args ...string) (*Process, error) {
 		// Unlike its path, this is still the running program after a rebuild.
 		Path:       "/proc/self/exe",
 		Args:       append([]string{"kerf", rolePrefix + role}, args...),
+		Env:        slices.Concat(defaults, os.Environ()),
 		ExtraFiles: []*os.File{childReads, childWrites},
 		Stderr:     &p.stderr,
 		// In a group of its own it misses Ctrl-C, and its children can be killed with it.
