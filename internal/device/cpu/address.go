@@ -132,7 +132,7 @@ func (w *warp) findRegion(lane int, address uint64) (*region, space) {
 	if a := w.core.owner(address); a != nil {
 		return &a.region, global
 	}
-	return nil, generic
+	return w.core.heap.find(address), global
 }
 
 func (w *warp) findSpan(a *access, lane int, address uint64) span {
@@ -154,6 +154,8 @@ func (a *access) problem(address uint64, r *region, home space) string {
 	switch {
 	case r == nil && address < nearNull:
 		return fmt.Sprintf("illegal address: %s at %#x, through a null pointer", a, address)
+	case r == nil && address>>heapWindowBits-heapStart>>heapWindowBits < 1<<32:
+		return fmt.Sprintf("illegal address: %s at %#x, which is not in a live block from malloc", a, address)
 	case r == nil:
 		return fmt.Sprintf("out of bounds: %s at %#x, which is in no buffer", a, address-a.space.origin())
 	case a.space != generic && a.space != home:

@@ -39,6 +39,43 @@ func TestTransfers(t *testing.T) {
 	}
 }
 
+func TestZeroKeepsItsNeighbours(t *testing.T) {
+	const size, margin = 3 << 20, 4099
+	d := cpu.Open()
+	p, err := d.Alloc(size)
+	must(t, err)
+	got, want := make([]byte, size), bytes.Repeat([]byte{1}, size)
+	must(t, d.Write(p, want))
+	must(t, d.Zero(p+margin, size-2*margin))
+	clear(want[margin : size-margin])
+	if must(t, d.Read(got, p)); !bytes.Equal(got, want) {
+		t.Error("other bytes were cleared than those asked for")
+	}
+	must(t, d.Close())
+}
+
+func TestUnloadGivesEverythingBack(t *testing.T) {
+	r := compile(t, `__device__ char* kept[4096]; KERNEL(leak) { out[0] = (kept[in[0]] = (char*)malloc(5 << 20)) != nullptr; }`)
+	inUse := func(rounds int) uint64 {
+		for range rounds {
+			must(t, r.run("leak", 1, 1))
+			r.expect(t, 1, func(int) int { return 1 }) // a second such block would not fit
+			must(t, r.module.Unload())
+			must(t, r.Free(r.buffer("passing")-padding))
+			var err error
+			r.module, err = r.Load(r.image)
+			must(t, err)
+		}
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return stats.HeapAlloc
+	}
+	if before, after := inUse(10), inUse(1000); after > before+100<<10 {
+		t.Errorf("%d bytes were in use, and %d after 1000 more loads", before, after)
+	}
+}
+
 func TestEachLoadHasItsOwnVariables(t *testing.T) {
 	const source = `__device__ int counter = 5; __constant__ int step; KERNEL(count) { out[0] = counter += step; }`
 	r := compile(t, source)

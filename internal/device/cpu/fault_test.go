@@ -35,6 +35,9 @@ func TestFaults(t *testing.T) {
 		{"constantPastEnd", 1, 5, "at byte 16 of table, which has 16 bytes", "thread (4, 0, 0)"},
 		{"sharedPastEnd", 1, 32, "at byte 128 of shared first, which has 128 bytes", "thread (31, 0, 0)"},
 		{"dynamicPastEnd", 1, 1, "at byte 0 of dynamic shared tile, which has 0 bytes", ""},
+		{"heapPastEnd", 1, 4, "at byte 12 of a block from malloc, which has 12 bytes", "thread (3, 0, 0)"},
+		{"useAfterFree", 1, 1, "not in a live block from malloc", ""},
+		{"freeTwice", 1, 1, "not a live block from malloc", ""},
 		{"localPastEnd", 1, 9, "at byte 32 of local memory, which has 32 bytes", "thread (8, 0, 0)"},
 
 		{"unwritten", 1, 64, "uninitialized shared memory: nothing wrote byte 252 of shared tile", "thread (0, 0, 0)"},

@@ -53,9 +53,10 @@ func load(t *testing.T, image []byte) *rig {
 	return r
 }
 
-// buffer has padding on both sides, as a trial's does.
+// padding is on both sides of a buffer, as in a trial.
+const padding = 256
+
 func (r *rig) buffer(name string) device.Ptr {
-	const padding = 256
 	p, err := r.Alloc(4*words + 2*padding)
 	must(r.t, err)
 	r.Label(name, p+padding, 4*words)

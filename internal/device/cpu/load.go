@@ -15,6 +15,7 @@ type load struct {
 	elements     []element // those that something reads
 	elementBytes uint32
 	gather       mover
+	plainWords   bool // of 32 bits, with no sign to extend
 }
 
 type element struct {
@@ -33,7 +34,7 @@ func (l *lowerer) load() {
 		l.loadParameter(results, t, offset)
 		return
 	}
-	ld := &load{elementBytes: uint32(size), gather: gatherer(t)}
+	ld := &load{elementBytes: uint32(size), gather: gatherer(t), plainWords: size == 4 && t.Kind != alu.Signed}
 	offset, inFrame := l.namedVariable(&operands[1], &l.function.locals, size*count)
 	if !inFrame {
 		if ld.access = l.access(&operands[1], s, size*count, "read"); strong || l.precedesAtomic() {

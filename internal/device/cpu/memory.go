@@ -36,16 +36,20 @@ type region struct {
 	readOnly bool
 }
 
+// worthMapping is the size from which memory is mapped, so that it goes back to the system as soon as it is freed.
+const worthMapping = 1 << 20
+
 type allocation struct {
 	whole  []byte
 	mapped bool
 	region
 }
 
-// memory is the global memory. It changes only between launches.
+// memory is the global memory. But for the heap, it changes only between launches.
 type memory struct {
 	allocations []*allocation // by window, from firstAllocation on; nil once freed
 	used        int64
+	heap        heap
 }
 
 // alignedBytes returns zeroed memory that atomic operations can work on.
@@ -76,7 +80,6 @@ func (m *memory) Alloc(bytes int64) (device.Ptr, error) {
 }
 
 func (m *memory) allocate(bytes int64) (*allocation, error) {
-	const worthMapping = 1 << 20 // mapped memory goes back to the system as soon as it is freed
 	a := &allocation{mapped: bytes >= worthMapping}
 	switch {
 	case bytes < 0:
@@ -170,6 +173,15 @@ func (m *memory) Copy(dst, src device.Ptr, bytes int64) error {
 
 func (m *memory) Zero(dst device.Ptr, bytes int64) error {
 	data, err := m.view(dst, bytes)
+	if page := os.Getpagesize(); len(data) >= worthMapping && m.owner(uint64(dst)).mapped {
+		// Pages given back read as zeros, and cost nothing until they are touched.
+		first := int(-placeOf(data) % uint64(page))
+		end := first + (len(data)-first)/page*page
+		if unix.Madvise(data[first:end], unix.MADV_DONTNEED) == nil {
+			clear(data[:first])
+			data = data[end:]
+		}
+	}
 	clear(data)
 	return err
 }

@@ -45,6 +45,7 @@ func (m *module) Unload() (err error) {
 		err = errors.Join(err, m.memory.Free(device.Ptr(a.start)))
 	}
 	clear(m.variables)
+	m.memory.heap.releaseAll(m)
 	return err
 }
 

@@ -2,9 +2,11 @@ package cpu
 
 import (
 	"slices"
+	"unsafe"
 
 	"kerf/internal/device/cpu/alu"
 	"kerf/internal/device/cpu/race"
+	"kerf/internal/device/cpu/simd"
 	"kerf/internal/ptx"
 )
 
@@ -17,16 +19,22 @@ type pattern struct {
 	low, high int64   // of the distances
 	bits      uint64  // their OR
 	ticket    race.Ticket
+	// These say that some lanes are not a word after, and not at, the lane before in their group of four.
+	notConsecutive, notSame bool
 }
 
 const patternsPerBlock = 8
 
 func (p *pattern) learn(base *alu.Vec) {
 	p.base, p.low, p.high, p.bits, p.ticket = *base, 0, 0, 0, race.Ticket{}
+	p.notConsecutive, p.notSame = false, false
 	for lane, address := range base {
 		distance := int64(int32(address - base[0]))
 		p.distances[lane] = uint64(distance)
 		p.low, p.high, p.bits = min(p.low, distance), max(p.high, distance), p.bits|uint64(distance)
+		if step := distance - int64(p.distances[lane&^3]); lane%4 != 0 {
+			p.notConsecutive, p.notSame = p.notConsecutive || step != int64(lane%4*4), p.notSame || step != 0
+		}
 	}
 }
 
@@ -67,7 +75,11 @@ func (w *warp) loadByPattern(p *pattern, load *load) bool {
 		}
 	}
 	for _, e := range load.elements {
-		load.gather(&w.regs[e.result], &p.distances, place+e.offset, allLanes)
+		if load.plainWords && !(p.notConsecutive && p.notSame) {
+			simd.Spread32(&w.regs[e.result], unsafe.Pointer(at[byte](place+e.offset)), &p.distances, p.notSame)
+		} else {
+			load.gather(&w.regs[e.result], &p.distances, place+e.offset, allLanes)
+		}
 	}
 	return true
 }

@@ -15,7 +15,7 @@ KERNEL(clusterBarrier) { asm volatile("barrier.cluster.arrive;"); }
 KERNEL(clusterRank) { asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(out[0])); }
 extern "C" __global__ void __cluster_dims__(2) clusterSize(int* out, int* in) { out[0] = 1; }
 KERNEL(texture) { out[0] = tex1Dfetch<int>(*(cudaTextureObject_t*)in, T); }
-KERNEL(heap) { *(void**)out = malloc(8); }
+extern "C" __device__ int elsewhere(); KERNEL(undefined) { out[0] = elsewhere(); }
 KERNEL(oddModifier) { asm("vmax.s32.s32.s32.sat %0, %1, %1;" : "=r"(out[0]) : "r"(in[0])); }
 __device__ __noinline__ int inner() { asm volatile("wgmma.commit_group.sync.aligned;"); return T; } // inCallee
 KERNEL(inCallee) { out[0] = inner(); }
@@ -24,7 +24,7 @@ __device__ int (*table[])() = {seven, inner};
 KERNEL(besideThem) { out[T] = table[in[0]](); }
 KERNEL(throughPointer) { out[T] = table[in[1]](); }
 `
-	r := compile(t, source)
+	r := compile(t, source, "-rdc=true")
 	for kernel, feature := range map[string]string{
 		"wgmma":          "wgmma (wgmma.fence.sync.aligned)",
 		"tma":            "TMA (cp.async.bulk.commit_group)",
@@ -32,7 +32,7 @@ KERNEL(throughPointer) { out[T] = table[in[1]](); }
 		"clusterRank":    "clusters (%cluster_ctarank)",
 		"clusterSize":    "clusters",
 		"texture":        "textures (tex.1d",
-		"heap":           "the device heap (malloc)",
+		"undefined":      "calls of the undefined function elsewhere",
 		"oddModifier":    "the instruction vmax.s32.s32.s32.sat",
 		"inCallee":       "wgmma",
 	} {

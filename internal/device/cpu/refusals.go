@@ -16,7 +16,6 @@ var missingFeatures = []struct {
 	{"tcgen05", regexp.MustCompile(`^tcgen05\b`)},
 	{"sparse matrix instructions", regexp.MustCompile(`^mma\.sp\b`)},
 	{"multimem", regexp.MustCompile(`^multimem\b`)},
-	{"the device heap", regexp.MustCompile(`^(malloc|free)$`)},
 	{"dynamic parallelism", regexp.MustCompile(`^_*cuda(CDP2)?(Launch|GetParameterBuffer)`)},
 }
 

@@ -13,6 +13,8 @@ var systemCalls = map[string]struct {
 }{
 	"vprintf":      {2, printf},
 	"__assertfail": {5, assertFail},
+	"malloc":       {1, malloc},
+	"free":         {1, free},
 }
 
 func (l *lowerer) callSystem(name string, site callSite) {

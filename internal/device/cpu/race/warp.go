@@ -85,20 +85,33 @@ func (d *Detector) readCells(w Warp, addresses *alu.Vec) (rest uint32) {
 func (d *Detector) WriteSettled(w Warp, addresses *alu.Vec) (rest uint32) {
 	d.beforeWrite()
 	all, shift, count, epoch := d.cells, d.shift%64, uint64(w.Bytes>>d.shift), d.epoch
+	untouched := func(c *cell) bool {
+		return c.write < epoch && (c.read < epoch || c.otherRead < epoch && (c.read^w.By)&warpBits == 0)
+	}
+	if count == 1 && w.Lanes == 1<<alu.Lanes-1 {
+		for lane, address := range addresses {
+			if c := &all[(address-w.Origin)>>shift]; untouched(c) {
+				d.setWrite(c, w.By+Access(lane))
+			} else {
+				rest |= 1 << (lane % alu.Lanes)
+			}
+		}
+		return rest
+	}
 eachLane:
 	for lane, address := range addresses {
 		if w.Lanes>>lane&1 == 0 {
 			continue
 		}
-		first := (address - w.Origin) >> shift
-		for i := first; i < first+count; i++ {
-			if c := &all[i]; max(c.write, c.otherRead) >= epoch || c.read >= epoch && (c.read^w.By)&warpBits != 0 {
+		cells := all[(address-w.Origin)>>shift:][:count]
+		for i := range cells {
+			if !untouched(&cells[i]) {
 				rest |= 1 << lane
 				continue eachLane
 			}
 		}
-		for i := first; i < first+count; i++ {
-			d.setWrite(&all[i], w.By+Access(lane))
+		for i := range cells {
+			d.setWrite(&cells[i], w.By+Access(lane))
 		}
 	}
 	return rest

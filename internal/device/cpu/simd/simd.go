@@ -2,7 +2,10 @@
 // goes to. They use AVX2 where the host has it.
 package simd
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // Vec is one register of a warp.
 type Vec = [32]uint64
@@ -31,6 +34,12 @@ func less(a, b *Vec, mask, flip uint64) (lanes uint32) {
 		lanes |= holds << i
 	}
 	return lanes
+}
+
+func spread32(d *Vec, start unsafe.Pointer, distances *Vec) {
+	for i, distance := range distances {
+		d[i] = uint64(*(*uint32)(unsafe.Add(start, distance)))
+	}
 }
 
 func rebase(to, from *Vec, w *Window) (offsets uint64) {
@@ -72,3 +81,9 @@ func Less(a, b *Vec, mask, flip uint64) uint32 { return lessFastest(a, b, mask, 
 
 // Fused32 is fma.rn.f32 on the lower half of each lane. d may be one of the sources.
 func Fused32(d, a, b, c *Vec) { fused32Fastest(d, a, b, c) }
+
+// Spread32 loads the word at start + distances into each lane of d. Every group
+// of four lanes must read consecutive words or, if not consecutive, the same one.
+func Spread32(d *Vec, start unsafe.Pointer, distances *Vec, consecutive bool) {
+	spread32Fastest(d, start, distances, consecutive)
+}

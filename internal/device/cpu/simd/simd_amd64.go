@@ -1,6 +1,10 @@
 package simd
 
-import "golang.org/x/sys/cpu"
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
@@ -26,6 +30,14 @@ func lessFastest(a, b *Vec, mask, flip uint64) uint32 {
 	return less(a, b, mask, flip)
 }
 
+func spread32Fastest(d *Vec, start unsafe.Pointer, distances *Vec, consecutive bool) {
+	if hasAVX2 {
+		spread32AVX2(d, start, distances, consecutive)
+	} else {
+		spread32(d, start, distances)
+	}
+}
+
 func fused32Fastest(d, a, b, c *Vec) {
 	if hasAVX2 {
 		fused32AVX2(d, a, b, c)
@@ -42,6 +54,9 @@ func addAVX2(d, a, b *Vec)
 
 //go:noescape
 func lessAVX2(a, b *Vec, mask, flip uint64) uint32
+
+//go:noescape
+func spread32AVX2(d *Vec, start unsafe.Pointer, distances *Vec, consecutive bool)
 
 //go:noescape
 func fused32AVX2(d, a, b, c *Vec)

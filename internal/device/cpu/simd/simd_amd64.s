@@ -73,6 +73,33 @@ TEXT ·lessAVX2(SB), NOSPLIT, $0-36
 	VZEROUPPER
 	RET
 
+#define FOUR(at) \
+	MOVQ      at(BX), CX;     \
+	VPMOVZXDQ (AX)(CX*1), Y0; \
+	VMOVDQU   Y0, at(DI)
+
+#define SAME(at) \
+	MOVQ         at(BX), CX;     \
+	VPBROADCASTD (AX)(CX*1), Y0; \
+	VPSRLQ       $32, Y0, Y0;    \
+	VMOVDQU      Y0, at(DI)
+
+// func spread32AVX2(d *Vec, start unsafe.Pointer, distances *Vec, consecutive bool)
+TEXT ·spread32AVX2(SB), NOSPLIT, $0-25
+	MOVQ d+0(FP), DI
+	MOVQ start+8(FP), AX
+	MOVQ distances+16(FP), BX
+	CMPB consecutive+24(FP), $0
+	JEQ  same
+	WARP(FOUR)
+	VZEROUPPER
+	RET
+
+same:
+	WARP(SAME)
+	VZEROUPPER
+	RET
+
 // Y0 clears the upper halves, whose leftovers could be slow subnormals. Y1 is NaN32.
 #define FUSE(at) \
 	VPAND       at(AX), Y0, Y2; \

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+	"unsafe"
 )
 
 // The conformance suite holds the host's fastest loops to a GPU. These hold the portable ones to them.
@@ -48,6 +49,24 @@ func TestFused32RoundsOnce(t *testing.T) {
 		var d Vec
 		if fuse(&d, &a, &b, &c); d[0] != c[0] {
 			t.Errorf("got %#x, want %#x", d[0], c[0])
+		}
+	}
+}
+
+func TestSpread32(t *testing.T) {
+	var words [64]uint32
+	for i := range words {
+		words[i] = 1<<31 + uint32(i)
+	}
+	for step := range 2 {
+		var distances, want, portable, fastest Vec
+		for lane := range distances {
+			index := 50 - lane/4*7 + lane%4*step
+			distances[lane], want[lane] = uint64(4*(index-50)), uint64(words[index])
+		}
+		spread32(&portable, unsafe.Pointer(&words[50]), &distances)
+		if Spread32(&fastest, unsafe.Pointer(&words[50]), &distances, step == 1); fastest != want || portable != want {
+			t.Errorf("got %x, and portably %x, want %x", fastest, portable, want)
 		}
 	}
 }

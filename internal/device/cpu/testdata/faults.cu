@@ -216,3 +216,7 @@ KERNEL(sweepPastEnd) { sweep<4, 72, true>(out, in); }
 KERNEL(sweepMisaligned) { sweep<2, 72, true>(out, in); }
 KERNEL(sweepUnwritten) { sweep<0, 71, true>(out, in); }
 KERNEL(sweepOverwritten) { sweep<0, 72, false>(out, in); }
+
+KERNEL(heapPastEnd) { volatile int* p = (int*)malloc(in[12]); p[T] = 1; } // heapPastEnd
+KERNEL(useAfterFree) { int* p = (int*)malloc(4); free(p); out[0] = *(volatile int*)p; } // useAfterFree
+KERNEL(freeTwice) { void* volatile p = malloc(4); free(p); free(p); } // freeTwice
