@@ -17,7 +17,6 @@ const (
 	reservedSharedBytes = 1 << 10 // per block, for the system
 	localBytesPerThread = 512 << 10
 	parameterBytes      = 32764
-	printfBytes         = 1 << 20
 )
 
 // Describe returns the limits of an H100, under the emulator's name.
@@ -50,7 +49,10 @@ func (e *emulator) EncodeTensorMap(device.TensorMap) ([]byte, error) {
 	return nil, device.Errorf(device.Unsupported, "the emulator does not support TMA (tensor maps); run this on a GPU")
 }
 
-// console collects the output of printf. Like a GPU's, it has a fixed size.
+// printfBytes bounds what a kernel that prints without end can take.
+const printfBytes = 64 << 20
+
+// console collects the output of printf.
 type console struct {
 	mutex sync.Mutex
 	text  []byte
@@ -68,7 +70,7 @@ func (c *console) print(text string) {
 func (c *console) drain() string {
 	text := string(c.text)
 	if c.full {
-		text += "[printf's buffer of 1 MiB is full; the rest was dropped]\n"
+		text += "[printf's buffer of 64 MiB is full; the rest was dropped]\n"
 	}
 	c.text, c.full = nil, false
 	return text
