@@ -137,3 +137,19 @@ KERNEL(tiledProduct, 4, 256) {
   }
   out[I] = __float_as_uint(sum);
 }
+
+struct Link {
+  unsigned value;
+  Link* next;
+};
+
+KERNEL(heapList, 3, 50) {
+  Link* head = nullptr;
+  for (int i = 0; i < in[I] % 5; i++) head = new Link{in[I + i], head};
+  while (Link* link = head) {
+    out[I] = out[I] * 7 + link->value + (size_t)link % 16;
+    head = link->next;
+    delete link;
+  }
+  if (I == 0) out[200] = malloc(in[0] | 1 << 30) == nullptr;
+}
