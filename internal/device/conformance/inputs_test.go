@@ -192,6 +192,6 @@ func (f floatFormat) domain() (d domain) {
 func (f floatFormat) doubleRoundingTrap(row []uint64, r random) {
 	steps, power := uint64(r.between(1, 3)), r.between(0, 4)
 	row[0] = f.number(0, 0, steps)
-	row[1] = f.number(r.below(2), power-f.fraction-2, -(2*steps))
+	row[1] = f.number(r.below(2), power-f.fraction-2, -(2 * steps))
 	row[2] = f.number(r.below(2), power, r.Uint64())
 }
