@@ -17,8 +17,9 @@ import (
 
 // labs holds the devices and compilers that have been started, for one command or a server's many.
 type labs struct {
-	pool compile.Pool
-	open map[rig.Choice]*lab
+	pool  compile.Pool
+	open  map[rig.Choice]*lab
+	local bool // kernels run in this process, for a profiler to see
 }
 
 type lab struct {
@@ -67,7 +68,7 @@ func (all *labs) start(ctx context.Context, choice rig.Choice) (*lab, error) {
 			return l, nil
 		}
 	}
-	r, err := rig.Start(ctx, choice)
+	r, err := rig.Start(ctx, choice, all.local)
 	if err != nil {
 		return nil, err
 	}

@@ -11,8 +11,10 @@ import (
 
 	"kerf/internal/blame"
 	"kerf/internal/deny"
+	"kerf/internal/profiler"
 	"kerf/internal/report"
 	"kerf/internal/result"
+	"kerf/internal/rig"
 	"kerf/internal/tune"
 	"kerf/internal/watch"
 
@@ -127,12 +129,17 @@ func (c *console) run(ctx context.Context, f *runFlags, args []string) error {
 			return err
 		}
 	}
+	if c.labs.local = !c.served && profiler.Watching(); c.labs.local {
+		c.stdout, c.stderr = rig.OwnOutput()
+		c.errors = c.stderr
+	}
 	_, err := c.runOnce(ctx, f, args, nil)
 	return err
 }
 
 func (c *console) watch(ctx context.Context, f *runFlags, args []string) {
 	var history report.History
+	c.labs.pool.Anticipate = true
 	watch.Repeat(ctx, func(ctx context.Context, reads func(...string)) {
 		defer c.labs.rest(c)
 		results, err := c.runOnce(ctx, f, args, reads)

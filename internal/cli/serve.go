@@ -63,6 +63,7 @@ func stopServer(c *console) error {
 
 // warm starts the device, and a compile worker with its compiler loaded.
 func (c *console) warm(ctx context.Context, f *trialFlags) (*lab, error) {
+	c.labs.pool.Anticipate = true
 	l, err := c.labs.get(ctx, c, f)
 	if err != nil {
 		return nil, err

@@ -92,7 +92,7 @@ func count(ctx context.Context, c *console, f *trialFlags, request tune.Request)
 	}
 	found, info := result.NewReport(nil), device.Info{}
 	if request.Spec.AsksAboutDevice() || f.device != "" {
-		r, err := rig.Start(ctx, choice)
+		r, err := rig.Start(ctx, choice, false)
 		if err != nil {
 			return err
 		}

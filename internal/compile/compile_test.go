@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"sync"
 	"syscall"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"kerf/internal/kerftest"
+	"kerf/internal/nvidia/nvrtc"
 	"kerf/internal/procfs"
 	"kerf/internal/source"
 )
@@ -158,6 +160,47 @@ func TestTexturesAndRuntimeTypesNeedNoInclude(t *testing.T) {
 	} {
 		unit.Source = load(t, t.TempDir(), "k.cu", text)
 		build(t, c, unit)
+	}
+}
+
+func TestAHeadStartChangesNothing(t *testing.T) {
+	plain, _ := start(t, Target{CC: 90})
+	resident, pool := start(t, Target{CC: 90})
+	plain.cache.dir, resident.cache.dir, pool.Anticipate = t.TempDir(), t.TempDir(), true
+	dir := t.TempDir()
+	for step, value := range []string{"1", "2", "unknown", "3", "int(4.5f) / 0", "5", "6"} {
+		text := "#include <cuda_fp16.h>\n#include \"a.h\"\n__global__ void k(int* y) { *y = __LINE__ + LOCAL + " + value + "; }"
+		unit := Unit{Source: load(t, dir, "k.cu", text, "a.h", fmt.Sprint("#define LOCAL ", step)), Kernels: []string{"k"}, Options: []string{"-lineinfo"}}
+		if step == 5 {
+			unit.Options = nil
+		}
+		want, wantErr := plain.Submit([]Unit{unit})[0].Wait(t.Context())
+		got, gotErr := resident.Submit([]Unit{unit})[0].Wait(t.Context())
+		if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(gotErr, wantErr) {
+			t.Errorf("with %s: the binary or the error differs: %v, want %v", value, gotErr, wantErr)
+		}
+		pool.background.Wait()
+	}
+}
+
+func TestAHeadStartIsUsed(t *testing.T) {
+	c, _ := start(t, Target{CC: 90, PTX: true})
+	compiler, err := nvrtc.Open(c.kit.NVRTC)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := c.assemble(Unit{Source: load(t, t.TempDir(), "k.cu", "__global__ void k(int* y) { *y = 4242; }")}).main
+	other := r
+	other.Program.Name += "2"
+	for finisher, want := range map[*request]bool{&r: true, &other: false} {
+		h := beginHeadStart(&r, t.TempDir(), compiler.Compile)
+		if h == nil {
+			t.Skip("this file system has no leases")
+		}
+		time.Sleep(200 * time.Millisecond)
+		if out := h.finish(finisher); out.OK != want || bytes.Contains(out.PTX, []byte("4242")) != want {
+			t.Errorf("OK is %v, want %v: %s", out.OK, want, out.Log)
+		}
 	}
 }
 

@@ -2,14 +2,16 @@ package compile
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kerf/internal/source"
 	"kerf/internal/worker"
 )
 
-// lifetime is how many programs a worker compiles, since NVRTC keeps a little memory from each.
+// lifetime is how many requests a worker serves, since NVRTC keeps a little memory from each.
 const lifetime = 200
 
 // keepHeap stops glibc from handing NVRTC's memory back after each program, and
@@ -18,14 +20,20 @@ var keepHeap = []string{"MALLOC_ARENA_MAX=1", "MALLOC_TRIM_THRESHOLD_=134217728"
 
 // Pool holds idle compile workers. The zero Pool is ready for use.
 type Pool struct {
-	mutex sync.Mutex
-	idle  []*member
+	// Anticipate gives each compile's successor a headStart, for a process that sees one edit after another.
+	Anticipate bool
+
+	mutex        sync.Mutex
+	idle         []*member
+	anticipating atomic.Bool
+	background   sync.WaitGroup
 }
 
 type member struct {
 	*worker.Process
 	scratch *worker.Scratch
 	served  int
+	awaits  string // the headKey of its headStart, if any
 }
 
 func startMember() (*member, error) {
@@ -51,35 +59,62 @@ func (p *Pool) call(ctx context.Context, timeout time.Duration, r *request) (*ou
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	m, err := p.take()
+	key := ""
+	if p.Anticipate && r.Tool == runtimeCompiler {
+		key = r.headKey()
+	}
+	m, err := p.take(key)
 	if err != nil {
 		return nil, err
 	}
+	// Another worker begins now, since a script's next edit comes the moment that this one is answered.
+	if key != "" && p.anticipating.CompareAndSwap(false, true) {
+		head := *r
+		head.Body = ""
+		p.background.Go(func() {
+			defer p.anticipating.Store(false)
+			if spare, err := p.take(""); err == nil {
+				_, _ = p.use(ctx, timeout, spare, &head, key)
+			}
+		})
+	}
+	return p.use(ctx, timeout, m, r, "")
+}
+
+// use asks a member, and then leaves it idle.
+func (p *Pool) use(ctx context.Context, timeout time.Duration, m *member, r *request, awaits string) (*output, error) {
 	var out output
 	if err := m.Exchange(ctx, timeout, &out, r); err != nil {
 		m.stop()
 		return nil, err
 	}
-	if m.served++; m.served == lifetime {
-		m.stop()
+	if m.served++; m.served >= lifetime && awaits == "" {
+		p.background.Go(m.stop)
 		return &out, nil
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.idle = append(p.idle, m)
+	m.awaits, p.idle = awaits, append(p.idle, m)
 	return &out, nil
 }
 
-func (p *Pool) take() (*member, error) {
+// take prefers a member that awaits this key, and then the one that worked last.
+func (p *Pool) take(key string) (*member, error) {
 	p.mutex.Lock()
-	if n := len(p.idle); n > 0 {
-		defer p.mutex.Unlock()
-		m := p.idle[n-1]
-		p.idle = p.idle[:n-1]
-		return m, nil
+	if len(p.idle) == 0 {
+		p.mutex.Unlock()
+		return startMember()
 	}
-	p.mutex.Unlock()
-	return startMember()
+	defer p.mutex.Unlock()
+	at := len(p.idle) - 1
+	for i, m := range p.idle {
+		if m.awaits == key {
+			at = i
+		}
+	}
+	m := p.idle[at]
+	p.idle = slices.Delete(p.idle, at, at+1)
+	return m, nil
 }
 
 // Warm leaves a worker idle that has its compiler loaded.
@@ -90,10 +125,10 @@ func (c *Compiler) Warm(ctx context.Context) {
 
 // Close ends the workers. No Compiler may be using them.
 func (p *Pool) Close() {
-	var stopping sync.WaitGroup
+	p.background.Wait()
 	for _, m := range p.idle {
-		stopping.Go(m.stop)
+		p.background.Go(m.stop)
 	}
-	stopping.Wait()
+	p.background.Wait()
 	p.idle = nil
 }

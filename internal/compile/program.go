@@ -94,8 +94,8 @@ func (c *Compiler) assemble(unit Unit) *program {
 	if !unit.Cubin {
 		describe = embeddedText("describe.h")
 	}
-	p.main = request{Tool: runtimeCompiler, Path: c.kit.NVRTC, Program: nvrtc.Program{
-		Name: path, Source: front + "#pragma nv_hdrstop\n" + describe + body, Headers: headers,
+	p.main = request{Tool: runtimeCompiler, Path: c.kit.NVRTC, Body: body, Program: nvrtc.Program{
+		Name: path, Source: front + "#pragma nv_hdrstop\n" + describe, Headers: headers,
 		Options: append(slices.Clone(options), "-default-device"),
 	}}
 	for _, dir := range c.kit.Includes {
@@ -110,7 +110,7 @@ func (c *Compiler) assemble(unit Unit) *program {
 		nvcc = c.nvcc().identity
 		p.nvcc = request{Tool: hostCompiler, Path: c.nvcc().path, Program: nvrtc.Program{Name: path, Source: hostFront + describe + body, Options: options}}
 	}
-	p.key = hash(cacheFormat, c.identity, c.target, nvcc, unit.Compiler, tree.Digest, p.main.Program)
+	p.key = hash(cacheFormat, c.identity, c.target, nvcc, unit.Compiler, tree.Digest, p.main.Program, body)
 	return p
 }
 

@@ -3,6 +3,7 @@ package compile
 import (
 	"os"
 	"path/filepath"
+	"slices"
 
 	"kerf/internal/nvidia/jitlink"
 	"kerf/internal/nvidia/nvrtc"
@@ -21,9 +22,11 @@ const (
 
 // request is one program for a worker.
 type request struct {
-	Tool        tool
-	Path        string // of the tool
-	Program     nvrtc.Program
+	Tool    tool
+	Path    string // of the tool
+	Program nvrtc.Program
+	// Body follows the Program's Source. Without it, a request to NVRTC is for a headStart.
+	Body        string
 	Environment []string // for nvcc
 	// Prefix identifies the program's heavy headers. They are precompiled if
 	// Precompile is set, or when the worker meets them twice in a row.
@@ -53,6 +56,7 @@ func ServeIfWorker() {
 type compileWorker struct {
 	scratch    string
 	lastPrefix string
+	headStart  *headStart
 }
 
 func (w *compileWorker) answer(r *request) *output {
@@ -70,6 +74,21 @@ func (w *compileWorker) runNVRTC(r *request) (*output, error) {
 	if err != nil {
 		return nil, err
 	}
+	var out nvrtc.Output
+	if w.headStart != nil {
+		out, w.headStart = w.headStart.finish(r), nil
+	}
+	compile := func(program nvrtc.Program) nvrtc.Output { return w.compile(compiler, r, program) }
+	if r.Body == "" {
+		w.headStart = beginHeadStart(r, w.scratch, compile)
+	} else if !out.OK {
+		r.Program.Source += r.Body
+		out = compile(r.Program)
+	}
+	return &output{OK: out.OK, Log: out.Log, PTX: out.PTX, Cubin: out.Cubin, Lowered: out.Lowered}, nil
+}
+
+func (w *compileWorker) compile(compiler *nvrtc.Compiler, r *request, program nvrtc.Program) nvrtc.Output {
 	if r.Prefix != "" && compiler.AtLeast(12, 8) {
 		dir := filepath.Join(w.scratch, "pch")
 		again := r.Prefix == w.lastPrefix
@@ -78,12 +97,11 @@ func (w *compileWorker) runNVRTC(r *request) (*output, error) {
 			_ = os.RemoveAll(dir)
 		}
 		if (again || r.Precompile) && os.MkdirAll(dir, 0o700) == nil {
-			r.Program.Options = append(r.Program.Options, "-pch", "-pch-dir="+dir, "-pch-messages=false", "-pch-verbose=false")
+			program.Options = append(slices.Clone(program.Options), "-pch", "-pch-dir="+dir, "-pch-messages=false", "-pch-verbose=false")
 		}
 		w.lastPrefix = r.Prefix
 	}
-	out := compiler.Compile(r.Program)
-	return &output{OK: out.OK, Log: out.Log, PTX: out.PTX, Cubin: out.Cubin, Lowered: out.Lowered}, nil
+	return compiler.Compile(program)
 }
 
 func runAssembler(r *request) (*output, error) {

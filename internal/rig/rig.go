@@ -30,15 +30,19 @@ type Rig struct {
 	// Note says why the device is not the one to expect, if so.
 	Note string
 
-	process *worker.Process // nil until a trial needs another
-	opened  func() error    // waits for the process to have its device
-	holds   []string        // the images of its latest job
+	process link         // nil until a trial needs another
+	opened  func() error // waits for the process to have its device
+	isLocal bool
+	holds   []string // the images of its latest job
 }
 
 // Start returns as soon as it knows what the device is, while that is still starting.
-func Start(ctx context.Context, choice Choice) (*Rig, error) {
-	process, err := worker.Start(workerRole, oneQueue)
-	if err != nil {
+// A local Rig works in this process, and so runs nothing after a fault or a timeout.
+func Start(ctx context.Context, choice Choice, isLocal bool) (_ *Rig, err error) {
+	var process link
+	if isLocal {
+		process = startLocal()
+	} else if process, err = worker.Start(workerRole, oneQueue); err != nil {
 		return nil, err
 	}
 	answer, err := ask(ctx, process, request{Step: describe, Choice: choice})
@@ -46,12 +50,12 @@ func Start(ctx context.Context, choice Choice) (*Rig, error) {
 		process.Kill()
 		return nil, err
 	}
-	r := &Rig{Info: answer.Info, Note: answer.Note, Choice: Choice{answer.Info.Kind, choice.Ordinal}}
+	r := &Rig{Info: answer.Info, Note: answer.Note, Choice: Choice{answer.Info.Kind, choice.Ordinal}, isLocal: isLocal}
 	r.adopt(process)
 	return r, nil
 }
 
-func ask(ctx context.Context, process *worker.Process, r request) (*reply, error) {
+func ask(ctx context.Context, process link, r request) (*reply, error) {
 	var answer reply
 	if err := process.Exchange(ctx, startLimit, &answer, &r); err != nil {
 		return nil, fmt.Errorf("starting the device: %w", err)
@@ -62,7 +66,7 @@ func ask(ctx context.Context, process *worker.Process, r request) (*reply, error
 	return &answer, nil
 }
 
-func (r *Rig) adopt(process *worker.Process) {
+func (r *Rig) adopt(process link) {
 	done := make(chan struct{})
 	var err error
 	go func() {
@@ -104,7 +108,7 @@ func (r *Rig) Try(ctx context.Context, job trial.Job, timeout time.Duration) (*t
 	if outcome == nil && err == nil {
 		outcome, err = r.await(ctx, timeout, "the trial")
 	}
-	if slices.ContainsFunc(job.Images, func(image trial.Image) bool { return image.Heap }) {
+	if !r.isLocal && slices.ContainsFunc(job.Images, func(image trial.Image) bool { return image.Heap }) {
 		r.Close()
 	}
 	return outcome, err
@@ -114,6 +118,8 @@ func (r *Rig) Try(ctx context.Context, job trial.Job, timeout time.Duration) (*t
 func (r *Rig) Revive() error {
 	if r.process != nil {
 		return nil
+	} else if r.isLocal {
+		return errors.New("under a profiler kernels run in kerf's own process, where none can follow a fault or a timeout")
 	}
 	process, err := worker.Start(workerRole, oneQueue)
 	if err == nil {

@@ -8,6 +8,8 @@ import (
 	"io"
 	"net"
 	"strconv"
+
+	"kerf/internal/profiler"
 )
 
 // ErrNone means that no server took the command, so nothing has happened yet.
@@ -38,7 +40,7 @@ func Forward(ctx context.Context, call Call, stdout, stderr io.Writer) (status i
 		return 0, err
 	}
 	defer connection.Close()
-	if underTool() {
+	if profiler.Watching() {
 		return 0, &Declined{"a profiler or debugger is watching"}
 	}
 	frames := appendFrame(nil, frameBuild, build())

@@ -56,17 +56,3 @@ func driverVariables(environment []string) string {
 	slices.Sort(picked)
 	return joinList(picked)
 }
-
-// underTool reports whether a profiler, sanitizer or debugger watches this process, and would not see a server's kernels.
-func underTool() bool {
-	for _, variable := range os.Environ() {
-		for _, prefix := range []string{"NV_COMPUTE_PROFILER", "NV_NSIGHT", "NV_TPS_", "NV_SANITIZER", "NSYS_", "CUDA_INJECTION"} {
-			if strings.HasPrefix(variable, prefix) {
-				return true
-			}
-		}
-	}
-	status, _ := os.ReadFile("/proc/self/status")
-	_, tracer, known := strings.Cut(string(status), "TracerPid:\t")
-	return known && !strings.HasPrefix(tracer, "0")
-}

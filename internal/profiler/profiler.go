@@ -1,0 +1,23 @@
+// Package profiler tells whether a tool watches this process.
+package profiler
+
+import (
+	"os"
+	"strings"
+)
+
+// Watching reports a profiler, sanitizer or debugger. It would see no kernel
+// that runs in a server or a worker: Go starts processes past the hooks by
+// which NVIDIA's tools follow them.
+func Watching() bool {
+	for _, variable := range os.Environ() {
+		for _, prefix := range []string{"NV_COMPUTE_PROFILER", "NV_NSIGHT", "NV_TPS_", "NV_SANITIZER", "NSYS_", "CUDA_INJECTION"} {
+			if strings.HasPrefix(variable, prefix) {
+				return true
+			}
+		}
+	}
+	status, _ := os.ReadFile("/proc/self/status")
+	_, tracer, known := strings.Cut(string(status), "TracerPid:\t")
+	return known && !strings.HasPrefix(tracer, "0")
+}
