@@ -31,6 +31,7 @@ func findNVCC(kit *toolkit.Toolkit) executable {
 var namedAddress = regexp.MustCompile(`kerf_name_(\d+)(?:\[1\])? = \{?(?:generic\()?([\w$]+)`)
 
 func (w *compileWorker) runNVCC(r *request) (*output, error) {
+	_ = os.MkdirAll(w.scratch, 0o700) // it can be swept away under a resident worker
 	dir, err := os.MkdirTemp(w.scratch, "nvcc")
 	if err != nil {
 		return nil, err

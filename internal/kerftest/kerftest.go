@@ -56,6 +56,17 @@ func PTX(t testing.TB, source string, options ...string) []byte {
 	return out.PTX
 }
 
+// RunWithOwnCache is for a TestMain: it keeps the tests out of the user's compile cache.
+func RunWithOwnCache(m *testing.M) {
+	cache, err := os.MkdirTemp("", "kerf-test-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(cache)
+	os.Setenv("KERF_CACHE", cache)
+	m.Run()
+}
+
 // Property checks a property from a fixed seed, unless -rapid.seed gives another.
 func Property(t *testing.T, property func(*rapid.T)) {
 	t.Helper()

@@ -105,7 +105,9 @@ func (r *Rig) Try(ctx context.Context, job trial.Job, timeout time.Duration) (*t
 	dir, _ := os.Getwd() // without one, a relative path fails later, by its name
 	// Both steps are sent at once, which spares the worker a wait.
 	outcome, err := r.await(ctx, timeout, "making the data and the right answer", &request{Step: prepare, Job: &job, Dir: dir}, &request{Step: run})
-	if outcome == nil && err == nil {
+	if outcome != nil {
+		outcome.Unprepared = true
+	} else if err == nil {
 		outcome, err = r.await(ctx, timeout, "the trial")
 	}
 	if !r.isLocal && slices.ContainsFunc(job.Images, func(image trial.Image) bool { return image.Heap }) {

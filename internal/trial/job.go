@@ -90,6 +90,8 @@ type Outcome struct {
 	Refusal *blame.Error
 	// OutOfMemory is set if that is the reason for the Refusal.
 	OutOfMemory bool
+	// Unprepared is set if the trial ended before its first [[launch]].
+	Unprepared bool
 
 	Times   []float64 // microseconds for one run, warm-up left out
 	Repeats int
@@ -110,6 +112,9 @@ type Outcome struct {
 func (o *Outcome) Spent() bool {
 	return o.Status == result.Fault || o.Refusal != nil && o.Refusal.Party == blame.Environment && !o.OutOfMemory
 }
+
+// Preparation is equal for jobs that make their data and right answers in just the same way.
+func (j *Job) Preparation() string { return digest(j.Buffers, j.Setup, j.Reference) }
 
 // buffersOf lists the buffers that calls are given, with repeats.
 func buffersOf(calls ...Call) (names []string) {

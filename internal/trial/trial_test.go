@@ -20,11 +20,7 @@ import (
 
 func TestMain(m *testing.M) {
 	compile.ServeIfWorker()
-	cache, _ := os.MkdirTemp("", "kerf-test-")
-	os.Setenv("KERF_CACHE", cache)
-	status := m.Run()
-	os.RemoveAll(cache)
-	os.Exit(status)
+	kerftest.RunWithOwnCache(m)
 }
 
 // card stands in for a GPU. The emulator does its work, but like a GPU it sees

@@ -65,6 +65,9 @@ type loop struct {
 	journal  *result.Journal // nil without Out
 	report   *result.Report
 	sweeps   bool // it tries more than one configuration of a problem
+
+	doom   *trial.Outcome // of the latest trial that died in its preparation
+	doomed string         // that preparation
 }
 
 func newLoop(lab Lab, request Request, observer Observer) *loop {
@@ -112,7 +115,7 @@ func (l *loop) try(ctx context.Context, draft *job.Draft, adjust func(*trial.Job
 		return nil, nil, err
 	}
 	adjust(j)
-	o, err := l.Rig.Try(ctx, *j, l.Timeout)
+	o, err := l.attempt(ctx, j)
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -134,6 +137,18 @@ func (l *loop) try(ctx context.Context, draft *job.Draft, adjust func(*trial.Job
 	}
 	l.rate(r, plan, o)
 	return r, o, nil
+}
+
+// attempt spares a sweep from waiting out the same hung reference in each of its trials.
+func (l *loop) attempt(ctx context.Context, j *trial.Job) (*trial.Outcome, error) {
+	if l.doom != nil && l.doomed == j.Preparation() {
+		return new(*l.doom), nil
+	}
+	o, err := l.Rig.Try(ctx, *j, l.Timeout)
+	if err == nil && o.Unprepared && (o.Status == result.Timeout || o.Status == result.Fault) {
+		l.doom, l.doomed = new(*o), j.Preparation()
+	}
+	return o, err
 }
 
 func (l *loop) rate(r *result.Result, plan *spec.Plan, o *trial.Outcome) {

@@ -21,11 +21,7 @@ import (
 
 func TestMain(m *testing.M) {
 	compile.ServeIfWorker()
-	cache, _ := os.MkdirTemp("", "kerf-test-")
-	os.Setenv("KERF_CACHE", cache)
-	status := m.Run()
-	os.RemoveAll(cache)
-	os.Exit(status)
+	kerftest.RunWithOwnCache(m)
 }
 
 // script stands in for a GPU. It gives configuration K a time in the sweep and another in a final, where 0 is a wrong result.
@@ -53,11 +49,13 @@ func (silence) Tried(*result.Result)                    {}
 func (silence) Solved([]*result.Result, *result.Winner) {}
 func (silence) Note(string)                             {}
 
-func (s *script) tune(t *testing.T, dir string) *result.Report {
+func (s *script) tune(t *testing.T, dir string) *result.Report { return sweep(t, s, len(s.sweep), dir) }
+
+func sweep(t *testing.T, rig Rig, size int, dir string) *result.Report {
 	t.Helper()
 	os.WriteFile(filepath.Join(dir, "k.cu"), []byte("__global__ void k(int) {}"), 0o666)
 	parsed, err := spec.Parse(filepath.Join(dir, "k.toml"),
-		fmt.Sprintf("source = 'k.cu'\nparams.K = 'range(%d)'\nlaunch = [{kernel = 'k', grid = 1, block = 1, args = ['K']}]", len(s.sweep)))
+		fmt.Sprintf("source = 'k.cu'\nparams.K = 'range(%d)'\nlaunch = [{kernel = 'k', grid = 1, block = 1, args = ['K']}]", size))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +64,7 @@ func (s *script) tune(t *testing.T, dir string) *result.Report {
 	card := device.Info{Kind: device.KindCUDA, CC: 90}
 	compiler, _ := compile.New(&pool, kerftest.Toolkit(t), compile.TargetOf(card), time.Minute)
 	defer compiler.Close()
-	report, err := Sweep(t.Context(), Lab{card, s, compiler, job.NewToolbox(compiler)}, Request{Spec: parsed, Out: filepath.Join(dir, "out.jsonl")}, silence{})
+	report, err := Sweep(t.Context(), Lab{card, rig, compiler, job.NewToolbox(compiler)}, Request{Spec: parsed, Out: filepath.Join(dir, "out.jsonl")}, silence{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,6 +87,20 @@ func TestTheFinalNamesTheWinner(t *testing.T) {
 		if got := fmt.Sprint(winner.Params, winner.Ties); got != c.want || !winner.Finalist || winner.Time.Samples < 20 || len(report.Results) != len(c.sweep) {
 			t.Errorf("%s: got %s from %+v, want %s", name, got, winner.Time, c.want)
 		}
+	}
+}
+
+type hungReference struct{ trials int }
+
+func (h *hungReference) Try(context.Context, trial.Job, time.Duration) (*trial.Outcome, error) {
+	h.trials++
+	return &trial.Outcome{Status: result.Timeout, Unprepared: true}, nil
+}
+
+func TestAHungReferenceIsWaitedOutOnce(t *testing.T) {
+	rig := &hungReference{}
+	if report := sweep(t, rig, 5, t.TempDir()); rig.trials != 1 || len(report.Results) != 5 || report.Results[4].Status != result.Timeout {
+		t.Errorf("%d trials gave %d results", rig.trials, len(report.Results))
 	}
 }
 
