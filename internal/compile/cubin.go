@@ -24,6 +24,11 @@ const (
 
 // readCubin fills in the Kernels and Symbols of a source that has no C++ types to ask about.
 func (b *Binary) readCubin(unit Unit, cubin []byte) error {
+	// CUDA 12 keeps its own release in the header's version, which Go's reader holds to be 1.
+	const versionAt = 20
+	if cubin = slices.Clone(cubin); len(cubin) >= versionAt+4 {
+		binary.LittleEndian.PutUint32(cubin[versionAt:], uint32(elf.EV_CURRENT))
+	}
 	file, err := elf.NewFile(bytes.NewReader(cubin))
 	var symbols []elf.Symbol
 	if err == nil {

@@ -1,6 +1,7 @@
 package job
 
 import (
+	_ "embed"
 	"fmt"
 	"math/big"
 	"path/filepath"
@@ -21,21 +22,8 @@ const generatedHint = "each, expect and where are CUDA C++ in i, the spec's name
 // scaffolding marks the lines that are kerf's, so that warnings about them stay hidden.
 const scaffolding = "#line 1 \"kerf/generated.cu\"\n"
 
-// prelude lets the user's code return any type, and mix the spec's 64-bit names with int literals.
-const prelude = `
-template <class T, bool Narrow> struct kerf_value {
-  T value;
-  template <class U> __device__ kerf_value(U u) : value(convert(u)) {}
-  template <class U> static __device__ T convert(U u) {
-    if constexpr (Narrow) return T((double)u); else return (T)u;
-  }
-};
-#define KERF_MIXED(f) \
-  __device__ inline long long f(long long a, int b) { return f(a, (long long)b); } \
-  __device__ inline long long f(int a, long long b) { return f((long long)a, b); }
-KERF_MIXED(min)
-KERF_MIXED(max)
-`
+//go:embed prelude.cuh
+var prelude string
 
 var literalRand = regexp.MustCompile(`\brand\s*\(\s*\d+\s*\)`)
 
@@ -94,7 +82,11 @@ func (d *Draft) kernel(f formula) string {
 	}
 	var params, args, constants, undefine strings.Builder
 	for _, b := range f.reads {
-		fmt.Fprintf(&params, ", const %s* %s", b.Type.Cxx, b.Name)
+		element := b.Type.Cxx
+		if b.Type.Header != "" {
+			element = "kerf_narrow<" + element + ">"
+		}
+		fmt.Fprintf(&params, ", const %s* %s", element, b.Name)
 		args.WriteString(", " + b.Name)
 	}
 	words := source.Words(f.code.Text)

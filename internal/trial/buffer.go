@@ -197,6 +197,9 @@ func (r *Runner) lackOfMemory() string {
 		}
 	}
 	free, _ := r.dev.FreeMemory()
-	return "out of memory: the buffers take " + human.Bytes(own) + ", or " + human.Bytes(need) +
-		" with the copies that checking needs, and " + r.info.Name + " has " + human.Bytes(free) + " free of " + human.Bytes(r.info.MemoryBytes)
+	text := "out of memory: the buffers take " + human.Bytes(own)
+	if need > own {
+		text += ", or " + human.Bytes(need) + " with the copies that checking needs"
+	}
+	return text + ", and " + r.info.Name + " has " + human.Bytes(free) + " free of " + human.Bytes(r.info.MemoryBytes)
 }
