@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"kerf/internal/kerftest"
 )
 
 // The stand-in driver describes a card and can do nothing with it. The stand-in
@@ -61,6 +63,9 @@ func standIns(t *testing.T) desk {
 }
 
 func TestClockSpeed(t *testing.T) {
+	if kerftest.WantGPU() {
+		t.Skip("it lifts KERF_DENY, which has no place beside a real card")
+	}
 	t.Parallel()
 	d := standIns(t)
 	for _, c := range []struct{ deny, mhz, device, said, call string }{
