@@ -58,9 +58,12 @@ func TestPipes(t *testing.T) {
 	time.Sleep(100 * time.Millisecond) // as long as another client takes to start
 	expect("8\n", "k.cu", "-0", "1", "--reuse-cubin")
 	os.Remove(d.path("output.cubin"))
-	soak.Send(d.path("p"), strings.Join(small("stall.cu"), " "))
+	soak.Send(d.path("p"), strings.Join(small("stall.cu --dump-c outlasted"), " "))
 	eventually(t, "it has compiled", func() bool { _, err := os.Stat(d.path("output.cubin")); return err == nil })
 	expect("9\n", "k.cu", "-0", "1", "-H", "#define VALUE 9")
+	if _, err := os.Stat(d.path("outlasted")); err == nil {
+		t.Error("the abandoned kernel ran to its end")
+	}
 
 	soak.Send(d.path("p"), "k.cu -H 'unclosed")
 	if got, _ := os.ReadFile(d.path("p_resp")); !strings.Contains(string(got), "not closed") {

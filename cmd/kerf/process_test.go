@@ -109,9 +109,13 @@ func small(args ...string) []string {
 	return append([]string{"-A", "4", "-B", "4", "-C", "4", "-t", "1"}, args...)
 }
 
-// stall is a bare kernel that runs for some seconds, on either device.
-const stall = `extern "C" __global__ void kernel(volatile float* A) {
-  float v = 1;
-  for (int i = 0; i < 100000000; i++) v = sqrtf(v + *A);
-  printf("outlasted %g\n", v);
+// stall is a bare kernel that runs for eight seconds, on either device.
+const stall = `__device__ long long now() {
+  long long nanoseconds;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+  return nanoseconds;
+}
+extern "C" __global__ void kernel() {
+  for (const long long end = now() + 8000000000; now() < end;) {}
+  printf("outlasted\n");
 }`

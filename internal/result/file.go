@@ -3,7 +3,9 @@ package result
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"os"
+	"slices"
 
 	"kerf/internal/blame"
 	"kerf/internal/device"
@@ -63,7 +65,7 @@ func Read(path string) (*File, error) {
 }
 
 func parse(path string, data []byte) (*File, error) {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	data = []byte(textfile.Normalize(data))
 	var first struct {
 		Header
 		Results []*Result `json:"results"`
@@ -73,7 +75,9 @@ func parse(path string, data []byte) (*File, error) {
 	switch {
 	case first.Format > Format:
 		return nil, blame.Input.Errorf("%s has format %d, and this kerf reads up to format %d", path, first.Format, Format)
-	case err != nil || first.Format < 1 || first.Device.Kind == "":
+	case err != nil && first.Format > 0:
+		return nil, blame.Input.Errorf("%s is damaged: %v", path, err)
+	case first.Format < 1 || first.Device.Kind == "":
 		return nil, blame.Input.Errorf("%s is not a result file of kerf's", path)
 	}
 	f := &File{Header: first.Header}
@@ -88,10 +92,13 @@ func parse(path string, data []byte) (*File, error) {
 		if number++; len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
-		if err := f.addLine(line); err != nil && bytes.HasSuffix(line, []byte("\n")) {
+		// A last line that a kill cut short held no finished result.
+		if !bytes.HasSuffix(line, []byte("\n")) && json.NewDecoder(bytes.NewReader(line)).Decode(new(any)) == io.ErrUnexpectedEOF {
+			break
+		}
+		if err := f.addLine(line); err != nil {
 			return nil, blame.Input.Errorf("%s:%d: %v", path, number, err)
 		}
-		// A last line that was cut short by a kill held no finished result.
 	}
 	return f, nil
 }
@@ -101,11 +108,14 @@ func (f *File) addLine(line []byte) error {
 		Result
 		Format int `json:"format"`
 	}
-	if err := json.Unmarshal(line, &either); err == nil && either.Status != "" {
+	switch err := json.Unmarshal(line, &either); {
+	case err != nil:
+		return blame.Input.Errorf("this line is not a result: %v", err)
+	case slices.Contains(statuses, either.Status):
 		f.put(&either.Result)
 		return nil
-	} else if err != nil || either.Format == 0 {
-		return blame.Input.Errorf("this line is not a result")
+	case either.Format == 0:
+		return blame.Input.Errorf("this line is not a result: there is no status %q", either.Status)
 	}
 	// Files joined with cat have a header in between.
 	var header Header

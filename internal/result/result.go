@@ -23,6 +23,8 @@ const (
 	Unsupported  Status = "unsupported" // the device lacks something that the kernel uses
 )
 
+var statuses = []Status{OK, Unchecked, Wrong, CompileError, LaunchError, Fault, Timeout, Unsupported}
+
 // Passed reports whether nothing was found against the configuration.
 func (s Status) Passed() bool { return s == OK || s == Unchecked }
 

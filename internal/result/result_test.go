@@ -83,7 +83,7 @@ func TestJournalSurvivesACutAnywhere(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out.jsonl")
 	write(t, path, timed(1, 5, 5, 5), timed(2, 6, 6, 6)).Close()
 	whole, _ := os.ReadFile(path)
-	for cut := strings.Index(string(whole), "\n"); cut <= len(whole); cut += 7 {
+	for cut := strings.Index(string(whole), "\n"); cut <= len(whole); cut++ {
 		os.WriteFile(path, whole[:cut], 0o666)
 		write(t, path, timed(3, 7, 7, 7)).Close()
 		finished := strings.Count(string(whole[:min(cut+1, len(whole))]), "\n") - 1
@@ -148,6 +148,25 @@ func TestJoinedFilesMerge(t *testing.T) {
 	}
 	if _, err := parse("both", []byte(strings.Replace(joined, `"name":"A"`, `"name":"B"`, 1))); err == nil || !strings.Contains(err.Error(), "both:3: ") {
 		t.Errorf("files of two cards: %v", err)
+	}
+}
+
+func TestNoResultIsDroppedSilently(t *testing.T) {
+	sample, _ := os.ReadFile("testdata/format1.jsonl")
+	text := string(sample)
+	for _, saved := range []string{"\uFEFF" + text, strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"), strings.TrimSpace(text)} {
+		if f, err := parse("f", []byte(saved)); err != nil || len(f.Results) != 9 {
+			t.Errorf("%.20q: %v", saved, err)
+		}
+	}
+	for damaged, want := range map[string]string{
+		text + "notes of my own":                              "f:11: this line is not a result",
+		strings.Replace(text, `"wrong"`, `"Wrong"`, 1):        `f:3: this line is not a result: there is no status "Wrong"`,
+		strings.Replace(text, `"sms":132`, `"sms":"many"`, 1): "f is damaged: ",
+	} {
+		if _, err := parse("f", []byte(damaged)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }
 

@@ -18,8 +18,7 @@ const MaxBytes = 64 << 20
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Read returns a file's text without a byte-order mark and with Unix line ends.
-// UTF-16 is decoded; other bytes are left as they are.
+// Read returns a file's text, normalized.
 func Read(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -33,16 +32,22 @@ func Read(path string) (string, error) {
 	if len(data) > MaxBytes {
 		return "", fmt.Errorf("%s is larger than %d MiB", path, MaxBytes>>20)
 	}
+	text := Normalize(data)
+	if strings.ContainsRune(text, 0) {
+		return "", fmt.Errorf("%s is not text: it holds NUL bytes (save it as UTF-8)", path)
+	}
+	return text, nil
+}
+
+// Normalize drops a byte-order mark, gives Unix line ends, and decodes UTF-16. Other bytes are left as they are.
+func Normalize(data []byte) string {
 	text := string(data)
 	if bytes.HasPrefix(data, []byte{0xFF, 0xFE}) {
 		text = decodeUTF16(data, binary.LittleEndian)
 	} else if bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
 		text = decodeUTF16(data, binary.BigEndian)
 	}
-	if strings.ContainsRune(text, 0) {
-		return "", fmt.Errorf("%s is not text: it holds NUL bytes (save it as UTF-8)", path)
-	}
-	return lineEnds.Replace(strings.TrimLeft(text, "\uFEFF")), nil
+	return lineEnds.Replace(strings.TrimLeft(text, "\uFEFF"))
 }
 
 // Describe words a failure to read or write path without naming the system call.
