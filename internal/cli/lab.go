@@ -18,7 +18,7 @@ import (
 // labs holds the devices and compilers that have been started, for one command or a server's many.
 type labs struct {
 	pool  compile.Pool
-	open  map[rig.Choice]*lab
+	open  []*lab
 	local bool // kernels run in this process, for a profiler to see
 }
 
@@ -36,11 +36,9 @@ func (all *labs) get(ctx context.Context, c *console, f *trialFlags) (*lab, erro
 	if err != nil {
 		return nil, err
 	}
-	l := all.open[choice]
-	if l == nil {
-		if l, err = all.start(ctx, choice); err != nil {
-			return nil, err
-		}
+	l, err := all.find(ctx, choice)
+	if err != nil {
+		return nil, err
 	}
 	if choice.Kind == "" && l.Device.Emulated() {
 		c.note(l.rig.Note)
@@ -56,15 +54,18 @@ func (all *labs) get(ctx context.Context, c *console, f *trialFlags) (*lab, erro
 	return l, nil
 }
 
-func (all *labs) start(ctx context.Context, choice rig.Choice) (*lab, error) {
-	if all.open == nil {
-		all.open = map[rig.Choice]*lab{}
+// answers reports whether choice names this lab's device. One card must not get two contexts because it has two names.
+func (l *lab) answers(choice rig.Choice) bool {
+	if choice.Kind == "" {
+		return l.rig.Choice == rig.Choice{Kind: device.KindCUDA} || l.rig.Note != ""
 	}
-	// One card must not get two contexts because it has two names.
+	return l.rig.Choice == choice
+}
+
+// find starts a lab unless one is open for the device.
+func (all *labs) find(ctx context.Context, choice rig.Choice) (*lab, error) {
 	for _, l := range all.open {
-		isDefault := l.Device.Kind == device.KindCUDA && l.rig.Choice.Ordinal == 0
-		if l.rig.Choice == choice || choice.Kind == "" && isDefault {
-			all.open[choice] = l
+		if l.answers(choice) {
 			return l, nil
 		}
 	}
@@ -77,8 +78,9 @@ func (all *labs) start(ctx context.Context, choice rig.Choice) (*lab, error) {
 		r.Close()
 		return nil, err
 	}
-	all.open[choice] = &lab{Lab: tune.Lab{Device: r.Info, Rig: r}, rig: r, kit: kit}
-	return all.open[choice], nil
+	l := &lab{Lab: tune.Lab{Device: r.Info, Rig: r}, rig: r, kit: kit}
+	all.open = append(all.open, l)
+	return l, nil
 }
 
 func (l *lab) closeCompiler(c *console) {
@@ -104,13 +106,9 @@ func (all *labs) rest(c *console) {
 // close ends every process.
 func (all *labs) close(c *console) {
 	var closing sync.WaitGroup
-	closed := map[*lab]bool{}
 	for _, l := range all.open {
-		if !closed[l] {
-			closed[l] = true
-			closing.Go(l.rig.Close)
-			l.closeCompiler(c)
-		}
+		closing.Go(l.rig.Close)
+		l.closeCompiler(c)
 	}
 	all.pool.Close()
 	closing.Wait()

@@ -194,7 +194,7 @@ func (c *Compiler) drain() {
 		b := c.queue[0]
 		c.queue = slices.Delete(c.queue, 0, 1)
 		// Precompiling pays only if this worker is likely to meet the same headers again.
-		again := len(c.queue) >= cores() && slices.ContainsFunc(c.queue, func(other *batch) bool { return other.program.prefix == b.program.prefix })
+		again := len(c.queue) >= cores() && slices.ContainsFunc(c.queue, func(other *batch) bool { return other.program.main.Prefix == b.program.main.Prefix })
 		c.mutex.Unlock()
 		c.compile(b, again)
 	}

@@ -26,11 +26,10 @@ func embeddedText(name string) string {
 
 // program is what the Units of one source, options and macros have in common.
 type program struct {
-	key    string
-	prefix string // identifies what may be precompiled; "" if that isn't worth it
-	plain  bool   // it needs none of the names that runtimePrefixes start
-	main   request
-	nvcc   request
+	key   string
+	plain bool // it needs none of the names that runtimePrefixes start
+	main  request
+	nvcc  request
 }
 
 // heavyHeader matches the headers that take far longer than a kernel to compile.
@@ -102,8 +101,7 @@ func (c *Compiler) assemble(unit Unit) *program {
 		p.main.Program.Options = append(p.main.Program.Options, "-I"+dir)
 	}
 	if heavy {
-		p.prefix = hash(front, p.main.Program.Options, path)
-		p.main.Prefix = p.prefix
+		p.main.Prefix = hash(front, p.main.Program.Options, path)
 	}
 	nvcc := ""
 	if unit.Compiler != "nvrtc" {
