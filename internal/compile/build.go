@@ -122,6 +122,9 @@ func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
 			b.Cubin = out.Cubin
 		}
 	}
+	if unit.Inspect {
+		b.Listing = &Listing{out.PTX, out.Cubin, out.Log}
+	}
 	b.Hash = fmt.Sprintf("%x", sha256.Sum256(b.Image))
 	b.Stateful = out.PTX == nil || hasVariables(out.PTX)
 	b.Heap = bytes.Contains(b.Image, []byte("malloc")) && mallocCall.Match(b.Image)

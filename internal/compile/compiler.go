@@ -126,13 +126,13 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 	groups := map[string]*batch{}
 	var inOrder []*batch
 	for i, unit := range units {
-		recipe := fmt.Sprintf("%p %q %q %q %t", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin)
+		recipe := fmt.Sprintf("%p %q %q %q %t %t", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin, unit.Inspect)
 		if groups[recipe] == nil {
 			groups[recipe] = &batch{program: c.assemble(unit)}
 			inOrder = append(inOrder, groups[recipe])
 		}
 		group := groups[recipe]
-		key := hash(group.program.key, unit.Kernels, unit.Symbols, unit.Fields, unit.Cubin)
+		key := hash(group.program.key, unit.Kernels, unit.Symbols, unit.Fields, unit.Cubin, unit.Inspect)
 		if pendings[i] = c.recent[key]; pendings[i] != nil {
 			continue
 		}

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"kerf/internal/blame"
+	"kerf/internal/cubin"
 
 	"github.com/ianlancetaylor/demangle"
 )
@@ -23,22 +23,13 @@ const (
 )
 
 // readCubin fills in the Kernels and Symbols of a source that has no C++ types to ask about.
-func (b *Binary) readCubin(unit Unit, cubin []byte) error {
-	// CUDA 12 keeps its own release in the header's version, which Go's reader holds to be 1.
-	const versionAt = 20
-	if cubin = slices.Clone(cubin); len(cubin) >= versionAt+4 {
-		binary.LittleEndian.PutUint32(cubin[versionAt:], uint32(elf.EV_CURRENT))
-	}
-	file, err := elf.NewFile(bytes.NewReader(cubin))
-	var symbols []elf.Symbol
-	if err == nil {
-		symbols, err = file.Symbols()
-	}
-	if err != nil || file.Machine != elf.EM_CUDA {
+func (b *Binary) readCubin(unit Unit, image []byte) error {
+	file, err := cubin.Open(image)
+	if err != nil {
 		return blame.Input.Errorf("%s is not a cubin, or is damaged", unit.Source.Path)
 	}
 	var kernels, variables []string
-	for _, s := range symbols {
+	for _, s := range file.Symbols {
 		if kind := elf.ST_TYPE(s.Info); kind == elf.STT_FUNC && s.Other&entryFlag != 0 {
 			kernels = append(kernels, s.Name)
 		} else if kind != elf.STT_FUNC && kind != elf.STT_SECTION {

@@ -55,6 +55,9 @@ func (c *Compiler) assemble(unit Unit) *program {
 		p.main = request{Tool: assembler, Path: c.kit.JitLink, Program: nvrtc.Program{
 			Name: path, Source: tree.Text, Options: []string{"-arch=sm_" + c.target.arch()},
 		}}
+		if unit.Inspect {
+			p.main.Program.Options = append(p.main.Program.Options, "-lineinfo", "-verbose")
+		}
 		p.key = hash(cacheFormat, c.identity, c.target, tree.Kind, tree.Digest)
 		return p
 	}
@@ -132,12 +135,15 @@ func (c *Compiler) options(unit Unit) []string {
 	if !has("-std", "--std") {
 		options = append(options, "-std=c++17")
 	}
-	if c.target.PTX && !has("-lineinfo", "--generate-line-info", "-G", "--device-debug") {
+	if unit.Inspect {
+		options = append(options, "--ptxas-options=-v")
+	}
+	if (c.target.PTX || unit.Inspect) && !has("-lineinfo", "--generate-line-info", "-G", "--device-debug") {
 		options = append(options, "-lineinfo")
 	}
 	if !has("-arch", "--gpu-architecture") {
 		kind := "sm_"
-		if c.target.PTX && !unit.Cubin {
+		if c.target.PTX && !unit.Cubin && !unit.Inspect {
 			kind = "compute_"
 		}
 		options = append(options, "-arch="+kind+c.target.arch())

@@ -40,6 +40,8 @@ type Unit struct {
 	Fields  []Field
 	// Cubin asks for machine code on any Target, and for only the sizes of parameters, which is quicker.
 	Cubin bool
+	// Inspect asks for the Binary's Listing.
+	Inspect bool
 }
 
 // Define is a macro.
@@ -67,6 +69,13 @@ type Binary struct {
 	Symbols map[string]string // mangled
 	Fields  map[string]Param  // by Field.String
 	Notes   []string
+	Listing *Listing `json:",omitempty"`
+}
+
+// Listing is a program at both levels, on any Target. The cubin's line tables refer to this PTX, and that to the source.
+type Listing struct {
+	PTX, Cubin []byte // either is nil if the source did not lead to it
+	Log        string // with ptxas's report on each function
 }
 
 // ptxMark starts PTX that follows a cubin. Tools that read ELF never look that far.

@@ -37,6 +37,9 @@ func (t Toolbox) Failed() bool {
 
 // Builder makes the Jobs of one spec. It reads each source once.
 type Builder struct {
+	// Inspect gives the source of each timed launch a Listing.
+	Inspect bool
+
 	compiler *compile.Compiler
 	toolbox  Toolbox
 
@@ -81,7 +84,7 @@ func (b *Builder) Draft(plan *spec.Plan) (*Draft, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	d := &Draft{Plan: plan, toolbox: b.toolbox}
-	for _, l := range slices.Concat(plan.Launches, plan.Setup, plan.Reference) {
+	for i, l := range slices.Concat(plan.Launches, plan.Setup, plan.Reference) {
 		p := d.part(l.Source)
 		if p == nil {
 			tree, err := b.load(l.Source, plan)
@@ -91,6 +94,7 @@ func (b *Builder) Draft(plan *spec.Plan) (*Draft, error) {
 				return nil, l.SourcePos.Errorf("%v", err)
 			}
 			p = &part{path: l.Source, Unit: compile.Unit{Source: tree, Compiler: plan.Spec.Compiler, Options: plan.Options, Cubin: plan.Spec.Bare != nil}}
+			p.Inspect = b.Inspect && i < len(plan.Launches)
 			if err := d.defineMacros(p); err != nil {
 				return nil, err
 			}
@@ -228,6 +232,12 @@ func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
 
 // Cubin returns a Bare spec's machine code, after Job has succeeded.
 func (d *Draft) Cubin() []byte { return d.parts[0].binary.CubinFile() }
+
+// Listing returns that of a timed launch's source, after Job has succeeded with a Builder that inspects.
+func (d *Draft) Listing(l spec.LaunchPlan) (*source.Tree, *compile.Listing) {
+	p := d.part(l.Source)
+	return p.Source, p.binary.Listing
+}
 
 func (d *Draft) image(p *part) trial.Image {
 	image := trial.Image{Hash: p.binary.Hash, Bytes: p.binary.Image, Stateful: p.binary.Stateful, Heap: p.binary.Heap, Symbols: map[string]string{}}

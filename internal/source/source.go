@@ -103,13 +103,18 @@ func Load(path string, search Search) (*Tree, error) {
 		return nil, err
 	}
 	if kind == PTX {
-		return &Tree{Path: path, Kind: kind, Text: text, Digest: digest(text)}, nil
+		return FromPTX(path, text), nil
 	}
 	return FromText(path, text, search), nil
 }
 
 // Own is for kerf's own CUDA C++, which includes nothing and needs no scan.
 func Own(path, text string) *Tree { return &Tree{Path: path, Text: text, Digest: digest(text)} }
+
+// FromPTX is Load for PTX that is not in a file.
+func FromPTX(path, text string) *Tree {
+	return &Tree{Path: path, Kind: PTX, Text: text, Digest: digest(text)}
+}
 
 // FromText is Load for CUDA C++ that is not in a file.
 func FromText(path, text string, search Search) *Tree {

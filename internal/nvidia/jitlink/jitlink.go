@@ -15,7 +15,7 @@ const inputPTX = 2
 
 // Linker is a loaded libnvJitLink.
 type Linker struct {
-	create, destroy, add, complete, logSize, log, cubinSize, cubin ffi.Func
+	create, destroy, add, complete, logSize, log, infoSize, info, cubinSize, cubin ffi.Func
 }
 
 // Open loads the library at path.
@@ -27,7 +27,8 @@ func Open(path string) (*Linker, error) {
 	var l Linker
 	for name, f := range map[string]*ffi.Func{
 		"Create": &l.create, "Destroy": &l.destroy, "AddData": &l.add, "Complete": &l.complete,
-		"GetErrorLogSize": &l.logSize, "GetErrorLog": &l.log, "GetLinkedCubinSize": &l.cubinSize, "GetLinkedCubin": &l.cubin,
+		"GetErrorLogSize": &l.logSize, "GetErrorLog": &l.log, "GetInfoLogSize": &l.infoSize, "GetInfoLog": &l.info,
+		"GetLinkedCubinSize": &l.cubinSize, "GetLinkedCubin": &l.cubin,
 	} {
 		// Early 12.x releases export only the versioned names.
 		if *f = lib.Find("nvJitLink"+name, "__nvJitLink"+name+"_12_0"); *f == 0 {
@@ -37,7 +38,7 @@ func Open(path string) (*Linker, error) {
 	return &l, nil
 }
 
-// Assemble returns the cubin for ptx, or nil and the assembler's complaints.
+// Assemble returns the cubin for ptx and the assembler's report, or nil and its complaints.
 func (l *Linker) Assemble(name string, ptx []byte, options []string) (cubin []byte, log string) {
 	var handle uintptr
 	status := l.create.Call(uintptr(unsafe.Pointer(&handle)), uintptr(len(options)), uintptr(unsafe.Pointer(ffi.CStrings(options))))
@@ -52,7 +53,7 @@ func (l *Linker) Assemble(name string, ptx []byte, options []string) (cubin []by
 		status = l.complete.Call(handle)
 	}
 	if status == 0 {
-		return ffi.Fetch(handle, l.cubinSize, l.cubin), ""
+		return ffi.Fetch(handle, l.cubinSize, l.cubin), unix.ByteSliceToString(ffi.Fetch(handle, l.infoSize, l.info))
 	}
 	if handle != 0 {
 		log = unix.ByteSliceToString(ffi.Fetch(handle, l.logSize, l.log))

@@ -1,0 +1,83 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"kerf/internal/cubin"
+	"kerf/internal/kerftest"
+	"kerf/internal/source"
+)
+
+const listed = `
+extern "C" __global__ void merge(const float* x, float* y) {
+  __shared__ float s[1024];
+  s[threadIdx.x] = x[threadIdx.x];
+  __syncthreads();
+  const float* own = s + 4 * threadIdx.x;
+  y[threadIdx.x] = own[0] + own[1] + own[2] + own[3];
+}
+__device__ __noinline__ void churn(float* y, int n) {
+  float a[48];
+  for (int k = 0; k < 48; k++) a[k] = y[k * 1024 + threadIdx.x];
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < 48; k++) a[k] = a[k] * a[(k + 7) % 48] + 1;
+  for (int k = 0; k < 48; k++) y[k * 1024 + threadIdx.x] = a[k];
+}
+extern "C" __global__ void __launch_bounds__(1024, 2) spill(float* y, int n) { churn(y, n); }
+`
+
+func TestListingTiesMachineCodeToPTX(t *testing.T) {
+	t.Setenv("KERF_CACHE", t.TempDir())
+	tree := load(t, t.TempDir(), "k.cu", listed)
+	merge, spill := []string{"merge"}, []string{"spill", "_Z5churnPfi"}
+	for _, way := range []struct {
+		compiler string
+		target   Target
+	}{{"nvrtc", Target{90, true}}, {"nvrtc", Target{CC: 75}}, {"nvrtc", Target{CC: 86}}, {"nvrtc", Target{CC: 120}}, {"nvcc", Target{CC: 90}}, {"ptx", Target{CC: 90}}} {
+		if way.compiler == "nvcc" && kerftest.NVCC(t) == "" {
+			continue
+		}
+		c, _ := start(t, way.target)
+		unit := Unit{Source: tree, Compiler: way.compiler, Inspect: true}
+		if way.compiler == "ptx" {
+			unit = Unit{Source: source.FromPTX("k.ptx", string(kerftest.PTX(t, listed))), Inspect: true}
+		}
+		listing := build(t, c, unit).Listing
+		file, err := cubin.Open(listing.Cubin)
+		if err != nil {
+			t.Fatal(way, err)
+		}
+		lines := strings.Split(string(listing.PTX), "\n")
+		var got []string
+		for _, in := range file.Code(merge, way.target.CC) {
+			if in.Op != cubin.Other {
+				opcode, _, _ := strings.Cut(strings.TrimSpace(lines[in.PTXLine-1]), " ")
+				got = append(got, opcode[:9]+strings.Repeat("*", in.Bytes/4))
+			}
+		}
+		want := []string{"ld.global*", "st.shared*", "ld.shared****", "st.global*"}
+		if way.compiler == "ptx" { // until it is linked, the array's alignment is unknown
+			want = slices.Replace(want, 2, 3, slices.Repeat([]string{"ld.shared*"}, 4)...)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%v: got %q, want %q", way, got, want)
+		}
+		if usage := cubin.ReadUsage(listing.Log, merge); usage.Registers == 0 || usage.SpillLoads != 0 {
+			t.Errorf("%v: merge has %+v in\n%s", way, usage, listing.Log)
+		}
+		if way.target.CC != 90 {
+			continue
+		}
+		usage, stored := cubin.ReadUsage(listing.Log, spill), 0
+		for _, in := range file.Code(spill, 90) {
+			if in.Op == cubin.StoreLocal {
+				stored += in.Bytes
+			}
+		}
+		if stored == 0 || usage.SpillStores != stored {
+			t.Errorf("%v: spill stores %d bytes, and has %+v in\n%s", way, stored, usage, listing.Log)
+		}
+	}
+}
