@@ -71,7 +71,10 @@ func examine() (m *report.Machine, fatal error) {
 	}
 	m.Missing = append(m.Missing, m.Toolkit.Missing()...)
 	if m.NVCC = m.Toolkit.NVCC(); m.NVCC == "" {
-		m.Missing = append(m.Missing, "nvcc (only for sources that hold host code)")
+		m.Missing = append(m.Missing, "nvcc (only for sources that hold host code): `kerf setup --nvcc` installs it")
+	}
+	if m.Tile, err = toolkit.FindTile(); err != nil {
+		m.Missing = append(m.Missing, "a Tile compiler (only for Tile kernels): `kerf setup --tile` installs it")
 	}
 	return m, fatal
 }

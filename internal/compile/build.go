@@ -11,6 +11,7 @@ import (
 
 	"kerf/internal/blame"
 	"kerf/internal/source"
+	"kerf/internal/toolkit"
 	"kerf/internal/worker"
 )
 
@@ -71,7 +72,7 @@ func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
 	}
 	if unit.Compiler == "nvcc" && unit.Source.Kind == source.CUDA {
 		if b.program.nvcc.Path == "" {
-			return nil, blame.Environment.Errorf(`the spec says compiler = "nvcc", and there is no nvcc in %s or on PATH`, c.kit.Root)
+			return nil, blame.Environment.Errorf("the compiler is to be nvcc, and there is no nvcc in %s or on PATH: %s", c.kit.Root, toolkit.GetNVCC)
 		}
 		return run(b.program.nvcc)
 	}
@@ -81,7 +82,7 @@ func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
 		return out, err
 	}
 	if b.program.nvcc.Path == "" {
-		failure.Message += "\nNVRTC compiles device code only: move the kernels into a file of their own, or put nvcc on PATH"
+		failure.Message += "\n" + unit.Source.Path + " holds host code, and NVRTC compiles device code only: move the kernels into a file of their own, or " + toolkit.GetNVCC
 		return nil, failure
 	}
 	if out, err = run(b.program.nvcc); err == nil {

@@ -52,7 +52,7 @@ func (w *compileWorker) runNVCC(r *request) (*output, error) {
 	command.Dir, command.Env = dir, append(r.Environment, "TMPDIR="+dir)
 	log, err := command.CombinedOutput()
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
-		return &output{Log: string(log)}, nil
+		return &output{Log: string(log)}, toolkit.HostCompilerFault(string(log))
 	} else if err != nil {
 		return nil, fmt.Errorf("running nvcc: %w", err)
 	}

@@ -19,6 +19,7 @@ type Machine struct {
 	Toolkit  *toolkit.Toolkit   `json:"toolkit"` // the one in use
 	Toolkits []*toolkit.Toolkit `json:"toolkits"`
 	NVCC     string             `json:"nvcc"`
+	Tile     *toolkit.Toolkit   `json:"tile"` // the one for Tile kernels
 	Cache    string             `json:"cache"`
 	Missing  []string           `json:"missing"`
 }
@@ -55,6 +56,9 @@ func (m *Machine) Write(w io.Writer) {
 	}
 	if m.NVCC != "" {
 		line("compiler", "%s", m.NVCC)
+	}
+	if m.Tile != nil {
+		line("compiler", "%s, for Tile kernels", m.Tile.TileIRAS())
 	}
 	line("cache", "%s", m.Cache)
 	for _, missing := range m.Missing {

@@ -92,7 +92,8 @@ func places(yield func(origin, root string) bool) {
 		offer("Python wheels", filepath.SplitList(os.Getenv("PYTHONPATH"))...) &&
 		offer("Python wheels", sitePackages(os.Getenv("VIRTUAL_ENV"), conda, prefixOf("python3"), prefixOf("python"),
 			filepath.Join(home, ".local"), "/usr/local")...) &&
-		offer("Python wheels", glob(home, ".pyenv/versions/*/lib/python3*/site-packages")...)
+		offer("Python wheels", glob(home, ".pyenv/versions/*/lib/python3*/site-packages")...) &&
+		offer("kerf setup --tile", tileRelease.dir())
 }
 
 // prefixOf returns the folder above the bin that holds a program, or "".

@@ -4,7 +4,6 @@ package toolkit
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -39,15 +38,6 @@ func (t *Toolkit) Header(name string) string {
 		}
 	}
 	return ""
-}
-
-// NVCC returns the toolkit's own nvcc, else the one on PATH, else "".
-func (t *Toolkit) NVCC() string {
-	if path := firstMatch(t.Root, []string{"bin", "nvidia/cu13/bin"}, "nvcc"); path != "" {
-		return path
-	}
-	path, _ := exec.LookPath("nvcc")
-	return path
 }
 
 // Missing names the optional parts that the toolkit lacks, each with what needs it.
@@ -146,6 +136,16 @@ func (t *Toolkit) addIncludes(dir string) {
 			t.Includes = append(t.Includes, candidate)
 		}
 	}
+}
+
+// programIn returns the path of one of the programs under a toolkit's root, or "".
+func programIn(root, name string) string {
+	for _, dir := range []string{"bin", "nvidia/cu13/bin"} {
+		if path := filepath.Join(root, dir, name); isFile(path) {
+			return path
+		}
+	}
+	return ""
 }
 
 func firstMatch(root string, dirs []string, name string) string {

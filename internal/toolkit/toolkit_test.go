@@ -69,6 +69,10 @@ func TestFindKnowsEachLayout(t *testing.T) {
 func installer(t *testing.T, path, flag, last string) {
 	whole := t.TempDir()
 	lay(t, whole, "lib", "include", "13", "0")
+	installerOf(t, whole, path, flag, last)
+}
+
+func installerOf(t *testing.T, whole, path, flag, last string) {
 	create(t, path, "#!/bin/sh\nPATH=/usr/bin:/bin\nwhile [ \"$1\" != "+flag+" ]; do shift; done\ncp -r "+whole+" \"$2\"\n"+last+"\n")
 }
 
@@ -106,5 +110,54 @@ func TestInterruptedInstallLeavesNoToolkit(t *testing.T) {
 	installer(t, bin+"/pip", "--target", "")
 	if _, err := Install(t.Context(), Need{}, io.Discard); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestNVCCIsInstalledBesideAToolkit(t *testing.T) {
+	for major, program := range map[string]string{"13": "pip --target", "12": "conda --prefix"} {
+		t.Run(major, func(t *testing.T) {
+			bin, root, packages := bare(t), t.TempDir(), t.TempDir()
+			lay(t, root, "lib", "include", major, "0")
+			t.Setenv("CUDA_HOME", root)
+			kit, _ := Find(Need{})
+			create(t, packages+"/bin/nvcc", "")
+			if major == "12" {
+				installerOf(t, packages, bin+"/pip", "--target", "")
+				if _, err := kit.InstallNVCC(t.Context(), io.Discard); err == nil || !strings.Contains(err.Error(), "wheels do not hold the program") {
+					t.Errorf("with only pip: %v", err)
+				}
+			}
+			name, flag, _ := strings.Cut(program, " ")
+			installerOf(t, packages, bin+"/"+name, flag, "")
+			before := kit.NVCC()
+			path, err := kit.InstallNVCC(t.Context(), io.Discard)
+			if after, _ := Find(Need{}); err != nil || before != "" || path == "" || kit.NVCC() != path || after.Root != root {
+				t.Errorf("nvcc was %q and is %q, not %q; the toolkit is in %s; %v", before, kit.NVCC(), path, after.Root, err)
+			}
+		})
+	}
+}
+
+func TestTileToolkitServesOnlyTile(t *testing.T) {
+	bin, packages := bare(t), t.TempDir()
+	installer(t, bin+"/pip", "--target", "")
+	ordinary, _ := Install(t.Context(), Need{}, io.Discard)
+	want := "need CUDA 13.3 or later, and this machine has 13.0 in " + ordinary.Root + ": run `kerf setup --tile`"
+	if _, err := FindTile(); err == nil || !strings.HasSuffix(err.Error(), want) {
+		t.Errorf("got %v", err)
+	}
+	lay(t, packages, "lib", "include", "13", "3")
+	installerOf(t, packages, bin+"/pip", "--target", "")
+	if _, err := InstallTile(t.Context(), io.Discard); err == nil {
+		t.Error("a toolkit without tileiras was taken")
+	}
+	create(t, packages+"/bin/tileiras", "")
+	create(t, packages+"/include/crt/cuda_tile.h", "")
+	if _, err := InstallTile(t.Context(), io.Discard); err != nil {
+		t.Fatal(err)
+	}
+	tile, _ := FindTile()
+	if kit, _ := Find(Need{}); tile.Version() != "13.3" || kit.Root != ordinary.Root {
+		t.Errorf("Tile kernels get %s, and others %s", tile.Root, kit.Root)
 	}
 }
