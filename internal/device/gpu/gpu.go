@@ -8,7 +8,7 @@ import (
 	"kerf/internal/nvidia/driver"
 )
 
-// GPU is a device.Device and a device.Timer. All its work goes through one stream.
+// GPU is a device.Device, a device.Timer and a device.Link. All its work goes through one stream.
 type GPU struct {
 	card    driver.Device
 	info    device.Info
@@ -16,6 +16,7 @@ type GPU struct {
 	console *console
 	monitor *monitor
 	stopwatch
+	link
 }
 
 // Open makes a context on the card, and locks the calling goroutine to its thread until Close.
@@ -27,7 +28,7 @@ func Open(ordinal int) (*GPU, error) {
 	runtime.LockOSThread()
 	g := &GPU{card: card, info: info, monitor: startMonitor(info)}
 	if err = card.Enter(); err == nil {
-		g.stream, err = driver.NewStream()
+		g.stream, err = driver.NewStream(driver.NonBlocking)
 	}
 	if err != nil {
 		runtime.UnlockOSThread()
@@ -63,7 +64,11 @@ func (g *GPU) Write(dst device.Ptr, src []byte) error {
 }
 
 func (g *GPU) Read(dst []byte, src device.Ptr) error {
-	return classify(g.stream.Read(dst, uint64(src)))
+	defer runtime.KeepAlive(dst)
+	if err := g.stream.Read(dst, uint64(src)); err != nil {
+		return classify(err)
+	}
+	return g.Sync()
 }
 
 func (g *GPU) Copy(dst, src device.Ptr, bytes int64) error {

@@ -3,6 +3,7 @@ package gpu
 import (
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"kerf/internal/device"
 	"kerf/internal/nvidia/driver"
@@ -23,7 +24,9 @@ type stopwatch struct {
 
 func (g *GPU) Time(samples []device.Sample) (times []float64, total float64, err error) {
 	if err = g.equip(2*len(samples) + 1); err == nil {
-		err = g.behindGate(func() error { return g.queue(samples) })
+		open := g.closeGate()
+		err = g.queue(samples)
+		open()
 	}
 	if err == nil {
 		err = g.stream.Synchronize()
@@ -49,11 +52,11 @@ func (g *GPU) Gated() bool { return !g.ungated }
 // equip makes the gate and enough events.
 func (g *GPU) equip(events int) error {
 	if g.gate == nil {
-		host, p, err := driver.AllocMapped(4)
+		word, p, err := driver.AllocMapped(4) // it lives as long as the context
 		if err != nil {
 			return err
 		}
-		g.gate, g.gatePtr = (*atomic.Uint32)(host), p
+		g.gate, g.gatePtr = (*atomic.Uint32)(unsafe.Pointer(&word[0])), p
 		g.gate.Store(0)
 	}
 	for len(g.events) < events {
@@ -89,20 +92,27 @@ func (g *GPU) queue(samples []device.Sample) error {
 	return nil
 }
 
-// behindGate calls queue with the stream held back. Under a profiler or
+func (g *GPU) Hold() (release func(), err error) {
+	if err := g.equip(0); err != nil {
+		return nil, classify(err)
+	}
+	return g.closeGate(), nil
+}
+
+// closeGate holds the stream back until open is called. Under a profiler or
 // CUDA_LAUNCH_BLOCKING a launch waits for the stream, and so for ever: a
 // watchdog then opens the gate, and it is not used again.
-func (g *GPU) behindGate(queue func() error) error {
-	ticket := g.gate.Load() + 1
+func (g *GPU) closeGate() (open func()) {
 	if g.ungated {
-		return queue()
+		return func() {}
 	}
+	ticket := g.gate.Load() + 1
 	watchdog := time.AfterFunc(gatePatience, func() { g.gate.Store(ticket) })
 	closed := g.stream.WaitUntil(g.gatePtr, ticket) == nil
-	err := queue()
-	g.ungated = !watchdog.Stop() || !closed
-	g.gate.Store(ticket)
-	return err
+	return func() {
+		g.ungated = !watchdog.Stop() || !closed
+		g.gate.Store(ticket)
+	}
 }
 
 type graph struct {

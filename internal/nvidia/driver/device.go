@@ -32,6 +32,7 @@ const (
 	MaxGridDimX            DeviceAttribute = 5
 	ClockKHz               DeviceAttribute = 13
 	SMCount                DeviceAttribute = 16
+	CanMapHostMemory       DeviceAttribute = 19
 	MemoryClockKHz         DeviceAttribute = 36
 	MemoryBusBits          DeviceAttribute = 37
 	L2Bytes                DeviceAttribute = 38
@@ -39,6 +40,8 @@ const (
 	CapabilityMajor        DeviceAttribute = 75
 	CapabilityMinor        DeviceAttribute = 76
 	MaxSharedPerSM         DeviceAttribute = 81
+	ManagedMemory          DeviceAttribute = 83
+	ConcurrentManaged      DeviceAttribute = 89
 	MaxSharedPerBlockOptIn DeviceAttribute = 97
 )
 

@@ -45,8 +45,9 @@ func (e *Error) Text() string {
 
 // entry is one function of the library.
 type entry struct {
-	name string
-	f    ffi.Func
+	name     string
+	f        ffi.Func
+	optional bool
 }
 
 var entries []*entry
@@ -54,6 +55,13 @@ var entries []*entry
 func declare(name string) *entry {
 	entries = append(entries, &entry{name: name})
 	return entries[len(entries)-1]
+}
+
+// declareNewer is for a function that release 12.0 lacks. Its f may be zero.
+func declareNewer(name string) *entry {
+	e := declare(name)
+	e.optional = true
+	return e
 }
 
 //go:uintptrescapes
@@ -80,7 +88,7 @@ var load = sync.OnceValue(func() error {
 		return fmt.Errorf("loading the NVIDIA driver: %w", err)
 	}
 	for _, e := range entries {
-		if e.f = lib.Find(e.name); e.f == 0 {
+		if e.f = lib.Find(e.name); e.f == 0 && !e.optional {
 			return fmt.Errorf("the NVIDIA driver has no %s: kerf needs one for CUDA 12.0 or later (release 525)", e.name)
 		}
 	}

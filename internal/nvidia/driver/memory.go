@@ -3,19 +3,17 @@ package driver
 import "unsafe"
 
 var (
-	memGetInfo              = declare("cuMemGetInfo_v2")
-	memAlloc                = declare("cuMemAlloc_v2")
-	memFree                 = declare("cuMemFree_v2")
-	memHostAlloc            = declare("cuMemHostAlloc")
-	memHostGetDevicePointer = declare("cuMemHostGetDevicePointer_v2")
-	memcpyHtoD              = declare("cuMemcpyHtoDAsync_v2")
-	memcpyDtoH              = declare("cuMemcpyDtoHAsync_v2")
-	memcpyDtoD              = declare("cuMemcpyDtoDAsync_v2")
-	memset                  = declare("cuMemsetD8Async")
-	tensorMapEncodeTiled    = declare("cuTensorMapEncodeTiled")
+	memGetInfo           = declare("cuMemGetInfo_v2")
+	memAlloc             = declare("cuMemAlloc_v2")
+	memFree              = declare("cuMemFree_v2")
+	memcpyHtoD           = declare("cuMemcpyHtoDAsync_v2")
+	memcpyDtoH           = declare("cuMemcpyDtoHAsync_v2")
+	memcpyHtoDNow        = declare("cuMemcpyHtoD_v2")
+	memcpyDtoHNow        = declare("cuMemcpyDtoH_v2")
+	memcpyDtoD           = declare("cuMemcpyDtoDAsync_v2")
+	memset               = declare("cuMemsetD8Async")
+	tensorMapEncodeTiled = declare("cuTensorMapEncodeTiled")
 )
-
-const hostAllocDeviceMap = 2
 
 func FreeMemory() (int64, error) {
 	var free, total int64
@@ -31,27 +29,24 @@ func Alloc(bytes int64) (uint64, error) {
 
 func Free(p uint64) error { return memFree.call(uintptr(p)) }
 
-// AllocMapped returns pinned host memory and its address on the device. It
-// lives as long as the context.
-func AllocMapped(bytes int) (host unsafe.Pointer, p uint64, err error) {
-	if err := memHostAlloc.call(uintptr(unsafe.Pointer(&host)), uintptr(bytes), hostAllocDeviceMap); err != nil {
-		return nil, 0, err
-	}
-	err = memHostGetDevicePointer.call(uintptr(unsafe.Pointer(&p)), uintptr(host), 0)
-	return host, p, err
-}
-
-// Write queues a copy. Go's memory is pageable, so the driver has staged src by the time it returns.
+// Write queues a copy. If src is pageable, as Go's memory is, the driver has staged it by the time it returns.
 func (s Stream) Write(dst uint64, src []byte) error {
 	return memcpyHtoD.call(uintptr(dst), uintptr(unsafe.Pointer(unsafe.SliceData(src))), uintptr(len(src)), uintptr(s))
 }
 
-// Read queues a copy and waits for it.
+// Read queues a copy. dst must stay in place until the stream has finished it.
 func (s Stream) Read(dst []byte, src uint64) error {
-	if err := memcpyDtoH.call(uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(src), uintptr(len(dst)), uintptr(s)); err != nil {
-		return err
-	}
-	return s.Synchronize()
+	return memcpyDtoH.call(uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(src), uintptr(len(dst)), uintptr(s))
+}
+
+// WriteNow is the synchronous copy, on the default stream. From pageable memory it may return before the data has arrived.
+func WriteNow(dst uint64, src []byte) error {
+	return memcpyHtoDNow.call(uintptr(dst), uintptr(unsafe.Pointer(unsafe.SliceData(src))), uintptr(len(src)))
+}
+
+// ReadNow is the synchronous copy, on the default stream.
+func ReadNow(dst []byte, src uint64) error {
+	return memcpyDtoHNow.call(uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(src), uintptr(len(dst)))
 }
 
 func (s Stream) Copy(dst, src uint64, bytes int64) error {

@@ -18,9 +18,14 @@ var (
 	graphExecDestroy   = declare("cuGraphExecDestroy")
 )
 
+const captureThreadLocal = 1
+
+// StreamFlags says whether a stream takes turns with the default one.
+type StreamFlags uintptr
+
 const (
-	streamNonBlocking  = 1
-	captureThreadLocal = 1
+	Blocking StreamFlags = iota
+	NonBlocking
 )
 
 type (
@@ -32,9 +37,9 @@ type (
 	Graph uintptr
 )
 
-func NewStream() (Stream, error) {
+func NewStream(flags StreamFlags) (Stream, error) {
 	var s Stream
-	err := streamCreate.call(uintptr(unsafe.Pointer(&s)), streamNonBlocking)
+	err := streamCreate.call(uintptr(unsafe.Pointer(&s)), uintptr(flags))
 	return s, err
 }
 

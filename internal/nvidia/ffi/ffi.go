@@ -3,6 +3,7 @@ package ffi
 
 import (
 	"fmt"
+	"sync"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -82,4 +83,11 @@ func GoString(p *byte) string { return unix.BytePtrToString(p) }
 // FlushStdio empties the buffers of C's stdout and stderr.
 func FlushStdio() {
 	Library(purego.RTLD_DEFAULT).Find("fflush").Call(0)
+}
+
+var memcpy = sync.OnceValue(func() Func { return Library(purego.RTLD_DEFAULT).Find("memcpy") })
+
+// Memcpy is C's. Go's copy starts to bypass the CPU's caches at another size, which changes what a later transfer costs.
+func Memcpy(dst, src []byte) {
+	memcpy().Call(uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(unsafe.Pointer(unsafe.SliceData(src))), uintptr(min(len(dst), len(src))))
 }
