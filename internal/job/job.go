@@ -37,6 +37,9 @@ func (t Toolbox) Failed() bool {
 
 // Builder makes the Jobs of one spec. It reads each source once.
 type Builder struct {
+	// Texts holds, by path, sources that are in no file.
+	Texts map[string]string
+
 	// Inspect gives the source of each timed launch a Listing.
 	Inspect bool
 
@@ -121,7 +124,11 @@ func (b *Builder) load(path string, plan *spec.Plan) (tree *source.Tree, err err
 	}
 	key := fmt.Sprintf("%q %q", path, search)
 	if tree = b.trees[key]; tree == nil {
-		tree, err = source.Load(path, search)
+		if text, own := b.Texts[path]; own {
+			tree = source.FromText(path, text, search)
+		} else {
+			tree, err = source.Load(path, search)
+		}
 		b.trees[key] = tree
 	}
 	return tree, err
