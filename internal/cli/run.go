@@ -50,7 +50,7 @@ func runCommand(c *console) *cobra.Command {
 			if f.helpAll {
 				return command.Help()
 			}
-			if err := f.settle(command.Flags(), bare, args); err != nil {
+			if err := f.settle(command, bare, args); err != nil {
 				return err
 			}
 			return c.run(command.Context(), &f, args)
@@ -61,6 +61,13 @@ func runCommand(c *console) *cobra.Command {
 	flags.BoolVar(&f.watch, "watch", false, "run again whenever the spec, the source or a file that they use is saved")
 	flags.BoolVar(&f.noServer, "no-server", false, "run in this process, even if a server is up")
 	flags.StringVar(&f.format, "format", textFormat, "text, or quickrun for QuickRunCUDA's output")
+	f.declareBare(command, bare)
+	return command
+}
+
+// declareBare adds the flags of a bare kernel, which the help leaves out unless asked.
+func (f *runFlags) declareBare(command *cobra.Command, bare *pflag.FlagSet) {
+	flags := command.Flags()
 	flags.BoolVar(&f.helpAll, "help-all", false, "also show the flags of a bare kernel")
 	flags.AddFlagSet(bare)
 	showHelp := command.HelpFunc()
@@ -68,11 +75,10 @@ func runCommand(c *console) *cobra.Command {
 		bare.VisitAll(func(flag *pflag.Flag) { flag.Hidden = !f.helpAll && f.format != quickRunFormat })
 		showHelp(command, args)
 	})
-	return command
 }
 
 // settle tells a spec from a bare kernel, and refuses the other's flags.
-func (f *runFlags) settle(all, bare *pflag.FlagSet, args []string) error {
+func (f *runFlags) settle(command *cobra.Command, bare *pflag.FlagSet, args []string) error {
 	given := ""
 	bare.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed {
@@ -91,7 +97,7 @@ func (f *runFlags) settle(all, bare *pflag.FlagSet, args []string) error {
 	case f.format != textFormat && f.format != quickRunFormat:
 		return blame.Input.Errorf("--format %s: it takes text or quickrun", f.format)
 	case len(args) > 1 && f.format != quickRunFormat || len(args) == 0 && !f.isBare:
-		return blame.Input.Errorf("kerf run takes one spec or kernel file, and was given %d", len(args))
+		return blame.Input.Errorf("%s takes one spec or kernel file, and was given %d", command.CommandPath(), len(args))
 	case !f.isBare && f.format == quickRunFormat:
 		return blame.Input.Errorf("QuickRunCUDA's output is for a .cu file, and %s is a spec", args[0])
 	case !f.isBare && given != "":
@@ -109,7 +115,7 @@ func (f *runFlags) settle(all, bare *pflag.FlagSet, args []string) error {
 			return err
 		}
 	}
-	if f.isBare && !all.Changed("timeout") {
+	if f.isBare && !command.Flags().Changed("timeout") {
 		f.timeout = forever
 	}
 	return nil
@@ -179,7 +185,7 @@ func (c *console) runOnce(ctx context.Context, f *runFlags, args []string, reads
 	}
 	asQuickRun := f.format == quickRunFormat && !f.json
 	o := &observer{console: c, json: f.json, leavesOutput: asQuickRun}
-	found, err := tune.Run(ctx, l.Lab, request, o)
+	found, err := tune.Run(ctx, l.Lab, request, tune.Plain, o)
 	for _, r := range found.Results {
 		if r.Time != nil {
 			r.Perf = f.Meter.Perf(r.Time.Headline(), quickRun.Threads, quickRun.Blocks)

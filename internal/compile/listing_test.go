@@ -64,7 +64,7 @@ func TestListingTiesMachineCodeToPTX(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("%v: got %q, want %q", way, got, want)
 		}
-		if usage := cubin.ReadUsage(listing.Log, merge); usage.Registers == 0 || usage.SpillLoads != 0 {
+		if usage := cubin.ReadUsage(listing.Log, merge); usage.Registers == 0 || usage.SharedBytes != 4096 || usage.SpillLoads != 0 {
 			t.Errorf("%v: merge has %+v in\n%s", way, usage, listing.Log)
 		}
 		if way.target.CC != 90 {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Op is a kind of machine instruction. Only those that reach memory are told apart.
+// Op is a kind of machine instruction. Only a few are told apart.
 type Op int
 
 const (
@@ -18,6 +18,7 @@ const (
 	StoreLocal
 	LoadGeneric
 	StoreGeneric
+	Vote
 )
 
 // Instruction is one of the machine's.
@@ -40,6 +41,7 @@ var (
 	ops = map[uint16]Op{
 		0x180: LoadGeneric, 0x181: LoadGlobal, 0x183: LoadLocal, 0x184: LoadShared,
 		0x185: StoreGeneric, 0x186: StoreGlobal, 0x187: StoreLocal, 0x188: StoreShared,
+		0x006: Vote, 0x086: Vote,
 	}
 	widths = [8]int{1, 1, 2, 2, 4, 8, 16, 16}
 )
@@ -65,7 +67,7 @@ func (f *File) sectionCode(name string) (code []Instruction) {
 		}
 		opcode := binary.LittleEndian.Uint16(text[at:]) & opcodeMask
 		in := Instruction{PTXLine: rows[0].line, Op: ops[opcode]}
-		if in.Op != Other {
+		if in.Op != Other && in.Op != Vote {
 			in.Bytes = widths[binary.LittleEndian.Uint16(text[at+8:])>>widthShift&7]
 		}
 		if opcode != noOperation {

@@ -8,15 +8,17 @@ import (
 
 // Usage is what ptxas reports of a kernel, for one thread.
 type Usage struct {
-	Registers int
+	Registers   int
+	SharedBytes int // static, for a block
+	LocalBytes  int
 	// The bytes that the spilling instructions move, if each runs once. They include the functions that the kernel calls.
 	SpillStores, SpillLoads int
 }
 
 var (
 	entryLine    = regexp.MustCompile(`Compiling entry function '([^']+)'`)
-	spillLine    = regexp.MustCompile(`Function properties for (\S+)\n.* (\d+) bytes spill stores, (\d+) bytes spill loads`)
-	registerLine = regexp.MustCompile(`Used (\d+) registers`)
+	spillLine    = regexp.MustCompile(`Function properties for (\S+)\n.* (\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill loads`)
+	registerLine = regexp.MustCompile(`Used (\d+) registers(?:.*?(\d+) bytes smem)?`)
 )
 
 // ReadUsage finds a kernel in the log of ptxas -v. The first of functions is the kernel, and the rest are those that it calls.
@@ -33,12 +35,14 @@ func ReadUsage(log string, functions []string) (u Usage) {
 		}
 	}
 	if m := registerLine.FindStringSubmatch(log); m != nil {
-		u.Registers = number(m[1])
+		u.Registers, u.SharedBytes = number(m[1]), number(m[2])
 	}
 	reports := spillLine.FindAllStringSubmatch(log, -1)
 	for _, name := range functions {
 		if at := slices.IndexFunc(reports, func(m []string) bool { return m[1] == name }); at >= 0 {
-			u.SpillStores, u.SpillLoads = u.SpillStores+number(reports[at][2]), u.SpillLoads+number(reports[at][3])
+			u.LocalBytes += number(reports[at][2])
+			u.SpillStores += number(reports[at][3])
+			u.SpillLoads += number(reports[at][4])
 		}
 	}
 	return u

@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,7 @@ type bodyParser struct {
 
 func (p *parser) body(f *Function) {
 	b := &bodyParser{parser: p, function: f, seen: map[[3]int]*Loc{}}
+	f.Brace = p.start()
 	b.open()
 	for _, v := range slices.Concat(f.Returns, f.Params) {
 		b.declare(v)
@@ -122,10 +124,11 @@ func (b *bodyParser) location() {
 		}
 	}
 	b.seen[place] = b.loc
+	b.function.Loc = cmp.Or(b.function.Loc, b.loc)
 }
 
 func (b *bodyParser) instructionOrLabel() {
-	in := Instruction{Line: b.token.line, Loc: b.loc}
+	in := Instruction{Line: b.token.line, Offset: b.start(), Loc: b.loc}
 	if b.accept("@") {
 		guard := b.name()
 		in.Guard = &guard

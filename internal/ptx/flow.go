@@ -22,7 +22,8 @@ func (in *Instruction) targets() []Operand {
 	return nil
 }
 
-func (in *Instruction) jumps() bool {
+// Jumps reports whether the next instruction may be another than the one below.
+func (in *Instruction) Jumps() bool {
 	switch in.Opcode {
 	case "bra", "brx", "ret", "exit", "trap":
 		return true
@@ -38,7 +39,7 @@ func (f *Function) Blocks(cutAfter func(*Instruction) bool) []*Block {
 	starts[0], starts[len(f.Body)] = true, true
 	for i := range f.Body {
 		in := &f.Body[i]
-		starts[i+1] = starts[i+1] || in.jumps() || cutAfter(in)
+		starts[i+1] = starts[i+1] || in.Jumps() || cutAfter(in)
 		for _, target := range in.targets() {
 			starts[target.Index] = true
 		}
@@ -57,7 +58,7 @@ func (f *Function) Blocks(cutAfter func(*Instruction) bool) []*Block {
 		for _, target := range last.targets() {
 			b.Successors = append(b.Successors, at[target.Index])
 		}
-		if !last.jumps() || last.Guard != nil {
+		if !last.Jumps() || last.Guard != nil {
 			b.Successors = append(b.Successors, at[b.End])
 		}
 	}

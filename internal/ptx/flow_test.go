@@ -29,3 +29,24 @@ func TestRanksPutJoinsLast(t *testing.T) {
 		}
 	}
 }
+
+func TestRegionsEndWherePathsJoin(t *testing.T) {
+	for body, want := range map[string]string{
+		"a; @p bra C; b; bra J; C: c; J: j; ret;":                  "b c",
+		"a; @p bra J; b; @p bra K; c; K: k; J: j;":                 "b c k",
+		"H: a; @p bra H; e; ret;":                                  "a",
+		"a; @p ret; b; ret;":                                       "b",
+		"H: a; @p bra S; b; S: s; @p bra H; e;":                    "b",
+		"H: a; @p bra E; b; @p bra H; c; E: e; F: f; @p bra F; g;": "a b c",
+	} {
+		f := parse(t, ".version 8.0 .entry k() {"+body+"}").Functions["k"]
+		blocks := f.Blocks(func(*Instruction) bool { return false })
+		var names []string
+		for _, b := range f.Regions(blocks)(blocks[0]) {
+			names = append(names, f.Body[b.Start].Opcode)
+		}
+		if slices.Sort(names); strings.Join(names, " ") != want {
+			t.Errorf("%s: got %s, want %s", body, names, want)
+		}
+	}
+}

@@ -141,6 +141,9 @@ func (l *lexer) scanString() {
 	l.position++
 }
 
+// start is the offset of the current token.
+func (l *lexer) start() int { return l.position - len(l.token.text) }
+
 // accept consumes the current token if it is text.
 func (l *lexer) accept(text string) bool {
 	if l.token.text != text {

@@ -12,15 +12,19 @@ type Module struct {
 	Version     string
 	Target      string
 	AddressSize int
-	Files       map[int]string // by the number that a Loc uses
-	Variables   map[string]*Variable
-	Functions   map[string]*Function
+	// Start is the offset in the text of what follows the version, the target and the address size.
+	Start     int
+	Files     map[int]string // by the number that a Loc uses
+	Variables map[string]*Variable
+	Functions map[string]*Function
 }
 
 // Function is a kernel or a device function.
 type Function struct {
 	Name    string
 	Line    int
+	Loc     *Loc // of its head; nil without line information
+	Brace   int  // the offset in the text of the one that opens its body
 	Entry   bool // a kernel
 	Defined bool // false where the module only declares it
 	Params  []*Variable
@@ -57,6 +61,7 @@ type Initial struct {
 // Instruction is a statement such as "@!%p1 ld.global.f32 %f1, [%rd1+4];".
 type Instruction struct {
 	Line      int      // in the PTX
+	Offset    int      // of its first byte in the text
 	Loc       *Loc     // nil without line information
 	Guard     *Operand // nil if always executed
 	Opcode    string   // "ld"
@@ -121,6 +126,9 @@ var typeSizes = map[string]int64{
 	"b64": 8, "u64": 8, "s64": 8, "f64": 8, "texref": 8, "samplerref": 8, "surfref": 8,
 	"b128": 16,
 }
+
+// SizeOf is the size in bytes of a type such as "f32", and 0 for any other word.
+func SizeOf(name string) int64 { return typeSizes[name] }
 
 // ElementSize is the size in bytes of one element of the variable's Type.
 func (v *Variable) ElementSize() int64 { return typeSizes[v.Type] }

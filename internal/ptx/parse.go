@@ -52,6 +52,7 @@ func (p *parser) topLevel() {
 		}
 	case p.accept(".address_size"):
 		p.module.AddressSize = p.count()
+		p.module.Start = p.start()
 	case p.accept(".file"):
 		p.file()
 	case p.accept(".section"):

@@ -54,6 +54,8 @@ type Result struct {
 	Each    []float64 `json:"runs_us,omitempty"`
 	Perf    *Perf     `json:"perf,omitempty"`
 
+	*Diagnosis
+
 	Notes  []string `json:"notes,omitempty"`
 	Output string   `json:"output,omitempty"` // of device printf
 	Log    string   `json:"log,omitempty"`    // the compiler's, after an error

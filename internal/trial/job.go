@@ -26,6 +26,7 @@ type Job struct {
 	Routine *spec.Routine
 	// Proven is set if the job has passed before, and need only be checked after its timing.
 	Proven bool
+	Study  *Study
 }
 
 // Image is a cubin or PTX.
@@ -102,6 +103,7 @@ type Outcome struct {
 	MaxError   float64
 	Difference *result.Difference
 
+	Launched  []Launched // for a Study
 	Resources result.Resources
 	Footprint int64 // bytes, of the buffers that the launches are given
 	Notes     []string
@@ -115,6 +117,9 @@ func (o *Outcome) Spent() bool {
 
 // Preparation is equal for jobs that make their data and right answers in just the same way.
 func (j *Job) Preparation() string { return digest(j.Buffers, j.Setup, j.Reference) }
+
+// Buffers lists those that the call is given, with repeats.
+func (c Call) Buffers() []string { return buffersOf(c) }
 
 // buffersOf lists the buffers that calls are given, with repeats.
 func buffersOf(calls ...Call) (names []string) {

@@ -21,6 +21,7 @@ type sampler struct {
 	timer    device.Timer
 	sample   device.Sample
 	repeats  int
+	partial  bool // a sample times only one of the launches
 	deadline time.Time
 	cost     time.Duration // of one sample in the latest batch, by the host's clock
 }
@@ -28,20 +29,31 @@ type sampler struct {
 func (r *Runner) time(timer device.Timer, started time.Time) {
 	plan := r.job.Timing
 	s := &sampler{Runner: r, timer: timer, repeats: 1, deadline: started.Add(time.Duration(usableShare * float64(min(plan.Limit, 24*time.Hour))))}
+	earlier, timed, later := r.focus()
+	s.partial = len(timed) < len(r.launches)
 	s.sample.Timed = func() error {
-		r.queue(r.launches...)
+		r.queue(timed...)
 		return r.err
 	}
-	s.sample.Before = func() error {
+	begin := func() {
 		if r.restore(); !plan.Warm {
 			r.flush()
 		}
+		r.queue(earlier...)
+	}
+	s.sample.Before = func() error {
+		r.queue(later...) // they end the run of the last sample
+		begin()
 		return r.err
 	}
-	if !plan.Warm {
+	if len(later) > 0 {
+		begin()
+		r.queue(timed...)
+	} else if !plan.Warm {
 		r.flush() // nothing may allocate or load behind the gate
 	}
 	r.outcome.Times = s.measure(plan)
+	r.queue(later...)
 	r.outcome.Repeats = s.repeats
 	if r.err == nil {
 		r.noteDisturbances(timer)
@@ -77,7 +89,7 @@ func (s *sampler) measure(plan Timing) []float64 {
 		}
 		repeats = repeatsFor(slices.Min(probe), plan.Careful)
 	}
-	if repeats > 1 && plan.Warm && !slices.ContainsFunc(s.buffers, func(b *buffer) bool { return b.role == spec.InOut }) {
+	if repeats > 1 && plan.Warm && !s.partial && !slices.ContainsFunc(s.buffers, func(b *buffer) bool { return b.role == spec.InOut }) {
 		defer s.useGraph(repeats)()
 	}
 	s.take(max(plan.Warmup, 0))

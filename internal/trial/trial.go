@@ -63,7 +63,10 @@ func (r *Runner) Prepare(job *Job) *Outcome {
 func (r *Runner) Run() *Outcome {
 	started := time.Now()
 	r.assignRoles()
-	if r.reset(); r.job.Routine != nil {
+	if r.reset(); r.job.Study != nil && r.job.Study.Probes != nil {
+		r.runProbed(r.job.Study)
+		return r.conclude()
+	} else if r.job.Routine != nil {
 		r.follow(r.job.Routine, started)
 		return r.conclude()
 	}
@@ -135,6 +138,9 @@ func (r *Runner) describe() {
 		most.Registers = max(most.Registers, needs.Registers)
 		most.SharedBytes = max(most.SharedBytes, needs.SharedBytes+l.SharedBytes)
 		most.LocalBytes = max(most.LocalBytes, needs.LocalBytes)
+		if r.job.Study != nil {
+			r.describeLaunch(l)
+		}
 	}
 	given := buffersOf(r.job.Launches...)
 	for _, b := range r.buffers {

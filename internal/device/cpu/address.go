@@ -59,7 +59,7 @@ func (l *lowerer) access(o *ptx.Operand, s space, bytes int, verb string) *acces
 	}
 	a := &access{mask: math.MaxUint64, space: s, bytes: uint64(bytes), verb: verb, writes: verb != "read"}
 	switch inner := &o.Elements[0]; {
-	case isRegister(inner):
+	case inner.IsRegister():
 		a.base, a.offset = l.registerSlot(inner), inner.Value
 		if inner.Var.Size < 8 {
 			a.mask = math.MaxUint32

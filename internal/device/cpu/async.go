@@ -82,7 +82,7 @@ func (l *lowerer) beginCopy() {
 	l.shared.noteStore(to, bytes)
 	wanted, ignore := l.constant(uint64(bytes)), l.constant(0)
 	if len(operands) == 4+hints {
-		if o := &operands[3]; isRegister(o) && o.Var.Type == "pred" {
+		if o := &operands[3]; o.IsRegister() && o.Var.Type == "pred" {
 			ignore = l.source(o, alu.Pred)
 		} else {
 			wanted = l.source(o, alu.U32)

@@ -67,7 +67,7 @@ func (l *lowerer) call() {
 	if len(operands) > 1 && operands[1].Kind == ptx.List {
 		args = operands[1].Elements
 	}
-	if isRegister(&operands[0]) {
+	if operands[0].IsRegister() {
 		l.callPointer(l.registerSlot(&operands[0]), l.callSite(results, args, nil))
 		return
 	}

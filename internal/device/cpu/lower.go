@@ -64,7 +64,7 @@ func lower(k *kernel, f *function) (err error) {
 	body := f.source.Body
 	f.blocks = f.source.Blocks(pausesPath)
 	l := &lowerer{kernel: k, function: f, registers: surveyRegisters(f.source, f.blocks), starts: make([]int, len(body)+1)}
-	l.in, l.flow = &ptx.Instruction{Line: f.source.Line}, newDataflow(body)
+	l.in, l.flow = &ptx.Instruction{Line: f.source.Line}, newDataflow(k.module.Module, body)
 	l.layOutFrame()
 	l.findSpeculation()
 	ranked := slices.SortedFunc(slices.Values(f.blocks), func(a, b *ptx.Block) int { return a.Rank - b.Rank })

@@ -25,7 +25,7 @@ func (l *lowerer) elements(o *ptx.Operand, count int) []ptx.Operand {
 	switch {
 	case o.Kind == ptx.Vector:
 		parts = o.Elements
-	case isRegister(o) && o.Var.Vector > 1 && o.Component == "":
+	case o.IsRegister() && o.Var.Vector > 1 && o.Component == "":
 		parts = nil
 		for _, component := range strings.Split("xyzw", "")[:min(o.Var.Vector, 4)] {
 			part := *o
@@ -43,7 +43,7 @@ func (l *lowerer) registerUsage(o *ptx.Operand) *usage {
 	switch {
 	case o.Kind == ptx.Name && o.Var == nil:
 		l.malformed("%s is not a declared register", o.Name)
-	case !isRegister(o):
+	case !o.IsRegister():
 		l.malformed("%s needs a register here", l.in.Name())
 	case o.Var.Type == "b128":
 		l.refuse("128-bit registers")
@@ -90,13 +90,13 @@ func (l *lowerer) source(o *ptx.Operand, t alu.Type) slot {
 		return l.constant(immediate(o, t))
 	case o.Kind != ptx.Name:
 		l.malformed("%s needs a register or a number here", l.in.Name())
-	case isRegister(o) && o.Negated:
+	case o.IsRegister() && o.Negated:
 		p, negated := l.registerSlot(o), l.scratch("negated", len(l.function.code))
 		l.emit(func(w *warp) { w.setPredicate(negated, ^w.predicate(p)) })
 		return negated.slot
-	case isRegister(o) && o.Value != 0:
+	case o.IsRegister() && o.Value != 0:
 		l.malformed("%s has an offset outside brackets", o.Name)
-	case isRegister(o):
+	case o.IsRegister():
 		return l.registerSlot(o)
 	case o.Var == nil && o.Name[0] == '%':
 		return l.special(o)
@@ -108,7 +108,7 @@ func (l *lowerer) source(o *ptx.Operand, t alu.Type) slot {
 // checkKind keeps predicates and values apart, since they are stored differently.
 func (l *lowerer) checkKind(o *ptx.Operand, t alu.Type) {
 	switch wanted := t.Kind == alu.Predicate; {
-	case !isRegister(o):
+	case !o.IsRegister():
 	case wanted && o.Var.Type != "pred":
 		l.malformed("%s is not a predicate", o.Name)
 	case !wanted && o.Var.Type == "pred":

@@ -93,10 +93,6 @@ var components = map[string]string{"r": "x", "g": "y", "b": "z", "a": "w", "x": 
 
 func registerOf(o *ptx.Operand) register { return register{o.Var, o.Index, components[o.Component]} }
 
-func isRegister(o *ptx.Operand) bool {
-	return o.Kind == ptx.Name && o.Var != nil && o.Var.Space == "reg"
-}
-
 func surveyRegisters(f *ptx.Function, blocks []*ptx.Block) *registers {
 	r := &registers{usages: map[register]*usage{}, dying: map[int][]*usage{}, count: int(sink) + 1}
 	for _, b := range blocks {
@@ -112,7 +108,7 @@ func surveyRegisters(f *ptx.Function, blocks []*ptx.Block) *registers {
 
 func (r *registers) surveyInstruction(in *ptx.Instruction, b *ptx.Block, index int) {
 	pauses := pausesPath(in)
-	eachRegister(in, func(o *ptx.Operand, written bool) {
+	in.EachRegister(func(o *ptx.Operand, written bool) {
 		u := r.usages[registerOf(o)]
 		if u == nil {
 			u = &usage{block: b, temporary: written && in.Guard == nil && o.Var.Vector == 1}
@@ -121,33 +117,6 @@ func (r *registers) surveyInstruction(in *ptx.Instruction, b *ptx.Block, index i
 		u.last, u.read = index, u.read || !written
 		u.temporary = u.temporary && u.block == b && !pauses
 	})
-}
-
-// eachRegister visits the registers that in reads, and then those that it writes.
-func eachRegister(in *ptx.Instruction, visit func(o *ptx.Operand, written bool)) {
-	var walk func(o *ptx.Operand, written bool)
-	walk = func(o *ptx.Operand, written bool) {
-		for i := range o.Elements {
-			walk(&o.Elements[i], written && o.Kind != ptx.Address)
-		}
-		if isRegister(o) {
-			visit(o, written)
-		}
-	}
-	if in.Guard != nil {
-		walk(in.Guard, false)
-	}
-	for i := len(in.Operands) - 1; i >= 0; i-- {
-		walk(&in.Operands[i], i == 0 && writesFirstOperand(in))
-	}
-}
-
-func writesFirstOperand(in *ptx.Instruction) bool {
-	switch in.Opcode {
-	case "bar", "barrier", "brx", "call", "nanosleep":
-		return false
-	}
-	return true
 }
 
 func (r *registers) usage(name register) *usage {

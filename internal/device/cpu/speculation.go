@@ -46,15 +46,16 @@ type speculation struct {
 
 // dataflow knows which instructions read each register.
 type dataflow struct {
+	module  *ptx.Module
 	body    []ptx.Instruction
 	readers map[register][]int
 	writers map[register][]int
 }
 
-func newDataflow(body []ptx.Instruction) *dataflow {
-	flow := &dataflow{body, map[register][]int{}, map[register][]int{}}
+func newDataflow(module *ptx.Module, body []ptx.Instruction) *dataflow {
+	flow := &dataflow{module, body, map[register][]int{}, map[register][]int{}}
 	for index := range body {
-		eachRegister(&body[index], func(o *ptx.Operand, written bool) {
+		body[index].EachRegister(func(o *ptx.Operand, written bool) {
 			if name := registerOf(o); written {
 				flow.writers[name] = append(flow.writers[name], index)
 			} else {
@@ -96,7 +97,7 @@ func (flow *dataflow) readsFixedShared(in *ptx.Instruction) bool {
 		return false
 	}
 	address := &in.Operands[1].Elements[0]
-	if !isRegister(address) {
+	if !address.IsRegister() {
 		return true
 	}
 	writers := flow.writers[registerOf(address)]
@@ -104,7 +105,7 @@ func (flow *dataflow) readsFixedShared(in *ptx.Instruction) bool {
 		return false
 	}
 	move := &flow.body[writers[0]]
-	return move.Opcode == "mov" && len(move.Operands) == 2 && move.Operands[1].Kind == ptx.Name && !isRegister(&move.Operands[1]) &&
+	return move.Opcode == "mov" && len(move.Operands) == 2 && move.Operands[1].Kind == ptx.Name && !move.Operands[1].IsRegister() &&
 		move.Operands[1].Name[0] != '%'
 }
 
@@ -112,11 +113,11 @@ func (flow *dataflow) readsFixedShared(in *ptx.Instruction) bool {
 // leads far, or past a barrier: then the load is judged where it stands.
 func (flow *dataflow) usesOf(load int, result *ptx.Operand) (uses []use) {
 	const mostRegisters, reach = 32, 1000
-	if !isRegister(result) {
+	if !result.IsRegister() {
 		return nil
 	}
 	derived, last := []register{registerOf(result)}, load
-	isDerived := func(o *ptx.Operand) bool { return isRegister(o) && slices.Contains(derived, registerOf(o)) }
+	isDerived := func(o *ptx.Operand) bool { return o.IsRegister() && slices.Contains(derived, registerOf(o)) }
 	for i := 0; i < len(derived); i++ {
 		for _, index := range flow.readers[derived[i]] {
 			if len(derived) > mostRegisters || index > load+reach {
@@ -132,7 +133,7 @@ func (flow *dataflow) usesOf(load int, result *ptx.Operand) (uses []use) {
 			}
 		}
 	}
-	if slices.ContainsFunc(flow.body[load:last], func(in ptx.Instruction) bool { return barriers[in.Opcode] != nil || in.Opcode == "call" }) {
+	if flow.module.Reaches(flow.body[load:last], func(in *ptx.Instruction) bool { return barriers[in.Opcode] != nil }) {
 		return nil
 	}
 	return uses
@@ -143,7 +144,7 @@ func useBy(in *ptx.Instruction, isDerived func(*ptx.Operand) bool) (use, bool) {
 	o := in.Operands
 	computes := computations[in.Opcode] != nil || instructions[in.Opcode] == nil
 	switch {
-	case !computes || len(o) == 0 || !isRegister(&o[0]) || in.Guard != nil:
+	case !computes || len(o) == 0 || !o[0].IsRegister() || in.Guard != nil:
 		return use{}, true
 	case in.Opcode == "selp" && len(o) == 4 && !isDerived(&o[3]) && isDerived(&o[1]) != isDerived(&o[2]):
 		return use{condition: &o[3], when: isDerived(&o[1])}, true

@@ -1,0 +1,82 @@
+// Kernels that reach the card's ceilings. All take the same arguments, and blocks of 256 threads.
+#define GAUGE(name) extern "C" __global__ void __launch_bounds__(256) name(float4* to, const float4* from, int n)
+
+GAUGE(kerf_dram) {
+  const size_t i = blockIdx.x * 512ull + threadIdx.x;
+  const float4 a = from[i], b = from[i + 256];
+  to[i] = a, to[i + 256] = b;
+}
+
+// Each thread reads 64 of n elements, past the L1 cache.
+GAUGE(kerf_l2) {
+  float sum = 0;
+#pragma unroll 8
+  for (unsigned k = 0; k < 64; k++) {
+    const float4 v = __ldcg(from + (((blockIdx.x * 64 + k) * 256 + threadIdx.x) & (n - 1)));
+    sum += v.x + v.y + v.z + v.w;
+  }
+  if (sum == 1) to->x = sum;
+}
+
+GAUGE(kerf_atomics) { atomicAdd(&to->x, 1.f); }
+
+GAUGE(kerf_blocks) {}
+
+// Each of the n rounds has 64 operations in eight chains. A chain's registers are all of one type.
+#define CHAINS(name, type, step)                                             \
+  GAUGE(name) {                                                              \
+    type x[8][4], a = ((const type*)from)[0], b = ((const type*)from)[1];    \
+    for (int i = 0; i < 32; i++) x[i / 4][i % 4] = ((const type*)from)[i + threadIdx.x]; \
+    for (int round = 0; round < n; round++) {                                \
+      _Pragma("unroll") for (int i = 0; i < 64; i++) {                       \
+        type* c = x[i % 8];                                                  \
+        step;                                                                \
+      }                                                                      \
+    }                                                                        \
+    type sum = 0;                                                            \
+    for (int i = 0; i < 32; i++) sum += x[i / 4][i % 4];                     \
+    if (sum == 1) to->x = sum;                                               \
+  }
+
+CHAINS(kerf_f32, float, c[0] = fmaf(c[0], a, b))
+CHAINS(kerf_f64, double, c[0] = fma(c[0], a, b))
+CHAINS(kerf_f16, unsigned, asm("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(c[0]) : "r"(a), "r"(b)))
+
+#if __CUDA_ARCH__ >= 800
+CHAINS(kerf_tensor_f64, double,
+       asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};" : "+d"(c[0]), "+d"(c[1]) : "d"(a), "d"(b)))
+#endif
+
+#if __CUDA_ARCH__ == 900
+// Only wgmma reaches Hopper's ceiling. Four of them give each warp as much work as 64 of the other cards' instructions.
+#define ROW(r) "d" #r "0, d" #r "1, d" #r "2, d" #r "3, d" #r "4, d" #r "5, d" #r "6, d" #r "7"
+#define SUMS "{" ROW() "," ROW(1) "," ROW(2) "," ROW(3) "," ROW(4) "," ROW(5) "," ROW(6) "," ROW(7) "}"
+#define WGMMA(shape, rest, add) "wgmma.mma_async.sync.aligned.m64n128" shape " " SUMS ", %1, %1, " add ", 1, 1" rest ";"
+#define TENSOR(name, shape, rest)                                                                      \
+  GAUGE(name) {                                                                                        \
+    __shared__ __align__(1024) float4 tile[1024];                                                      \
+    for (int i = threadIdx.x; i < 1024; i += 256) tile[i] = from[i];                                   \
+    __syncthreads();                                                                                   \
+    const unsigned long long swizzled = 1ull << 62 | 64ull << 32 | 1 << 16;                            \
+    const unsigned long long descriptor = swizzled | (__cvta_generic_to_shared(tile) & 0x3FFFF) >> 4; \
+    for (int round = 0; round < n; round++) {                                                          \
+      float first;                                                                                     \
+      asm volatile("{ .reg .f32 d<78>; wgmma.fence.sync.aligned;" WGMMA(shape, rest, "0")              \
+                   WGMMA(shape, rest, "1") WGMMA(shape, rest, "1") WGMMA(shape, rest, "1")             \
+                   "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; mov.f32 %0, d0; }" \
+                   : "=f"(first) : "l"(descriptor));                                                   \
+      if (first == 1) to->x = first;                                                                   \
+    }                                                                                                  \
+  }
+TENSOR(kerf_tensor_tf32, "k8.f32.tf32.tf32", "")
+TENSOR(kerf_tensor_f16, "k16.f32.f16.f16", ", 0, 0")
+TENSOR(kerf_tensor_8, "k32.f32.e4m3.e4m3", "")
+#elif __CUDA_ARCH__ >= 800
+#define TENSOR(name, shape)                                                                                       \
+  CHAINS(name, unsigned,                                                                                          \
+         asm volatile("mma.sync.aligned.m16n8" shape " {%0, %1, %2, %3}, {%4, %4, %4, %4}, {%5, %5}, {%0, %1, %2, %3};" \
+                      : "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3]) : "r"(a), "r"(b)))
+TENSOR(kerf_tensor_tf32, "k8.row.col.f32.tf32.tf32.f32")
+TENSOR(kerf_tensor_f16, "k16.row.col.f32.f16.f16.f32")
+TENSOR(kerf_tensor_8, "k32.row.col.s32.s8.s8.s32")
+#endif

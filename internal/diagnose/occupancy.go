@@ -1,0 +1,136 @@
+package diagnose
+
+import (
+	"context"
+
+	"kerf/internal/device"
+	"kerf/internal/probe"
+	"kerf/internal/result"
+	"kerf/internal/spec"
+	"kerf/internal/trial"
+)
+
+const (
+	warpSize       = 32
+	schedulers     = 4 // of an SM, each with its own registers
+	registersEach  = 16 << 10
+	registerUnit   = 8
+	mostRegisters  = 255
+	leastRegisters = 24 // that a call needs
+	sharedUnit     = 128
+)
+
+// What can limit the blocks on an SM.
+const (
+	byThreads   = "threads"
+	byBlocks    = "blocks"
+	byRegisters = "registers"
+	byShared    = "shared memory"
+	byLaunch    = "carveout or barriers"
+)
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+func mostBlocks(cc int) int {
+	if most, fewer := map[int]int{75: 16, 86: 16, 87: 16, 89: 24, 120: 24, 121: 24}[cc]; fewer {
+		return most
+	}
+	return 32
+}
+
+// reservedShared is what the system takes from each block.
+func reservedShared(cc int) int {
+	if cc < 80 {
+		return 0
+	}
+	return 1 << 10
+}
+
+// fit works out how many blocks an SM holds, and what stops another.
+func (l *launch) fit(card device.Info) {
+	l.BlocksPerSM, l.OccupancyLimit = card.ThreadsPerSM/warpSize/l.warps(), byThreads
+	limit := func(blocks int, by string) {
+		if blocks < l.BlocksPerSM {
+			l.BlocksPerSM, l.OccupancyLimit = blocks, by
+		}
+	}
+	l.room = l.BlocksPerSM
+	limit(mostBlocks(card.CC), byBlocks)
+	limit(registersEach/(warpSize*roundUp(max(l.Registers, 1), registerUnit))*schedulers/l.warps(), byRegisters)
+	limit(card.SharedPerSM/roundUp(max(l.SharedBytes+reservedShared(card.CC), 1), sharedUnit), byShared)
+}
+
+// settle takes what a trial saw of the launch.
+func (l *launch) settle(seen trial.Launched, card device.Info) {
+	needs := seen.Resources
+	l.Grid = seen.Grid
+	l.Resources = result.Resources{Registers: needs.Registers, SharedBytes: needs.SharedBytes + l.call.Shape.Shared, LocalBytes: needs.LocalBytes}
+	if l.fit(card); seen.BlocksPerSM < l.BlocksPerSM {
+		l.OccupancyLimit = byLaunch
+	}
+	l.occupy(seen.BlocksPerSM, card)
+}
+
+// settleOnPaper does so from ptxas's report, since the emulator knows of no registers.
+func (l *launch) settleOnPaper(card device.Info) {
+	l.Resources = result.Resources{Registers: l.usage.Registers, SharedBytes: l.usage.SharedBytes + l.call.Shape.Shared, LocalBytes: l.usage.LocalBytes}
+	if l.threads() > 0 { // otherwise the trial refuses it
+		l.fit(card)
+	}
+	grids := l.call.Shape.Grids
+	l.Grid = grids[min(max(l.BlocksPerSM, 1), len(grids))-1]
+	l.occupy(l.BlocksPerSM, card)
+}
+
+func (l *launch) occupy(blocksPerSM int, card device.Info) {
+	l.BlocksPerSM = blocksPerSM
+	l.Occupancy = round(float64(blocksPerSM*l.warps()*warpSize) / float64(card.ThreadsPerSM))
+	l.Waves = round(float64(l.blocks()) / float64(max(blocksPerSM, 1)*card.SMs))
+}
+
+// registersToSpare is the most that the probed kernel may take, if as many blocks are to fit on an SM as must.
+func (l *launch) registersToSpare(card device.Info) int {
+	together := 1
+	if l.needsAllBlocks() {
+		together = min((l.blocks()+card.SMs-1)/card.SMs, l.BlocksPerSM)
+	}
+	warpsEach := (max(together*l.warps(), 1) + schedulers - 1) / schedulers
+	return min(max(registersEach/warpSize/warpsEach/registerUnit*registerUnit, leastRegisters), mostRegisters)
+}
+
+// isCramped reports whether half of an SM stays empty while blocks wait for a place.
+func (l *launch) isCramped() bool { return l.Occupancy <= 0.5 && l.Waves >= 1 }
+
+// trip is a launch at another occupancy.
+type trip struct {
+	blocksPerSM int
+	time        float64
+	// unused is the dynamic shared memory that it went without.
+	unused int
+}
+
+// experiment finds out whether the time cares about a low occupancy. Neither change can reach memory that the launch did not.
+func (l *launch) experiment(ctx context.Context, s *study) error {
+	if l.Time == nil || !l.isCramped() {
+		return nil
+	}
+	other, shape := *l, l.call.Shape
+	dynamic, unused := shape.Shared, 0
+	if l.OccupancyLimit == byShared && dynamic > 0 && l.module != nil && !probe.UsesDynamicShared(l.module.Module, l.kernel.Function) {
+		dynamic, unused = 0, dynamic
+	} else if fewer := l.BlocksPerSM / 2; fewer > 0 && (len(shape.Grids) > 1 || !l.needsAllBlocks() || l.Waves > 1) {
+		// The least that keeps one more block out leaves the L1 cache the most.
+		dynamic += s.Device.SharedPerSM/(fewer+1) - reservedShared(s.Device.CC) - l.SharedBytes + 2*sharedUnit
+	} else {
+		return nil
+	}
+	other.SharedBytes += dynamic - shape.Shared
+	if other.fit(s.Device); other.BlocksPerSM == l.BlocksPerSM || dynamic < 0 {
+		return nil
+	}
+	r, err := s.timeAlone(ctx, l, func(shape *spec.Shape) { shape.Shared = dynamic })
+	if err == nil && r.Time != nil && r.Time.Median > 0 {
+		l.trip = &trip{other.BlocksPerSM, r.Time.Median, unused}
+	}
+	return err
+}

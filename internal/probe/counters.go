@@ -1,0 +1,47 @@
+package probe
+
+// Symbol is the variable that a probed module counts in. Its words have 64 bits.
+const Symbol = "kerf_counts"
+
+// The first words. A launch sets the first two, and finds zeros in all others.
+const (
+	strideWord    = iota // one block in this many is counted; 0 while a [[setup]] or a [[reference]] runs the kernel
+	skipWord             // not 0 if the other blocks are to return at once
+	entryWord            // the kernel's start, counted as a run
+	firstFreeWord = entryWord + runWords
+)
+
+// A run of straight code.
+const (
+	executionsWord = iota
+	absentLanesWord
+	runWords
+)
+
+// An access.
+const (
+	requestsWord = iota
+	unitsWord    // sectors or wavefronts
+	excessWord   // those beyond the ideal
+	regularWord  // the excess of requests whose lanes step evenly
+	stepWord
+	notLowestWord // the complement of the lowest address
+	highestWord
+	turnsWord
+	accessWords
+)
+
+// The table of the global atomics on one source line. A prime number of buckets spreads any stride.
+const (
+	buckets     = 2039
+	bucketWords = 2
+)
+
+// Control returns the words that a launch must set, to count one block in stride.
+func Control(stride int, skipOthers bool) []uint64 {
+	control := []uint64{strideWord: uint64(stride), skipWord: 0}
+	if skipOthers {
+		control[skipWord] = 1
+	}
+	return control
+}

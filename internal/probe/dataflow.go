@@ -1,0 +1,67 @@
+package probe
+
+import (
+	"slices"
+
+	"kerf/internal/ptx"
+)
+
+type register struct {
+	variable *ptx.Variable
+	index    int
+}
+
+// stalls is the longest chain of global loads in straight code, in which each needs the one before. The others overlap.
+func stalls(code []ptx.Instruction) (longest int) {
+	depths := map[register]int{}
+	for i := range code {
+		depth := 0
+		if s := accessOf(&code[i]); s != nil && s.space != Shared && s.space != Local && slices.Contains([]string{"ld", "ldu", "atom"}, code[i].Opcode) {
+			depth = 1
+		}
+		own := depth
+		code[i].EachRegister(func(o *ptx.Operand, written bool) {
+			if written {
+				depths[register{o.Var, o.Index}] = depth
+			} else {
+				depth = max(depth, own+depths[register{o.Var, o.Index}])
+			}
+		})
+		longest = max(longest, depth)
+	}
+	return longest
+}
+
+// indexedAddresses returns what tells an address that is computed from one that is a variable's, plus a constant.
+func indexedAddresses(f *ptx.Function) func(*ptx.Operand) bool {
+	computed, written := map[register]bool{}, map[register]bool{}
+	for i := range f.Body {
+		in := &f.Body[i]
+		varies := !slices.Contains([]string{"mov", "cvta", "cvt", "add", "or"}, in.Opcode)
+		in.EachName(func(o *ptx.Operand, writes bool) {
+			switch name := (register{o.Var, o.Index}); {
+			case writes:
+				computed[name], written[name] = varies || written[name], true
+			case o.IsRegister():
+				varies = varies || computed[name] || !written[name]
+			default:
+				varies = varies || o.Name[0] == '%'
+			}
+		})
+	}
+	return func(o *ptx.Operand) bool { return o.IsRegister() && computed[register{o.Var, o.Index}] }
+}
+
+// Waits reports whether the kernel's blocks may wait for one another, so that all must run.
+func Waits(module *ptx.Module, kernel *ptx.Function) bool { return module.Reaches(kernel.Body, waits) }
+
+// UsesDynamicShared reports whether the kernel can name its dynamic shared memory.
+func UsesDynamicShared(module *ptx.Module, kernel *ptx.Function) bool {
+	return module.Reaches(kernel.Body, func(in *ptx.Instruction) (names bool) {
+		in.EachName(func(o *ptx.Operand, _ bool) {
+			v := module.Variables[o.Name]
+			names = names || o.Var == nil && (v != nil && v.Space == "shared" && v.Extern || o.Name == "%dynamic_smem_size" || o.Name == "%total_smem_size")
+		})
+		return names
+	})
+}

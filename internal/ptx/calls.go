@@ -1,0 +1,50 @@
+package ptx
+
+import (
+	"maps"
+	"slices"
+)
+
+// Callees lists the defined functions that this code can call, however indirectly.
+func (m *Module) Callees(code []Instruction) (callees []*Function) {
+	for done := 0; ; done++ {
+		for i := range code {
+			for _, f := range m.calledBy(&code[i]) {
+				if f.Defined && !f.Entry && !slices.Contains(callees, f) {
+					callees = append(callees, f)
+				}
+			}
+		}
+		if done == len(callees) {
+			return callees
+		}
+		code = callees[done].Body
+	}
+}
+
+// calledBy takes a call through a pointer to reach any function.
+func (m *Module) calledBy(in *Instruction) (functions []*Function) {
+	if in.Opcode != "call" {
+		return nil
+	}
+	if at := slices.IndexFunc(in.Operands, func(o Operand) bool { return o.Kind == Name }); at >= 0 && m.Functions[in.Operands[at].Name] != nil {
+		return []*Function{m.Functions[in.Operands[at].Name]}
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Functions)) {
+		functions = append(functions, m.Functions[name])
+	}
+	return functions
+}
+
+// Reaches reports whether this code, or a function that it can call, has such an instruction.
+func (m *Module) Reaches(code []Instruction, such func(*Instruction) bool) bool {
+	has := func(code []Instruction) bool {
+		for i := range code {
+			if such(&code[i]) {
+				return true
+			}
+		}
+		return false
+	}
+	return has(code) || slices.ContainsFunc(m.Callees(code), func(f *Function) bool { return has(f.Body) })
+}
