@@ -21,20 +21,22 @@ const (
 	Fault        Status = "fault"
 	Timeout      Status = "timeout"
 	Unsupported  Status = "unsupported" // the device lacks something that the kernel uses
+	Unavailable  Status = "unavailable" // a Transfer's strategy cannot run here
 )
 
-var statuses = []Status{OK, Unchecked, Wrong, CompileError, LaunchError, Fault, Timeout, Unsupported}
+var statuses = []Status{OK, Unchecked, Wrong, CompileError, LaunchError, Fault, Timeout, Unsupported, Unavailable}
 
 // Passed reports whether nothing was found against the configuration.
 func (s Status) Passed() bool { return s == OK || s == Unchecked }
 
 // Result is one configuration of one problem.
 type Result struct {
-	Problem space.Point `json:"problem"`
-	Params  space.Point `json:"params"`
-	Status  Status      `json:"status"`
-	Message string      `json:"message"`
-	Time    *Time       `json:"time_us"`
+	Problem   space.Point `json:"problem"`
+	Params    space.Point `json:"params"`
+	Status    Status      `json:"status"`
+	Message   string      `json:"message"`
+	Time      *Time       `json:"time_us"`
+	*Transfer             // nil but after kerf memory
 	// MaxError is the largest finite abs(got - want), where there was a right answer.
 	MaxError *float64 `json:"max_error,omitempty"`
 	// Difference is the first wrong element of the first wrong output.
@@ -46,6 +48,10 @@ type Result struct {
 	Dropped bool `json:"dropped,omitempty"`
 	// Finalist is set if Time comes from the interleaved timing of the fastest few.
 	Finalist bool `json:"finalist,omitempty"`
+	// Card says which card took the time, where several shared the work.
+	Card string `json:"card,omitempty"`
+	// Replayed is set if the result was read from a recording, and not measured.
+	Replayed bool `json:"replayed,omitempty"`
 	// TimeoutSeconds is the limit that a Timeout ran into.
 	TimeoutSeconds float64 `json:"timeout_s,omitempty"`
 
@@ -76,8 +82,8 @@ type Resources struct {
 	LocalBytes  int `json:"local_bytes"`
 }
 
-// Key is equal for results of the same configuration of the same problem.
-func (r *Result) Key() string { return Key(r.Problem, r.Params) }
+// Key is equal for results of the same configuration of the same problem, by the same strategy.
+func (r *Result) Key() string { return Key(r.Problem, r.Params) + r.Transfer.key() }
 
 // Key is the Key of the Result that this configuration has or will have.
 func Key(problem, params space.Point) string { return problem.Key() + "|" + params.Key() }
@@ -90,6 +96,10 @@ type Report struct {
 	Best    []Winner     `json:"best"`
 	Space   *Space       `json:"space,omitempty"`
 	Notes   []string     `json:"notes,omitempty"`
+	// Advice says which strategy of kerf memory to use where.
+	Advice string `json:"advice,omitempty"`
+	// Replayed is set if the results were read from a recording, and not measured.
+	Replayed bool `json:"replayed,omitempty"`
 	// Error says why the command stopped before its last result.
 	Error string `json:"error,omitempty"`
 }

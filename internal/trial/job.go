@@ -24,6 +24,8 @@ type Job struct {
 	Timing                     Timing
 	// Routine, if set, takes the place of the usual checks and of Timing's counts.
 	Routine *spec.Routine
+	// Trip, if set, takes the place of Timing's samples.
+	Trip *Trip
 	// Proven is set if the job has passed before, and need only be checked after its timing.
 	Proven bool
 	Study  *Study
@@ -36,6 +38,7 @@ type Image struct {
 	Bytes    []byte
 	Heap     bool              // it calls malloc, and what it does not free lasts as long as the process
 	Stateful bool              // it has variables, so each trial loads it afresh
+	Tile     bool              // it holds Tile kernels
 	Symbols  map[string]string // the mangled variable that mirrors a buffer, by buffer
 }
 
@@ -94,10 +97,11 @@ type Outcome struct {
 	// Unprepared is set if the trial ended before its first [[launch]].
 	Unprepared bool
 
-	Times   []float64 // microseconds for one run, warm-up left out
-	Repeats int
-	Dropped bool
-	Counted *result.Counted // after a Routine
+	Times    []float64 // microseconds for one run, warm-up left out
+	Repeats  int
+	Dropped  bool
+	Counted  *result.Counted  // after a Routine
+	Transfer *result.Transfer // after a Trip
 
 	Checked    bool
 	MaxError   float64

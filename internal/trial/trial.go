@@ -26,6 +26,7 @@ type Runner struct {
 	checksElements        bool // the right answers hold some element to something
 	tally, flushZone      device.Ptr
 	overhead              *overhead // nil until the first timing
+	depot                 depot     // for Trips
 
 	job      *Job
 	launches []*readyLaunch
@@ -42,6 +43,11 @@ func NewRunner(dev device.Device) *Runner {
 func (r *Runner) Prepare(job *Job) *Outcome {
 	r.job, r.outcome, r.err = job, &Outcome{}, nil
 	r.admit(job.Images)
+	if r.info.Emulated() && slices.ContainsFunc(job.Images, func(image Image) bool { return image.Tile }) {
+		// Here, and not when it is loaded, since a reference at a card's sizes could take hours.
+		r.fail(device.Errorf(device.Unsupported, "the emulator does not support Tile kernels; run this on a GPU"))
+		return r.conclude()
+	}
 	r.free(r.lodged...)
 	r.lodged = nil
 	r.resetVariables()

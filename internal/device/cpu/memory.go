@@ -2,13 +2,12 @@ package cpu
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"kerf/internal/device"
+	"kerf/internal/hostmem"
 
 	"golang.org/x/sys/unix"
 )
@@ -58,17 +57,7 @@ func alignedBytes(n int) []byte {
 }
 
 func (m *memory) FreeMemory() (int64, error) {
-	free := Describe().MemoryBytes - m.used
-	text, err := os.ReadFile("/proc/meminfo")
-	if err != nil {
-		return free, nil // only the card's limit is known
-	}
-	_, rest, _ := strings.Cut(string(text), "MemAvailable:")
-	var kilobytes int64
-	if _, err := fmt.Sscan(rest, &kilobytes); err == nil {
-		free = min(free, kilobytes<<10)
-	}
-	return free, nil
+	return min(Describe().MemoryBytes-m.used, hostmem.Available()), nil
 }
 
 func (m *memory) Alloc(bytes int64) (device.Ptr, error) {
