@@ -101,7 +101,7 @@ func count(ctx context.Context, c *console, f *trialFlags, request tune.Request)
 		}
 		found.Device, info = &r.Info, r.Info
 	}
-	size, problems, err := request.Size(info)
+	size, problems, err := request.Size(ctx, info)
 	if err != nil {
 		return err
 	}

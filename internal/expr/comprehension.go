@@ -30,11 +30,11 @@ func (p *parser) comprehension(element node, firstName int) node {
 		bound, clauses = append(bound, c.targets...), append(clauses, c)
 	}
 	p.names = append(p.names, slices.DeleteFunc(inElement, isBound)...)
-	return func(f *frame) (Value, error) {
+	return node{eval: func(f *frame) (Value, error) {
 		out := []Value{}
 		err := f.collect(&out, element, clauses)
 		return out, err
-	}
+	}}
 }
 
 func (p *parser) targets() (targets []string) {
@@ -53,14 +53,14 @@ func (p *parser) targets() (targets []string) {
 
 func (f *frame) collect(out *[]Value, element node, clauses []clause) error {
 	if len(clauses) == 0 {
-		v, err := element(f)
+		v, err := element.eval(f)
 		if *out = append(*out, v); len(*out) > maxListLen {
 			return errLongList
 		}
 		return err
 	}
 	c := clauses[0]
-	source, err := c.source(f)
+	source, err := c.source.eval(f)
 	if err != nil || c.targets == nil && !Truth(source) {
 		return err
 	}

@@ -24,8 +24,21 @@ type Expr struct {
 	names  []string
 }
 
-// node evaluates one part of an expression.
-type node func(*frame) (Value, error)
+// node is one part of an expression. Beside eval it has its shape, for Quick and
+// Cxx: an operator or function with its operands, a name, or a constant.
+type node struct {
+	eval  func(*frame) (Value, error)
+	op    string // "" where neither of those has a use for the shape
+	args  []node
+	value Value // of a constant, or a name's text
+}
+
+// The ops that are not spelled as in the source.
+const (
+	opConstant = "constant"
+	opName     = "name"
+	opSign     = "sign" // followed by + - or ~
+)
 
 // frame is the state of one evaluation.
 type frame struct {
@@ -50,7 +63,9 @@ func (f *frame) spend(steps int) error {
 // Constant returns the expression whose value is v.
 func Constant(v Value) *Expr { return &Expr{source: Repr(v), root: constant(v)} }
 
-func constant(v Value) node { return func(*frame) (Value, error) { return v, nil } }
+func constant(v Value) node {
+	return node{op: opConstant, value: v, eval: func(*frame) (Value, error) { return v, nil }}
+}
 
 func (e *Expr) String() string { return e.source }
 
@@ -58,10 +73,10 @@ func (e *Expr) String() string { return e.source }
 func (e *Expr) Names() []string { return slices.Clone(e.names) }
 
 // Eval computes e. scope may be nil if e has no Names.
-func (e *Expr) Eval(scope Scope) (Value, error) { return e.root(&frame{scope: scope}) }
+func (e *Expr) Eval(scope Scope) (Value, error) { return e.root.eval(&frame{scope: scope}) }
 
 func lookup(name string) node {
-	return func(f *frame) (Value, error) {
+	return node{op: opName, value: name, eval: func(f *frame) (Value, error) {
 		for _, l := range slices.Backward(f.locals) {
 			if l.name == name {
 				return l.value, nil
@@ -71,14 +86,14 @@ func lookup(name string) node {
 			return nil, fmt.Errorf("%s is not defined", name)
 		}
 		return f.scope(name)
-	}
+	}}
 }
 
 func evalAll(f *frame, nodes []node) ([]Value, error) {
 	values := make([]Value, len(nodes))
 	for i, n := range nodes {
 		var err error
-		if values[i], err = n(f); err != nil {
+		if values[i], err = n.eval(f); err != nil {
 			return nil, err
 		}
 	}
@@ -86,13 +101,13 @@ func evalAll(f *frame, nodes []node) ([]Value, error) {
 }
 
 // apply evaluates two operands in order and combines them.
-func apply(left, right node, combine func(a, b Value) (Value, error)) node {
-	return func(f *frame) (Value, error) {
-		a, err := left(f)
+func apply(op string, left, right node, combine func(a, b Value) (Value, error)) node {
+	return node{op: op, args: []node{left, right}, eval: func(f *frame) (Value, error) {
+		a, err := left.eval(f)
 		if err != nil {
 			return nil, err
 		}
-		b, err := right(f)
+		b, err := right.eval(f)
 		if err != nil {
 			return nil, err
 		}
@@ -101,5 +116,5 @@ func apply(left, right node, combine func(a, b Value) (Value, error)) node {
 			return v, f.spend(len(list))
 		}
 		return v, err
-	}
+	}}
 }

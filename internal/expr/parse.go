@@ -84,7 +84,7 @@ func (p *parser) expect(text string) {
 func (p *parser) nested(rule func() node) node {
 	if p.depth++; p.depth > maxDepth {
 		p.fail(fmt.Errorf("the expression is nested more than %d deep", maxDepth))
-		return nil
+		return node{}
 	}
 	defer func() { p.depth-- }()
 	return rule()
@@ -112,16 +112,16 @@ func (p *parser) conditional() node {
 	condition := p.or()
 	p.expect("else")
 	no := p.expression()
-	return func(f *frame) (Value, error) {
-		v, err := condition(f)
+	return node{op: "if", args: []node{condition, yes, no}, eval: func(f *frame) (Value, error) {
+		v, err := condition.eval(f)
 		if err != nil {
 			return nil, err
 		}
 		if Truth(v) {
-			return yes(f)
+			return yes.eval(f)
 		}
-		return no(f)
-	}
+		return no.eval(f)
+	}}
 }
 
 func (p *parser) or() node  { return p.shortCircuit("or", true, p.and) }
@@ -135,14 +135,14 @@ func (p *parser) shortCircuit(keyword string, decisive bool, operand func() node
 	if len(operands) == 1 {
 		return operands[0]
 	}
-	return func(f *frame) (v Value, err error) {
+	return node{op: keyword, args: operands, eval: func(f *frame) (v Value, err error) {
 		for _, n := range operands {
-			if v, err = n(f); err != nil || Truth(v) == decisive {
+			if v, err = n.eval(f); err != nil || Truth(v) == decisive {
 				break
 			}
 		}
 		return v, err
-	}
+	}}
 }
 
 func (p *parser) not() node {
@@ -150,10 +150,10 @@ func (p *parser) not() node {
 		return p.comparison()
 	}
 	operand := p.nested(p.not)
-	return func(f *frame) (Value, error) {
-		v, err := operand(f)
+	return node{op: "not", args: []node{operand}, eval: func(f *frame) (Value, error) {
+		v, err := operand.eval(f)
 		return !Truth(v), err
-	}
+	}}
 }
 
 func (p *parser) comparison() node {
@@ -171,11 +171,16 @@ func (p *parser) comparison() node {
 	if operators == nil {
 		return first
 	}
-	return func(f *frame) (Value, error) {
-		left, err := first(f)
+	// In shape, a < b < c is a < b and b < c.
+	pairs, previous := make([]node, len(operands)), first
+	for i, operand := range operands {
+		pairs[i], previous = node{op: operators[i], args: []node{previous, operand}}, operand
+	}
+	return node{op: "and", args: pairs, eval: func(f *frame) (Value, error) {
+		left, err := first.eval(f)
 		for i := 0; err == nil && i < len(operands); i++ {
 			var right Value
-			if right, err = operands[i](f); err != nil {
+			if right, err = operands[i].eval(f); err != nil {
 				break
 			}
 			var holds bool
@@ -185,7 +190,7 @@ func (p *parser) comparison() node {
 			left = right
 		}
 		return true, err
-	}
+	}}
 }
 
 // levels lists the binary operators that group to the left, loosest first.
@@ -198,7 +203,7 @@ func (p *parser) binary(level int) node {
 	left := p.binary(level + 1)
 	for p.at(levels[level]...) {
 		operator := operators[p.next().text]
-		left = apply(left, p.binary(level+1), operator.apply)
+		left = apply(operator.text, left, p.binary(level+1), operator.apply)
 	}
 	return left
 }
@@ -207,21 +212,21 @@ func (p *parser) unary() node {
 	if p.at("-", "+", "~") {
 		sign := p.next().text
 		operand := p.nested(p.unary)
-		return func(f *frame) (Value, error) {
-			v, err := operand(f)
+		return node{op: opSign + sign, args: []node{operand}, eval: func(f *frame) (Value, error) {
+			v, err := operand.eval(f)
 			if err != nil {
 				return nil, err
 			}
 			return applySign(sign, v)
-		}
+		}}
 	}
 	base := p.atom()
 	for p.accept("[") {
-		base = apply(base, p.expression(), index)
+		base = apply("", base, p.expression(), index)
 		p.expect("]")
 	}
 	if p.accept("**") {
-		return apply(base, p.nested(p.unary), operators["**"].apply)
+		return apply("**", base, p.nested(p.unary), operators["**"].apply)
 	}
 	return base
 }
@@ -250,7 +255,7 @@ func (p *parser) atom() node {
 		return list(items)
 	}
 	p.unexpected()
-	return nil
+	return node{}
 }
 
 // items parses up to the closing bracket. A comprehension is one item.
@@ -272,7 +277,7 @@ func (p *parser) items(closing string) (items []node, comma, generator bool) {
 }
 
 func list(items []node) node {
-	return func(f *frame) (Value, error) { return evalAll(f, items) }
+	return node{eval: func(f *frame) (Value, error) { return evalAll(f, items) }}
 }
 
 func (p *parser) call(function string) node {
@@ -284,7 +289,7 @@ func (p *parser) call(function string) node {
 	if len(args) < b.least || len(args) > b.most {
 		p.fail(fmt.Errorf("%s does not take %d arguments", function, len(args)))
 	}
-	return func(f *frame) (Value, error) {
+	return node{op: function, args: args, eval: func(f *frame) (Value, error) {
 		values, err := evalAll(f, args)
 		if err != nil {
 			return nil, err
@@ -294,5 +299,5 @@ func (p *parser) call(function string) node {
 			return nil, fmt.Errorf("%s: %w", function, err)
 		}
 		return v, nil
-	}
+	}}
 }

@@ -41,8 +41,8 @@ func (f *File) Find(key string) *Result {
 	return nil
 }
 
-// put reports whether r took another's place.
-func (f *File) put(r *Result) (replaced bool) {
+// Put adds a result, and reports whether it took another's place.
+func (f *File) Put(r *Result) (replaced bool) {
 	key := r.Key()
 	if at, ok := f.index[key]; ok {
 		f.Results[at] = r
@@ -61,10 +61,11 @@ func Read(path string) (*File, error) {
 	if err != nil {
 		return nil, blame.Input.Errorf("%v", textfile.Describe(path, err))
 	}
-	return parse(path, data)
+	return Parse(path, data)
 }
 
-func parse(path string, data []byte) (*File, error) {
+// Parse is Read for data that has been read.
+func Parse(path string, data []byte) (*File, error) {
 	data = []byte(textfile.Normalize(data))
 	var first struct {
 		Header
@@ -83,7 +84,7 @@ func parse(path string, data []byte) (*File, error) {
 	f := &File{Header: first.Header}
 	for _, r := range first.Results {
 		if r != nil {
-			f.put(r)
+			f.Put(r)
 		}
 	}
 	start := int(decoder.InputOffset())
@@ -103,6 +104,9 @@ func parse(path string, data []byte) (*File, error) {
 	return f, nil
 }
 
+// Known reports whether this is one of the statuses.
+func (s Status) Known() bool { return slices.Contains(statuses, s) }
+
 func (f *File) addLine(line []byte) error {
 	var either struct {
 		Result
@@ -111,8 +115,8 @@ func (f *File) addLine(line []byte) error {
 	switch err := json.Unmarshal(line, &either); {
 	case err != nil:
 		return blame.Input.Errorf("this line is not a result: %v", err)
-	case slices.Contains(statuses, either.Status):
-		f.put(&either.Result)
+	case either.Status.Known():
+		f.Put(&either.Result)
 		return nil
 	case either.Format == 0:
 		return blame.Input.Errorf("this line is not a result: there is no status %q", either.Status)

@@ -88,7 +88,7 @@ func (j *Journal) takeUp(fresh bool) error {
 	if len(data) == 0 {
 		return j.write(j.file)
 	}
-	earlier, err := parse(j.path, data)
+	earlier, err := Parse(j.path, data)
 	switch {
 	case err != nil && fresh && json.Valid(firstLine(data)):
 	case err != nil:
@@ -167,7 +167,7 @@ func (j *Journal) rewrite() error {
 
 // Add appends a result, which supersedes any earlier one of its configuration.
 func (j *Journal) Add(r *Result) error {
-	j.superseded = j.put(r) || j.superseded
+	j.superseded = j.Put(r) || j.superseded
 	if err := NewEncoder(j.file).Encode(r); err != nil {
 		return fmt.Errorf("writing %s: %w", j.path, err)
 	}

@@ -143,10 +143,10 @@ func TestJoinedFilesMerge(t *testing.T) {
 		text, _ := os.ReadFile(path)
 		joined += string(text)
 	}
-	if f, err := parse("both", []byte(joined)); err != nil || len(f.Results) != 2 {
+	if f, err := Parse("both", []byte(joined)); err != nil || len(f.Results) != 2 {
 		t.Errorf("got %v", err)
 	}
-	if _, err := parse("both", []byte(strings.Replace(joined, `"name":"A"`, `"name":"B"`, 1))); err == nil || !strings.Contains(err.Error(), "both:3: ") {
+	if _, err := Parse("both", []byte(strings.Replace(joined, `"name":"A"`, `"name":"B"`, 1))); err == nil || !strings.Contains(err.Error(), "both:3: ") {
 		t.Errorf("files of two cards: %v", err)
 	}
 }
@@ -155,7 +155,7 @@ func TestNoResultIsDroppedSilently(t *testing.T) {
 	sample, _ := os.ReadFile("testdata/format1.jsonl")
 	text := string(sample)
 	for _, saved := range []string{"\uFEFF" + text, strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"), strings.TrimSpace(text)} {
-		if f, err := parse("f", []byte(saved)); err != nil || len(f.Results) != 9 {
+		if f, err := Parse("f", []byte(saved)); err != nil || len(f.Results) != 9 {
 			t.Errorf("%.20q: %v", saved, err)
 		}
 	}
@@ -164,7 +164,7 @@ func TestNoResultIsDroppedSilently(t *testing.T) {
 		strings.Replace(text, `"wrong"`, `"Wrong"`, 1):        `f:3: this line is not a result: there is no status "Wrong"`,
 		strings.Replace(text, `"sms":132`, `"sms":"many"`, 1): "f is damaged: ",
 	} {
-		if _, err := parse("f", []byte(damaged)); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, err := Parse("f", []byte(damaged)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -193,7 +193,7 @@ func FuzzParse(f *testing.F) {
 	sample, _ := os.ReadFile("testdata/format1.jsonl")
 	f.Add(sample)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if file, err := parse("file", data); err == nil {
+		if file, err := Parse("file", data); err == nil {
 			Best(file.Results)
 		} else if blame.Of(err) != blame.Input {
 			t.Errorf("not blamed on the input: %v", err)

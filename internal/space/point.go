@@ -2,6 +2,7 @@ package space
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"math/big"
@@ -66,31 +67,37 @@ func (p Point) MarshalJSON() ([]byte, error) {
 	return append(out, '}'), nil
 }
 
+var errShape = errors.New("expected an object of numbers, truth values and strings")
+
 func (p *Point) UnmarshalJSON(data []byte) error {
-	errShape := errors.New("expected an object of numbers, truth values and strings")
 	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
 	if open, _ := decoder.Token(); open != json.Delim('{') {
 		return errShape
 	}
 	for *p = nil; decoder.More(); {
 		name, _ := decoder.Token()
-		value, err := decoder.Token()
-		switch v := value.(type) {
-		case json.Number:
-			if n, ok := new(big.Int).SetString(v.String(), 10); ok {
-				value, err = expr.FromBig(n)
-			} else {
-				value, err = v.Float64()
-			}
-		case string, bool:
-		default:
-			err = errShape
+		var raw json.RawMessage
+		if err := decoder.Decode(&raw); err != nil {
+			return err
 		}
+		value, err := ValueOf(raw)
 		if err != nil {
 			return err
 		}
 		*p = append(*p, Binding{name.(string), value})
 	}
 	return nil
+}
+
+// ValueOf reads a number, a truth value or a string from JSON. It tells 1 from 1.0.
+func ValueOf(raw json.RawMessage) (value expr.Value, err error) {
+	if n, ok := new(big.Int).SetString(string(raw), 10); ok {
+		return expr.FromBig(n)
+	}
+	switch err := json.Unmarshal(raw, &value); value.(type) {
+	case float64, string, bool:
+		return value, nil
+	default:
+		return nil, cmp.Or(err, errShape)
+	}
 }

@@ -1,4 +1,4 @@
-// Package space enumerates the points of a constrained space.
+// Package space enumerates, counts and samples the points of a constrained space.
 package space
 
 import (
@@ -19,6 +19,8 @@ type Constraint struct {
 	// Uses lists the names that Holds reads; it is given a Point that has them all.
 	Uses  []string
 	Holds func(Point) (bool, error)
+	// Quick, if set, makes a short cut for Holds. It is given that of each name, or nil for one that is on no axis.
+	Quick func(resolve func(name string) expr.Quick) expr.Quick
 }
 
 // Space is every combination of its axes that meets its constraints.
@@ -72,18 +74,6 @@ func (a Axis) Extend(p Point, values []expr.Value) Point {
 		p = append(p, Binding{name, values[i]})
 	}
 	return p
-}
-
-// Size counts the points.
-func (s *Space) Size() (int, error) {
-	size := 0
-	for _, err := range s.All() {
-		if err != nil {
-			return 0, err
-		}
-		size++
-	}
-	return size, nil
 }
 
 // Pin returns the axis without repeats and with the pinned names held to their

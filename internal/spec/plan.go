@@ -109,6 +109,9 @@ const maxRuns = 1_000_000
 
 // Plan works out one configuration.
 func (s *Spec) Plan(dev device.Info, problem, params space.Point) (*Plan, error) {
+	if s.Unrunnable != nil {
+		return nil, s.Unrunnable
+	}
 	sc := &scope{spec: s, device: dev, problem: problem, params: params}
 	p := &Plan{
 		Spec: s, Problem: problem, Params: params,

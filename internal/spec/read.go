@@ -18,7 +18,7 @@ var (
 	topTables  = []string{"problem", "params", "let", "buffers", "tensor_maps", "setup", "launch", "reference", "work", "timing"}
 )
 
-// Read loads a spec file.
+// Read loads a spec file, or a T1 file.
 func Read(path string) (*Spec, error) {
 	if extension := filepath.Ext(path); slices.Contains([]string{".cu", ".ptx", ".cubin"}, extension) {
 		return nil, blame.Input.Errorf("%s is a kernel, not a spec: name it as the source in a .toml file", path)
@@ -26,6 +26,9 @@ func Read(path string) (*Spec, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, blame.Input.Errorf("%v", err)
+	}
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		return ParseT1(path, text)
 	}
 	return Parse(path, text)
 }
@@ -105,14 +108,9 @@ func (r *reader) seed(n *node) uint64 {
 
 func (r *reader) axes(table *node) (axes []Axis) {
 	for _, n := range r.entries(table) {
-		var axis Axis
+		axis := Axis{Values: r.values(n)}
 		for name := range strings.SplitSeq(n.key, ",") {
 			axis.Names = append(axis.Names, strings.TrimSpace(name))
-		}
-		if _, isExpr := n.scalar.(string); isExpr {
-			axis.Values = r.expr(n)
-		} else {
-			axis.Values = Expr{expr.Constant(r.literal(n)), n.pos, n.key}
 		}
 		if n.key == "require" || n.key == "options" || n.key == "defines" {
 			r.fail(n.pos, "%s has landed in [%s]: move it above the first [table]", n.key, table.key)
@@ -120,6 +118,14 @@ func (r *reader) axes(table *node) (axes []Axis) {
 		axes = append(axes, axis)
 	}
 	return axes
+}
+
+// values reads a list, one number, or an expression that gives a list.
+func (r *reader) values(n *node) Expr {
+	if _, isExpr := n.scalar.(string); isExpr {
+		return r.expr(n)
+	}
+	return Expr{expr.Constant(r.literal(n)), n.pos, n.key}
 }
 
 func (r *reader) work(n *node) Work {

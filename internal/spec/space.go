@@ -88,9 +88,31 @@ func (s *Spec) Space(dev device.Info, problem, pins space.Point) (*space.Space, 
 				holds := at.truth(condition, true)
 				return holds, at.err
 			},
+			Quick: func(param func(string) expr.Quick) expr.Quick {
+				return (&scope{spec: s, device: dev, problem: problem}).quick(condition, param)
+			},
 		})
 	}
 	return configurations, sc.err
+}
+
+// quick makes an expression's short cut, given those of the parameters.
+func (s *scope) quick(e Expr, param func(name string) expr.Quick) expr.Quick {
+	room := 256 // for [let] names, each of which may use the one before twice
+	var resolve func(name string) expr.Quick
+	resolve = func(name string) expr.Quick {
+		if q := param(name); q != nil {
+			return q
+		}
+		if i := slices.IndexFunc(s.spec.Lets, func(l Let) bool { return l.Name == name }); i < 0 {
+			value, _ := s.lookup(name) // what is no number makes the short cut unsure
+			return expr.QuickConstant(value)
+		} else if room--; room > 0 {
+			return s.spec.Lets[i].Value.Quick(resolve)
+		}
+		return expr.QuickConstant(nil)
+	}
+	return e.Quick(resolve)
 }
 
 // ExplainEmpty names the condition that leaves a Space from this spec with no point.
@@ -98,12 +120,7 @@ func (s *Spec) ExplainEmpty(configurations *space.Space, problem, pins space.Poi
 	last := 0
 	for ; last < len(s.Require)-1; last++ {
 		fewer := space.Space{Axes: configurations.Axes, Constraints: configurations.Constraints[:last+1]}
-		empty := true
-		for range fewer.All() {
-			empty = false
-			break
-		}
-		if empty {
+		if size, err := fewer.Index().List(); size == 0 && err == nil {
 			break
 		}
 	}
@@ -113,7 +130,7 @@ func (s *Spec) ExplainEmpty(configurations *space.Space, problem, pins space.Poi
 			sc.params = append(sc.params, pin)
 		}
 	}
-	sc.fail(s.Require[last].Pos, "no configuration is left after require %s", quote(s.Require[last].String()))
+	sc.fail(s.Require[last].Pos, "no configuration is left after %s %s", s.Require[last].Key, quote(s.Require[last].String()))
 	return sc.err
 }
 

@@ -38,6 +38,10 @@ type Spec struct {
 	// Bare is set if the Spec comes from flags rather than a file.
 	Bare *Bare
 
+	// Budget is a T1 file's own. Unrunnable says why only its space could be read, if so.
+	Budget     Budget
+	Unrunnable error
+
 	// needs holds, for each derived name and buffer, the names that it rests on.
 	needs map[string][]string
 	// deviceFacts is set if any expression asks about the device.

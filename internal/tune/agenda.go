@@ -70,7 +70,7 @@ func (r Request) pinsFor(problem space.Point) (space.Point, error) {
 }
 
 // Size counts the valid configurations of the first problem.
-func (r Request) Size(info device.Info) (size, problems int, err error) {
+func (r Request) Size(ctx context.Context, info device.Info) (size, problems int, err error) {
 	all, err := r.Spec.Problems(info, r.Pins)
 	if err != nil {
 		return 0, 0, err
@@ -79,7 +79,7 @@ func (r Request) Size(info device.Info) (size, problems int, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	size, err = configurations.Size()
+	size, err = configurations.Index().Size(ctx)
 	return size, len(all), err
 }
 

@@ -1,0 +1,135 @@
+package space
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+)
+
+const (
+	// A factor is listed if that takes at most this many rows tried, and this many numbers kept.
+	mostTried = 1 << 23
+	mostKept  = 1 << 24
+)
+
+// List lists the factors that are small enough, which Sample and At need. It returns the
+// number of points or, where some factor is too large to list, math.MaxInt.
+func (x *Index) List() (size int, failure error) {
+	size = 1
+	for _, f := range x.factors {
+		w := walk{Index: x, factor: f, tries: mostTried}
+		n := 0
+		f.rows = nil
+		f.listed = w.visit(0, nil, func(err error) bool {
+			for _, column := range f.columns {
+				f.rows = append(f.rows, x.at[column])
+			}
+			n, failure = n+1, cmp.Or(failure, err)
+			return len(f.rows) <= mostKept
+		})
+		if !f.listed {
+			f.rows, n = nil, math.MaxInt
+		}
+		size = product(size, n)
+	}
+	if size == 0 {
+		return 0, nil
+	}
+	return size, failure
+}
+
+// walk is a search through one factor, depth first.
+type walk struct {
+	*Index
+	*factor
+	tries  int        // of rows, that are left
+	random *rand.Rand // if set, each step starts at a random row
+}
+
+// visit calls found with each valid choice in Index.at. It returns false if found did, or if the tries ran out.
+func (w *walk) visit(depth int, failure error, found func(failure error) bool) bool {
+	if depth == len(w.steps) {
+		return found(failure)
+	}
+	s, at := w.steps[depth], 0
+	if w.random != nil {
+		at = w.random.IntN(len(s.rows))
+	}
+	for range s.rows {
+		if w.tries--; w.tries < 0 {
+			return false
+		}
+		if holds, err := w.take(s, s.rows[at]); holds && !w.visit(depth+1, cmp.Or(failure, err), found) {
+			return false
+		}
+		if at++; at == len(s.rows) {
+			at = 0
+		}
+	}
+	return true
+}
+
+// At returns a point by its rank, from 0 up to a size that List knew.
+func (x *Index) At(rank int) Choice {
+	c := make(Choice, len(x.Columns))
+	for _, f := range x.factors {
+		if len(f.columns) > 0 {
+			n := len(f.rows) / len(f.columns)
+			f.put(c, rank%n)
+			rank /= n
+		}
+	}
+	return c
+}
+
+func (f *factor) put(c Choice, row int) {
+	for k, column := range f.columns {
+		c[column] = f.rows[row*len(f.columns)+k]
+	}
+}
+
+// Sample draws a point of a space that List did not find empty. It returns nil if it finds none.
+func (x *Index) Sample(random *rand.Rand) Choice {
+	c := make(Choice, len(x.Columns))
+	for _, f := range x.factors {
+		switch {
+		case len(f.columns) == 0:
+		case f.listed:
+			f.put(c, random.IntN(len(f.rows)/len(f.columns)))
+		case x.guess(f, random) || x.grope(f, random):
+			for _, column := range f.columns {
+				c[column] = x.at[column]
+			}
+		default:
+			return nil
+		}
+	}
+	return c
+}
+
+// guess draws rows until they are valid together, which favours no point over another.
+func (x *Index) guess(f *factor, random *rand.Rand) bool {
+	const guesses = 256
+next:
+	for range guesses {
+		for _, s := range f.steps {
+			if holds, failure := x.take(s, s.rows[random.IntN(len(s.rows))]); !holds || failure != nil {
+				continue next
+			}
+		}
+		return true
+	}
+	return false
+}
+
+// grope backtracks from random starts, each given longer than the last, where valid points are too rare to guess.
+func (x *Index) grope(f *factor, random *rand.Rand) (found bool) {
+	for tries := 256; tries < mostTried && !found; tries += tries / 8 {
+		w := walk{x, f, tries, random}
+		w.visit(0, nil, func(failure error) bool {
+			found = failure == nil
+			return !found
+		})
+	}
+	return found
+}

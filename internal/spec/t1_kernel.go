@@ -1,0 +1,133 @@
+package spec
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kerf/internal/expr"
+	"kerf/internal/textfile"
+)
+
+var dimensions = []string{"X", "Y", "Z"}
+
+func (r *t1Reader) kernel(n *node) {
+	if n == nil {
+		return
+	}
+	if language := n.get("Language"); language != nil && !strings.EqualFold(r.text(language), "CUDA") {
+		r.fail(language.pos, "the kernel is written in %s, and kerf runs only CUDA; --dry-run counts its space", r.text(language))
+	}
+	if len(r.list(n.get("Arguments"))) == 0 {
+		r.fail(n.pos, "the file lists no Arguments, so there is nothing to call the kernel with: add them; --dry-run counts its space")
+	}
+	name, file, local := r.need(n, n.key, "KernelName"), r.need(n, n.key, "KernelFile"), r.need(n, n.key, "LocalSize")
+	if r.err != nil {
+		return
+	}
+	for _, option := range r.list(n.get("CompilerOptions")) {
+		if option.scalar != "" {
+			r.Options = append(r.Options, verbatim(r.text(option), option.pos))
+		}
+	}
+	var types []string
+	for _, item := range r.list(n.get("KernelTypeNames")) {
+		types = append(types, r.text(item))
+	}
+	if types != nil {
+		name.scalar = r.text(name) + "<" + strings.Join(types, ", ") + ">"
+	}
+	block := r.sizes(local)
+	grid := r.grid(n, block)
+	l := Launch{
+		Kernel: r.kernelName(r.Spec, name), Source: verbatim(r.locate(r.text(file)), file.pos), Shared: r.formula(n.get("SharedMemory")),
+		Block: r.compose(local, "[%s]", strings.Join(block, ", ")), Grid: grid, ArgsPos: n.get("Arguments").pos,
+	}
+	if n.get("ProblemSize") != nil {
+		r.implyMacros(l)
+	}
+	l.Args = r.arguments(n)
+	r.Launches = []Launch{l}
+}
+
+func verbatim(text string, pos Pos) Template { return Template{Text: []string{text}, Pos: pos} }
+
+// locate looks beside the T1 file and then, as Kernel Tuner does, in the folder above and the current one.
+func (r *t1Reader) locate(name string) string {
+	here, _ := filepath.Abs(name)
+	for _, path := range []string{name, filepath.Join("..", name), here} {
+		if _, err := os.Stat((&scope{spec: r.Spec}).path(path)); err == nil {
+			return path
+		}
+	}
+	return name
+}
+
+// sizes returns the source of X, Y and Z.
+func (r *t1Reader) sizes(n *node) []string {
+	sizes := []string{"1", "1", "1"}
+	r.need(n, n.key, "X")
+	for i, dimension := range dimensions {
+		if size := n.get(dimension); size != nil {
+			size.key = n.key + "." + dimension
+			sizes[i] = r.formula(size).String()
+		}
+	}
+	return sizes
+}
+
+// grid prefers ProblemSize, since files that have it were written for Kernel Tuner, which never reads their GlobalSize.
+func (r *t1Reader) grid(n *node, block []string) Expr {
+	sizes, divisors := []string{"1", "1", "1"}, slices.Clone(block)
+	from := n.get("ProblemSize")
+	if from == nil {
+		if from = r.need(n, n.key, "GlobalSize"); from == nil {
+			return Expr{}
+		}
+		if sizes = r.sizes(from); r.choice(n.get("GlobalSizeType"), "CUDA", "OpenCL", "Vulkan") != "OpenCL" {
+			return r.compose(from, "[%s]", strings.Join(sizes, ", "))
+		}
+	} else if given := r.list(from); len(given) == 0 || len(given) > len(sizes) {
+		r.fail(from.pos, "ProblemSize takes one to three sizes, not %d", len(given))
+	} else {
+		for i, size := range given {
+			sizes[i] = r.formula(size).String()
+			var factors []string
+			for _, factor := range r.list(n.get("GridDiv" + dimensions[i])) {
+				factors = append(factors, "("+r.formula(factor).String()+")")
+			}
+			if factors != nil {
+				divisors[i] = strings.Join(factors, " * ")
+			}
+		}
+	}
+	for i := range sizes {
+		sizes[i] = fmt.Sprintf("ceil_div(%s, %s)", sizes[i], divisors[i])
+	}
+	return r.compose(from, "[%s]", strings.Join(sizes, ", "))
+}
+
+// implyMacros defines what Kernel Tuner adds to the parameters, where the source uses it and does not define it.
+func (r *t1Reader) implyMacros(l Launch) {
+	text, _ := textfile.Read((&scope{spec: r.Spec}).path(l.Source.Text[0])) // a trial reports the lack of it
+	imply := func(name string, value Expr) {
+		if !slices.Contains(r.scalarNames(), name) {
+			r.Lets, r.Defines = append(r.Lets, Let{name, value}), append(r.Defines, name)
+		}
+	}
+	imply("kernel_tuner", Expr{expr.Constant(int64(1)), l.Source.Pos, "kernel_tuner"})
+	for i, dimension := range dimensions {
+		for _, shape := range []struct {
+			prefix string
+			sizes  Expr
+		}{{"block_size_", l.Block}, {"grid_size_", l.Grid}} {
+			name := shape.prefix + strings.ToLower(dimension)
+			if r.err == nil && strings.Contains(text, name) && !regexp.MustCompile(`#\s*define\s+`+name+`\b`).MatchString(text) {
+				imply(name, r.compose(&node{key: name, pos: shape.sizes.Pos}, "%s[%d]", shape.sizes, i))
+			}
+		}
+	}
+}
