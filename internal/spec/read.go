@@ -27,14 +27,14 @@ func Read(path string) (*Spec, error) {
 	if err != nil {
 		return nil, blame.Input.Errorf("%v", err)
 	}
-	if strings.EqualFold(filepath.Ext(path), ".json") {
-		return ParseT1(path, text)
-	}
 	return Parse(path, text)
 }
 
 // Parse reads a spec whose paths are relative to the folder of path.
 func Parse(path, text string) (*Spec, error) {
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		return parseT1(path, text)
+	}
 	root, err := parseTOML(path, []byte(text))
 	if err != nil {
 		return nil, err

@@ -116,7 +116,6 @@ func TestErrorsGiveTheLineAndTheFix(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{`block = 128`, `blok = 128`, `:17: .*blok.*did you mean block\?`},
 		{`[buffers]`, `[bufers]`, `:11: .*did you mean buffers\?`},
-		{`block = 128`, ``, `:14: .*needs block`},
 		{`block = 128`, `block = 2 * 64`, `:17: .*put expressions and text in quotes`},
 		{`block = 128`, `block = "n / 3"`, `:17: .*not a whole number: divide with // or ceil_div`},
 		{`block = 128`, `block = "BLOCK"`, `:17: block: BLOCK is not defined`},

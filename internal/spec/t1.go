@@ -26,8 +26,8 @@ type t1Reader struct {
 	constants []*node // those that an expression may name, and that are not yet among the Lets
 }
 
-// ParseT1 reads a T1 file. What is wrong only with its kernel goes to Unrunnable, so that its space can still be counted.
-func ParseT1(path, text string) (*Spec, error) {
+// parseT1 reads a T1 file. What is wrong only with its kernel goes to Unrunnable, so that its space can still be counted.
+func parseT1(path, text string) (*Spec, error) {
 	root, err := parseJSON(path, text)
 	if err != nil {
 		return nil, err
