@@ -37,7 +37,7 @@ func TestEarlyConstraintsLoseNoPoint(t *testing.T) {
 				want = append(want, p.String())
 			}
 		}
-		for p := range (&Space{free.Axes, []Constraint{{uses, holds}}}).All() {
+		for p := range (&Space{free.Axes, []Constraint{{Uses: uses, Holds: holds}}}).All() {
 			got = append(got, p.String())
 		}
 		if !slices.Equal(got, want) {
