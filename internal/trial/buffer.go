@@ -91,11 +91,18 @@ func (r *Runner) allocate() {
 	r.buffers = kept
 }
 
+// paddedBytes has room for the guards and the alignment, in an allocation that is aligned to 256.
+func (b *Buffer) paddedBytes() int64 { return b.Bytes() + 2*guardBytes + max(b.Align, 256) - 256 }
+
+func (b *Buffer) startIn(allocation device.Ptr) device.Ptr {
+	align := device.Ptr(max(b.Align, 256))
+	return (allocation + guardBytes + align - 1) / align * align
+}
+
 func (r *Runner) newBuffer(plan Buffer, index int) *buffer {
 	b := &buffer{Buffer: plan, guard: guardPattern(index), stale: true}
-	align := device.Ptr(max(plan.Align, 256))
-	b.allocation = r.alloc(plan.Bytes() + 2*guardBytes + int64(align) - 256)
-	b.at = (b.allocation + guardBytes + align - 1) / align * align
+	b.allocation = r.alloc(b.paddedBytes())
+	b.at = b.startIn(b.allocation)
 	if r.err == nil {
 		r.dev.Label(b.Name, b.at, b.Bytes())
 	}
@@ -117,6 +124,9 @@ func (r *Runner) releaseAll() {
 		r.release(b)
 	}
 	r.buffers, r.contentKey, r.answerKey = nil, "", ""
+	if r.depot.second != nil {
+		r.depot.second.releaseAll()
+	}
 }
 
 // snapshot returns a copy of the buffer as it is now.

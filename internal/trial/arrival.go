@@ -1,0 +1,81 @@
+package trial
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"kerf/internal/device"
+	"kerf/internal/nvidia/ffi"
+	"kerf/internal/spec"
+)
+
+// Only the CPU touches a Trip's host memory between runs. A check kernel would make managed pages migrate.
+
+// poisonCargo spoils an output on the host, and where the launches write it.
+func (t *traveller) poisonCargo(c *cargo, set int) {
+	v := c.sets[set]
+	t.poison(v.buffer)
+	if t.do(func() error { return t.dev.Read(c.received, v.at) }); t.err == nil {
+		ffi.Memcpy(c.host, c.received)
+	}
+	if v.buffer != c.buffer {
+		t.copy(c.at, v.at, c.Bytes())
+	}
+}
+
+// checkCargo holds what the CPU received to the right answer. Bits that have passed before need no kernel.
+func (t *traveller) checkCargo(c *cargo, set int) {
+	v := &c.sets[set]
+	if t.err != nil || v.hasPassed && bytes.Equal(c.received, v.passed) {
+		return
+	}
+	complaint := ""
+	if t.write(v.at, c.received); v.want != 0 {
+		complaint = t.checkOutput(v.buffer)
+	} else if c.written && !t.changed(v.buffer) {
+		complaint = fmt.Sprintf("nothing that the launches wrote to %s has reached the host", c.Name)
+	}
+	if complaint == "" {
+		v.hasPassed = true
+		copy(v.passed, c.received)
+		return
+	}
+	if other := c.sets[t.turn]; other.hasPassed && t.sets > 1 && bytes.Equal(c.received, other.passed) {
+		complaint += "; it is still the output of the run before"
+	}
+	t.fail(wrongError(complaint))
+}
+
+// changed reports whether an output differs from what it was before the launches.
+func (t *traveller) changed(b *buffer) bool {
+	var before device.Ptr
+	if b.role == spec.InOut {
+		before = b.first
+	}
+	return t.differ(b, before, b.poison()).count > 0
+}
+
+// checkEverything brings shared buffers and their guards into the device's own memory, for the trial's usual check.
+func (t *traveller) checkEverything() {
+	for _, c := range t.cargo {
+		if c.shared == nil {
+			continue
+		}
+		for side, start := range c.guardStarts() {
+			t.writeByCPU(c.address(start), c.guards[side])
+		}
+		t.writeByCPU(c.at, c.host)
+	}
+	t.check()
+}
+
+// writeByCPU hides from the driver that src may be managed, and attached to the host.
+func (t *traveller) writeByCPU(dst device.Ptr, src []byte) {
+	for chunk := range slices.Chunk(src, transferBytes) {
+		if t.sync(); t.err == nil {
+			t.write(dst, bytes.Clone(chunk))
+		}
+		dst += transferBytes
+	}
+}

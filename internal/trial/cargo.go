@@ -1,0 +1,173 @@
+package trial
+
+import (
+	"slices"
+
+	"kerf/internal/device"
+	"kerf/internal/hostmem"
+	"kerf/internal/human"
+	"kerf/internal/nvidia/ffi"
+	"kerf/internal/spec"
+)
+
+// cargo is a buffer that travels.
+type cargo struct {
+	*buffer                  // in the device's own memory, where it is checked whatever the strategy
+	block   device.HostBlock // zero for pageable memory
+	host    []byte           // what the CPU writes and reads
+	// shared is the buffer that kernels get if they can touch host, which then has guards around it.
+	shared *buffer
+	guards [2][]byte
+
+	sets     []version
+	received []byte // what the CPU read in the latest run
+	// needsPoison is set unless the last run's output is sure to be wrong for this one.
+	needsPoison bool
+	// written is set for an output with no right answer, if the launches change it.
+	written bool
+}
+
+// version is a cargo under one set of inputs.
+type version struct {
+	*buffer          // with its first content and its right answer
+	content   []byte // the first, on the host
+	passed    []byte // an output that the check has accepted, if hasPassed
+	hasPassed bool
+}
+
+// listCargo picks the inputs and outputs that the launches are given, and puts back what the first launch changed.
+func (t *traveller) listCargo() {
+	given, moved := buffersOf(t.job.Launches...), t.outcome.Transfer
+	for _, b := range t.buffers {
+		if b.role == spec.Scratch || b.role == spec.State || b.Len == 0 || !slices.Contains(given, b.Name) {
+			continue
+		}
+		c := &cargo{buffer: b, sets: []version{{buffer: b}}, needsPoison: true}
+		t.cargo, moved.Size = append(t.cargo, c), max(moved.Size, b.Bytes())
+		if b.role != spec.Out {
+			t.inbound, moved.In = append(t.inbound, c), moved.In+b.Bytes()
+		}
+		if b.role != spec.In {
+			t.outbound, moved.Out = append(t.outbound, c), moved.Out+b.Bytes()
+			c.written = b.want == 0 && t.changed(b)
+		}
+	}
+	if t.restore(); len(t.cargo) == 0 {
+		t.note("no data travels, since the launches are given no in, out or inout buffer with elements")
+	}
+}
+
+// load gives the cargo its places on the host, and readies the launches for them.
+func (t *traveller) load() {
+	t.carve()
+	for _, c := range t.cargo {
+		t.do(func() error { return t.place(c) })
+	}
+	for _, c := range t.inbound {
+		for _, v := range c.sets {
+			t.do(func() error { return t.dev.Read(v.content, v.first) })
+		}
+	}
+	if t.err != nil {
+		return
+	}
+	t.launches = t.ready(t.redirect(t.job.Launches))
+	for _, c := range t.cargo {
+		for _, l := range t.launches {
+			if at := slices.Index(l.zero, c.buffer); at >= 0 && c.shared != nil {
+				l.zero[at] = c.shared
+			}
+		}
+		if c.role != spec.Out && c.shared == nil {
+			t.zero(c.at, c.Bytes()) // or an input that never arrives would go unnoticed
+		}
+	}
+}
+
+// carve finds the memory that the driver does not give.
+func (t *traveller) carve() {
+	var stock, pageable []hostmem.Part
+	var need int64
+	for _, c := range t.cargo {
+		add := func(parts *[]hostmem.Part, slice *[]byte) {
+			*parts, need = append(*parts, hostmem.Part{Slice: slice, Bytes: c.Bytes()}), need+c.Bytes()
+		}
+		for i := range c.sets {
+			if c.role != spec.Out {
+				add(&stock, &c.sets[i].content)
+			}
+			if c.role != spec.In {
+				add(&stock, &c.sets[i].passed)
+			}
+		}
+		if c.role != spec.In {
+			add(&stock, &c.received)
+		}
+		add(&pageable, &c.host)
+	}
+	// Linux would grant more than it has, and then kill some process.
+	if free := hostmem.Available() + t.depot.stock.Size(); need > free {
+		t.fail(device.Errorf(device.Unsupported, "it needs %s of the host's memory, with the copies for checking, and %s are free", human.Bytes(need), human.Bytes(free)))
+	}
+	// Huge pages keep kerf's own side of the CPU's copies short and steady.
+	t.do(func() error { return t.depot.stock.Carve(stock, hostmem.HugePages) })
+	if t.Memory == device.Pageable {
+		t.do(func() error { return t.pageable.Carve(pageable, hostmem.UsualPages) })
+	}
+}
+
+// place allocates the strategy's own kind of memory.
+func (t *traveller) place(c *cargo) (err error) {
+	if t.Memory == device.Pageable {
+		return nil
+	} else if !t.Memory.Shared() {
+		c.block, err = t.link.AllocHost(t.Memory, c.Bytes())
+		c.host = c.block.Bytes
+		return err
+	}
+	if c.block, err = t.link.AllocHost(t.Memory, c.paddedBytes()); err != nil {
+		return err
+	}
+	c.shared = &buffer{Buffer: c.Buffer, at: c.startIn(c.block.At)}
+	t.dev.Label(c.Name, c.shared.at, c.Bytes())
+	padded := c.block.Bytes[c.shared.at-c.block.At-guardBytes:]
+	c.host = padded[guardBytes:][:c.Bytes()]
+	c.guards = [2][]byte{padded[:guardBytes], padded[guardBytes+c.Bytes():][:guardBytes]}
+	for _, guard := range c.guards {
+		ffi.Memcpy(guard, c.guardContent())
+	}
+	return nil
+}
+
+// redirect points calls at the shared buffers.
+func (t *traveller) redirect(calls []Call) []Call {
+	shift := map[string]int64{}
+	for _, c := range t.cargo {
+		if c.shared != nil {
+			shift[c.Name] = int64(c.shared.at - c.at)
+		}
+	}
+	calls = slices.Clone(calls)
+	for i := range calls {
+		calls[i].Args = slices.Clone(calls[i].Args)
+		for k, arg := range calls[i].Args {
+			holes := slices.Clone(arg.Holes)
+			for h := range holes {
+				holes[h].Offset += shift[holes[h].Buffer]
+			}
+			calls[i].Args[k].Holes = holes
+		}
+	}
+	return calls
+}
+
+// unload works even after an error, when copies may still be under way.
+func (t *traveller) unload() {
+	t.fail(t.dev.Sync())
+	t.pageable.Free()
+	for _, c := range t.cargo {
+		if c.block.Bytes != nil {
+			t.fail(t.link.FreeHost(c.block))
+		}
+	}
+}
