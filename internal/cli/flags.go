@@ -11,6 +11,7 @@ import (
 	"kerf/internal/blame"
 	"kerf/internal/result"
 	"kerf/internal/spec"
+	"kerf/internal/textfile"
 	"kerf/internal/tune"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,10 @@ import (
 
 // trialFlags are those of every command that runs trials.
 type trialFlags struct {
-	device, best, out       string
+	device, best, out string
+	space             string
+	backend           backend
+	countFlags
 	set                     []string
 	json, fresh, verbose    bool
 	timeout, compileTimeout duration
@@ -32,7 +36,7 @@ func (f *trialFlags) declare(command *cobra.Command) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.device, "device", "", "cuda, cuda:N or cpu (default: the first GPU, or else cpu)")
-	flags.StringArrayVar(&f.set, "set", nil, "pin a parameter or a problem size, as `NAME=VALUE`; repeatable")
+	f.declareSpace(command)
 	flags.StringVar(&f.best, "best", "", "use the winners in this result `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
 	flags.StringVar(&f.out, "out", "", "write each result to `FILE` as it comes")
@@ -40,6 +44,14 @@ func (f *trialFlags) declare(command *cobra.Command) {
 	flags.Var(&f.timeout, "timeout", "the limit of each trial")
 	flags.Var(&f.compileTimeout, "compile-timeout", "the limit of each compile")
 	flags.BoolVar(&f.verbose, "verbose", false, "show the compiler's whole log, and why a server is not used")
+}
+
+// declareSpace adds the flags that decide what is compiled.
+func (f *trialFlags) declareSpace(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVar(&f.set, "set", nil, "pin a parameter or a problem size, as `NAME=VALUE`; repeatable")
+	flags.StringVar(&f.space, "space", "", "take tile shapes and latencies from a search-space `FILE` of NVIDIA's Tile autotuner")
+	flags.Var(&f.backend, "backend", "compile with nvrtc or nvcc (default: the spec's compiler, or whichever works)")
 }
 
 func (f *trialFlags) plainRequest(reads func(...string)) tune.Request {
@@ -53,15 +65,40 @@ func (f *trialFlags) request(path string, reads func(...string)) (r tune.Request
 		return r, err
 	}
 	if reads != nil {
-		reads(path, f.best)
+		reads(path, f.best, f.space)
 	}
 	if r.Spec, err = spec.Read(path); err != nil {
+		return r, err
+	}
+	if _, err = f.override(r.Spec); err != nil {
 		return r, err
 	}
 	if r.Pins, err = r.Spec.Pins(f.set); err == nil && f.best != "" {
 		r.Best, err = result.Read(f.best)
 	}
 	return r, err
+}
+
+// override applies the flags that change a spec. It returns the text of the --space file.
+func (f *trialFlags) override(s *spec.Spec) (space string, err error) {
+	if s.UseCompiler(string(f.backend)); f.fixesCounts {
+		s.FixCounts(f.warmup, f.iters)
+	}
+	if f.space == "" {
+		return "", nil
+	}
+	if space, err = textfile.Read(f.space); err != nil {
+		return "", blame.Input.Errorf("--space: %v", err)
+	}
+	return space, useSpace(s, f.space, space)
+}
+
+func useSpace(s *spec.Spec, path, text string) error {
+	axes, err := spec.ParseSpace(path, text)
+	if err != nil {
+		return err
+	}
+	return s.UseAxes(axes)
 }
 
 // specIn takes a spec, or a folder that holds one or one of its own name.
@@ -103,5 +140,19 @@ func (d *duration) Set(text string) error {
 		return errors.New("write a positive time, such as 500ms, 10s or 2m")
 	}
 	*d = duration(value)
+	return nil
+}
+
+// backend is a compiler's name, or "".
+type backend string
+
+func (b *backend) Type() string   { return "NAME" }
+func (b *backend) String() string { return string(*b) }
+
+func (b *backend) Set(text string) error {
+	if text != "nvrtc" && text != "nvcc" {
+		return errors.New("write nvrtc or nvcc")
+	}
+	*b = backend(text)
 	return nil
 }

@@ -20,6 +20,10 @@ import (
 func (c *Compiler) compile(b *batch, precompile bool) {
 	tree := b.members[0].unit.Source
 	out, err := c.produce(b, precompile)
+	// Without its toolkit, a source still works if #if hides its Tile kernels.
+	if _, failed := errors.AsType[*Error](err); failed && b.program.noTile != nil {
+		err = b.program.noTile
+	}
 	if changed := tree.Changed(); changed != "" {
 		err = blame.Input.Errorf("%s changed while kerf was running: run it again", changed)
 	}
@@ -51,6 +55,9 @@ func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
 		cubin, ptx, _ := bytes.Cut([]byte(unit.Source.Text), []byte(ptxMark))
 		return &output{Cubin: cubin, PTX: ptx}, nil
 	}
+	if unit.Tile && b.program.noTile != nil {
+		return nil, b.program.noTile
+	}
 	names := map[string]bool{}
 	for _, member := range b.members {
 		for _, q := range member.unit.questions() {
@@ -65,14 +72,18 @@ func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
 		if r.Tool == runtimeCompiler && b.program.plain && !namesRuntime(r.Program.Names...) {
 			r.Program.Options = append(slices.Clone(r.Program.Options), "-minimal")
 		}
-		return c.run(r, unit)
+		return c.run(r, unit, b.program.kit)
 	}
 	if unit.Source.Kind == source.PTX && c.kit.JitLink == "" {
 		return nil, blame.Environment.Errorf("%s needs nvJitLink, which the toolkit in %s lacks", unit.Source.Path, c.kit.Root)
 	}
+	getNVCC := "run `kerf setup --nvcc`"
+	if b.program.kit != c.kit {
+		getNVCC = "install that release's nvcc beside its tileiras"
+	}
 	if unit.Compiler == "nvcc" && unit.Source.Kind == source.CUDA {
 		if b.program.nvcc.Path == "" {
-			return nil, blame.Environment.Errorf("the compiler is to be nvcc, and there is no nvcc in %s or on PATH: %s", c.kit.Root, toolkit.GetNVCC)
+			return nil, blame.Environment.Errorf("the compiler is to be nvcc, and %s has none: %s", b.program.kit.Root, getNVCC)
 		}
 		return run(b.program.nvcc)
 	}
@@ -82,7 +93,7 @@ func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
 		return out, err
 	}
 	if b.program.nvcc.Path == "" {
-		failure.Message += "\n" + unit.Source.Path + " holds host code, and NVRTC compiles device code only: move the kernels into a file of their own, or " + toolkit.GetNVCC
+		failure.Message += "\n" + unit.Source.Path + " holds host code, and NVRTC compiles device code only: move the kernels into a file of their own, or " + getNVCC
 		return nil, failure
 	}
 	if out, err = run(b.program.nvcc); err == nil {
@@ -91,7 +102,7 @@ func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
 	return out, err
 }
 
-func (c *Compiler) run(r request, unit Unit) (*output, error) {
+func (c *Compiler) run(r request, unit Unit, kit *toolkit.Toolkit) (*output, error) {
 	out, err := c.pool.call(c.ctx, c.timeout, &r)
 	if crash, ok := errors.AsType[*worker.Crash](err); ok {
 		return nil, &Error{Message: "the compiler crashed: " + crash.How}
@@ -111,7 +122,7 @@ func (c *Compiler) run(r request, unit Unit) (*output, error) {
 	if !out.OK {
 		return nil, explain(log, unit)
 	}
-	out.notes = warnings(log, c.kit.Includes)
+	out.notes = warnings(log, kit.Includes)
 	return out, nil
 }
 
@@ -136,6 +147,9 @@ func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
 		if err := q.record(b, out.Lowered[q.expression]); err != nil {
 			return nil, err
 		}
+	}
+	if unit.Source.HasTile() {
+		return b, b.keepOwn(unit)
 	}
 	return b, nil
 }

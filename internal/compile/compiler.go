@@ -23,13 +23,12 @@ const (
 
 // Compiler compiles Units on every core, in the order they were submitted.
 type Compiler struct {
-	kit      *toolkit.Toolkit
-	identity string
-	target   Target
-	timeout  time.Duration
-	cache    *cache
-	pool     *Pool
-	nvcc     func() executable
+	tools
+	tile    func() (tools, error) // for sources with Tile kernels
+	target  Target
+	timeout time.Duration
+	cache   *cache
+	pool    *Pool
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -64,8 +63,9 @@ func New(pool *Pool, kit *toolkit.Toolkit, target Target, timeout time.Duration)
 	if err != nil {
 		return nil, err
 	}
-	c := &Compiler{kit: kit, identity: kit.Identity(), target: target, timeout: timeout, cache: disk, pool: pool, recent: map[string]*Pending{}}
-	c.nvcc = sync.OnceValue(func() executable { return findNVCC(kit) })
+	c := &Compiler{target: target, timeout: timeout, cache: disk, pool: pool, recent: map[string]*Pending{}}
+	c.tools = tools{kit, kit.Identity(), sync.OnceValue(func() executable { return executableAt(kit.NVCC()) })}
+	c.tile = sync.OnceValues(func() (tools, error) { return findTileTools(target) })
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c, nil
 }
@@ -84,6 +84,7 @@ func (c *Compiler) Close() error {
 // and nothing that could be out of date. It returns false if work is still under way.
 func (c *Compiler) Forget() (idle bool) {
 	const kept = 8
+	c.tile = sync.OnceValues(func() (tools, error) { return findTileTools(c.target) })
 	stale := len(c.order) - kept
 	c.order = slices.DeleteFunc(c.order, func(key string) bool {
 		stale--
@@ -126,7 +127,7 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 	groups := map[string]*batch{}
 	var inOrder []*batch
 	for i, unit := range units {
-		recipe := fmt.Sprintf("%p %q %q %q %t %t", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin, unit.Inspect)
+		recipe := fmt.Sprintf("%p %q %q %q %t %t %t", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin, unit.Tile, unit.Inspect)
 		if groups[recipe] == nil {
 			groups[recipe] = &batch{program: c.assemble(unit)}
 			inOrder = append(inOrder, groups[recipe])
@@ -147,6 +148,9 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 	var batches []*batch
 	for _, group := range inOrder {
 		size := min(max((len(group.members)-1)/cores()+1, leastPerProgram), mostPerProgram)
+		if group.program.main.Tile != nil {
+			size = 1 // nearly all of its time is the assembler's, for each instance
+		}
 		for members := range slices.Chunk(group.members, size) {
 			batches = append(batches, &batch{group.program, members})
 		}

@@ -11,6 +11,7 @@ import (
 
 	"kerf/internal/nvidia/nvrtc"
 	"kerf/internal/source"
+	"kerf/internal/toolkit"
 )
 
 //go:embed include
@@ -30,6 +31,10 @@ type program struct {
 	plain bool // it needs none of the names that runtimePrefixes start
 	main  request
 	nvcc  request
+
+	kit *toolkit.Toolkit
+	// noTile says why a source with Tile kernels has only the usual toolkit.
+	noTile error
 }
 
 // heavyHeader matches the headers that take far longer than a kernel to compile.
@@ -50,7 +55,7 @@ func namesRuntime(texts ...string) bool {
 func (c *Compiler) assemble(unit Unit) *program {
 	tree := unit.Source
 	path, _ := filepath.Abs(tree.Path)
-	p := &program{}
+	p := &program{kit: c.kit}
 	if tree.Kind != source.CUDA {
 		p.main = request{Tool: assembler, Path: c.kit.JitLink, Program: nvrtc.Program{
 			Name: path, Source: tree.Text, Options: []string{"-arch=sm_" + c.target.arch()},
@@ -61,6 +66,14 @@ func (c *Compiler) assemble(unit Unit) *program {
 		p.key = hash(cacheFormat, c.identity, c.target, tree.Kind, tree.Digest)
 		return p
 	}
+	with, target, tile := c.tools, c.target, false
+	if tree.HasTile() {
+		var found tools
+		if found, p.noTile = c.tile(); p.noTile == nil {
+			with, p.kit, tile = found, found.kit, true
+		}
+		target.PTX = target.PTX && !unit.Tile
+	}
 	var define, undefine strings.Builder
 	for _, d := range slices.Concat(unit.Defines, []Define{{"KERF_PARAMETERS", "1"}}) {
 		fmt.Fprintf(&define, "#define %s %s\n", d.Name, d.Value)
@@ -68,13 +81,13 @@ func (c *Compiler) assemble(unit Unit) *program {
 	}
 	body := define.String() + "#line 1 " + strconv.Quote(path) + "\n" + tree.Text + "\n"
 
-	headers := standardHeaders(c.kit, tree)
+	headers := standardHeaders(p.kit, tree)
 	front, hostFront, heavy := implicitIncludes(tree), "", false
-	p.plain = c.kit.AtLeast(12, 4) && !tree.Untracked && !tree.HostCode && !tree.MentionsPrefix(runtimePrefixes...) &&
+	p.plain = p.kit.AtLeast(12, 4) && !tile && !tree.Untracked && !tree.HostCode && !tree.MentionsPrefix(runtimePrefixes...) &&
 		!namesRuntime(define.String()) && !namesRuntime(unit.Options...)
 	for _, include := range tree.Outside {
 		text, standard := headers[include.Name]
-		if real := c.kit.Header(include.Name); !standard && real != "" {
+		if real := p.kit.Header(include.Name); !standard && real != "" {
 			text = "#include " + strconv.Quote(real) + "\n"
 		}
 		p.plain = p.plain && strings.HasPrefix(text, "#include <kerf/")
@@ -92,26 +105,37 @@ func (c *Compiler) assemble(unit Unit) *program {
 	}
 	headers["kerf/hide.h"], headers["kerf/show.h"] = undefine.String(), define.String()
 
-	describe, options := "", c.options(unit)
+	describe, options := "", target.options(unit, tile)
 	if !unit.Cubin {
 		describe = embeddedText("describe.h")
 	}
-	p.main = request{Tool: runtimeCompiler, Path: c.kit.NVRTC, Body: body, Program: nvrtc.Program{
+	p.main = request{Tool: runtimeCompiler, Path: p.kit.NVRTC, Body: body, Program: nvrtc.Program{
 		Name: path, Source: front + "#pragma nv_hdrstop\n" + describe, Headers: headers,
 		Options: append(slices.Clone(options), "-default-device"),
 	}}
-	for _, dir := range c.kit.Includes {
+	for _, dir := range p.kit.Includes {
 		p.main.Program.Options = append(p.main.Program.Options, "-I"+dir)
 	}
-	if heavy {
+	if heavy && !tile {
 		p.main.Prefix = hash(front, p.main.Program.Options, path)
 	}
-	nvcc := ""
+	var nvcc executable
 	if unit.Compiler != "nvrtc" {
-		nvcc = c.nvcc().identity
-		p.nvcc = request{Tool: hostCompiler, Path: c.nvcc().path, Program: nvrtc.Program{Name: path, Source: hostFront + describe + body, Options: options}}
+		if nvcc = with.nvcc(); nvcc.path == "" && unit.Compiler == "nvcc" {
+			// A Tile spec's reference needs no second nvcc.
+			if found, err := c.tile(); err == nil && found.kit.Major == p.kit.Major {
+				nvcc = found.nvcc()
+			}
+		}
+		p.nvcc = request{Tool: hostCompiler, Path: nvcc.path, Program: nvrtc.Program{Name: path, Source: hostFront + describe + body, Options: options}}
 	}
-	p.key = hash(cacheFormat, c.identity, c.target, nvcc, unit.Compiler, tree.Digest, p.main.Program, body)
+	if tile {
+		p.enableTile(unit, p.kit, target.CC)
+	}
+	p.key = hash(cacheFormat, with.identity, target, nvcc.identity, unit.Compiler, tree.Digest, p.main.Program, body)
+	if unit.Tile {
+		p.key = hash(p.key, options)
+	}
 	return p
 }
 
@@ -123,7 +147,7 @@ func shielded(text string) string {
 }
 
 // options adds kerf's defaults to the user's options.
-func (c *Compiler) options(unit Unit) []string {
+func (t Target) options(unit Unit, tile bool) []string {
 	user := unit.Options
 	has := func(flags ...string) bool {
 		return slices.ContainsFunc(user, func(option string) bool {
@@ -133,20 +157,23 @@ func (c *Compiler) options(unit Unit) []string {
 	}
 	options := slices.Clone(user)
 	if !has("-std", "--std") {
-		options = append(options, "-std=c++17")
+		options = append(options, map[bool]string{false: "-std=c++17", true: "-std=c++20"}[tile])
+	}
+	if tile && unit.Tile {
+		return options
 	}
 	if unit.Inspect {
 		options = append(options, "--ptxas-options=-v")
 	}
-	if (c.target.PTX || unit.Inspect) && !has("-lineinfo", "--generate-line-info", "-G", "--device-debug") {
+	if (t.PTX || unit.Inspect) && !has("-lineinfo", "--generate-line-info", "-G", "--device-debug") {
 		options = append(options, "-lineinfo")
 	}
 	if !has("-arch", "--gpu-architecture") {
 		kind := "sm_"
-		if c.target.PTX && !unit.Cubin && !unit.Inspect {
+		if t.PTX && !unit.Cubin && !unit.Inspect {
 			kind = "compute_"
 		}
-		options = append(options, "-arch="+kind+c.target.arch())
+		options = append(options, "-arch="+kind+t.arch())
 	}
 	return options
 }

@@ -15,6 +15,9 @@ type question struct {
 	record     func(b *Binary, mangled string) error
 }
 
+// typeMark starts each question about a type.
+const typeMark = "&kerf_mark<"
+
 // questions are in terms of include/describe.h.
 func (u Unit) questions() (list []question) {
 	if u.Cubin {
@@ -26,7 +29,7 @@ func (u Unit) questions() (list []question) {
 				b.Kernels[name] = Kernel{Symbol: mangled}
 				return nil
 			}},
-			question{name, "&kerf_mark<kerf_params<decltype(" + name + ")>::type>", func(b *Binary, mangled string) error {
+			question{name, typeMark + "kerf_params<decltype(" + name + ")>::type>", func(b *Binary, mangled string) error {
 				params, err := slots(mangled)
 				b.Kernels[name] = Kernel{b.Kernels[name].Symbol, params}
 				return err
@@ -40,7 +43,7 @@ func (u Unit) questions() (list []question) {
 	}
 	for _, f := range u.Fields {
 		member := fmt.Sprintf("((kerf_param<%d, decltype(%s)>::type*)0)->%s", f.Param, f.Kernel, f.Path)
-		expression := fmt.Sprintf("&kerf_mark<kerf_list<kerf_describe<decltype(%s), __INTADDR__(&%[1]s)>::type>>", member)
+		expression := typeMark + fmt.Sprintf("kerf_list<kerf_describe<decltype(%s), __INTADDR__(&%[1]s)>::type>>", member)
 		list = append(list, question{f.String(), expression, func(b *Binary, mangled string) error {
 			params, err := slots(mangled)
 			if err == nil {

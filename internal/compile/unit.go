@@ -40,6 +40,8 @@ type Unit struct {
 	Fields  []Field
 	// Cubin asks for machine code on any Target, and for only the sizes of parameters, which is quicker.
 	Cubin bool
+	// Tile is set if the Kernels are Tile kernels. The image is then a cubin on any Target.
+	Tile bool
 	// Inspect asks for the Binary's Listing.
 	Inspect bool
 }

@@ -28,6 +28,7 @@ type request struct {
 	// Body follows the Program's Source. Without it, a request to NVRTC is for a headStart.
 	Body        string
 	Environment []string // for nvcc
+	Tile        *tileStep
 	// Prefix identifies the program's heavy headers. They are precompiled if
 	// Precompile is set, or when the worker meets them twice in a row.
 	Prefix     string
@@ -85,7 +86,11 @@ func (w *compileWorker) runNVRTC(r *request) (*output, error) {
 		r.Program.Source += r.Body
 		out = compile(r.Program)
 	}
-	return &output{OK: out.OK, Log: out.Log, PTX: out.PTX, Cubin: out.Cubin, Lowered: out.Lowered}, nil
+	reply := &output{OK: out.OK, Log: out.Log, PTX: out.PTX, Cubin: out.Cubin, Lowered: out.Lowered}
+	if r.Tile != nil && r.Body != "" && out.OK {
+		return w.assembleTile(r, out.TileIR, reply)
+	}
+	return reply, nil
 }
 
 func (w *compileWorker) compile(compiler *nvrtc.Compiler, r *request, program nvrtc.Program) nvrtc.Output {

@@ -33,7 +33,7 @@ func (b *binder) fail(pos spec.Pos, format string, args ...any) {
 
 func (b *binder) calls(launches []spec.LaunchPlan) (calls []trial.Call) {
 	for _, l := range launches {
-		binary := b.part(l.Source).binary
+		binary := b.part(l).binary
 		kernel := binary.Kernels[l.Kernel]
 		bare := b.Plan.Spec.Bare != nil
 		if len(l.Args) < len(kernel.Params) && bare {

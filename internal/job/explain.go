@@ -27,7 +27,7 @@ func (d *Draft) explain(p *part, err error) error {
 	}
 	own := *failure // configurations can share one
 	for _, l := range slices.Concat(d.Plan.Launches, d.Plan.Setup, d.Plan.Reference) {
-		if l.Source != p.path {
+		if !p.runs(l) {
 			continue
 		}
 		if l.Kernel == failure.Name && failure.Unknown {

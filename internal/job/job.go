@@ -55,6 +55,19 @@ func NewBuilder(compiler *compile.Compiler, toolbox Toolbox) *Builder {
 	return &Builder{compiler: compiler, toolbox: toolbox, trees: map[string]*source.Tree{}}
 }
 
+// Compilers names those that the Drafts so far need, such as "CUDA 13.0".
+func (b *Builder) Compilers() string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	names := "CUDA " + b.compiler.Toolkit().Version()
+	for _, tree := range b.trees {
+		if tree != nil && tree.HasTile() && b.compiler.TileToolkit() != nil {
+			return names + " and Tile " + b.compiler.TileToolkit().Version()
+		}
+	}
+	return names
+}
+
 // Draft is a Plan whose sources have been read.
 type Draft struct {
 	Plan *spec.Plan
@@ -66,7 +79,7 @@ type Draft struct {
 	generated *part // each, expect and where; nil if there are none
 }
 
-// part is one of a Draft's sources.
+// part is one of a Draft's sources. One with both Tile kernels and others makes two parts.
 type part struct {
 	compile.Unit
 	path    string
@@ -87,23 +100,21 @@ func (b *Builder) Draft(plan *spec.Plan) (*Draft, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	d := &Draft{Plan: plan, toolbox: b.toolbox}
-	for i, l := range slices.Concat(plan.Launches, plan.Setup, plan.Reference) {
-		p := d.part(l.Source)
-		if p == nil {
-			tree, err := b.load(l.Source, plan)
-			if err != nil && plan.Spec.Bare != nil {
-				return nil, blame.Input.Errorf("%v", err)
-			} else if err != nil {
-				return nil, l.SourcePos.Errorf("%v", err)
-			}
-			p = &part{path: l.Source, Unit: compile.Unit{Source: tree, Compiler: plan.Spec.Compiler, Options: plan.Options, Cubin: plan.Spec.Bare != nil}}
-			p.Inspect = b.Inspect && i < len(plan.Launches)
-			if err := d.defineMacros(p); err != nil {
-				return nil, err
-			}
-			d.parts = append(d.parts, p)
+	for i, l := range d.launches() {
+		tree, err := b.load(l.Source, plan)
+		if err != nil && plan.Spec.Bare != nil {
+			return nil, blame.Input.Errorf("%v", err)
+		} else if err != nil {
+			return nil, l.SourcePos.Errorf("%v", err)
 		}
-		p.ask(l)
+		p, isNew, err := d.join(l, tree, tree.IsTile(l.Kernel))
+		if err == nil && isNew {
+			p.Inspect = b.Inspect && i < len(plan.Launches)
+			err = d.defineMacros(p)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	d.askForSymbols()
 	d.noteIdleParameters()
@@ -134,11 +145,35 @@ func (b *Builder) load(path string, plan *spec.Plan) (tree *source.Tree, err err
 	return tree, err
 }
 
-func (d *Draft) part(path string) *part {
-	if at := slices.IndexFunc(d.parts, func(p *part) bool { return p.path == path }); at >= 0 {
-		return d.parts[at]
+// launches lists the Plan's, with the timed ones first.
+func (d *Draft) launches() (all []*spec.LaunchPlan) {
+	for _, table := range [][]spec.LaunchPlan{d.Plan.Launches, d.Plan.Setup, d.Plan.Reference} {
+		for i := range table {
+			all = append(all, &table[i])
+		}
 	}
-	return nil
+	return all
+}
+
+// join gives a launch to the part for its source and its kind of kernel.
+func (d *Draft) join(l *spec.LaunchPlan, tree *source.Tree, tile bool) (p *part, isNew bool, err error) {
+	at := slices.IndexFunc(d.parts, func(p *part) bool { return p.path == l.Source && p.Tile == tile })
+	if isNew = at < 0; isNew {
+		s := d.Plan.Spec
+		at, d.parts = len(d.parts), append(d.parts, &part{path: l.Source, Unit: compile.Unit{
+			Source: tree, Compiler: s.Compiler, Options: d.Plan.Options, Cubin: s.Bare != nil, Tile: tile,
+		}})
+	}
+	d.parts[at].ask(*l)
+	return d.parts[at], isNew, d.settleBlock(l, tile)
+}
+
+func (p *part) runs(l spec.LaunchPlan) bool {
+	return p.path == l.Source && slices.Contains(p.Kernels, l.Kernel)
+}
+
+func (d *Draft) part(l spec.LaunchPlan) *part {
+	return d.parts[slices.IndexFunc(d.parts, func(p *part) bool { return p.runs(l) })]
 }
 
 func (d *Draft) allParts() []*part {
@@ -224,7 +259,7 @@ func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
 		j.Images, binder.notes = append(j.Images, d.image(p)), append(binder.notes, p.binary.Notes...)
 	}
 	for _, l := range d.Plan.Reference {
-		p := d.part(l.Source)
+		p := d.part(l)
 		if j.Question += d.Plan.Spec.Digest + d.Plan.Problem.Key() + p.Source.Digest; p.Source.Untracked {
 			j.Question += p.binary.Hash
 		}
@@ -242,7 +277,7 @@ func (d *Draft) Cubin() []byte { return d.parts[0].binary.CubinFile() }
 
 // Listing returns that of a timed launch's source, after Job has succeeded with a Builder that inspects.
 func (d *Draft) Listing(l spec.LaunchPlan) (*source.Tree, *compile.Listing) {
-	p := d.part(l.Source)
+	p := d.part(l)
 	return p.Source, p.binary.Listing
 }
 

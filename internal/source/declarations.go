@@ -25,10 +25,13 @@ func (t *Tree) readDeclarations(code []string) {
 			scopes = append(scopes, namespaceOpened(code[:i]))
 		case "}":
 			scopes = scopes[:max(len(scopes)-1, 0)]
-		case "__global__":
+		case "__global__", tileKernel:
 			if name := functionName(statement()); name != "" {
 				if name = strings.Join(scopes, "") + name; !slices.Contains(t.Kernels, name) {
 					t.Kernels = append(t.Kernels, name)
+				}
+				if token == tileKernel {
+					t.tileKernels = append(t.tileKernels, name)
 				}
 			}
 		case "typedef":

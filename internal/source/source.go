@@ -35,10 +35,12 @@ type Tree struct {
 	Untracked bool
 	// Outside lists the includes that are not the user's: the toolkit's, or the system's.
 	Outside []Include
-	// Kernels lists the __global__ functions, with their namespaces.
+	// Kernels lists the __global__ and __tile_global__ functions, with their namespaces.
 	Kernels []string
 	// HostCode is set if there is a main or a <<<launch>>>.
 	HostCode bool
+
+	tileKernels []string
 
 	headers  []header
 	missing  []string

@@ -11,9 +11,6 @@ import (
 	"kerf/internal/blame"
 )
 
-// GetNVCC ends a message about the lack of nvcc.
-const GetNVCC = "run `kerf setup --nvcc`"
-
 // OwnNVCC returns the nvcc that came with the toolkit, or "".
 func (t *Toolkit) OwnNVCC() string { return programIn(t.Root, "nvcc") }
 

@@ -18,6 +18,7 @@ type Compiler struct {
 
 	create, destroy, compile, addName, loweredName ffi.Func
 	logSize, log, ptxSize, ptx, cubinSize, cubin   ffi.Func
+	tileSize, tile                                 ffi.Func // zero before 13.3
 }
 
 // Open loads the library at path.
@@ -43,6 +44,7 @@ func Open(path string) (*Compiler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading %s: %w", path, err)
 	}
+	c.tileSize, c.tile = lib.Find("nvrtcGetTileIRSize"), lib.Find("nvrtcGetTileIR")
 	var major, minor int32
 	version.Call(uintptr(unsafe.Pointer(&major)), uintptr(unsafe.Pointer(&minor)))
 	c.Major, c.Minor = int(major), int(minor)
@@ -69,6 +71,7 @@ type Output struct {
 	Log     string
 	PTX     []byte
 	Cubin   []byte // nil for a virtual architecture
+	TileIR  []byte // nil without -enable-tile
 	Lowered map[string]string
 }
 
@@ -104,6 +107,9 @@ func (c *Compiler) Compile(p Program) Output {
 	}
 	out.PTX = bytes.TrimRight(ffi.Fetch(program, c.ptxSize, c.ptx), "\x00")
 	out.Cubin = ffi.Fetch(program, c.cubinSize, c.cubin)
+	if c.tile != 0 {
+		out.TileIR = ffi.Fetch(program, c.tileSize, c.tile)
+	}
 	out.Lowered = make(map[string]string, len(p.Names))
 	for _, name := range p.Names {
 		var lowered *byte

@@ -1,0 +1,23 @@
+package job
+
+import (
+	"fmt"
+
+	"kerf/internal/device"
+	"kerf/internal/spec"
+)
+
+// settleBlock gives a Tile kernel its block of 1: the compiler has chosen its threads.
+func (d *Draft) settleBlock(l *spec.LaunchPlan, tile bool) error {
+	one, given := device.Dim3{1, 1, 1}, l.Shape.Block != device.Dim3{}
+	switch {
+	case !tile && !given:
+		return l.KernelPos.Errorf("the launch of %s needs block; only a Tile kernel does without", l.Kernel)
+	case !tile:
+		return nil
+	case given && l.Shape.Block != one && d.Plan.Spec.Bare == nil:
+		d.Notes = append(d.Notes, fmt.Sprintf("%s: %s is a Tile kernel, so its block is 1, whatever the spec says", l.KernelPos, withoutInstance(l.Kernel)))
+	}
+	l.Shape.Block = one
+	return nil
+}

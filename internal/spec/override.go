@@ -1,0 +1,64 @@
+package spec
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"kerf/internal/expr"
+)
+
+// The counts of NVIDIA's Tile autotuner, for the one that neither a flag nor the spec gives.
+const (
+	usualWarmup = 5
+	usualRuns   = 20
+)
+
+// amend keeps results from before an override apart from those after it.
+func (s *Spec) amend(change ...any) {
+	s.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln([]byte(s.Digest), change...)))
+}
+
+// UseCompiler overrides the spec's compiler, unless name is "".
+func (s *Spec) UseCompiler(name string) {
+	if name != "" && name != s.Compiler {
+		s.Compiler = name
+		s.amend("compiler", name)
+	}
+}
+
+// FixCounts overrides [timing]'s warmup and runs, except where one is Adaptive. Afterwards both are fixed.
+func (s *Spec) FixCounts(warmup, runs int) {
+	fix := func(e *Expr, flag string, count, usual int) {
+		if count == Adaptive && e.Given() {
+			return
+		} else if count == Adaptive {
+			count = usual
+		}
+		*e = Expr{expr.Constant(int64(count)), Pos{File: s.Path}, flag}
+		s.amend(flag, count)
+	}
+	fix(&s.Timing.Warmup, "--warmup", warmup, usualWarmup)
+	fix(&s.Timing.Runs, "--iters", runs, usualRuns)
+}
+
+// UseAxes puts axes ahead of the spec's other parameters, and in place of any with their names.
+// Like a pin it leaves the Digest alone, since each result names its own parameters.
+func (s *Spec) UseAxes(axes []Axis) error {
+	from, names := axes[0].Values.Pos, axisNames(axes)
+	isNew := func(name string) bool { return slices.Contains(names, name) }
+	for _, name := range slices.Concat(s.scalarNames(), s.bufferNames()) {
+		if isNew(name) && !slices.Contains(s.ParamNames(), name) {
+			return from.Errorf("it sets %s, which %s defines outside [params]", name, s.Path)
+		}
+	}
+	for _, own := range s.Params {
+		if !slices.ContainsFunc(own.Names, isNew) {
+			axes = append(axes, own)
+		} else if at := slices.IndexFunc(own.Names, func(name string) bool { return !isNew(name) }); at >= 0 {
+			return own.Values.Pos.Errorf("%s is grouped with names that %s sets: give it an entry of its own", own.Names[at], from)
+		}
+	}
+	s.Params = axes
+	return nil
+}
