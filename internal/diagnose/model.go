@@ -222,8 +222,9 @@ func (m *model) estimate(then demand) float64 {
 }
 
 // waiting is the time that the resident warps need, if nothing holds them up but their own instructions and loads.
+// Starting a warp takes about as long as a load.
 func (m *model) waiting() float64 {
 	const instructionCycles, memoryCycles = 3, 600
 	resident := min(m.profile.Warps, float64(m.BlocksPerSM*m.warps()*m.card.SMs))
-	return (instructionCycles*m.profile.Slots + memoryCycles*m.profile.Stalls) / resident / m.cycles
+	return (instructionCycles*m.profile.Slots + memoryCycles*(m.profile.Stalls+m.profile.Warps)) / resident / m.cycles
 }
