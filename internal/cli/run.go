@@ -104,6 +104,8 @@ func (f *runFlags) settle(command *cobra.Command, bare *pflag.FlagSet, args []st
 		return blame.Input.Errorf("%s is for a .cu file; a spec has keys for that", given)
 	case f.isBare && (f.set != nil || f.best != ""):
 		return blame.Input.Errorf("--set and --best are for a spec; give a .cu file its macros with -H '#define NAME VALUE'")
+	case f.isBare && f.space != "":
+		return blame.Input.Errorf("--space is for a spec, since a .cu file has no parameters")
 	case f.watch && f.out != "":
 		return blame.Input.Errorf("--out holds the results of one source, so it cannot go with --watch")
 	case f.watch && f.Dump != "" && (f.Dump == f.Load || f.Dump == f.Reference):
@@ -211,6 +213,9 @@ func (c *console) runRequest(f *runFlags, args []string, reads func(...string)) 
 	request = f.plainRequest(reads)
 	if request.Spec, err = f.spec(args); err == nil && reads != nil {
 		reads(request.Spec.Path, f.Load, f.Reference)
+	}
+	if err == nil {
+		request.Spec.UseCompiler(string(f.backend))
 	}
 	if !f.reuse && err == nil && filepath.Ext(request.Spec.Path) != ".cubin" {
 		request.Compiled = func(cubin []byte) { keepCubin(c, cubin) }

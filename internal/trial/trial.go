@@ -86,7 +86,10 @@ func (r *Runner) Run() *Outcome {
 		return r.conclude()
 	}
 	r.outcome.Output = r.dev.Printed()
-	r.describe()
+	if r.describe(); r.job.Trip != nil {
+		r.travel(started)
+		return r.conclude()
+	}
 
 	stage := "right on the first launch, but not after the timed ones"
 	if r.info.Emulated() {
