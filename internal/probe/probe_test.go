@@ -11,6 +11,7 @@ import (
 	"kerf/internal/device"
 	"kerf/internal/device/cpu"
 	"kerf/internal/kerftest"
+	"kerf/internal/nvidia/jitlink"
 	"kerf/internal/ptx"
 )
 
@@ -130,5 +131,17 @@ func TestSampleScalesToTheGrid(t *testing.T) {
 		if store.Requests < 900 || store.Requests > 1150 {
 			t.Errorf("the odd blocks made %v requests", store.Requests)
 		}
+	}
+}
+
+func TestHopperKernelsAssemble(t *testing.T) {
+	text := kerftest.PTX(t, string(must(os.ReadFile("testdata/hopper.cu"))))
+	parsed := must(ptx.Parse(text))
+	program := Insert(string(text), parsed, []Kernel{{Function: parsed.Functions["hopper"], Registers: 128}}, 90)
+	if cubin, log := must(jitlink.Open(kerftest.Toolkit(t).JitLink)).Assemble("hopper", []byte(program.Text), []string{"-arch=sm_90a"}); cubin == nil {
+		t.Error(log)
+	}
+	if !strings.Contains(program.Text, "wgmma.mma_async") || strings.Contains(program.Text, "setmaxnreg") {
+		t.Errorf("wgmma should stay, and setmaxnreg go:\n%s", program.Text)
 	}
 }
