@@ -40,26 +40,34 @@ int nvmlDeviceGetComputeRunningProcesses_v3() { return 3; }
 `
 )
 
-func standIns(t *testing.T) desk {
+// withDriver builds both stand-ins. The driver's other functions return the status rest.
+func withDriver(t *testing.T, driver string, rest int, options ...string) desk {
 	d := newDesk(t)
-	driver := standInDriver
+	stubs := ""
 	sources, _ := filepath.Glob("../../internal/nvidia/driver/*.go")
 	for _, path := range sources {
 		text, _ := os.ReadFile(path)
 		for _, name := range regexp.MustCompile(`declare\("(\w+)"\)`).FindAllSubmatch(text, -1) {
-			if !strings.Contains(driver, string(name[1])+"(") {
-				driver += fmt.Sprintf("int %s() { return 999; }\n", name[1])
-			}
+			stubs += fmt.Sprintf("__attribute__((weak)) int %s() { return %d; }\n", name[1], rest)
 		}
 	}
-	for library, source := range map[string]string{"libcuda.so.1": driver, "libnvidia-ml.so.1": standInNVML} {
-		d.write("library.c", source)
-		if log, err := exec.Command("cc", "-shared", "-fPIC", "-o", d.path(library), d.path("library.c")).CombinedOutput(); err != nil {
+	d.write("stubs.c", stubs)
+	d.write("driver.c", driver)
+	d.write("nvml.c", standInNVML)
+	for library, args := range map[string][]string{"libcuda.so.1": append(options, "driver.c", "stubs.c"), "libnvidia-ml.so.1": {"nvml.c"}} {
+		cc := exec.Command("cc", append(args, "-shared", "-fPIC", "-o", library)...)
+		cc.Dir = d.dir
+		if log, err := cc.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, log)
 		}
 	}
-	d.write("k.cu", `extern "C" __global__ void kernel() {}`)
 	return d.with("LD_LIBRARY_PATH="+d.dir, "NVML_LOG="+d.path("log"))
+}
+
+func standIns(t *testing.T) desk {
+	d := withDriver(t, standInDriver, 999)
+	d.write("k.cu", `extern "C" __global__ void kernel() {}`)
+	return d
 }
 
 func TestClockSpeed(t *testing.T) {

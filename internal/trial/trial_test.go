@@ -125,8 +125,14 @@ args = ["y", "x", "STRAY"]
 cache = "warm"
 `
 
-// try runs specText, with pairs of old and new text replaced.
 func try(t *testing.T, c *card, adjust func(*trial.Timing), edits ...string) *trial.Outcome {
+	t.Helper()
+	c.Device = cpu.Open()
+	return tryOn(t, c, func(j *trial.Job) { adjust(&j.Timing) }, edits...)
+}
+
+// tryOn runs specText, with pairs of old and new text replaced.
+func tryOn(t *testing.T, c device.Device, adjust func(*trial.Job), edits ...string) *trial.Outcome {
 	t.Helper()
 	must := func(err error) {
 		t.Helper()
@@ -134,7 +140,6 @@ func try(t *testing.T, c *card, adjust func(*trial.Timing), edits ...string) *tr
 			t.Fatal(err)
 		}
 	}
-	c.Device = cpu.Open()
 	dir := t.TempDir()
 	must(os.WriteFile(filepath.Join(dir, "k.cu"), []byte(kernel), 0o666))
 	s, err := spec.Parse(filepath.Join(dir, "k.toml"), strings.NewReplacer(edits...).Replace(specText))
@@ -156,7 +161,7 @@ func try(t *testing.T, c *card, adjust func(*trial.Timing), edits ...string) *tr
 		builder.Submit([]*job.Draft{draft})
 		j, _, err := draft.Job(t.Context())
 		must(err)
-		if adjust(&j.Timing); runner.Prepare(j) != nil {
+		if adjust(j); runner.Prepare(j) != nil {
 			t.Fatal("the data could not be made")
 		}
 		outcome = runner.Run()

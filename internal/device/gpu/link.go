@@ -22,8 +22,11 @@ func (g *GPU) Connect() error {
 	if g.connected {
 		return nil
 	}
+	if err := g.Sync(); err != nil {
+		return err
+	}
 	stream, err := driver.NewStream(driver.Blocking)
-	if err = errors.Join(err, g.stream.Synchronize()); err == nil {
+	if err == nil {
 		g.stream, g.connected = stream, true
 	}
 	return classify(err)
