@@ -128,13 +128,13 @@ func (c *console) memory(ctx context.Context, f *memoryFlags, args []string) err
 	found, err := tune.Memory(ctx, l.Lab, request, trips, o)
 	o.progress.Clear()
 	found.Advice = report.Advice(found.Results)
+	f.Text = report.Text{To: c.stdout, Verbose: f.verbose}
 	switch {
 	case f.json || len(found.Results) == 0:
 	case f.csv:
-		err = errors.Join(err, report.StrategiesCSV(c.stdout, found.Results))
+		err = errors.Join(err, f.CSV(found.Results))
 	default:
 		fmt.Fprintf(c.stdout, "%s on %s\n", request.Spec.Path, l.Device.Name)
-		f.Text = report.Text{To: c.stdout, Verbose: f.verbose}
 		f.Strategies.Write(found)
 	}
 	err = o.conclude(found, err)

@@ -3,15 +3,14 @@ package report
 import (
 	"encoding/csv"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 
 	"kerf/internal/result"
 )
 
-// StrategiesCSV writes a row for each of kerf memory's results, of which there is at least one. Times are in microseconds.
-func StrategiesCSV(to io.Writer, results []*result.Result) error {
+// CSV writes a row for each result, of which there is at least one.
+func (s Strategies) CSV(results []*result.Result) error {
 	columns := slices.Concat(pointColumns(results[0], problemOf), pointColumns(results[0], paramsOf))
 	add := func(heading string, cell func(*result.Result) string) {
 		columns = append(columns, resultColumn{heading: heading, cell: cell})
@@ -36,6 +35,9 @@ func StrategiesCSV(to io.Writer, results []*result.Result) error {
 		number(p.key+"_low_us", isTimed, func(r *result.Result) float64 { return p.of(r.Phases).Low })
 		number(p.key+"_high_us", isTimed, func(r *result.Result) float64 { return p.of(r.Phases).High })
 		number(p.key+"_std_dev_us", isTimed, func(r *result.Result) float64 { return p.of(r.Phases).Deviation })
+		if s.Bandwidth {
+			number(p.key+"_gbps", isTimed, func(r *result.Result) float64 { return p.gbps(r, p.of(r.Phases).Median) })
+		}
 	}
 	add("message", func(r *result.Result) string { return r.Message })
 
@@ -46,7 +48,7 @@ func StrategiesCSV(to io.Writer, results []*result.Result) error {
 			records[i+1] = append(records[i+1], c.cell(r))
 		}
 	}
-	if err := csv.NewWriter(to).WriteAll(records); err != nil {
+	if err := csv.NewWriter(s.To).WriteAll(records); err != nil {
 		return fmt.Errorf("writing the CSV: %w", err)
 	}
 	return nil

@@ -117,6 +117,9 @@ func (r *Runner) release(b *buffer) {
 		r.answerKey = ""
 	}
 	r.free(&b.allocation, &b.first, &b.want, &b.mask)
+	if r.depot.second != nil {
+		r.depot.second.releaseAll() // its buffers had the same shapes, and must make room too
+	}
 }
 
 func (r *Runner) releaseAll() {
@@ -124,9 +127,6 @@ func (r *Runner) releaseAll() {
 		r.release(b)
 	}
 	r.buffers, r.contentKey, r.answerKey = nil, "", ""
-	if r.depot.second != nil {
-		r.depot.second.releaseAll()
-	}
 }
 
 // snapshot returns a copy of the buffer as it is now.
