@@ -52,6 +52,7 @@ func takeTurns(peerPath, sides string, rounds, runs int) (all []*pairs) {
 	lines, out, err := os.Pipe()
 	var said strings.Builder
 	peer.Stderr, ours.Stderr, ours.ExtraFiles = os.Stderr, &said, []*os.File{out}
+	ours.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // or it would wait on its full pipe for ever
 	if err != nil || peer.Start() != nil || ours.Start() != nil {
 		log.Fatalf("cannot start %s and %s", peerPath, *kerf)
 	}
