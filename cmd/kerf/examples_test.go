@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,14 +16,15 @@ import (
 
 // mistakes has, for each example, a slip that its author could have made.
 var mistakes = map[string]struct{ right, wrong string }{
-	"relu":    {"rectify(v.z), rectify(v.w)", "rectify(v.z), v.w"},
-	"sgemm":   {"start < k; start += BK", "start < k - BK; start += BK"},
-	"softmax": {"col < cols; col += 32) sum", "col < cols / 32 * 32; col += 32) sum"},
-	"reduce":  {"mine += x[i]", "mine = x[i]"},
-	"splitk":  {"atomicAdd(&c[(size_t)row * n + col], sum)", "c[(size_t)row * n + col] = sum"},
-	"spmv":    {"y[row] += sum", "y[row] = sum"},
-	"stencil": {"filter[tap]", "filter[8 - tap]"},
-	"tma":     {`::"l"(to), "r"(col), "r"(row)`, `::"l"(to), "r"(row), "r"(col)`},
+	"relu":        {"rectify(v.z), rectify(v.w)", "rectify(v.z), v.w"},
+	"sgemm":       {"start < k; start += BK", "start < k - BK; start += BK"},
+	"softmax":     {"col < cols; col += 32) sum", "col < cols / 32 * 32; col += 32) sum"},
+	"reduce":      {"mine += x[i]", "mine = x[i]"},
+	"splitk":      {"atomicAdd(&c[(size_t)row * n + col], sum)", "c[(size_t)row * n + col] = sum"},
+	"spmv":        {"y[row] += sum", "y[row] = sum"},
+	"stencil":     {"filter[tap]", "filter[8 - tap]"},
+	"tile-matmul": {"ct::irange(0, steps)", "ct::irange(1, steps)"},
+	"tma":         {`::"l"(to), "r"(col), "r"(row)`, `::"l"(to), "r"(row), "r"(col)`},
 }
 
 // kerf runs the real program with --json.
@@ -41,7 +43,10 @@ func kerf(t *testing.T, variables []string, args ...string) (report result.Repor
 func TestExamples(t *testing.T) {
 	variables := environment(t)
 	folders, _ := filepath.Glob("../../examples/*/*.toml")
-	if len(folders) != len(mistakes) {
+	for i, spec := range folders {
+		folders[i] = filepath.Dir(spec)
+	}
+	if folders = slices.Compact(folders); len(folders) != len(mistakes) {
 		t.Fatalf("there are %d examples, and mistakes for %d", len(folders), len(mistakes))
 	}
 	for name, mistake := range mistakes {
@@ -52,13 +57,21 @@ func TestExamples(t *testing.T) {
 				t.Fatal(err)
 			}
 			args := []string{"tune", filepath.Join(copied, name)}
+			refused := func(feature string, flags ...string) {
+				report, status := kerf(t, variables, append([]string{"run", args[1]}, flags...)...)
+				if r := report.Results[0]; status != 3 || r.Status != result.Unsupported || !strings.Contains(r.Message, feature) {
+					t.Errorf("the emulator should refuse %s: exit %d, %+v", feature, status, r)
+				}
+			}
 			switch {
+			case name == "tile-matmul" && kerftest.Tile(t) == nil:
+				t.Skip("it needs `kerf setup --tile`")
 			case kerftest.WantGPU():
 			case name == "tma":
-				report, status := kerf(t, variables, "run", args[1], "--set", "rows=64", "--set", "cols=64")
-				if status != 3 || report.Results[0].Status != result.Unsupported {
-					t.Errorf("the emulator should refuse TMA: exit %d, %+v", status, report.Results[0])
-				}
+				refused("TMA", "--set", "rows=64", "--set", "cols=64")
+				return
+			case name == "tile-matmul":
+				refused("Tile kernels")
 				return
 			case name == "sgemm":
 				args = append(args, "--set", "BK=16", "--set", "TM=4") // all 195 take two cores half a minute

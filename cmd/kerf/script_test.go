@@ -25,6 +25,13 @@ func TestMain(m *testing.M) {
 func environment(t *testing.T) []string {
 	variables := []string{"CUDA_HOME=" + kerftest.Toolkit(t).Root, "KERF_CACHE=" + t.TempDir(), "KERF_DENY=clocks,managed",
 		"KERF_SOCKET=" + filepath.Join(t.TempDir(), "s")}
+	// A script has no home, where `kerf setup` may have put these.
+	if tile := kerftest.Tile(t); tile != nil {
+		variables = append(variables, "CUDA_PATH="+tile.Root)
+	}
+	if nvcc := kerftest.NVCC(t); nvcc != "" {
+		variables = append(variables, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(nvcc))
+	}
 	if !kerftest.WantGPU() {
 		return append(variables, "CUDA_VISIBLE_DEVICES=")
 	}
@@ -53,6 +60,8 @@ func TestScripts(t *testing.T) {
 				return kerftest.WantGPU(), nil
 			case "nvcc":
 				return kerftest.NVCC(t) != "", nil
+			case "tile":
+				return kerftest.Tile(t) != nil, nil
 			}
 			return false, fmt.Errorf("unknown condition %q", name)
 		},

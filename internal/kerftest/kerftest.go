@@ -37,6 +37,18 @@ func NVCC(t testing.TB) string {
 	return path
 }
 
+var findTile = sync.OnceValues(toolkit.FindTile)
+
+// Tile returns the toolkit for Tile kernels, or nil. Under KERF_TEST_TILE=1 its lack fails the test.
+func Tile(t testing.TB) *toolkit.Toolkit {
+	t.Helper()
+	kit, err := findTile()
+	if err != nil && os.Getenv("KERF_TEST_TILE") == "1" {
+		t.Fatal("KERF_TEST_TILE=1, but ", err)
+	}
+	return kit
+}
+
 // PTX compiles source as it stands, with no help for standard headers, for the emulator's architecture.
 func PTX(t testing.TB, source string, options ...string) []byte {
 	t.Helper()

@@ -22,7 +22,7 @@ func (r *reader) launches(s *Spec, tables *node, source Template) (launches []La
 			Source:      source,
 			Kernel:      r.kernelName(s, r.need(n, where, "kernel")),
 			Grid:        r.expr(r.need(n, where, "grid")),
-			Block:       r.expr(r.need(n, where, "block")),
+			Block:       r.expr(n.get("block")),
 			Cluster:     r.expr(n.get("cluster")),
 			Shared:      r.expr(n.get("shared")),
 			Carveout:    r.expr(n.get("carveout")),
