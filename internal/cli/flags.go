@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kerf/internal/blame"
+	"kerf/internal/bundle"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/textfile"
@@ -23,6 +24,7 @@ type trialFlags struct {
 	space             string
 	backend           backend
 	countFlags
+	bundle                  *bundle.Bundle // if that is what request read
 	set                     []string
 	json, fresh, verbose    bool
 	timeout, compileTimeout duration
@@ -67,13 +69,18 @@ func (f *trialFlags) request(path string, reads func(...string)) (r tune.Request
 	if reads != nil {
 		reads(path, f.best, f.space)
 	}
-	if r.Spec, err = spec.Read(path); err != nil {
+	if f.bundle = nil; filepath.Ext(path) == bundle.Extension {
+		r.Spec, err = f.openBundle(path)
+	} else {
+		r.Spec, err = spec.Read(path)
+	}
+	if err == nil {
+		_, err = f.override(r.Spec)
+	}
+	if err != nil {
 		return r, err
 	}
-	if _, err = f.override(r.Spec); err != nil {
-		return r, err
-	}
-	if r.Pins, err = r.Spec.Pins(f.set); err == nil && f.best != "" {
+	if r.Pins, err = f.pins(r.Spec); err == nil && f.best != "" {
 		r.Best, err = result.Read(f.best)
 	}
 	return r, err

@@ -25,7 +25,7 @@ type labs struct {
 type lab struct {
 	tune.Lab
 	rig *rig.Rig
-	kit *toolkit.Toolkit
+	kit *toolkit.Toolkit // nil until a command has sources
 	// settings are those that Compiler was made with.
 	settings string
 }
@@ -40,8 +40,16 @@ func (all *labs) get(ctx context.Context, c *console, f *trialFlags) (*lab, erro
 	if err != nil {
 		return nil, err
 	}
+	if f.bundle == nil && l.kit == nil {
+		if l.kit, err = toolkit.Find(needOf(l.Device)); err != nil {
+			return nil, err
+		}
+	}
 	if choice.Kind == "" && l.Device.Emulated() {
 		c.note(l.rig.Note)
+	}
+	if f.bundle != nil {
+		return l.stockedFrom(f.bundle)
 	}
 	settings := fmt.Sprint(f.compileTimeout, compile.CacheDir(), os.Getenv("KERF_CACHE_MB"), os.Getenv("PATH"))
 	if l.settings != settings {
@@ -73,12 +81,7 @@ func (all *labs) find(ctx context.Context, choice rig.Choice) (*lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	kit, err := toolkit.Find(needOf(r.Info))
-	if err != nil {
-		r.Close()
-		return nil, err
-	}
-	l := &lab{Lab: tune.Lab{Device: r.Info, Rig: r}, rig: r, kit: kit}
+	l := &lab{Lab: tune.Lab{Device: r.Info, Rig: r}, rig: r}
 	all.open = append(all.open, l)
 	return l, nil
 }

@@ -29,6 +29,7 @@ type Compiler struct {
 	timeout time.Duration
 	cache   *cache
 	pool    *Pool
+	absence error // see Absent
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -69,6 +70,9 @@ func New(pool *Pool, kit *toolkit.Toolkit, target Target, timeout time.Duration)
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c, nil
 }
+
+// Absent returns a Compiler that has no toolkit, and fails each Unit for this reason. It needs no Close.
+func Absent(reason error) *Compiler { return &Compiler{absence: reason} }
 
 // Toolkit is the toolkit in use.
 func (c *Compiler) Toolkit() *toolkit.Toolkit { return c.kit }
@@ -127,6 +131,11 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 	groups := map[string]*batch{}
 	var inOrder []*batch
 	for i, unit := range units {
+		if c.absence != nil {
+			pendings[i] = &Pending{done: make(chan struct{})}
+			pendings[i].finish(nil, c.absence)
+			continue
+		}
 		recipe := fmt.Sprintf("%p %q %q %q %t %t %t", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin, unit.Tile, unit.Inspect)
 		if groups[recipe] == nil {
 			groups[recipe] = &batch{program: c.assemble(unit)}

@@ -107,6 +107,10 @@ func (b *binder) argument(binary *compile.Binary, place compile.Field, plan spec
 					return arg
 				}
 			}
+			if member.Offset+member.Size > param.Size {
+				b.fail(field.Pos, "%s has no field %s: it lies outside %s", what, field.Path, param.Type)
+				return arg
+			}
 			b.value(&arg, "field "+field.Path+" of "+what, member, field)
 		}
 	}

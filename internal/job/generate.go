@@ -2,7 +2,9 @@ package job
 
 import (
 	_ "embed"
+	"encoding/binary"
 	"fmt"
+	"math"
 	"math/big"
 	"path/filepath"
 	"regexp"
@@ -10,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"kerf/internal/bundle"
+	"kerf/internal/compile"
 	"kerf/internal/dtype"
 	"kerf/internal/expr"
 	"kerf/internal/source"
@@ -32,7 +36,6 @@ type formula struct {
 	key    string
 	code   spec.Code
 	buffer int
-	reads  []spec.BufferPlan
 }
 
 func (f formula) symbol() string { return fmt.Sprintf("kerf_%s_%d", f.key, f.buffer) }
@@ -40,25 +43,41 @@ func (f formula) symbol() string { return fmt.Sprintf("kerf_%s_%d", f.key, f.buf
 func (d *Draft) formulas() (formulas []formula) {
 	for i, b := range d.Plan.Spec.Buffers {
 		for _, f := range []formula{{key: "each", code: b.Each}, {key: "expect", code: b.Expect}, {key: "where", code: b.Where}} {
-			if f.code.Text == "" {
-				continue
+			if f.buffer = i; f.code.Text != "" {
+				formulas = append(formulas, f)
 			}
-			visible, words := d.Plan.Buffers, source.Words(f.code.Text)
-			if f.buffer = i; f.key == "each" {
-				visible = visible[:i]
-			}
-			f.reads = slices.DeleteFunc(slices.Clone(visible), func(b spec.BufferPlan) bool { return b.Name == "i" || !slices.Contains(words, b.Name) })
-			formulas = append(formulas, f)
 		}
 	}
 	return formulas
 }
 
-// generate writes one program with a kernel for each formula, or "" if there are none.
-func (d *Draft) generate() string {
+// visibleTo returns the buffers that a formula may read.
+func (d *Draft) visibleTo(f formula) []spec.BufferPlan {
+	if f.key == "each" {
+		return d.Plan.Buffers[:f.buffer]
+	}
+	return d.Plan.Buffers
+}
+
+// generate gives a Draft the part for its formulas. With anySize, the spec's numbers are their arguments rather than constants.
+func (b *Builder) generate(d *Draft, anySize bool) {
+	text := d.program(anySize)
+	if text == "" {
+		return
+	}
+	if b.trees[text] == nil {
+		b.trees[text] = source.FromText(d.Plan.Spec.Path, text, source.Search{})
+	}
+	// Unfused, the arithmetic gives the same bits on every device.
+	d.generated = &part{Unit: compile.Unit{Source: b.trees[text], Compiler: "nvrtc", Options: []string{"--fmad=false"}}}
+}
+
+// program has a kernel for each formula, or is "" if there are none.
+func (d *Draft) program(anySize bool) string {
 	var kernels strings.Builder
+	d.calls, d.constants = nil, nil
 	for _, f := range d.formulas() {
-		kernels.WriteString(d.kernel(f))
+		kernels.WriteString(d.kernel(f, anySize))
 		if call := literalRand.FindString(f.code.Text); call != "" {
 			d.Notes = append(d.Notes, fmt.Sprintf("%s: %s is the same number for every element; rand(i) differs", f.code.Pos, call))
 		}
@@ -75,31 +94,46 @@ func (d *Draft) generate() string {
 	return includes + trial.CommonSource() + scaffolding + prelude + kernels.String()
 }
 
-func (d *Draft) kernel(f formula) string {
+func (d *Draft) kernel(f formula, anySize bool) string {
 	t := d.Plan.Buffers[f.buffer].Type
 	if f.key == "where" {
 		t = dtype.Type{Cxx: "bool"}
 	}
 	var params, args, constants, undefine strings.Builder
-	for _, b := range f.reads {
+	call := bundle.Call{Buffer: d.Plan.Buffers[f.buffer].Name, Key: f.key, Symbol: f.symbol()}
+	words := source.Words(f.code.Text)
+	isUsed := func(name string) bool { return name != "i" && slices.Contains(words, name) }
+	for _, b := range d.visibleTo(f) {
+		if !isUsed(b.Name) {
+			continue
+		}
 		element := b.Type.Cxx
 		if b.Type.Header != "" {
 			element = "kerf_narrow<" + element + ">"
 		}
 		fmt.Fprintf(&params, ", const %s* %s", element, b.Name)
 		args.WriteString(", " + b.Name)
+		call.Reads = append(call.Reads, b.Name)
 	}
-	words := source.Words(f.code.Text)
 	for _, b := range d.Plan.Names {
-		if text, isText := b.Value.(string); b.Name == "i" || !slices.Contains(words, b.Name) {
+		if !isUsed(b.Name) {
 			continue
-		} else if isText {
+		}
+		if kind, _ := asArgument(b.Value); anySize && kind != "" {
+			fmt.Fprintf(&params, ", const %s %s", map[string]string{"int": "long long", "float": "double", "bool": "bool"}[kind], b.Name)
+			args.WriteString(", " + b.Name)
+			call.Numbers = append(call.Numbers, bundle.Number{Name: b.Name, Kind: kind})
+			continue
+		}
+		d.constants = append(d.constants, b)
+		if text, isText := b.Value.(string); isText {
 			fmt.Fprintf(&constants, "#define %s %s\n", b.Name, text)
 			fmt.Fprintf(&undefine, "#undef %s\n", b.Name)
 		} else {
 			fmt.Fprintf(&constants, "constexpr auto %s = %s;\n", b.Name, literal(b.Value))
 		}
 	}
+	d.calls = append(d.calls, call)
 	body := f.code.Text
 	if !slices.Contains(words, "return") {
 		body = "return (" + strings.TrimRight(body, "; \t\n") + "\n);"
@@ -133,17 +167,35 @@ func literal(v expr.Value) string {
 	return expr.Text(v)
 }
 
+// asArgument returns a bundle.Number's Kind and bits, or no kind for a value that must be a constant.
+func asArgument(v expr.Value) (kind string, bits uint64) {
+	switch v := v.(type) {
+	case int64:
+		return "int", uint64(v)
+	case float64:
+		return "float", math.Float64bits(v)
+	case bool:
+		return "bool", map[bool]uint64{true: 1}[v]
+	}
+	return "", 0
+}
+
 // buffers attaches the generated kernels to the Plan's buffers.
 func (d *Draft) buffers() []trial.Buffer {
 	buffers := make([]trial.Buffer, len(d.Plan.Buffers))
 	for i, b := range d.Plan.Buffers {
 		buffers[i].BufferPlan = b
 	}
-	for _, f := range d.formulas() {
+	for i, f := range d.formulas() {
 		b := &buffers[f.buffer]
-		call := &trial.Call{Name: fmt.Sprintf("%s: %s of %s", f.code.Pos, f.key, b.Name), Image: d.generated.binary.Hash, Symbol: f.symbol()}
-		for _, read := range f.reads {
-			call.Args = append(call.Args, trial.Arg{Bytes: make([]byte, pointerBytes), Holes: []trial.Hole{{Buffer: read.Name}}})
+		call := &trial.Call{Name: fmt.Sprintf("%s: %s of %s", f.code.Pos, f.key, b.Name), Image: d.generated.binary.Hash, Symbol: d.calls[i].Symbol}
+		for _, read := range d.calls[i].Reads {
+			call.Args = append(call.Args, trial.Arg{Bytes: make([]byte, pointerBytes), Holes: []trial.Hole{{Buffer: read}}})
+		}
+		for _, number := range d.calls[i].Numbers {
+			value, _ := d.Plan.Names.Get(number.Name)
+			_, bits := asArgument(value)
+			call.Args = append(call.Args, trial.Arg{Bytes: binary.LittleEndian.AppendUint64(nil, bits)})
 		}
 		*map[string]**trial.Call{"each": &b.Each, "expect": &b.Expect, "where": &b.Where}[f.key] = call
 	}

@@ -3,37 +3,18 @@ package job
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"kerf/internal/blame"
+	"kerf/internal/bundle"
 	"kerf/internal/compile"
 	"kerf/internal/source"
+	"kerf/internal/space"
 	"kerf/internal/spec"
 	"kerf/internal/trial"
 )
-
-// Toolbox is kerf's own kernels, compiled or on their way.
-type Toolbox []*compile.Pending
-
-// NewToolbox starts compiling.
-func NewToolbox(compiler *compile.Compiler) Toolbox {
-	var units []compile.Unit
-	for _, text := range trial.ToolboxSources() {
-		units = append(units, compile.Unit{Source: source.Own("/kerf/toolbox.cu", text), Compiler: "nvrtc"})
-	}
-	return compiler.Submit(units)
-}
-
-// Failed reports whether a part did not compile, say for lack of time. Its compiler must be idle.
-func (t Toolbox) Failed() bool {
-	return slices.ContainsFunc(t, func(p *compile.Pending) bool {
-		_, err := p.Wait(context.Background())
-		return err != nil
-	})
-}
 
 // Builder makes the Jobs of one spec. It reads each source once.
 type Builder struct {
@@ -45,6 +26,7 @@ type Builder struct {
 
 	compiler *compile.Compiler
 	toolbox  Toolbox
+	anySize  bool // formulas take numbers as arguments, so that a bundle serves problems that it was not built for
 
 	mutex sync.Mutex
 	trees map[string]*source.Tree
@@ -59,6 +41,9 @@ func NewBuilder(compiler *compile.Compiler, toolbox Toolbox) *Builder {
 func (b *Builder) Compilers() string {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
+	if b.toolbox.shelf != nil {
+		return b.toolbox.shelf.Compilers
+	}
 	names := "CUDA " + b.compiler.Toolkit().Version()
 	for _, tree := range b.trees {
 		if tree != nil && tree.HasTile() && b.compiler.TileToolkit() != nil {
@@ -76,15 +61,18 @@ type Draft struct {
 
 	toolbox   Toolbox
 	parts     []*part
-	generated *part // each, expect and where; nil if there are none
+	generated *part         // each, expect and where; nil if there are none
+	calls     []bundle.Call // of generated
+	constants space.Point   // in generated
 }
 
 // part is one of a Draft's sources. One with both Tile kernels and others makes two parts.
 type part struct {
 	compile.Unit
-	path    string
-	pending *compile.Pending
-	binary  *compile.Binary
+	path   string
+	macros []string // the names behind Defines
+	wait   promise  // nil until it is submitted
+	binary *compile.Binary
 }
 
 // Sources lists the user's files that the Draft compiles.
@@ -100,6 +88,9 @@ func (b *Builder) Draft(plan *spec.Plan) (*Draft, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	d := &Draft{Plan: plan, toolbox: b.toolbox}
+	if shelf := b.toolbox.shelf; shelf != nil {
+		return d, shelf.draft(d)
+	}
 	for i, l := range d.launches() {
 		tree, err := b.load(l.Source, plan)
 		if err != nil && plan.Spec.Bare != nil {
@@ -118,13 +109,7 @@ func (b *Builder) Draft(plan *spec.Plan) (*Draft, error) {
 	}
 	d.askForSymbols()
 	d.noteIdleParameters()
-	if text := d.generate(); text != "" {
-		if b.trees[text] == nil {
-			b.trees[text] = source.FromText(plan.Spec.Path, text, source.Search{})
-		}
-		// Unfused, the arithmetic gives the same bits on every device.
-		d.generated = &part{Unit: compile.Unit{Source: b.trees[text], Compiler: "nvrtc", Options: []string{"--fmad=false"}}}
-	}
+	b.generate(d, b.anySize)
 	return d, nil
 }
 
@@ -226,11 +211,13 @@ func (b *Builder) Submit(drafts []*Draft) {
 	var units []compile.Unit
 	for _, d := range drafts {
 		for _, p := range d.allParts() {
-			parts, units = append(parts, p), append(units, p.Unit)
+			if p.wait == nil {
+				parts, units = append(parts, p), append(units, p.Unit)
+			}
 		}
 	}
 	for i, pending := range b.compiler.Submit(units) {
-		parts[i].pending = pending
+		parts[i].wait = pending.Wait
 	}
 }
 
@@ -241,19 +228,16 @@ func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
 	if bare := d.Plan.Spec.Bare; bare != nil {
 		j.Routine = &bare.Routine
 	}
-	for _, pending := range d.toolbox {
-		tools, err := pending.Wait(ctx)
-		if failure, ok := errors.AsType[*compile.Error](err); ok {
-			return nil, nil, fmt.Errorf("compiling kerf's own kernels: %s", failure.Message)
-		} else if err != nil {
-			return nil, nil, err
-		}
-		j.Toolbox, j.Images = append(j.Toolbox, tools.Hash), append(j.Images, trial.Image{Hash: tools.Hash, Bytes: tools.Image})
+	var err error
+	if j.Images, err = d.toolbox.wait(ctx); err != nil {
+		return nil, nil, err
+	}
+	for _, image := range j.Images {
+		j.Toolbox = append(j.Toolbox, image.Hash)
 	}
 	binder := &binder{Draft: d}
 	for _, p := range d.allParts() {
-		var err error
-		if p.binary, err = p.pending.Wait(ctx); err != nil {
+		if p.binary, err = p.wait(ctx); err != nil {
 			return nil, nil, d.explain(p, err)
 		}
 		j.Images, binder.notes = append(j.Images, d.image(p)), append(binder.notes, p.binary.Notes...)
@@ -276,13 +260,14 @@ func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
 func (d *Draft) Cubin() []byte { return d.parts[0].binary.CubinFile() }
 
 // Listing returns that of a timed launch's source, after Job has succeeded with a Builder that inspects.
+// A bundle has no Listing, and its Tree no text.
 func (d *Draft) Listing(l spec.LaunchPlan) (*source.Tree, *compile.Listing) {
 	p := d.part(l)
 	return p.Source, p.binary.Listing
 }
 
 func (d *Draft) image(p *part) trial.Image {
-	image := trial.Image{Hash: p.binary.Hash, Bytes: p.binary.Image, Stateful: p.binary.Stateful, Heap: p.binary.Heap, Symbols: map[string]string{}}
+	image := trial.Image{Hash: p.binary.Hash, Bytes: p.binary.Image, Stateful: p.binary.Stateful, Heap: p.binary.Heap, Tile: p.Tile, Symbols: map[string]string{}}
 	for _, b := range d.Plan.Spec.Buffers {
 		if mangled := p.binary.Symbols[b.Symbol]; mangled != "" {
 			image.Symbols[b.Name] = mangled

@@ -20,6 +20,7 @@ func (d *Draft) defineMacros(p *part) error {
 		templated := s.TemplateArguments()
 		names = slices.DeleteFunc(s.ParamNames(), func(name string) bool { return slices.Contains(templated, name) || !tree.Mentions(name) })
 	}
+	p.macros = names
 	for _, name := range names {
 		if at := tree.Overrides(name); at != "" {
 			return blame.Input.Errorf("%s", compile.Redefines(at, name))
@@ -62,10 +63,7 @@ func (d *Draft) macroHint(p *part, message string) string {
 	if d.Plan.Spec.Defines != nil {
 		return ""
 	}
-	var macros []string
-	for _, define := range p.Defines {
-		macros = append(macros, define.Name)
-	}
+	macros := slices.Clone(p.macros)
 	list := func(names []string) string {
 		return "defines = " + strings.ReplaceAll(fmt.Sprintf("%q", names), " ", ", ")
 	}

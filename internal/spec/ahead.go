@@ -1,0 +1,130 @@
+package spec
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"kerf/internal/blame"
+	"kerf/internal/device"
+	"kerf/internal/expr"
+	"kerf/internal/npy"
+	"kerf/internal/space"
+	"kerf/internal/suggest"
+)
+
+// cardFacts are those that an architecture leaves open, so that compiling ahead needs them pinned.
+var cardFacts = map[string]func(*device.Info, int64){
+	"device.sms":              func(d *device.Info, n int64) { d.SMs = int(n) },
+	"device.threads_per_sm":   func(d *device.Info, n int64) { d.ThreadsPerSM = int(n) },
+	"device.shared_per_block": func(d *device.Info, n int64) { d.SharedPerBlock = int(n) },
+	"device.l2_bytes":         func(d *device.Info, n int64) { d.L2Bytes = n },
+}
+
+// PinFacts takes the facts about the card out of --set arguments, and writes them to it.
+func PinFacts(card *device.Info, settings []string) (facts space.Point, rest []string, err error) {
+	for _, setting := range settings {
+		name, text, _ := strings.Cut(setting, "=")
+		if name = strings.TrimSpace(name); !strings.HasPrefix(name, "device.") {
+			rest = append(rest, setting)
+			continue
+		} else if cardFacts[name] == nil {
+			return nil, nil, blame.Input.Errorf("--set %s: %s cannot be pinned%s", setting, name, suggest.Hint(name, slices.Sorted(maps.Keys(cardFacts))))
+		}
+		var value expr.Value
+		if e, err := expr.Parse(text); err == nil && len(e.Names()) == 0 {
+			value, _ = e.Eval(nil)
+		}
+		n, _ := value.(int64)
+		if n <= 0 {
+			return nil, nil, blame.Input.Errorf("--set %s: %s takes a positive whole number", setting, name)
+		}
+		cardFacts[name](card, n)
+		facts = append(slices.DeleteFunc(facts, func(b space.Binding) bool { return b.Name == name }), space.Binding{Name: name, Value: n})
+	}
+	return facts, rest, nil
+}
+
+// Fact returns the value of a name such as device.sms, or nil.
+func Fact(dev device.Info, name string) expr.Value {
+	if fact := deviceFacts[name]; fact != nil {
+		return fact(dev)
+	}
+	return nil
+}
+
+// OpenFact returns a fact about the card that decides a name's value despite the pins, or "".
+func (s *Spec) OpenFact(name string, pins space.Point) string {
+	names := []string{name}
+	for i := 0; i < len(names); i++ {
+		if _, pinned := pins.Get(names[i]); pinned {
+			continue
+		} else if cardFacts[names[i]] != nil {
+			return names[i]
+		}
+		behind := s.needs[names[i]]
+		for _, axis := range slices.Concat(s.Problem, s.Params) {
+			if slices.Contains(axis.Names, names[i]) {
+				behind = axis.Values.Names()
+			}
+		}
+		for _, name := range behind {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return ""
+}
+
+// SpelledNames lists the names that choose a file, a kernel, an option or a type.
+func (s *Spec) SpelledNames() []string {
+	texts := slices.Clone(s.Options)
+	for _, b := range s.Buffers {
+		texts = append(texts, b.Type, b.File, b.ExpectFile)
+	}
+	for _, l := range slices.Concat(s.Setup, s.Launches, s.Reference) {
+		texts = append(texts, l.Source, l.Kernel)
+	}
+	var names []string
+	for _, t := range texts {
+		names = append(names, namesIn(t.Holes)...)
+	}
+	return names
+}
+
+// ForAnyCard returns the spec without the requirements that rest on an open fact. The card applies those.
+func (s *Spec) ForAnyCard(pins space.Point) *Spec {
+	wider := *s
+	wider.Require = slices.DeleteFunc(slices.Clone(s.Require), func(condition Expr) bool {
+		return slices.ContainsFunc(condition.Names(), func(name string) bool { return s.OpenFact(name, pins) != "" })
+	})
+	return &wider
+}
+
+// Unconditional returns the spec with no launch skipped, as some other problem may need it.
+func (s *Spec) Unconditional() *Spec {
+	all := *s
+	for _, table := range []*[]Launch{&all.Setup, &all.Launches, &all.Reference} {
+		*table = slices.Clone(*table)
+		for i := range *table {
+			(*table)[i].When = Expr{}
+		}
+	}
+	return &all
+}
+
+// OptionTexts returns a Plan's options without what the current folder adds to them.
+func (p *Plan) OptionTexts(dev device.Info) (texts []string) {
+	sc := &scope{spec: p.Spec, device: dev, problem: p.Problem, params: p.Params}
+	for _, option := range p.Spec.Options {
+		texts = append(texts, sc.text(option))
+	}
+	return texts
+}
+
+// Supply says that the elements of the file at path, which have this digest, lie somewhere else.
+func (s *Spec) Supply(path, typeName, digest string, file npy.File) {
+	s.files[typeName+" "+path] = file
+	s.amend(digest)
+}
