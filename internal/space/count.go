@@ -10,6 +10,9 @@ import (
 	"kerf/internal/blame"
 )
 
+// ErrUncountable is the error of a Size that no int holds.
+var ErrUncountable = blame.Input.Errorf("the space has over 9e18 configurations, too many to count; --budget searches it all the same")
+
 // Size counts the points, factor by factor.
 func (x *Index) Size(ctx context.Context) (int, error) {
 	size := 1
@@ -23,7 +26,7 @@ func (x *Index) Size(ctx context.Context) (int, error) {
 	case ctx.Err() != nil || size == 0:
 		return 0, ctx.Err()
 	case size == math.MaxInt:
-		return 0, blame.Input.Errorf("the space has over 9e18 configurations, too many to count; --budget searches it all the same")
+		return 0, ErrUncountable
 	}
 	return size, failure
 }

@@ -145,7 +145,7 @@ func (s *Spec) Plan(dev device.Info, problem, params space.Point) (*Plan, error)
 	return p, sc.err
 }
 
-// options joins each -I to its folder, and makes that absolute.
+// options joins each -I to its folder, makes that absolute, and lifts an old -std.
 func (s *scope) options() (options []string) {
 	var words []string
 	for _, t := range s.spec.Options {
@@ -169,6 +169,10 @@ func (s *scope) options() (options []string) {
 				word = "-I" + dir
 				break
 			}
+		}
+		// What kerf puts ahead of a source needs C++14, which takes the code of older standards too.
+		if standard := strings.TrimPrefix(strings.TrimLeft(word, "-"), "std="); standard == "c++11" || standard == "c++03" {
+			word = strings.TrimSuffix(word, standard) + "c++14"
 		}
 		options = append(options, word)
 	}

@@ -16,8 +16,12 @@ const maxProblems = 1 << 16
 
 // Pins reads --set arguments. A value is an expression or, failing that, text.
 func (s *Spec) Pins(settings []string) (space.Point, error) {
+	return ParsePins(settings, s.Path, slices.Concat(axisNames(s.Problem), s.ParamNames()))
+}
+
+// ParsePins is Pins for any file that has these names.
+func ParsePins(settings []string, path string, settable []string) (space.Point, error) {
 	var pins space.Point
-	settable := slices.Concat(axisNames(s.Problem), s.ParamNames())
 	for _, setting := range settings {
 		name, text, _ := strings.Cut(setting, "=")
 		name, text = strings.TrimSpace(name), strings.TrimSpace(text)
@@ -25,7 +29,7 @@ func (s *Spec) Pins(settings []string) (space.Point, error) {
 			return nil, blame.Input.Errorf("--set %s: write NAME=VALUE", setting)
 		}
 		if !slices.Contains(settable, name) {
-			return nil, blame.Input.Errorf("--set %s: %s has no parameter or problem size %s%s", setting, s.Path, name, suggest.Hint(name, settable))
+			return nil, blame.Input.Errorf("--set %s: %s has no parameter or problem size %s%s", setting, path, name, suggest.Hint(name, settable))
 		}
 		var value expr.Value = text
 		if e, err := expr.Parse(text); err == nil && len(e.Names()) == 0 {
