@@ -23,6 +23,19 @@ type Header struct {
 	// Inputs holds a digest of each source, with its includes, and of each data file, by its path from the spec.
 	Inputs   map[string]string `json:"inputs"`
 	Compiler string            `json:"compiler"`
+	Shard    *Shard            `json:"shard,omitempty"`
+}
+
+// Shard says which part of a tuning a file holds, and how far that has come.
+type Shard struct {
+	Index int `json:"index"` // from 0
+	Count int `json:"count"`
+	// Task stands for the flags that decide what is tried.
+	Task     string `json:"task"`
+	Trials   int    `json:"trials"` // 0 where time is the limit
+	Finished bool   `json:"finished"`
+	// Files holds the SHA-256 of each file that was read, by its path from the spec, for a machine with no compiler to compare.
+	Files map[string]string `json:"files"`
 }
 
 // File is the content of a result file.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"kerf/internal/blame"
@@ -39,11 +40,18 @@ func (h *Header) changeTo(now Header) string {
 		return fmt.Sprintf("the compiler was %s, and is now %s", h.Compiler, now.Compiler)
 	}
 	for _, path := range slices.Sorted(maps.Keys(now.Inputs)) {
-		if was, known := h.Inputs[path]; known && was != now.Inputs[path] {
+		if was, known := h.Inputs[path]; known && !covers(was, now.Inputs[path]) && !covers(now.Inputs[path], was) {
 			return path + ", or a file that it includes, has changed"
 		}
 	}
 	return ""
+}
+
+// covers compares lists of digests. A source has several if its includes depend on a parameter, and a search need not meet all.
+func covers(list, other string) bool { return union(list, other) == union(list, "") }
+
+func union(a, b string) string {
+	return strings.Join(slices.Compact(slices.Sorted(strings.FieldsSeq(a+" "+b))), " ")
 }
 
 // learn adds the inputs that only the other header has.
@@ -51,19 +59,34 @@ func (h *Header) learn(other Header) {
 	if h.Inputs == nil {
 		h.Inputs = map[string]string{}
 	}
-	maps.Copy(h.Inputs, other.Inputs)
+	for path, digests := range other.Inputs {
+		h.Inputs[path] = union(h.Inputs[path], digests)
+	}
 }
 
 // OpenJournal takes up the file at path, if it holds results under the same
 // header. Unless fresh is set it never discards what the file holds.
 func OpenJournal(path string, header Header, fresh bool) (*Journal, error) {
+	return File{Header: header}.open(path, fresh)
+}
+
+// replace puts the results in place of those at path, at a stroke.
+func (f File) replace(path string) error {
+	j, err := f.open(path, true)
+	if err != nil {
+		return err
+	}
+	return j.Close()
+}
+
+func (f File) open(path string, fresh bool) (*Journal, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
 	if errors.Is(err, os.ErrPermission) {
 		return nil, fmt.Errorf("--out: %w", textfile.Describe(path, err))
 	} else if err != nil {
 		return nil, blame.Input.Errorf("--out: %v", err)
 	}
-	j := &Journal{File: File{Header: header}, path: path, file: file}
+	j := &Journal{File: f, path: path, file: file}
 	if err := j.takeUp(fresh); err != nil {
 		j.file.Close()
 		return nil, err
@@ -115,7 +138,7 @@ func (j *Journal) adopt(earlier *File) error {
 		change = "they come from kerf " + earlier.Command
 	}
 	if change != "" {
-		return blame.Input.Errorf("the results in %s no longer hold: %s. Name another file, or replace them with --fresh", j.path, change)
+		return Outdated(j.path, change)
 	}
 	if earlier.Device.UUID != j.Device.UUID || earlier.Device.Driver != j.Device.Driver {
 		j.Notes = append(j.Notes, fmt.Sprintf("the earlier results in %s come from another %s or another driver, and are kept", j.path, j.Device.Name))
@@ -123,6 +146,23 @@ func (j *Journal) adopt(earlier *File) error {
 	j.learn(earlier.Header)
 	j.Results, j.index = earlier.Results, earlier.index
 	return nil
+}
+
+// Outdated is the error of results that a change has made untrue.
+func Outdated(path, change string) error {
+	return blame.Input.Errorf("the results in %s no longer hold: %s. Name another file, or replace them with --fresh", path, change)
+}
+
+// Amend adds inputs that have come to light, and writes the header again.
+func (j *Journal) Amend(inputs map[string]string) error {
+	now := j.Header
+	if now.Inputs = inputs; j.changeTo(now) != "" {
+		return Outdated(j.path, j.changeTo(now))
+	}
+	if j.learn(now); !j.regular {
+		return nil
+	}
+	return j.rewrite()
 }
 
 func (j *Journal) write(to io.Writer) error {

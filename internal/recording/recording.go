@@ -1,0 +1,113 @@
+// Package recording reads and writes the results of tunings in other tools' formats.
+package recording
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"kerf/internal/blame"
+	"kerf/internal/device"
+	"kerf/internal/human"
+	"kerf/internal/result"
+	"kerf/internal/textfile"
+)
+
+// The largest public recordings take some hundreds of megabytes, for some hundred thousand results.
+const (
+	maxBytes   = 1 << 30
+	maxResults = 5_000_000
+)
+
+// Kind is that of the device of another tool's recording, which says no more of it than a name.
+const Kind = "recorded"
+
+// Read loads a result file of kerf's, a T4 file, a cache of Kernel Tuner's or KTT's JSON output, gzipped or not.
+func Read(path string) (*result.File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, blame.Input.Errorf("%v", textfile.Describe(path, err))
+	}
+	defer file.Close()
+	return parse(path, file, maxBytes)
+}
+
+func parse(path string, from io.Reader, limit int64) (*result.File, error) {
+	data, err := unpack(from, limit)
+	if err != nil {
+		return nil, blame.Input.Errorf("%v", textfile.Describe(path, err))
+	}
+	r := newReader(textfile.Normalize(data))
+	err = r.document()
+	if errors.Is(err, errOwn) {
+		return result.Parse(path, data)
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && !r.begun {
+		return nil, blame.Input.Errorf("%s is not JSON: %v", path, syntax)
+	} else if err != nil && !r.cutShort(err) {
+		return nil, blame.Input.Errorf("%s:%d: %v", path, r.line(), err)
+	}
+	f, err := r.file()
+	if err != nil {
+		return nil, blame.Input.Errorf("%s: %v", path, err)
+	}
+	f.SpecDigest = fmt.Sprintf("%x", sha256.Sum256(data)) // the recording is all the spec there is
+	return f, nil
+}
+
+// unpack returns at most limit bytes, before and after decompression.
+func unpack(from io.Reader, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(from, limit+1))
+	if err == nil && int64(len(data)) <= limit && bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
+		if from, err = gzip.NewReader(bytes.NewReader(data)); err == nil {
+			data, err = io.ReadAll(io.LimitReader(from, limit+1))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the gzip file is damaged: %w", err)
+		}
+	}
+	if int64(len(data)) > limit {
+		return nil, fmt.Errorf("it holds more than %s", human.Bytes(limit))
+	}
+	return data, err
+}
+
+// file turns what was read into results.
+func (r *reader) file() (*result.File, error) {
+	if !r.begun {
+		return nil, errors.New("this is no recording: it has neither T4's results nor Kernel Tuner's cache")
+	}
+	f := &result.File{Header: result.Header{Format: result.Format, Device: device.Info{Kind: Kind, Name: r.deviceName}}}
+	for i, e := range r.entries {
+		found, err := e.result(r)
+		if err != nil {
+			return nil, fmt.Errorf("result %d: %w", i+1, err)
+		}
+		// Searches meet a configuration more than once, and some then note only that they did.
+		if earlier := f.Find(found.Key()); earlier == nil || earlier.Time == nil {
+			f.Put(found)
+		}
+	}
+	return f, nil
+}
+
+// passed is the result of a configuration that took this many of the unit.
+func passed(amount float64, unit string, samples int) (*result.Result, error) {
+	scale, known := microseconds(unit)
+	if amount *= scale; !known {
+		return nil, fmt.Errorf("%q is no unit of time", unit)
+	} else if amount < 0 || math.IsInf(amount, 0) {
+		return nil, fmt.Errorf("its time is %v µs", amount)
+	}
+	return &result.Result{Status: result.OK, Time: &result.Time{Median: amount, Low: amount, High: amount, Samples: max(samples, 1), Repeats: 1}}, nil
+}
+
+func failed(status result.Status, cause string) *result.Result {
+	return &result.Result{Status: status, Message: "recorded as " + cause}
+}

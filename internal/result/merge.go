@@ -1,0 +1,129 @@
+package result
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"kerf/internal/blame"
+	"kerf/internal/human"
+)
+
+// Merge joins the files of one tuning, with one result for each configuration. The notes name what is missing.
+// If out is given the results go there, and unless fresh is set those that it holds are among them.
+func Merge(paths []string, out string, fresh bool) (merged *File, notes []string, err error) {
+	if info, err := os.Stat(out); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !fresh {
+		paths = append([]string{out}, paths...)
+	}
+	files := make([]*File, len(paths))
+	for i, path := range paths {
+		if files[i], err = Read(path); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := oneModel(paths, files); err != nil {
+		return nil, nil, err
+	}
+	merged = &File{Header: files[0].Header}
+	merged.Inputs, merged.Shard = nil, nil
+	for i, f := range files {
+		if f.Command != "tune" {
+			return nil, nil, blame.Input.Errorf("%s was not written by kerf tune --out", paths[i])
+		} else if change := merged.changeTo(f.Header); change != "" {
+			return nil, nil, blame.Input.Errorf("%s does not belong with %s: %s", paths[i], paths[0], change)
+		}
+		merged.learn(f.Header)
+		for _, r := range f.Results {
+			r.Card = cmp.Or(r.Card, f.Device.UUID)
+			if earlier := merged.Find(r.Key()); earlier == nil || standing(r) >= standing(earlier) {
+				merged.Put(r)
+			}
+		}
+	}
+	for _, results := range ByProblem(merged.Results) {
+		disbandMixedFinal(results)
+	}
+	if out != "" {
+		err = merged.replace(out)
+	}
+	return merged, missing(paths, files), err
+}
+
+// Decided reports whether every problem's fastest result comes from a final.
+func (f *File) Decided() bool {
+	return !slices.ContainsFunc(ByProblem(f.Results), func(results []*Result) bool {
+		winner, found := Best(results)
+		return found && !winner.Finalist
+	})
+}
+
+// standing decides between two results of one configuration, where the order of the files does not.
+func standing(r *Result) int {
+	switch {
+	case r.Status == Timeout:
+		return 0
+	case !r.Status.Passed():
+		return 3 // what has failed once is not to be trusted
+	case r.Finalist:
+		return 2
+	}
+	return 1
+}
+
+// disbandMixedFinal has finalists timed again if they were not timed on one card.
+func disbandMixedFinal(results []*Result) {
+	first := slices.IndexFunc(results, func(r *Result) bool { return r.Finalist })
+	if slices.ContainsFunc(results, func(r *Result) bool { return r.Finalist && r.Card != results[first].Card }) {
+		for _, r := range results {
+			r.Finalist = false
+		}
+	}
+}
+
+func oneModel(paths []string, files []*File) error {
+	byModel := map[string][]string{}
+	for i, f := range files {
+		byModel[f.Device.Name] = append(byModel[f.Device.Name], paths[i])
+	}
+	if len(byModel) == 1 {
+		return nil
+	}
+	var text strings.Builder
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		fmt.Fprintf(&text, "\n  %s: %s", model, human.List(byModel[model]))
+	}
+	return blame.Input.Errorf("times from different models of card cannot be ranked together; keep the files of one, and run the other shards again on that model:%s", &text)
+}
+
+func missing(paths []string, files []*File) (notes []string) {
+	seen := map[int]map[int]bool{} // the indexes, by count
+	for i, f := range files {
+		if f.Shard == nil {
+			continue
+		}
+		if seen[f.Shard.Count] == nil {
+			seen[f.Shard.Count] = map[int]bool{}
+		}
+		if seen[f.Shard.Count][f.Shard.Index] = true; !f.Shard.Finished {
+			notes = append(notes, fmt.Sprintf("%s is unfinished: the command that wrote it resumes it", paths[i]))
+		}
+	}
+	for _, count := range slices.Sorted(maps.Keys(seen)) {
+		var absent []string
+		for index := range min(count, MostShards) {
+			if !seen[count][index] {
+				absent = append(absent, fmt.Sprintf("%d/%d", index, count))
+			}
+		}
+		if absent != nil {
+			notes = append(notes, "no file was given for shard "+human.List(absent))
+		}
+	}
+	return notes
+}
+
+// MostShards is far above the size of any cluster's arrays.
+const MostShards = 100_000
