@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"kerf/internal/device"
@@ -15,47 +16,57 @@ import (
 )
 
 func tuneCommand(c *console) *cobra.Command {
-	f := defaultTrialFlags()
-	var all, dryRun bool
+	f := tuneFlags{trialFlags: defaultTrialFlags()}
 	command := &cobra.Command{
-		Use:     "tune SPEC",
-		Short:   "Find the fastest correct configuration for each problem",
-		Long:    "Find the fastest correct configuration for each problem. With --out, the same command resumes an interrupted run.",
-		Example: "  kerf tune examples/relu --out relu.jsonl\n  kerf tune examples/sgemm --dry-run",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("kerf tune takes one spec, and was given %d", len(args))
-			}
-			return nil
-		},
+		Use:   "tune SPEC | --replay FILE",
+		Short: "Find the fastest correct configuration for each problem",
+		Long: "Find the fastest correct configuration for each problem: among all, or with --budget by a search. SPEC may be a T1 file.\n" +
+			"With --out, the same command resumes an interrupted run.",
+		Example: "  kerf tune examples/relu --out relu.jsonl\n  kerf tune examples/sgemm --dry-run\n  kerf tune examples/sgemm --budget 50\n" +
+			"  kerf tune examples/sgemm --slurm 8 --sbatch '--partition=gpu --cpus-per-task=16' --out sgemm.jsonl",
+		Args: func(command *cobra.Command, args []string) error { return f.settle(command.Flags(), args) },
 		RunE: func(command *cobra.Command, args []string) error {
+			if f.replay != "" {
+				return c.replay(command.Context(), &f)
+			}
 			request, err := f.request(args[0], nil)
 			if err != nil {
 				return err
+			} else if f.dryRun {
+				return c.count(command.Context(), &f, request)
+			} else if request.Spec.Unrunnable != nil {
+				return request.Spec.Unrunnable
 			}
-			if dryRun {
-				return count(command.Context(), c, &f, request)
+			request.Search, request.Shard = f.searchWith(c, request.Spec.Budget), tune.Shard(f.shard)
+			if f.slurm > 0 {
+				return c.submit(command.Context(), &f, request, command.Flags())
 			}
-			l, err := c.labs.get(command.Context(), c, &f)
-			if err != nil {
-				return err
-			}
-			o := &sweepObserver{
-				observer: observer{console: c, json: f.json},
-				title:    request.Spec.Path + " on " + l.Device.Name,
-				text:     report.Text{To: c.stdout, All: all, Verbose: f.verbose},
-			}
-			found, err := tune.Sweep(command.Context(), l.Lab, request, o)
-			if o.progress.Clear(); !f.json {
-				o.text.Winners(found.Best)
-			}
-			return o.conclude(found, err)
+			return c.sweep(command.Context(), &f, request)
 		},
 	}
 	f.declare(command)
-	command.Flags().BoolVar(&all, "all", false, "show every row of the tables")
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "only count the valid configurations of the first problem")
 	return command
+}
+
+func (c *console) sweep(ctx context.Context, f *tuneFlags, request tune.Request) error {
+	l, others, err := c.cards(ctx, f.trialFlags)
+	defer others.close()
+	if err != nil {
+		return err
+	}
+	title := request.Spec.Path + " on " + l.Device.Name
+	if len(others) > 0 {
+		title = fmt.Sprintf("%s on %d × %s", request.Spec.Path, 1+len(others), l.Device.Name)
+	}
+	if f.shard.Count > 0 {
+		title += ", shard " + f.shard.String()
+	}
+	o := c.sweepObserver(title, f.json, f.all, f.verbose)
+	err = o.conclude(tune.Sweep(ctx, l.Lab, request, o, others.cards()...))
+	if _, nonePassed := errors.AsType[exitStatus](err); nonePassed && f.shard.Count > 0 {
+		return nil // another shard's may have, and a scheduler would take this one for broken
+	}
+	return err
 }
 
 // sweepObserver adds progress, and each problem's table as it is finished.
@@ -65,11 +76,23 @@ type sweepObserver struct {
 	text  report.Text
 }
 
+func (c *console) sweepObserver(title string, json, all, verbose bool) *sweepObserver {
+	return &sweepObserver{observer{console: c, json: json}, title, report.Text{To: c.stdout, All: all, Verbose: verbose}}
+}
+
 func (o *sweepObserver) Planned(problems, trials, done int) {
-	if !o.json {
-		fmt.Fprintf(o.stdout, "%s: %s, %s in all\n", o.title, human.Of(problems, "problem"), human.Of(trials, "trial"))
-	}
+	o.heading(problems, trials)
 	o.progress = report.NewProgress(o.stderr, o.terminal, trials, done)
+}
+
+func (o *sweepObserver) heading(problems, trials int) {
+	if o.json {
+		return
+	}
+	if fmt.Fprintf(o.stdout, "%s: %s", o.title, human.Of(problems, "problem")); trials > 0 {
+		fmt.Fprintf(o.stdout, ", %s in all", human.Of(trials, "trial"))
+	}
+	fmt.Fprintln(o.stdout)
 }
 
 func (o *sweepObserver) Tried(r *result.Result) {
@@ -84,15 +107,22 @@ func (o *sweepObserver) Solved(results []*result.Result, winner *result.Winner) 
 	}
 }
 
+func (o *sweepObserver) conclude(found *result.Report, err error) error {
+	if o.progress.Clear(); !o.json {
+		o.text.Winners(found.Best)
+	}
+	return o.observer.conclude(found, err)
+}
+
 // count needs no compiler, and a device only if the spec asks about it.
-func count(ctx context.Context, c *console, f *trialFlags, request tune.Request) error {
-	choice, err := rig.ParseChoice(f.device)
+func (c *console) count(ctx context.Context, f *tuneFlags, request tune.Request) error {
+	choices, err := rig.ParseChoices(f.device)
 	if err != nil {
 		return err
 	}
 	found, info := result.NewReport(nil), device.Info{}
 	if request.Spec.AsksAboutDevice() || f.device != "" {
-		r, err := rig.Start(ctx, choice, false)
+		r, err := rig.Start(ctx, append(choices, rig.Choice{Kind: device.KindCUDA})[0], false)
 		if err != nil {
 			return err
 		}
@@ -105,7 +135,11 @@ func count(ctx context.Context, c *console, f *trialFlags, request tune.Request)
 	if err != nil {
 		return err
 	}
-	if found.Space = (&result.Space{Size: size}); f.json {
+	return c.showSize(found, size, problems, f.json)
+}
+
+func (c *console) showSize(found *result.Report, size, problems int, json bool) error {
+	if found.Space = (&result.Space{Size: size}); json {
 		return result.NewEncoder(c.stdout).Encode(found)
 	}
 	fmt.Fprint(c.stdout, human.Of(size, "valid configuration"))

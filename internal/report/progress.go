@@ -22,7 +22,8 @@ type Progress struct {
 	terminal bool
 	now      func() time.Time
 
-	total, done, failed int
+	total, done, failed int // total is 0 if it is not known
+	remark              string
 	// The estimate counts from the first result, which also waits for the device and the compiler to start.
 	firstAt   time.Time
 	firstDone int
@@ -51,9 +52,20 @@ func (p *Progress) Step(passed bool) {
 	}
 }
 
+// Set shows the counts of work that goes on elsewhere, if they have changed.
+func (p *Progress) Set(total, done, failed int, remark string) {
+	if total != p.total || done != p.done || remark != p.remark || p.terminal && !p.drawn {
+		p.total, p.done, p.failed, p.remark = total, done, failed, remark
+		p.show()
+	}
+}
+
 func (p *Progress) show() {
 	p.shownAt = p.now()
-	text := human.Count(p.done) + " of " + human.Count(p.total) + " tried"
+	text := human.Count(p.done) + " tried"
+	if p.total > 0 {
+		text = human.Count(p.done) + " of " + human.Count(max(p.total, p.done)) + " tried"
+	}
 	if p.failed > 0 {
 		text += ", " + human.Count(p.failed) + " failed"
 	}
@@ -61,12 +73,18 @@ func (p *Progress) show() {
 		left := p.shownAt.Sub(p.firstAt) / time.Duration(steps) * time.Duration(p.total-p.done)
 		text += ", about " + max(left.Round(time.Second), time.Second).String() + " left"
 	}
+	if p.remark != "" {
+		text += "; " + p.remark
+	}
 	if !p.terminal {
 		fmt.Fprintln(p.to, text)
 		return
 	}
-	full := barWidth * p.done / p.total
-	fmt.Fprintf(p.to, "\r%s%s %s\x1b[K", strings.Repeat("█", full), strings.Repeat("░", barWidth-full), text)
+	if p.total > 0 {
+		full := barWidth * min(p.done, p.total) / p.total
+		text = strings.Repeat("█", full) + strings.Repeat("░", barWidth-full) + " " + text
+	}
+	fmt.Fprintf(p.to, "\r%s\x1b[K", text)
 	p.drawn = true
 }
 

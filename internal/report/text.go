@@ -156,6 +156,9 @@ func conclusion(results, passed []*result.Result, winner *result.Winner) string 
 	if len(winner.Ties) > 0 {
 		text += ", in a tie with " + human.Of(len(winner.Ties), "other")
 	}
+	if winner.Replayed {
+		text += " (replayed)"
+	}
 	if winner.Status == result.Unchecked {
 		text += " (unchecked: the spec gives no right answer)"
 	}

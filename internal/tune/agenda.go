@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"kerf/internal/blame"
 	"kerf/internal/device"
@@ -16,6 +17,16 @@ import (
 
 // mostTrials bounds an exhaustive sweep far beyond what anyone would wait for.
 const mostTrials = 5_000_000
+
+// worthCounting is the length of a list at which it pays to find out how long it would become.
+const worthCounting = 50_000
+
+func outnumbers(configurations *space.Space, most int) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	size, err := configurations.Index().Size(ctx)
+	return size > most || errors.Is(err, space.ErrUncountable)
+}
 
 // item is a problem, with the configurations to try on it.
 type item struct {
@@ -96,8 +107,8 @@ func (l *loop) agenda(ctx context.Context) (items []item, trials int, err error)
 		}
 		it := item{problem: problem}
 		for params, err := range configurations.All() {
-			if trials++; trials > mostTrials {
-				err = blame.Input.Errorf("%s has over %s configurations, too many to try them all: narrow it with require or --set", l.Spec.Path, human.Count(mostTrials))
+			if trials++; trials > mostTrials || len(it.configs) == worthCounting && outnumbers(configurations, mostTrials) {
+				err = blame.Input.Errorf("%s has over %s configurations, too many to try them all: search it with --budget, or narrow it with require or --set", l.Spec.Path, human.Count(mostTrials))
 			}
 			if err = errors.Join(err, ctx.Err()); err != nil {
 				return nil, 0, err
@@ -148,7 +159,7 @@ func (l *loop) begin(ctx context.Context, command string, items []item, meanwhil
 		firsts = append(firsts, first)
 	}
 	l.builder.Submit(firsts)
-	inputs := newInputs(l.Spec)
+	l.inputs = newInputs(l.Spec)
 	for i, it := range items {
 		for k, params := range it.configs {
 			draft := firsts[i]
@@ -159,10 +170,10 @@ func (l *loop) begin(ctx context.Context, command string, items []item, meanwhil
 				return nil, err
 			}
 			l.note(draft.Notes...)
-			inputs.add(draft)
+			l.inputs.add(draft)
 		}
 	}
-	if err := l.openJournal(command, inputs); err != nil {
+	if err := l.openJournal(command); err != nil {
 		return nil, err
 	}
 	meanwhile()

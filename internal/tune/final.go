@@ -14,6 +14,8 @@ const (
 	mostFinalists = 6
 	// withinReach of the leader's time, a configuration may be the faster one after all.
 	withinReach = 1.03
+	// cardsDiffer is how far apart two cards of one model may time the same kernel.
+	cardsDiffer = 1.10
 	rounds      = 5
 )
 
@@ -30,12 +32,13 @@ func (l *loop) decide(ctx context.Context, results []*result.Result) error {
 	}
 }
 
-// finalists picks the leader, the runner-up, and those within reach.
+// finalists picks the leader, the runner-up, those within reach, and the best of each card that may only be a slower card.
 func finalists(ranked []*result.Result) []*result.Result {
 	leader, picked := ranked[0], ranked[:1:1]
 	for i, r := range ranked[1:] {
 		inReach := r.Time.Median <= withinReach*leader.Time.Median || result.Tied(leader, r)
-		if len(picked) < mostFinalists && !r.Dropped && (i == 0 || inReach) {
+		champion := r.Time.Median <= cardsDiffer*leader.Time.Median && !slices.ContainsFunc(picked, func(p *result.Result) bool { return p.Card == r.Card })
+		if !r.Dropped && (champion || len(picked) < mostFinalists && (i == 0 || inReach)) {
 			picked = append(picked, r)
 		}
 	}
@@ -76,7 +79,9 @@ func (l *loop) final(ctx context.Context, standings []*result.Result) error {
 			l.rate(r.latest, r.draft.Plan, r.total)
 			r.latest.Notes = union(r.standing.Notes, r.latest.Notes)
 		}
-		r.latest.Output = r.standing.Output
+		if r.latest.Output = r.standing.Output; r.standing.Card != "" {
+			r.latest.Card = l.Device.UUID
+		}
 		*r.standing = *r.latest
 		if err := l.record(r.standing); err != nil {
 			return err

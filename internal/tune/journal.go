@@ -20,11 +20,11 @@ import (
 type inputs struct {
 	spec    *spec.Spec
 	sources map[*source.Tree]bool
-	data    map[string]bool
+	data    map[string]string // with its digest, once that is known
 }
 
 func newInputs(s *spec.Spec) *inputs {
-	return &inputs{s, map[*source.Tree]bool{}, map[string]bool{}}
+	return &inputs{s, map[*source.Tree]bool{}, map[string]string{}}
 }
 
 func (in *inputs) add(draft *job.Draft) {
@@ -33,63 +33,96 @@ func (in *inputs) add(draft *job.Draft) {
 	}
 	for _, b := range draft.Plan.Buffers {
 		for _, file := range []npy.File{b.File, b.ExpectFile} {
-			if file.Path != "" {
-				in.data[file.Path] = true
+			if _, known := in.data[file.Path]; !known && file.Path != "" {
+				in.data[file.Path] = ""
 			}
 		}
 	}
 }
 
-// digests names each file from the spec's folder, so that the folder may move.
-func (in *inputs) digests() (map[string]string, error) {
-	name := func(path string) string {
-		if relative, err := filepath.Rel(filepath.Dir(in.spec.Path), path); err == nil {
-			return relative
-		}
-		return path
+// name is a file's path from the spec's folder, so that the folder may move.
+func (in *inputs) name(path string) string {
+	if relative, err := filepath.Rel(filepath.Dir(in.spec.Path), path); err == nil {
+		return relative
 	}
+	return path
+}
+
+func (in *inputs) digests() (map[string]string, error) {
 	// With an -I that depends on a parameter, one source has several trees.
 	variants := map[string][]string{}
 	for tree := range in.sources {
-		variants[name(tree.Path)] = append(variants[name(tree.Path)], tree.Digest)
+		variants[in.name(tree.Path)] = append(variants[in.name(tree.Path)], tree.Digest)
 	}
 	digests := map[string]string{}
 	for path, list := range variants {
 		slices.Sort(list)
 		digests[path] = strings.Join(slices.Compact(list), " ")
 	}
-	for path := range in.data {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
+	for path, digest := range in.data {
+		if digest == "" {
+			var err error
+			if in.data[path], err = digestFile(path); err != nil {
+				return nil, err
+			}
 		}
-		hash := sha256.New()
-		_, err = io.Copy(hash, file)
-		if file.Close(); err != nil {
-			return nil, err
-		}
-		digests[name(path)] = fmt.Sprintf("%x", hash.Sum(nil))
+		digests[in.name(path)] = in.data[path]
 	}
 	return digests, nil
 }
 
-func (l *loop) openJournal(command string, in *inputs) error {
+func digestFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}
+
+// admit takes note of a draft that begin has not seen.
+func (l *loop) admit(draft *job.Draft) error {
+	l.note(draft.Notes...)
+	before := len(l.inputs.sources) + len(l.inputs.data)
+	if l.inputs.add(draft); len(l.inputs.sources)+len(l.inputs.data) == before {
+		return nil
+	}
+	return l.amendJournal()
+}
+
+func (l *loop) amendJournal() error {
+	if l.journal == nil {
+		return nil
+	}
+	digests, err := l.inputs.digests()
+	if err != nil {
+		return err
+	}
+	if l.journal.Shard != nil {
+		l.inputs.addFiles(l.journal.Shard.Files)
+	}
+	return l.journal.Amend(digests)
+}
+
+func (l *loop) openJournal(command string) error {
 	if l.Out == "" {
 		return nil
 	}
-	digests, err := in.digests()
+	digests, err := l.inputs.digests()
 	if err != nil {
 		return err
 	}
 	l.journal, err = result.OpenJournal(l.Out, result.Header{
 		Format: result.Format, Command: command, Device: l.Device, Spec: l.Spec.Path,
-		SpecDigest: l.Spec.Digest, Inputs: digests, Compiler: "CUDA " + l.Compiler.Toolkit().Version(),
+		SpecDigest: l.Spec.Digest, Inputs: digests, Compiler: l.builder.Compilers(),
 	}, l.Fresh)
 	if err != nil {
 		return err
 	}
 	l.note(l.journal.Notes...)
-	for tree := range in.sources {
+	for tree := range l.inputs.sources {
 		if tree.Untracked && len(l.journal.Results) > 0 {
 			l.note(tree.Path + " includes a file named by a macro: if that has changed, the earlier results no longer hold, and --fresh replaces them")
 		}

@@ -39,6 +39,9 @@ type Request struct {
 	Out      string // a result file, or ""
 	Fresh    bool   // Out may be overwritten
 	Timeout  time.Duration
+	// Search and Shard narrow a Sweep.
+	Search Search
+	Shard  Shard
 
 	// Reads, if set, learns of the files that the results rest on.
 	Reads func(paths ...string)
@@ -48,7 +51,7 @@ type Request struct {
 
 // Observer follows a loop. All calls come from the loop's goroutine.
 type Observer interface {
-	// Planned comes first. Of the trials, some may be done already.
+	// Planned comes first. Of the trials, some may be done already. They are 0 where only time limits them.
 	Planned(problems, trials, done int)
 	Tried(r *result.Result)
 	// Solved gives a problem's final results, with the winner if there is one.
@@ -63,8 +66,10 @@ type loop struct {
 	observer Observer
 	builder  *job.Builder
 	journal  *result.Journal // nil without Out
+	inputs   *inputs
 	report   *result.Report
 	sweeps   bool // it tries more than one configuration of a problem
+	cards    []*card
 
 	doom   *trial.Outcome // of the latest trial that died in its preparation
 	doomed string         // that preparation

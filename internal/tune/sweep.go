@@ -10,32 +10,39 @@ import (
 	"kerf/internal/job"
 	"kerf/internal/result"
 	"kerf/internal/space"
-	"kerf/internal/trial"
 )
 
 // ahead is how many configurations are compiled before the device needs them.
 // It keeps every core busy, and bounds the binaries held in memory.
 const ahead = 256
 
-// Sweep tries every configuration of each problem, and names the winners. After
-// an error the report holds what was found until then.
-func Sweep(ctx context.Context, lab Lab, request Request, observer Observer) (*result.Report, error) {
+// Sweep tries the configurations of each problem, all of them unless the request has a Search, and names the winners.
+// The others are cards of the same model as the lab's. After an error the report holds what was found until then.
+func Sweep(ctx context.Context, lab Lab, request Request, observer Observer, others ...Card) (*result.Report, error) {
 	l := newLoop(lab, request, observer)
 	l.sweeps = true
-	return l.finish(l.sweep(ctx))
-}
-
-// entry is a configuration that has an earlier result, or else a draft that is compiling.
-type entry struct {
-	earlier *result.Result
-	draft   *job.Draft
-	err     error
+	l.hire(others)
+	way := l.sweep
+	if request.Search.Finalists {
+		way = l.finalsOnly
+	} else if !request.Search.triesAll() {
+		way = l.search
+	}
+	err := way(ctx)
+	if err == nil {
+		err = l.closeShard()
+	}
+	return l.finish(err)
 }
 
 func (l *loop) sweep(ctx context.Context) error {
-	items, trials, err := l.agenda(ctx)
+	whole, trials, err := l.agenda(ctx)
 	if err != nil {
 		return err
+	}
+	items := whole
+	if l.Shard.Count > 0 {
+		items, trials = l.Shard.of(whole)
 	}
 	var feeding sync.WaitGroup
 	defer feeding.Wait()
@@ -43,7 +50,7 @@ func (l *loop) sweep(ctx context.Context) error {
 	defer stop()
 	entries := make(chan entry, ahead)
 	done := map[string]*result.Result{}
-	_, err = l.begin(ctx, "tune", items, func() {
+	_, err = l.begin(ctx, "tune", whole, func() {
 		for _, it := range items {
 			for _, params := range it.configs {
 				if r := l.earlier(result.Key(it.problem, params)); r != nil {
@@ -56,12 +63,11 @@ func (l *loop) sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(done) > 0 {
-		l.note(fmt.Sprintf("resuming: %s holds %s of the %s", l.Out, human.Count(len(done)), human.Of(trials, "result")))
+	if err := l.planned(len(items), trials, len(done)); err != nil {
+		return err
 	}
-	l.observer.Planned(len(items), trials, len(done))
 	for _, it := range items {
-		if err := l.solve(ctx, it, entries); err != nil {
+		if err := l.solve(ctx, &supply{entries: entries, owed: len(it.configs)}); err != nil {
 			return err
 		}
 	}
@@ -100,40 +106,48 @@ func (l *loop) submit(problem space.Point, configs []space.Point, done map[strin
 }
 
 // solve takes one problem's entries.
-func (l *loop) solve(ctx context.Context, it item, entries <-chan entry) error {
-	start, best := len(l.report.Results), 0.0
-	for range it.configs {
-		e := <-entries
-		if ctx.Err() != nil {
-			return ctx.Err()
-		} else if e.err != nil {
-			return e.err
-		}
-		r := e.earlier
-		if r == nil {
-			var err error
-			if r, _, err = l.try(ctx, e.draft, func(j *trial.Job) { j.Timing.Beat = best }); err != nil {
-				return err
-			}
-			if err := l.record(r); err != nil {
-				return err
-			}
-			l.observer.Tried(r)
-		}
-		l.report.Results = append(l.report.Results, r)
-		if r.Time != nil && (best == 0 || r.Time.Median < best) {
-			best = r.Time.Median
-		}
-	}
-	results := l.report.Results[start:]
-	if err := l.decide(ctx, results); err != nil {
+func (l *loop) solve(ctx context.Context, s *supply) error {
+	start := len(l.report.Results)
+	if err := l.work(ctx, s); err != nil {
 		return err
 	}
-	if winner, found := result.Best(results); found {
-		l.report.Best = append(l.report.Best, winner)
-		l.observer.Solved(results, &winner)
-	} else {
-		l.observer.Solved(results, nil)
+	results := l.report.Results[start:]
+	if l.Shard.Count == 0 {
+		if err := l.decide(ctx, results); err != nil {
+			return err
+		}
 	}
+	conclude(l.report, results, l.observer)
 	return nil
+}
+
+// conclude names the winner among one problem's results, if there are any.
+func conclude(report *result.Report, results []*result.Result, observer Observer) {
+	if winner, found := result.Best(results); found {
+		report.Best = append(report.Best, winner)
+		observer.Solved(results, &winner)
+	} else if len(results) > 0 {
+		observer.Solved(results, nil)
+	}
+}
+
+// Show takes an observer through results that are known already.
+func Show(f *result.File, observer Observer) *result.Report {
+	report := result.NewReport(&f.Device)
+	for _, results := range result.ByProblem(f.Results) {
+		report.Results = append(report.Results, results...)
+		conclude(report, results, observer)
+	}
+	return report
+}
+
+// planned tells the observer, and a shard's file, how much there is to do.
+func (l *loop) planned(problems, trials, done int) error {
+	if done > 0 && trials > 0 {
+		l.note(fmt.Sprintf("resuming: %s holds %s of the %s", l.Out, human.Count(done), human.Of(trials, "result")))
+	} else if done > 0 {
+		l.note(fmt.Sprintf("resuming: %s holds %s", l.Out, human.Of(done, "result")))
+	}
+	l.observer.Planned(problems, trials, done)
+	return l.openShard(trials)
 }
