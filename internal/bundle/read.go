@@ -126,16 +126,22 @@ func (b *Bundle) load(file io.ReaderAt, size int64) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(manifest, &b.Manifest); err != nil {
-		return fmt.Errorf("%s: %w", manifestEntry, err)
+	if err := b.Decode(manifest); err != nil {
+		return err
 	}
 	spec, err := b.read(specEntry)
 	if b.SpecText = string(spec); err == nil && b.Space != "" {
 		spec, err = b.read(spaceEntry)
 		b.SpaceText = string(spec)
 	}
-	if err != nil {
-		return err
+	return err
+}
+
+// Decode replaces the Manifest, and holds it to the bundle's entries.
+func (b *Bundle) Decode(manifest []byte) error {
+	b.Manifest = Manifest{}
+	if err := json.Unmarshal(manifest, &b.Manifest); err != nil {
+		return fmt.Errorf("%s: %w", manifestEntry, err)
 	}
 	return b.check(func(entry string) bool { return b.entries[entry] != nil })
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -60,13 +61,20 @@ func buildCommand(c *console) *cobra.Command {
 	return command
 }
 
-var archName = regexp.MustCompile(`^(?:sm_)?([1-9]\d\d?)a?$`)
+var (
+	archName = regexp.MustCompile(`^(?:sm_)?([1-9]\d\d?)a?$`)
+	// architectures are those before Blackwell. A later one is for its compiler to judge.
+	architectures = []int{50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 88, 89, 90}
+)
 
 // card stands in for the one to come. Nothing that is compiled may rest on the rest of its facts.
 func (f *buildFlags) card() (device.Info, error) {
 	card := cpu.Describe()
 	if match := archName.FindStringSubmatch(f.arch); match != nil {
 		card.CC, _ = strconv.Atoi(match[1])
+		if card.CC < 100 && !slices.Contains(architectures, card.CC) {
+			return card, blame.Input.Errorf("--arch %s: there is no such architecture; `kerf doctor` on the GPU's machine shows the card's", f.arch)
+		}
 	} else if f.arch != "" {
 		return card, blame.Input.Errorf("--arch %s: write one architecture, such as sm_90", f.arch)
 	} else if here, err := gpu.Describe(0); err == nil {
@@ -120,7 +128,9 @@ func (c *console) build(ctx context.Context, f *buildFlags, path string) error {
 		return err
 	}
 	kit, err := toolkit.Find(toolkit.Need{CC: card.CC})
-	if err != nil {
+	if other, _ := toolkit.Find(toolkit.Need{}); err != nil && other != nil {
+		return blame.Environment.Errorf("CUDA %s cannot compile for %s: set CUDA_HOME to a toolkit that can", other.Version(), card.Arch)
+	} else if err != nil {
 		return err
 	}
 	to, err := bundle.Create(f.out)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 
@@ -28,7 +29,7 @@ func (f *trialFlags) openBundle(path string) (*spec.Spec, error) {
 	if err != nil {
 		return nil, blame.Input.Errorf("%s: %v", path, err)
 	}
-	if s.UseCompiler(b.Backend); f.backend != "" && string(f.backend) != s.Compiler {
+	if s.UseCompiler(b.Backend); f.backend != "" && string(f.backend) != cmp.Or(s.Compiler, "nvrtc") {
 		return nil, blame.Input.Errorf("%s is compiled already, and was not built with --backend %s: give that to `kerf build`", path, f.backend)
 	}
 	for _, data := range b.Data {
