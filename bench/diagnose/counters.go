@@ -19,12 +19,12 @@ import (
 //go:embed counters.cu
 var kernels string
 
-// metrics are the hardware's counters, in the order of figures.
+// metrics are the hardware's counters, in the order of figures. An instruction with every lane predicated off makes no request.
 var metrics = []string{
 	"l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum", "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum",
 	"l1tex__t_requests_pipe_lsu_mem_global_op_st.sum", "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum",
-	"smsp__inst_executed_op_shared_ld.sum", "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum",
-	"smsp__inst_executed_op_shared_st.sum", "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum",
+	"smsp__inst_executed_op_shared_ld_pred_on_any.sum", "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum",
+	"smsp__inst_executed_op_shared_st_pred_on_any.sum", "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum",
 	"smsp__thread_inst_executed_per_inst_executed.ratio",
 }
 

@@ -192,7 +192,7 @@ func (m *model) contention() (suspects []suspect) {
 	for _, g := range m.groups(func(a probe.Access) bool { return a.Verb == probe.Atomic && a.Space == probe.Global }) {
 		queue := g.sum(func(a probe.Access) float64 { return a.Busiest })
 		// One update from each warp is the usual cure, and a suspect only where the time says so.
-		slows := m.Time != nil && g.sum(busiest)/m.atomics >= busy*m.time() && queue > 2*float64(m.launch.blocks())
+		slows := m.Time != nil && g.sum(busiest)/m.atomics >= busy*m.time() && queue > 2*float64(m.blocks())
 		if queue < leastQueue || queue < wasteful*m.profile.Warps && !slows {
 			continue
 		}

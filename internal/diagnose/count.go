@@ -15,16 +15,11 @@ import (
 	"kerf/internal/probe"
 	"kerf/internal/result"
 	"kerf/internal/source"
-	"kerf/internal/spec"
 	"kerf/internal/trial"
 )
 
+// Probes slow a card down by up to a thousand times, so it counts only this many microseconds' worth of blocks, or leastSample.
 const (
-	// emulatedSample is the blocks that the emulator counts.
-	emulatedSample = 64
-	// affordableSlots is the most work, in instructions of warps, that the emulator also checks. That takes it a few seconds.
-	affordableSlots = 40e6
-	// Probes slow a card down by up to a thousand times, so it counts only this many microseconds' worth of blocks, or leastSample.
 	countedMicroseconds = 2000
 	leastSample         = 16
 )
@@ -64,14 +59,8 @@ func (m *module) probedImage(ctx context.Context) (trial.Image, error) {
 	return image, nil
 }
 
-// stride is how many blocks share each one that is counted.
-func (l *launch) stride() int {
-	sample := float64(emulatedSample)
-	if l.Time != nil {
-		sample = max(float64(l.blocks())*countedMicroseconds/max(l.Time.Median, 1), leastSample)
-	}
-	return int(math.Ceil(float64(l.blocks()) / sample))
-}
+// sampleOf has about so many blocks counted.
+func (l *launch) sampleOf(blocks float64) { l.stride = int(math.Ceil(float64(l.blocks()) / blocks)) }
 
 // count runs the probed kernels, and reads their profiles if they pass. A launch for which skips holds runs only its sample.
 func (s *study) count(ctx context.Context, skips func(*launch) bool) (*result.Result, error) {
@@ -88,7 +77,7 @@ func (s *study) count(ctx context.Context, skips func(*launch) bool) (*result.Re
 			j.Launches[i].Shape.Grids = []device.Dim3{l.Grid}
 			if l.module != nil {
 				j.Launches[i].Image = images[l.module].Hash
-				j.Study.Probes[i] = trial.Probe{Symbol: probe.Symbol, Words: l.module.probes.Words, Control: probe.Control(l.stride(), skips(l))}
+				j.Study.Probes[i] = trial.Probe{Symbol: probe.Symbol, Words: l.module.probes.Words, Control: probe.Control(l.stride, skips(l))}
 				j.Study.Partial = j.Study.Partial || skips(l)
 			}
 		}
@@ -150,38 +139,4 @@ func (s *study) noteGaps() {
 			s.note(fmt.Sprintf("the probes do not see what %s does through %s, so its bytes are the size of its buffers", l.Kernel, human.List(l.profile.Uncounted)))
 		}
 	}
-}
-
-// emulate counts a sample of the blocks, which also tells whether running them all is affordable.
-func (s *study) emulate(ctx context.Context) error {
-	for _, l := range s.launches {
-		l.settleOnPaper(s.Device)
-	}
-	s.insertProbes()
-	if slices.ContainsFunc(s.launches, s.maySkip) {
-		r, err := s.count(ctx, s.maySkip)
-		if err != nil {
-			return err
-		}
-		if r.Status.Passed() && totalCounts(s.launches).Instructions > affordableSlots {
-			s.result = r
-			s.note("this is too much work for the emulator to check in seconds, so only the sampled blocks ran: `kerf run` checks it")
-			s.noteGaps()
-			return nil
-		}
-	}
-	if _, err := s.check(ctx); err != nil || !s.result.Status.Passed() {
-		return err
-	}
-	return s.countWhole(ctx)
-}
-
-// maySkip reports whether a launch has blocks outside its sample, and nothing needs their results.
-func (s *study) maySkip(l *launch) bool {
-	feedsLater := slices.ContainsFunc(s.job.Buffers, func(b trial.Buffer) bool {
-		takes := func(call trial.Call) bool { return slices.Contains(call.Buffers(), b.Name) }
-		blank := b.Fill.Distribution == spec.NoFill && b.Each == nil && b.File.Path == ""
-		return blank && takes(l.call) && slices.ContainsFunc(s.job.Launches[l.index+1:], takes)
-	})
-	return l.blocks() > emulatedSample && !l.needsAllBlocks() && !feedsLater
 }

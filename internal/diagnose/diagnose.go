@@ -79,26 +79,25 @@ func (s *study) measure(ctx context.Context) error {
 	}
 	s.insertProbes()
 	for _, l := range s.launches {
-		if l.Time = s.result.Time; len(s.launches) == 1 {
-			break
-		}
-		r, err := s.timeAlone(ctx, l, func(*spec.Shape) {})
-		if err != nil || r.Time == nil {
-			s.result = cmp.Or(r, s.result)
-			return err
+		r := s.result
+		if len(s.launches) > 1 {
+			if r, _, err = s.timeAlone(ctx, l, func(*spec.Shape) {}); err != nil || !r.Status.Passed() {
+				s.result = cmp.Or(r, s.result)
+				return err
+			}
 		}
 		l.Time = r.Time
+		l.sampleOf(max(float64(l.blocks())*countedMicroseconds/max(l.Time.Median, 1), leastSample))
 	}
 	return s.countWhole(ctx)
 }
 
 // timeAlone times one launch, changed as need be, among the others.
-func (s *study) timeAlone(ctx context.Context, l *launch, change func(*spec.Shape)) (*result.Result, error) {
-	r, _, err := s.try(ctx, func(j *trial.Job) {
+func (s *study) timeAlone(ctx context.Context, l *launch, change func(*spec.Shape)) (*result.Result, *trial.Outcome, error) {
+	return s.try(ctx, func(j *trial.Job) {
 		j.Study.Focus = l.index + 1
 		change(&j.Launches[l.index].Shape)
 	})
-	return r, err
 }
 
 // explain turns the counts into the Diagnosis.

@@ -1,22 +1,24 @@
 // Kernels that reach the card's ceilings. All take the same arguments, and blocks of 256 threads.
 #define GAUGE(name) extern "C" __global__ void __launch_bounds__(256) name(float4* to, const float4* from, int n)
 
-GAUGE(kerf_dram) {
-  const size_t i = blockIdx.x * 512ull + threadIdx.x;
-  const float4 a = from[i], b = from[i + 256];
-  to[i] = a, to[i + 256] = b;
-}
+#define ID (blockIdx.x * 256 + threadIdx.x)
 
-// Each thread reads 64 of n elements, past the L1 cache.
+GAUGE(kerf_dram) { to[ID] = from[ID]; }
+
+// Each thread reads 64 of n elements, past the L1 cache. Warps start far apart, since L2 would serve those in step at once.
 GAUGE(kerf_l2) {
+  const unsigned first = (ID / 32 * 2654435761u >> 10) * 32 + ID % 32;
   float sum = 0;
 #pragma unroll 8
   for (unsigned k = 0; k < 64; k++) {
-    const float4 v = __ldcg(from + (((blockIdx.x * 64 + k) * 256 + threadIdx.x) & (n - 1)));
+    const float4 v = __ldcg(from + ((first + k * 32) & (n - 1)));
     sum += v.x + v.y + v.z + v.w;
   }
   if (sum == 1) to->x = sum;
 }
+
+// Each lane writes a part of a sector that is far from its neighbours'.
+GAUGE(kerf_scatter) { to[ID * 2654435761u >> 8 & (n - 1)].x = 0; }
 
 GAUGE(kerf_atomics) { atomicAdd(&to->x, 1.f); }
 
@@ -42,7 +44,11 @@ CHAINS(kerf_f32, float, c[0] = fmaf(c[0], a, b))
 CHAINS(kerf_f64, double, c[0] = fma(c[0], a, b))
 CHAINS(kerf_f16, unsigned, asm("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(c[0]) : "r"(a), "r"(b)))
 
-#if __CUDA_ARCH__ >= 800
+#if __CUDA_ARCH__ >= 900
+CHAINS(kerf_tensor_f64, double,
+       if (i % 2) asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %4}, {%5}, {%0, %1, %2, %3};"
+                               : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3]) : "d"(a), "d"(b)))
+#elif __CUDA_ARCH__ >= 800
 CHAINS(kerf_tensor_f64, double,
        asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};" : "+d"(c[0]), "+d"(c[1]) : "d"(a), "d"(b)))
 #endif

@@ -26,15 +26,16 @@ var gaugeSource string
 // rates is what a card does in a microsecond, at best.
 type rates struct {
 	dram, l2 float64 // bytes
+	scatters float64 // stores to a part of a sector
 	atomics  float64 // on one address
-	blocks   float64
+	starts   float64 // of blocks
 	cycles   float64
 	flops    [probe.Maths]float64 // 0 where not measured
 }
 
 // paperRates are roughly an H100's. On the emulator they weigh suspects against each other, and no figure comes of them.
 var paperRates = rates{
-	dram: 3e6, l2: 5e6, atomics: 700, blocks: 1500, cycles: 1800,
+	dram: 3e6, l2: 5e6, scatters: 60e3, atomics: 550, starts: 1500, cycles: 1800,
 	flops: [probe.Maths]float64{60e6, 30e6, 120e6, 60e6, 400e6, 800e6, 1600e6},
 }
 
@@ -66,13 +67,13 @@ const (
 	vectorBytes  = 16
 )
 
-// arithmeticGauges has, for each Math, its kernel, the operations of each thread in a step, and rounds enough for some 100 µs.
+// arithmeticGauges has, for each Math, its kernel, the operations of each thread in a step, and rounds enough for some 400 µs.
 var arithmeticGauges = [probe.Maths]struct {
 	kernel        string
 	flops, rounds int
 }{
-	{"kerf_f32", 2, 96}, {"kerf_f64", 2, 48}, {"kerf_f16", 4, 96},
-	{"kerf_tensor_f64", 16, 8}, {"kerf_tensor_tf32", 64, 16}, {"kerf_tensor_f16", 128, 16}, {"kerf_tensor_8", 256, 16},
+	{"kerf_f32", 2, 384}, {"kerf_f64", 2, 192}, {"kerf_f16", 4, 384},
+	{"kerf_tensor_f64", 16, 48}, {"kerf_tensor_tf32", 64, 96}, {"kerf_tensor_f16", 128, 96}, {"kerf_tensor_8", 256, 96},
 }
 
 // streamBytes is far more than L2 holds.
@@ -80,13 +81,15 @@ func (g *gauges) streamBytes() int64 { return min(8*g.card.L2Bytes, g.card.Memor
 
 // list has the gauges that these launches need.
 func (g *gauges) list(launches []*launch) []gauge {
-	const copied, reread, steps = 2 * gaugeThreads * vectorBytes, 64 * gaugeThreads * vectorBytes, 64
+	const copied, reread, steps = gaugeThreads * vectorBytes, 64 * gaugeThreads * vectorBytes, 64
 	stream, full := int(g.streamBytes()/copied), 16*g.card.SMs
+	cached := 1 << (bits.Len64(uint64(g.card.L2Bytes/vectorBytes)) - 2) // at most half of L2
 	list := []gauge{
 		{&g.known.dram, "kerf_dram", stream, 0, 2 * float64(stream) * copied},
-		{&g.known.l2, "kerf_l2", full, 1 << (bits.Len64(uint64(g.card.L2Bytes/vectorBytes)) - 3), float64(full) * reread},
+		{&g.known.l2, "kerf_l2", 2 * full, cached, float64(2*full) * reread},
+		{&g.known.scatters, "kerf_scatter", 8 * full, cached, float64(8 * full * gaugeThreads)},
 		{&g.known.atomics, "kerf_atomics", g.card.SMs, 0, float64(g.card.SMs * gaugeThreads)},
-		{&g.known.blocks, "kerf_blocks", 1 << 16, 0, 1 << 16},
+		{&g.known.starts, "kerf_blocks", 1 << 16, 0, 1 << 16},
 	}
 	for math, a := range arithmeticGauges {
 		used := slices.ContainsFunc(launches, func(l *launch) bool { return l.profile != nil && l.profile.Flops[math] > 0 })

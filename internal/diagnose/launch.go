@@ -33,6 +33,7 @@ type launch struct {
 	module  *module // nil if there is no PTX
 	kernel  probe.Kernel
 	usage   cubin.Usage
+	stride  int // how many blocks share each one that is counted
 	profile *probe.Profile
 	// room is how many blocks an SM could hold if each needed no registers or shared memory.
 	room int

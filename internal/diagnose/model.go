@@ -25,8 +25,8 @@ const (
 	units
 )
 
-var boundBy = [units]result.Bound{
-	result.MemoryBound, result.MemoryBound, result.MemoryBound, result.MemoryBound, result.ArithmeticBound, result.ArithmeticBound, result.LaunchBound,
+var boundBy = [blockUnit]result.Bound{
+	result.MemoryBound, result.MemoryBound, result.MemoryBound, result.MemoryBound, result.ArithmeticBound, result.ArithmeticBound,
 }
 
 // demand is how many microseconds each unit needs, at its best rate.
@@ -52,9 +52,11 @@ const (
 	retryCycles = 8
 	// busy is the share of the time from which a unit counts as the bound.
 	busy = 0.45
-	// Under briefMicroseconds, starting and ending are much of a launch, and none takes under leastMicroseconds.
+	// saturated is the share from which it cannot give much more.
+	saturated = 0.8
+	// Under briefMicroseconds, starting and ending are much of a launch, and they take at least leastMicroseconds.
 	briefMicroseconds = 5
-	leastMicroseconds = 2
+	leastMicroseconds = 1.5
 )
 
 // model weighs what a launch does against what the card can.
@@ -104,30 +106,36 @@ func (m *model) staysInL2(bytes float64) bool { return m.warm && bytes <= float6
 
 func (m *model) demand(p *probe.Profile) (d demand) {
 	bytes := m.bytes(p)
-	l2Bytes, l1Cycles := 0.0, 0.0
+	l1Cycles := 0.0
 	for _, a := range p.Accesses {
-		cycles, sectors := m.traffic(a)
-		l1Cycles, l2Bytes = l1Cycles+cycles, l2Bytes+sectorBytes*sectors
+		cycles, inL2 := m.traffic(a)
+		l1Cycles, d[l2Unit] = l1Cycles+cycles, d[l2Unit]+inL2
 		d[atomicUnit] = max(d[atomicUnit], busiest(a)/m.atomics)
 	}
 	if !m.staysInL2(bytes) {
 		d[dramUnit] = bytes / m.dram
 	}
-	sms := float64(min(m.launch.blocks(), m.card.SMs))
-	d[l2Unit] = (bytes + l2Bytes) / m.l2
+	sms := float64(min(m.blocks(), m.card.SMs))
+	d[l2Unit] += bytes / m.l2
 	d[l1Unit] = l1Cycles / sms / m.cycles
 	d[issueUnit] = p.Slots / schedulers / sms / m.cycles
-	for math, rate := range m.flops {
-		if rate > 0 {
-			d[mathUnit] = max(d[mathUnit], p.Pipe[math]/rate*float64(m.card.SMs)/sms)
+	tensor := 0.0 // all of its kinds share one unit
+	for math := range probe.Maths {
+		if m.flops[math] == 0 {
+			continue
 		}
+		t := p.Pipe[math] / m.flops[math] * float64(m.card.SMs) / sms
+		if math >= probe.TensorF64 {
+			tensor += t
+		}
+		d[mathUnit] = max(d[mathUnit], t, tensor)
 	}
-	d[blockUnit] = float64(m.launch.blocks()) / m.rates.blocks
+	d[blockUnit] = float64(m.blocks()) / m.starts
 	return d
 }
 
-// traffic gives an access's cycles in L1, and the sectors that it asks of L2 beyond the first touch of each.
-func (m *model) traffic(a probe.Access) (cycles, sectors float64) {
+// traffic gives an access's cycles in L1, and its microseconds in L2 beyond the first touch of each sector.
+func (m *model) traffic(a probe.Access) (cycles, inL2 float64) {
 	if a.Space == probe.Shared {
 		switch collisions := a.Turns - a.Requests; {
 		case a.Verb != probe.Atomic || a.Combined:
@@ -146,15 +154,17 @@ func (m *model) traffic(a probe.Access) (cycles, sectors float64) {
 	}
 	switch {
 	case a.Space == probe.Local && m.LocalBytes*m.threads()*m.BlocksPerSM > localBytes:
-		return cycles, a.Units
+		return cycles, sectorBytes * a.Units / m.l2
 	case a.Space == probe.Local:
 		return cycles, 0
+	case a.Verb != probe.Load && near:
+		return cycles, a.Excess / m.scatters * float64(max(a.Step, sectorBytes)) / lineBytes
 	case a.Verb != probe.Load:
-		return cycles, 2 * a.Excess // L2 must read a sector to write part of it
+		return cycles, a.Excess / m.scatters
 	case near || a.High-a.Low <= l1Bytes:
 		return cycles, 0
 	}
-	return cycles, a.Excess
+	return cycles, sectorBytes * a.Excess / m.l2
 }
 
 // busiest is the steps that the card takes on an atomic's busiest line.
@@ -172,7 +182,7 @@ func (m *model) place() {
 		return
 	}
 	m.Counts, m.Lines = tally{p.Steps, p.Accesses}.counts(), m.lines()
-	if p.Sample < m.launch.blocks() {
+	if p.Sample < m.blocks() {
 		m.SampledBlocks = p.Sample
 	}
 	bytes := m.bytes(p)
@@ -193,11 +203,11 @@ func (m *model) place() {
 		}
 	}
 	m.CeilingShare = round(min(m.CeilingShare, 1))
-	switch most := m.now.most(); {
+	switch most := slices.Max(m.now[:blockUnit]); {
+	case m.now[blockUnit] > max(most, saturated*t) || most < busy*t && t < briefMicroseconds:
+		m.Bound = result.LaunchBound
 	case most >= busy*t:
 		m.Bound = boundBy[slices.Index(m.now[:], most)]
-	case t < briefMicroseconds:
-		m.Bound = result.LaunchBound
 	default:
 		m.Bound = result.LatencyBound
 	}
@@ -218,7 +228,7 @@ func (m *model) estimate(then demand) float64 {
 	}
 	spared := now.blend() - then.blend()
 	saved := min(t/now.blend(), leverage) * spared
-	return max(t/max(t-saved, then.most(), leastMicroseconds), 1)
+	return max(t/max(t-saved, then.most()+leastMicroseconds), 1)
 }
 
 // waiting is the time that the resident warps need, if nothing holds them up but their own instructions and loads.

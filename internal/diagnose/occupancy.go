@@ -114,23 +114,19 @@ func (l *launch) experiment(ctx context.Context, s *study) error {
 	if l.Time == nil || !l.isCramped() {
 		return nil
 	}
-	other, shape := *l, l.call.Shape
+	shape := l.call.Shape
 	dynamic, unused := shape.Shared, 0
 	if l.OccupancyLimit == byShared && dynamic > 0 && l.module != nil && !probe.UsesDynamicShared(l.module.Module, l.kernel.Function) {
 		dynamic, unused = 0, dynamic
-	} else if fewer := l.BlocksPerSM / 2; fewer > 0 && (len(shape.Grids) > 1 || !l.needsAllBlocks() || l.Waves > 1) {
+	} else if fewer := l.BlocksPerSM / 2; fewer > 0 && l.module != nil && (len(shape.Grids) > 1 || !l.needsAllBlocks() || l.Waves > 1) {
 		// The least that keeps one more block out leaves the L1 cache the most.
 		dynamic += s.Device.SharedPerSM/(fewer+1) - reservedShared(s.Device.CC) - l.SharedBytes + 2*sharedUnit
 	} else {
 		return nil
 	}
-	other.SharedBytes += dynamic - shape.Shared
-	if other.fit(s.Device); other.BlocksPerSM == l.BlocksPerSM || dynamic < 0 {
-		return nil
-	}
-	r, err := s.timeAlone(ctx, l, func(shape *spec.Shape) { shape.Shared = dynamic })
-	if err == nil && r.Time != nil && r.Time.Median > 0 {
-		l.trip = &trip{other.BlocksPerSM, r.Time.Median, unused}
+	r, o, err := s.timeAlone(ctx, l, func(shape *spec.Shape) { shape.Shared = dynamic })
+	if err == nil && r.Time != nil && r.Time.Median > 0 && o.Launched[l.index].BlocksPerSM != l.BlocksPerSM {
+		l.trip = &trip{o.Launched[l.index].BlocksPerSM, r.Time.Median, unused}
 	}
 	return err
 }

@@ -15,9 +15,6 @@ var occupancyFixes = map[string]string{
 	byLaunch:    "leave the carveout to the driver, or use fewer named barriers",
 }
 
-// saturated is the share of the time from which more warps cannot get much more out of a unit.
-const saturated = 0.7
-
 // lowOccupancy is a property of the kernel on the emulator, where grids are often cut down. On a card, blocks must be waiting.
 func (m *model) lowOccupancy() []verdict {
 	if m.Occupancy > 0.5 || m.Time != nil && !m.isCramped() || m.Time == nil && m.profile == nil {
@@ -48,7 +45,7 @@ func (m *model) lowOccupancy() []verdict {
 		v.Measured = true
 		v.Message += fmt.Sprintf("; with room for %d it takes %s µs, %.2f times as long", t.blocksPerSM, human.Figure(t.time), t.time/m.time())
 		if v.matters {
-			v.Message += fmt.Sprintf(", and the worth is that trend's at %.0f", twice)
+			v.Message += fmt.Sprintf(", and the worth carries that trend on to %.0f", twice)
 		} else if t.time >= worthwhile*m.time() {
 			v.Message += ", but more would have little left to hide"
 		}
@@ -70,7 +67,7 @@ func (m *model) capped(time float64) float64 {
 func (m *model) weighOccupancyOnPaper(v *verdict) {
 	// As if the grid filled the card.
 	waiting := m.waiting() * min(m.Waves, 1)
-	busiest := m.now.most() * min(float64(m.launch.blocks())/float64(m.card.SMs), 1)
+	busiest := m.now.most() * min(float64(m.blocks())/float64(m.card.SMs), 1)
 	if v.matters, v.cost = waiting*saturated > busiest, waiting-busiest; !v.matters {
 		v.Message += "; but each warp has work enough to cover the others' waiting"
 	}
@@ -79,7 +76,7 @@ func (m *model) weighOccupancyOnPaper(v *verdict) {
 func (m *model) smallGrid() []verdict {
 	// With under fewWarps on an SM, its schedulers have hardly any to switch between.
 	const fewWarps, mostlyUsed = 8, 0.75
-	blocks, sms := m.launch.blocks(), m.card.SMs
+	blocks, sms := m.blocks(), m.card.SMs
 	evidence := fmt.Sprintf("a grid of %s leaves %d of the %d SMs idle", human.Of(blocks, "block"), sms-blocks, sms)
 	switch warpsEach := float64(blocks*m.warps()) / float64(sms); {
 	case m.profile == nil:

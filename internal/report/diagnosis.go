@@ -81,7 +81,7 @@ func worth(f result.Finding) string {
 	case f.Measured:
 		return fmt.Sprintf(", worth %.2f× (measured)", *f.Speedup)
 	}
-	return fmt.Sprintf(", worth about %.1f× (an estimate)", *f.Speedup)
+	return fmt.Sprintf(", worth about %s× (an estimate)", digits(*f.Speedup, 2))
 }
 
 func shape(d device.Dim3) string {
@@ -108,18 +108,20 @@ func needs(l *result.Launch) string {
 	if l.SharedBytes > 0 {
 		shared = human.Count(l.SharedBytes) + " bytes of shared memory"
 	}
-	return fmt.Sprintf("%s, %s, %s; %s per SM, %.3g%% occupancy, limited by %s; %s waves",
+	return fmt.Sprintf("%s, %s, %s; %s per SM, %.3g%% occupancy, limited by %s; waves: %s",
 		human.Of(l.Registers, "register"), spills, shared, human.Of(l.BlocksPerSM, "block"), 100*l.Occupancy, l.OccupancyLimit, short(l.Waves))
 }
 
-// short gives three significant digits.
-func short(x float64) string {
-	if x >= 100 {
-		return human.Count(int64(x + 0.5))
+// digits rounds to so many significant ones.
+func digits(x float64, count int) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', count, 64), 64)
+	if rounded >= 1000 {
+		return human.Count(int64(rounded))
 	}
-	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", x), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
+
+func short(x float64) string { return digits(x, 3) }
 
 func roofline(l *result.Launch) string {
 	if l.Counts == nil {

@@ -1,7 +1,8 @@
 #define ID (blockIdx.x * blockDim.x + threadIdx.x)
+__device__ float step;  // a name that the probes use too
 extern "C" __global__ void __launch_bounds__(256, 1) hopper(float* y, const float* x) {
   __shared__ __align__(1024) float tile[4096];
-  for (int i = threadIdx.x; i < 4096; i += 256) tile[i] = 0;
+  for (int i = threadIdx.x; i < 4096; i += 256) tile[i] = step;
   __syncthreads();
   if (threadIdx.x < 128) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
   float d[4] = {};
