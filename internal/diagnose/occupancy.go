@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"kerf/internal/device"
-	"kerf/internal/probe"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/trial"
@@ -109,16 +108,20 @@ type trip struct {
 	unused int
 }
 
-// experiment finds out whether the time cares about a low occupancy. Neither change can reach memory that the launch did not.
+// experiment finds out whether the time cares about a low occupancy. It changes only the dynamic shared memory,
+// so it can reach no buffer that the launch did not, and it must pass the check.
 func (l *launch) experiment(ctx context.Context, s *study) error {
-	if l.Time == nil || !l.isCramped() {
+	if l.Time == nil || l.profile == nil || !l.isCramped() {
 		return nil
 	}
-	shape := l.call.Shape
+	shape, trimmed := l.call.Shape, *l
 	dynamic, unused := shape.Shared, 0
-	if l.OccupancyLimit == byShared && dynamic > 0 && l.module != nil && !probe.UsesDynamicShared(l.module.Module, l.kernel.Function) {
-		dynamic, unused = 0, dynamic
-	} else if fewer := l.BlocksPerSM / 2; fewer > 0 && l.module != nil && (len(shape.Grids) > 1 || !l.needsAllBlocks() || l.Waves > 1) {
+	if needed := l.profile.DynamicShared; needed >= 0 && needed < dynamic {
+		trimmed.SharedBytes -= dynamic - needed
+	}
+	if trimmed.fit(s.Device); trimmed.BlocksPerSM > l.BlocksPerSM && l.OccupancyLimit == byShared {
+		dynamic, unused = l.profile.DynamicShared, dynamic-l.profile.DynamicShared
+	} else if fewer := l.BlocksPerSM / 2; fewer > 0 && (len(shape.Grids) > 1 || !l.needsAllBlocks() || l.Waves > 1) {
 		// The least that keeps one more block out leaves the L1 cache the most.
 		dynamic += s.Device.SharedPerSM/(fewer+1) - reservedShared(s.Device.CC) - l.SharedBytes + 2*sharedUnit
 	} else {

@@ -35,8 +35,8 @@ func (m *model) lowOccupancy() []verdict {
 		m.weighOccupancyOnPaper(&v)
 	case t != nil && t.unused > 0:
 		m.worth(&v, m.time()/t.time)
-		v.Measured, v.Fix = true, "launch it without the dynamic shared memory"
-		v.Message += fmt.Sprintf("; without the %s dynamic bytes, which it never touches, %d fit and it takes %s µs", human.Count(t.unused), t.blocksPerSM, human.Figure(t.time))
+		v.Measured, v.Fix = true, "give the launch only the dynamic shared memory that it uses"
+		v.Message += fmt.Sprintf("; without the %s dynamic bytes that it never touches, %d fit and it takes %s µs", human.Count(t.unused), t.blocksPerSM, human.Figure(t.time))
 	case t != nil:
 		// The part of the time that grew as the blocks became fewer would shrink as they became more.
 		few, now, twice := float64(t.blocksPerSM), float64(m.BlocksPerSM), float64(min(2*m.BlocksPerSM, m.room))
@@ -82,7 +82,7 @@ func (m *model) smallGrid() []verdict {
 	case m.profile == nil:
 		return nil
 	case float64(blocks) < mostlyUsed*float64(sms):
-	case warpsEach < fewWarps && m.Waves < 0.5:
+	case m.Time != nil && warpsEach < fewWarps && m.Waves < 0.5:
 		evidence = fmt.Sprintf("a grid of %s gives each SM %s warps, of the %d that it has room for", human.Of(blocks, "block"), brief(warpsEach), m.BlocksPerSM*m.warps())
 	default:
 		return nil

@@ -7,6 +7,7 @@ const Symbol = "kerf_counts"
 const (
 	strideWord    = iota // one block in this many is counted; 0 while a [[setup]] or a [[reference]] runs the kernel
 	skipWord             // not 0 if the other blocks are to return at once
+	reachWord            // the most bytes of dynamic shared memory that an access needs
 	entryWord            // the kernel's start, counted as a run
 	firstFreeWord = entryWord + runWords
 )

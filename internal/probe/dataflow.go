@@ -2,6 +2,7 @@ package probe
 
 import (
 	"slices"
+	"strings"
 
 	"kerf/internal/ptx"
 )
@@ -55,13 +56,20 @@ func indexedAddresses(f *ptx.Function) func(*ptx.Operand) bool {
 // Waits reports whether the kernel's blocks may wait for one another, so that all must run.
 func Waits(module *ptx.Module, kernel *ptx.Function) bool { return module.Reaches(kernel.Body, waits) }
 
-// UsesDynamicShared reports whether the kernel can name its dynamic shared memory.
-func UsesDynamicShared(module *ptx.Module, kernel *ptx.Function) bool {
-	return module.Reaches(kernel.Body, func(in *ptx.Instruction) (names bool) {
-		in.EachName(func(o *ptx.Operand, _ bool) {
-			v := module.Variables[o.Name]
-			names = names || o.Var == nil && (v != nil && v.Space == "shared" && v.Extern || o.Name == "%dynamic_smem_size" || o.Name == "%total_smem_size")
+// hidesReach reports whether a kernel can depend on more of its dynamic shared memory than the probes see it touch.
+func hidesReach(module *ptx.Module, kernel *ptx.Function) bool {
+	names := func(such func(*ptx.Operand) bool) bool {
+		return module.Reaches(kernel.Body, func(in *ptx.Instruction) (found bool) {
+			in.EachName(func(o *ptx.Operand, _ bool) { found = found || o.Var == nil && such(o) })
+			return found
 		})
-		return names
-	})
+	}
+	isDynamic := func(o *ptx.Operand) bool {
+		v := module.Variables[o.Name]
+		return v != nil && v.Space == "shared" && v.Extern
+	}
+	unseen := func(in *ptx.Instruction) bool {
+		return slices.Contains([]string{"cp", "wgmma", "wmma", "mbarrier", "tcgen05", "mapa"}, in.Opcode)
+	}
+	return names(func(o *ptx.Operand) bool { return strings.HasSuffix(o.Name, "_smem_size") }) || names(isDynamic) && module.Reaches(kernel.Body, unseen)
 }

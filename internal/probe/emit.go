@@ -14,7 +14,7 @@ func prologue(entry bool) string {
 	text := `
 	.reg .pred %kerf_on, %kerf_do, %kerf_in;
 	.reg .b32 %kerf_mark, %kerf_word;
-	.reg .b64 %kerf_at, %kerf_address, %kerf_table;
+	.reg .b64 %kerf_at, %kerf_address, %kerf_base;
 	mov.u64 %kerf_at, ` + Symbol + `;
 	call (%kerf_mark), kerf_probe_mark, (%kerf_at);
 	setp.ne.u32 %kerf_on, %kerf_mark, 0;
@@ -64,7 +64,7 @@ func (p *Program) accesses(sites []*site) (counted []*site) {
 		for _, space := range s.spaces() {
 			one := *s
 			one.space, one.counters = space, p.allocate(accessWords)
-			p.insert(s.in.Offset, s.locate(space)+p.count(&one))
+			p.insert(s.in.Offset, s.locate(space)+p.count(&one)+p.reach(s, space))
 			counted = append(counted, &one)
 		}
 	}
@@ -123,9 +123,23 @@ func (p *Program) count(s *site) string {
 		return probe("shared", shift, 0)
 	case s.verb == Atomic:
 		s.table = p.table(s.in)
-		return addressOf("%kerf_table", s.table) + probe("global_atomic", s.bytes, "%kerf_table", "%kerf_mark")
+		return addressOf("%kerf_base", s.table) + probe("global_atomic", s.bytes, "%kerf_base", "%kerf_mark")
 	}
 	return probe("global", s.bytes)
+}
+
+// reach notes how far into dynamic shared memory an access goes.
+func (p *Program) reach(s *site, space Space) string {
+	if space != Shared || p.dynamic == nil || p.dynamic.Line > s.in.Line {
+		return ""
+	}
+	var text string
+	if s.space == generic {
+		text = "cvta.to.shared.u64 %kerf_address, %kerf_address;\n\t"
+	}
+	return text + fmt.Sprintf("mov.u64 %%kerf_base, %s;\n\tsub.s64 %%kerf_address, %%kerf_address, %%kerf_base;\n\t", p.dynamic.Name) +
+		fmt.Sprintf("cvt.u32.u64 %%kerf_word, %%kerf_address;\n\tadd.s32 %%kerf_word, %%kerf_word, %d;\n\t", s.bytes) +
+		call("%kerf_do", "reach", reachWord, "%kerf_word")
 }
 
 // table is shared by the copies that unrolling makes of an atomic.

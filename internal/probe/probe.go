@@ -32,6 +32,7 @@ type Program struct {
 	Words int // of Symbol
 
 	module    *ptx.Module
+	dynamic   *ptx.Variable // the start of dynamic shared memory, if the module has a name for it
 	cc        int
 	machine   machine
 	functions map[*ptx.Function]*function
@@ -64,6 +65,11 @@ var oldTarget = regexp.MustCompile(`(?s)\.version\s+[\d.]+(.*?\.target\s+)sm_[1-
 // Insert adds probes to the kernels of a module that was parsed from text, for a card of this compute capability.
 func Insert(text string, module *ptx.Module, kernels []Kernel, cc int) *Program {
 	p := &Program{Words: firstFreeWord, module: module, cc: cc, machine: machine{}, functions: map[*ptx.Function]*function{}, tables: map[string]int{}}
+	for _, v := range module.Variables {
+		if v.Space == "shared" && v.Extern && (p.dynamic == nil || v.Line < p.dynamic.Line) {
+			p.dynamic = v
+		}
+	}
 	for _, k := range kernels {
 		// Code that reaches no memory at all has more likely been misread.
 		if slices.ContainsFunc(k.Code, func(in cubin.Instruction) bool { return in.Bytes > 0 }) {

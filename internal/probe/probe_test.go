@@ -36,7 +36,8 @@ func probed(t *testing.T, source string) func(blocks, threads, stride int, numbe
 		dev.Zero(counters, bytes)
 		dev.Write(counters, encode(Control(stride, true)))
 		err := dev.Launch(&device.Launch{
-			Kernel: must(module.Kernel("k")), Grid: device.Dim3{blocks, 1, 1}, Block: device.Dim3{threads, 1, 1}, Args: [][]byte{encode(memory), encode(numbers)},
+			Kernel: must(module.Kernel("k")), Grid: device.Dim3{blocks, 1, 1}, Block: device.Dim3{threads, 1, 1}, SharedBytes: 4096,
+			Args: [][]byte{encode(memory), encode(numbers)},
 		})
 		if err != nil {
 			t.Fatal(err)
@@ -130,6 +131,22 @@ func TestSampleScalesToTheGrid(t *testing.T) {
 		// A sample at a fixed stride would see only even blocks.
 		if store.Requests < 900 || store.Requests > 1150 {
 			t.Errorf("the odd blocks made %v requests", store.Requests)
+		}
+	}
+}
+
+func TestReachIntoDynamicSharedMemory(t *testing.T) {
+	for body, want := range map[string]int{
+		"s[threadIdx.x ^ 5] = 1;":   128,
+		"put(s + 7 * threadIdx.x);": 872,
+		"memory[0] = 1;":            0,
+		`asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(*memory));`: -1,
+	} {
+		launch := probed(t, `extern __shared__ int s[];
+__device__ __noinline__ void put(int* to) { *(volatile int*)to = 1; }
+extern "C" __global__ void k(int* memory, Numbers) { `+body+" }")
+		if got := launch(1, 32, 1, [32]int32{}).DynamicShared; got != want {
+			t.Errorf("%s: got %d, want %d", body, got, want)
 		}
 	}
 }

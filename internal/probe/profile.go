@@ -16,6 +16,9 @@ type Profile struct {
 	// Stalls is how often a warp must wait for global memory.
 	Stalls float64
 
+	// DynamicShared is how many bytes of it the sample needed, or -1 if that cannot be told.
+	DynamicShared int
+
 	Steps    []Step
 	Accesses []Access
 	Branches []Branch
@@ -80,6 +83,9 @@ func (p *Program) Read(k Kernel, words []uint64, blocks, threads int) *Profile {
 	r := &reader{Program: p, Profile: &Profile{Warps: float64(blocks * warps)}, words: words, tallied: map[int]bool{}}
 	r.Sample = max(int(words[entryWord+executionsWord])/warps, 1)
 	r.scale, r.width = float64(blocks)/float64(r.Sample), float64(threads)/float64(warps)
+	if r.DynamicShared = int(words[reachWord]); hidesReach(p.module, k.Function) {
+		r.DynamicShared = -1
+	}
 	own := machine{}
 	own.add(k.Code)
 	for _, source := range append([]*ptx.Function{k.Function}, p.module.Callees(k.Body)...) {
