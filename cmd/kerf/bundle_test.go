@@ -16,7 +16,8 @@ func TestFormat1Bundle(t *testing.T) {
 	t.Parallel()
 	sample, _ := filepath.Abs("../../internal/bundle/testdata/format1.kerf")
 	home := t.TempDir()
-	d := newDesk(t).with("HOME="+home, "KERF_CACHE="+home, "TMPDIR="+home, "PATH=", "CUDA_HOME=", "CUDA_PATH=", "XDG_DATA_HOME=", "CONDA_PREFIX=", "VIRTUAL_ENV=", "PYTHONPATH=")
+	d := newDesk(t).with("HOME="+home, "KERF_CACHE="+home, "TMPDIR="+home, "PATH=", "CUDA_HOME=", "CUDA_PATH=", "XDG_DATA_HOME=", "CONDA_PREFIX=", "VIRTUAL_ENV=", "PYTHONPATH=",
+		"CUDA_CACHE_DISABLE=1") // the driver has a folder of its own
 	for _, flags := range [][]string{nil, {"--set", "n=1001"}} {
 		report, status := kerf(t, d.variables, append([]string{"tune", sample}, flags...)...)
 		var got []string

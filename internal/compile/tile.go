@@ -52,16 +52,16 @@ func (c *Compiler) TileToolkit() *toolkit.Toolkit {
 func (p *program) enableTile(unit Unit, kit *toolkit.Toolkit, cc int) {
 	rest, forAssembler := cutAssemblerOptions(p.main.Program.Options)
 	p.main.Program.Options = append(rest, "-enable-tile")
+	p.nvcc.Program.Options = append(slices.Clone(p.nvcc.Program.Options), "--enable-tile")
 	if !unit.Tile {
-		// That is nvcc's default, and 13.3 crashes if it is told so together with -cubin.
-		p.main.Program.Options = append(p.main.Program.Options, "-simt-only")
+		p.main.Program.Options = append(p.main.Program.Options, "-simt-only") // nvcc's -cubin and -ptx imply it
 		return
 	}
 	// The assembler takes no suffix, and uses the card's own instructions all the same.
 	arch := fmt.Sprint("-arch=sm_", cc)
 	p.main.Program.Options = append(p.main.Program.Options, fmt.Sprint("-arch=compute_", cc))
 	p.main.Tile = &tileStep{Command: slices.Concat([]string{kit.TileIRAS(), arch}, forAssembler)}
-	p.nvcc.Program.Options = slices.Concat(p.nvcc.Program.Options, []string{"--enable-tile", arch})
+	p.nvcc.Program.Options = append(p.nvcc.Program.Options, arch)
 	p.nvcc.Tile = &tileStep{}
 }
 
