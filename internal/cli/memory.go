@@ -13,6 +13,7 @@ import (
 	"kerf/internal/human"
 	"kerf/internal/report"
 	"kerf/internal/result"
+	"kerf/internal/rig"
 	"kerf/internal/transfer"
 	"kerf/internal/tune"
 
@@ -111,6 +112,7 @@ func (c *console) memory(ctx context.Context, f *memoryFlags, args []string) err
 	if err != nil {
 		return err
 	}
+	rig.KeepUsualQueues()
 	l, err := c.labs.get(ctx, c, &f.trialFlags)
 	if err != nil {
 		return err

@@ -114,7 +114,11 @@ func (s Strategies) phase(p phase, rows []row) {
 	}
 	timedTable("in "+unit+": the median and its 95% interval", func(r *result.Result, among row) string {
 		t := p.of(r.Phases)
-		return fmt.Sprintf("%s%s %4s", p.mark(r, among), human.Figure(value(r, t.Median)), fmt.Sprintf("±%.0f%%", 100*t.Spread()))
+		cell := p.mark(r, among) + human.Figure(value(r, t.Median))
+		if t.Samples > 1 {
+			cell += fmt.Sprintf(" %4s", fmt.Sprintf("±%.0f%%", 100*t.Spread()))
+		}
+		return cell
 	})
 	if s.Deviation {
 		timedTable("standard deviation as a share of the mean "+unit, func(r *result.Result, _ row) string {

@@ -23,6 +23,9 @@ const startLimit = 2 * time.Minute
 // oneQueue suits kerf's one stream. The driver's usual eight take over 100 ms more to make and to end.
 var oneQueue = []string{"CUDA_DEVICE_MAX_CONNECTIONS=1"}
 
+// KeepUsualQueues leaves later workers' queues to the driver, for timing calls as a user's own program makes them.
+func KeepUsualQueues() { oneQueue = nil }
+
 // Rig is a device. One goroutine may use it at a time.
 type Rig struct {
 	Info   device.Info

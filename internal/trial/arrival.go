@@ -72,9 +72,10 @@ func (t *traveller) checkEverything() {
 
 // writeByCPU hides from the driver that src may be managed, and attached to the host.
 func (t *traveller) writeByCPU(dst device.Ptr, src []byte) {
+	staged := make([]byte, min(len(src), transferBytes))
 	for chunk := range slices.Chunk(src, transferBytes) {
 		if t.sync(); t.err == nil {
-			t.write(dst, bytes.Clone(chunk))
+			t.write(dst, staged[:copy(staged, chunk)])
 		}
 		dst += transferBytes
 	}

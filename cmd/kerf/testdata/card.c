@@ -87,7 +87,8 @@ static void set_running(int running) {
     if (b->kind == MANAGED && (!running || b->attachment == CU_MEM_ATTACH_GLOBAL)) mprotect(b->start, b->bytes, running ? PROT_NONE : PROT_READ | PROT_WRITE);
 }
 
-CUresult cuInit(unsigned flags) { return flags; }
+// kerf memory must leave the number of queues as a user's program has it.
+CUresult cuInit(unsigned flags) { return flags || getenv("CUDA_DEVICE_MAX_CONNECTIONS"); }
 CUresult cuDriverGetVersion(int* version) { return *version = 99000, CUDA_SUCCESS; }
 CUresult cuDeviceGetCount(int* count) { return *count = 3, CUDA_SUCCESS; }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return *device = ordinal, CUDA_SUCCESS; }
