@@ -97,12 +97,13 @@ func (f *memoryFlags) trips(args []string) (request tune.Request, trips tune.Tri
 		request, err = f.request(args[0], nil)
 		return request, trips, err
 	}
-	if f.best != "" {
-		return request, trips, blame.Input.Errorf("--best is for a spec: the built-in product has no parameters")
+	if f.best != "" || f.space != "" {
+		return request, trips, blame.Input.Errorf("--best and --space are for a spec: the built-in product has no parameters")
 	}
 	request = f.plainRequest(nil)
 	if request.Spec, trips.Sources, err = transfer.Product(); err == nil {
-		request.Pins, err = request.Spec.Pins(f.set)
+		request.Spec.UseCompiler(string(f.backend))
+		request.Pins, err = f.pins(request.Spec)
 	}
 	return request, trips, err
 }
