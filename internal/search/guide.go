@@ -157,7 +157,11 @@ func (g *guide) choose(most int) []*sample {
 
 // refit comes ever less often, as each result changes less and a fit costs more.
 func (g *guide) refit() {
-	const steps, longestGap = 6, 24
+	const longestGap = 24
+	steps := 6
+	if len(g.known) > mostHeld/2 {
+		steps = 2 // by now the weights move little
+	}
 	g.fitAt = len(g.known) + 1 + min(len(g.known)/8, longestGap)
 	g.held = append(g.choose(mostHeld-len(g.lessons)), g.lessons...)
 	g.model.fit(pointsOf(g.held), scoresOf(g.held), steps)

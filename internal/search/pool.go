@@ -12,6 +12,7 @@ import (
 type pool struct {
 	candidates []*candidate
 	has        map[string]bool
+	room       int // for new candidates, until the next proposal
 }
 
 type candidate struct {
@@ -24,25 +25,29 @@ type candidate struct {
 
 // restock keeps the most promising candidates, and adds the neighbours of the fastest results and some by chance.
 func (g *guide) restock() {
-	const kept, fastest, drawn = 100, 4, 150
+	const kept, fastest, drawn, near = 100, 4, 150, 400
 	old := g.pool.candidates
 	slices.SortStableFunc(old, func(a, b *candidate) int { return cmp.Compare(b.promise, a.promise) })
-	g.pool = pool{has: map[string]bool{}}
+	g.pool = pool{has: map[string]bool{}, room: kept + drawn + near}
 	for _, c := range old[:min(len(old), kept)] {
 		g.consider(c.choice)
-	}
-	for _, s := range g.known[:min(len(g.known), fastest)] {
-		g.surround(s.choice)
 	}
 	for range drawn {
 		if c := g.index.Sample(g.random); c != nil {
 			g.consider(c)
 		}
 	}
+	for _, s := range g.known[:min(len(g.known), fastest)] {
+		g.surround(s.choice)
+	}
 }
 
 func (g *guide) consider(c space.Choice) {
+	if g.pool.room <= 0 {
+		return
+	}
 	if key := c.Key(); !g.pool.has[key] && g.open(c) && g.index.Valid(c) {
+		g.pool.room--
 		g.pool.has[key], g.pool.candidates = true, append(g.pool.candidates, &candidate{sample: g.sample(slices.Clone(c)), key: key})
 	}
 }
@@ -52,8 +57,8 @@ func (g *guide) surround(c space.Choice) {
 	const reach, far, doubles = 8, 8, 20
 	near := slices.Clone(c)
 	var varied []int
-	for i, column := range g.index.Columns {
-		n := len(column.Values)
+	for _, i := range g.random.Perm(len(c)) { // there may not be room for all
+		n := len(g.index.Columns[i].Values)
 		if n > 1 {
 			varied = append(varied, i)
 		}
@@ -78,7 +83,9 @@ func (g *guide) surround(c space.Choice) {
 
 // mostPromising rates the pool, and climbs a few steps from its best.
 func (g *guide) mostPromising() space.Choice {
-	const climbs = 4
+	// effort bounds the arithmetic for the new candidates, at a few milliseconds.
+	const climbs, effort = 4, 2_000_000
+	g.pool.room = max(effort/(len(g.held)*(len(g.features)+len(g.held)/4+30)), 8)
 	outlook := g.outlook()
 	g.pool.candidates = slices.DeleteFunc(g.pool.candidates, func(c *candidate) bool { return g.taken[c.key] })
 	g.surround(outlook.leader)

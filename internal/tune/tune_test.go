@@ -15,12 +15,14 @@ import (
 	"kerf/internal/job"
 	"kerf/internal/kerftest"
 	"kerf/internal/result"
+	"kerf/internal/rig"
 	"kerf/internal/spec"
 	"kerf/internal/trial"
 )
 
 func TestMain(m *testing.M) {
 	compile.ServeIfWorker()
+	rig.ServeIfWorker()
 	kerftest.RunWithOwnCache(m)
 }
 
@@ -49,9 +51,22 @@ func (silence) Tried(*result.Result)                    {}
 func (silence) Solved([]*result.Result, *result.Winner) {}
 func (silence) Note(string)                             {}
 
-func (s *script) tune(t *testing.T, dir string) *result.Report { return sweep(t, s, len(s.sweep), dir) }
+func (s *script) tune(t *testing.T, dir string) *result.Report {
+	return tuneOn(t, s, len(s.sweep), dir, Search{})
+}
 
-func sweep(t *testing.T, rig Rig, size int, dir string) *result.Report {
+var standIn = device.Info{Kind: device.KindCUDA, CC: 90, UUID: "card 0"}
+
+func tuneOn(t *testing.T, rig Rig, size int, dir string, search Search, others ...Card) *result.Report {
+	t.Helper()
+	report, err := attempt(t, standIn, rig, size, dir, search, others...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func attempt(t *testing.T, card device.Info, rig Rig, size int, dir string, search Search, others ...Card) (*result.Report, error) {
 	t.Helper()
 	os.WriteFile(filepath.Join(dir, "k.cu"), []byte("__global__ void k(int) {}"), 0o666)
 	parsed, err := spec.Parse(filepath.Join(dir, "k.toml"),
@@ -61,14 +76,10 @@ func sweep(t *testing.T, rig Rig, size int, dir string) *result.Report {
 	}
 	var pool compile.Pool
 	defer pool.Close()
-	card := device.Info{Kind: device.KindCUDA, CC: 90}
 	compiler, _ := compile.New(&pool, kerftest.Toolkit(t), compile.TargetOf(card), time.Minute)
 	defer compiler.Close()
-	report, err := Sweep(t.Context(), Lab{card, rig, compiler, job.NewToolbox(compiler)}, Request{Spec: parsed, Out: filepath.Join(dir, "out.jsonl")}, silence{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return report
+	request := Request{Spec: parsed, Out: filepath.Join(dir, "out.jsonl"), Timeout: time.Minute, Search: search}
+	return Sweep(t.Context(), Lab{card, rig, compiler, job.NewToolbox(compiler)}, request, silence{}, others...)
 }
 
 func TestTheFinalNamesTheWinner(t *testing.T) {
@@ -99,7 +110,7 @@ func (h *hungReference) Try(context.Context, trial.Job, time.Duration) (*trial.O
 
 func TestAHungReferenceIsWaitedOutOnce(t *testing.T) {
 	rig := &hungReference{}
-	if report := sweep(t, rig, 5, t.TempDir()); rig.trials != 1 || len(report.Results) != 5 || report.Results[4].Status != result.Timeout {
+	if report := tuneOn(t, rig, 5, t.TempDir(), Search{}); rig.trials != 1 || len(report.Results) != 5 || report.Results[4].Status != result.Timeout {
 		t.Errorf("%d trials gave %d results", rig.trials, len(report.Results))
 	}
 }
