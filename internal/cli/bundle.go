@@ -43,7 +43,7 @@ func (f *trialFlags) openBundle(path string) (*spec.Spec, error) {
 	return s, nil
 }
 
-// pins adds a bundle's own to those of --set. They yield to that, and to the flags that choose parameters.
+// pins adds a bundle's own to those of --set. They yield to those, and its parameters to --best.
 func (f *trialFlags) pins(s *spec.Spec) (space.Point, error) {
 	pins, err := s.Pins(f.set)
 	if err != nil || f.bundle == nil {

@@ -43,11 +43,15 @@ func (b *build) packAll(ctx context.Context) error {
 	if err := b.requireKnown(b.Spec.SpelledNames()); err != nil {
 		return err
 	}
+	tooMany := blame.Input.Errorf("%s has over %s configurations, too many for a bundle: narrow it with require or --set", b.Spec.Path, human.Count(mostBuilt))
+	if size, _, _ := b.Size(ctx, b.Device); size > mostBuilt {
+		return tooMany // before the agenda, which would suggest a budget
+	}
 	items, trials, err := b.agenda(ctx)
 	if err != nil {
 		return err
 	} else if trials > mostBuilt {
-		return blame.Input.Errorf("%s has over %s configurations, too many for a bundle: narrow it with require or --set", b.Spec.Path, human.Count(mostBuilt))
+		return tooMany
 	}
 	if b.packer, err = job.NewPacker(ctx, b.builder, b.Device, b.to); err != nil {
 		return err
