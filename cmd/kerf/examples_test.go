@@ -46,7 +46,9 @@ func TestExamples(t *testing.T) {
 	for i, spec := range folders {
 		folders[i] = filepath.Dir(spec)
 	}
-	if folders = slices.Compact(folders); len(folders) != len(mistakes) {
+	// Those of kerf diagnose have a test of their own.
+	folders = slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return filepath.Base(folder) == "diagnose" })
+	if len(folders) != len(mistakes) {
 		t.Fatalf("there are %d examples, and mistakes for %d", len(folders), len(mistakes))
 	}
 	for name, mistake := range mistakes {

@@ -37,11 +37,9 @@ const (
 )
 
 // The seal is the archive's comment, and so the end of the file: the format, and the SHA-256 of every byte before the seal.
-const sealFormat = "kerf bundle %04d %064x"
-
-var (
-	sealBytes   = len(fmt.Sprintf(sealFormat, 0, 0))
-	sealPattern = regexp.MustCompile(`^kerf bundle (\d{4}) ([0-9a-f]{64})$`)
+const (
+	sealFormat = "kerf bundle %04d %064x"
+	sealBytes  = len("kerf bundle 0001 ") + 2*sha256.Size
 )
 
 // Bundle is an open bundle. Any goroutine may use it. Its file is closed when it is collected.
@@ -91,7 +89,7 @@ func (b *Bundle) checkSeal(file io.ReaderAt, size int64) error {
 	start, end, sealAt := make([]byte, 4), make([]byte, sealBytes), max(size-int64(sealBytes), 0)
 	_, _ = file.ReadAt(start, 0) // what is too short to read matches nothing
 	_, _ = file.ReadAt(end, sealAt)
-	seal := sealPattern.FindSubmatch(end)
+	seal := regexp.MustCompile(`^kerf bundle (\d{4}) ([0-9a-f]{64})$`).FindSubmatch(end)
 	if seal == nil && string(start) == "PK\x03\x04" {
 		return b.damaged(errors.New("it does not end with a bundle's seal, as if it had been cut short"))
 	} else if seal == nil {
@@ -115,6 +113,7 @@ func (b *Bundle) load(file io.ReaderAt, size int64) error {
 	if err != nil {
 		return err
 	}
+	entryName := regexp.MustCompile(`^(manifest\.json|spec|space|(images|data)/[0-9a-f]{64})$`)
 	b.entries = map[string]*zip.File{}
 	for _, entry := range archive.File {
 		if !entryName.MatchString(entry.Name) || b.entries[entry.Name] != nil {
@@ -145,8 +144,6 @@ func (b *Bundle) Decode(manifest []byte) error {
 	}
 	return b.check(func(entry string) bool { return b.entries[entry] != nil })
 }
-
-var entryName = regexp.MustCompile(`^(manifest\.json|spec|space|(images|data)/[0-9a-f]{64})$`)
 
 // read relies on the archive's reader, which gives no more than an entry claims to hold.
 func (b *Bundle) read(name string) ([]byte, error) {

@@ -37,17 +37,12 @@ func (t *Toolkit) InstallNVCC(ctx context.Context, log io.Writer) (string, error
 	return programIn(r.dir(), "nvcc"), err
 }
 
-var (
-	noHostCompiler  = regexp.MustCompile(`Failed to preprocess host compiler properties|cannot execute .*cc1plus|error trying to exec .*cc1plus`)
-	newHostCompiler = regexp.MustCompile(`unsupported (GNU|clang) version![^.]*`)
-)
-
 // HostCompilerFault returns an error if a log of nvcc's shows that the machine lacks a C++ compiler for it.
 func HostCompilerFault(log string) error {
-	if noHostCompiler.MatchString(log) {
+	if regexp.MustCompile(`Failed to preprocess host compiler properties|(cannot execute|error trying to exec) .*cc1plus`).MatchString(log) {
 		return blame.Environment.Errorf("nvcc needs a host C++ compiler, and found none that works: install g++ (Debian's g++, Fedora's gcc-c++, conda-forge's gxx), or name one in NVCC_CCBIN")
 	}
-	if complaint := newHostCompiler.FindString(log); complaint != "" {
+	if complaint := regexp.MustCompile(`unsupported (GNU|clang) version![^.]*`).FindString(log); complaint != "" {
 		return blame.Environment.Errorf("nvcc does not accept the host C++ compiler (%s): name an older one in NVCC_CCBIN", complaint)
 	}
 	return nil
