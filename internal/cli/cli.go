@@ -79,7 +79,7 @@ func execute(ctx context.Context, args []string, c *console) int {
 		Example:       "  kerf setup\n  kerf tune examples/relu",
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(runCommand(c), tuneCommand(c), mergeCommand(c), exportCommand(c), buildCommand(c), diagnoseCommand(c), memoryCommand(c), serveCommand(c), setupCommand(c), doctorCommand(c))
+	root.AddCommand(runCommand(c), tuneCommand(c), mergeCommand(c), exportCommand(c), buildCommand(c), diagnoseCommand(c), compareCommand(c), memoryCommand(c), serveCommand(c), setupCommand(c), doctorCommand(c))
 	root.SetArgs(commandLine(args))
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)

@@ -27,10 +27,8 @@ func diagnoseCommand(c *console) *cobra.Command {
 			if f.helpAll {
 				return command.Help()
 			}
-			for _, name := range []string{"server", "clock-speed", "dump-c"} {
-				if command.Flags().Changed(name) {
-					return blame.Input.Errorf("--%s is for kerf run", name)
-				}
+			if err := refuseRunsOwn(command); err != nil {
+				return err
 			}
 			if err := f.settle(command, bare, args); err != nil {
 				return err

@@ -77,6 +77,20 @@ func (f *runFlags) declareBare(command *cobra.Command, bare *pflag.FlagSet) {
 	})
 }
 
+func isKernelFile(path string) bool {
+	return slices.Contains([]string{".cu", ".cuh", ".cpp", ".ptx", ".cubin"}, filepath.Ext(path))
+}
+
+// refuseRunsOwn is for a command that takes a bare kernel's flags, but none that does more than describe the launch.
+func refuseRunsOwn(command *cobra.Command, more ...string) error {
+	for _, name := range append(more, "server", "clock-speed", "dump-c") {
+		if command.Flags().Changed(name) {
+			return blame.Input.Errorf("--%s is for kerf run", name)
+		}
+	}
+	return nil
+}
+
 // settle tells a spec from a bare kernel, and refuses the other's flags.
 func (f *runFlags) settle(command *cobra.Command, bare *pflag.FlagSet, args []string) error {
 	given := ""
@@ -86,7 +100,7 @@ func (f *runFlags) settle(command *cobra.Command, bare *pflag.FlagSet, args []st
 		}
 	})
 	if len(args) > 0 {
-		f.isBare = slices.Contains([]string{".cu", ".cuh", ".cpp", ".ptx", ".cubin"}, filepath.Ext(args[0]))
+		f.isBare = isKernelFile(args[0])
 	} else {
 		_, err := os.Stat(defaultKernel)
 		f.isBare = given != "" || err == nil

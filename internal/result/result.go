@@ -50,6 +50,8 @@ type Result struct {
 	Finalist bool `json:"finalist,omitempty"`
 	// Card says which card took the time, where several shared the work.
 	Card string `json:"card,omitempty"`
+	// Side is set after kerf compare.
+	Side string `json:"side,omitempty"`
 	// Replayed is set if the result was read from a recording, and not measured.
 	Replayed bool `json:"replayed,omitempty"`
 	// TimeoutSeconds is the limit that a Timeout ran into.
@@ -82,20 +84,21 @@ type Resources struct {
 	LocalBytes  int `json:"local_bytes"`
 }
 
-// Key is equal for results of the same configuration of the same problem, by the same strategy.
-func (r *Result) Key() string { return Key(r.Problem, r.Params) + r.Transfer.key() }
+// Key is equal for results of the same configuration of the same problem, by the same strategy and on the same side.
+func (r *Result) Key() string { return Key(r.Problem, r.Params) + r.Transfer.key() + r.Side }
 
 // Key is the Key of the Result that this configuration has or will have.
 func Key(problem, params space.Point) string { return problem.Key() + "|" + params.Key() }
 
 // Report is what --json prints.
 type Report struct {
-	Format  int          `json:"format"`
-	Device  *device.Info `json:"device"` // null where none was needed
-	Results []*Result    `json:"results"`
-	Best    []Winner     `json:"best"`
-	Space   *Space       `json:"space,omitempty"`
-	Notes   []string     `json:"notes,omitempty"`
+	Format      int           `json:"format"`
+	Device      *device.Info  `json:"device"` // null where none was needed
+	Results     []*Result     `json:"results"`
+	Best        []Winner      `json:"best"`
+	Space       *Space        `json:"space,omitempty"`
+	Notes       []string      `json:"notes,omitempty"`
+	Comparisons []*Comparison `json:"comparisons,omitempty"`
 	// Advice says which strategy of kerf memory to use where.
 	Advice string `json:"advice,omitempty"`
 	// Replayed is set if the results were read from a recording, and not measured.

@@ -1,0 +1,112 @@
+package result
+
+import (
+	"cmp"
+	"slices"
+
+	"kerf/internal/space"
+)
+
+// Verdict is how B's time stands to A's.
+type Verdict string
+
+const (
+	Faster       Verdict = "faster"
+	Slower       Verdict = "slower"
+	NoDifference Verdict = "no difference"
+)
+
+// The sides of a Comparison.
+const (
+	SideA = "a"
+	SideB = "b"
+)
+
+// Comparison is two results for one problem.
+type Comparison struct {
+	Problem space.Point `json:"problem"`
+	A       *Result     `json:"a"`
+	B       *Result     `json:"b"`
+	// Ratio is nil, and Verdict empty, unless both were timed.
+	Ratio   *Ratio  `json:"ratio"`
+	Verdict Verdict `json:"verdict,omitempty"`
+}
+
+// Ratio is B's time over A's, with its 95% interval.
+type Ratio struct {
+	Median float64 `json:"median"`
+	Low    float64 `json:"low"`
+	High   float64 `json:"high"`
+	// Rounds is set if the two were timed in turns.
+	Rounds int `json:"rounds,omitempty"`
+}
+
+// Judge calls a difference only if the whole interval is beyond SameSpeed.
+func (c *Comparison) Judge(r Ratio) {
+	switch c.Ratio, c.Verdict = &r, NoDifference; {
+	case r.Low > 1+SameSpeed:
+		c.Verdict = Slower
+	case r.High < 1/(1+SameSpeed):
+		c.Verdict = Faster
+	}
+}
+
+// RatioOfTurns takes each side's samples, round by round. A drift falls on both of a round, and so drops out.
+func RatioOfTurns(a, b [][]float64) Ratio {
+	ratios := make([]float64, len(a))
+	for i := range ratios {
+		ratios[i] = middle(b[i]) / middle(a[i])
+	}
+	t := Summarize(ratios, 1)
+	return Ratio{t.Median, t.Low, t.High, len(ratios)}
+}
+
+// leastTime keeps a ratio finite, in microseconds.
+const leastTime = 0.001
+
+// middle is the mean of the middle half, which outliers do not move, and which is finer than the clock's ticks.
+func middle(samples []float64) (mean float64) {
+	kept := slices.Sorted(slices.Values(samples))[len(samples)/4 : len(samples)-len(samples)/4]
+	for _, sample := range kept {
+		mean += sample / float64(len(kept))
+	}
+	return max(mean, leastTime)
+}
+
+// RatioOfRuns is for times from separate runs. Those differ by more than their own intervals say.
+func RatioOfRuns(a, b Time) Ratio {
+	over := func(x, y float64) float64 { return max(x, leastTime) / max(y, leastTime) }
+	return Ratio{
+		Median: tidy(over(b.Median, a.Median)),
+		Low:    tidy(over(b.Low, a.High) / (1 + SameSpeed)),
+		High:   tidy(over(b.High, a.Low) * (1 + SameSpeed)),
+	}
+}
+
+// Width is the interval's longer half, as a share of the median.
+func (r Ratio) Width() float64 { return max(r.High-r.Median, r.Median-r.Low) / r.Median }
+
+// Pair matches the problems of two lists by their index. Two lone problems are a pair whatever they are.
+func Pair(a, b []space.Point) (pairs [][2]int, unpaired []string) {
+	if len(a) == 1 && len(b) == 1 {
+		return [][2]int{{0, 0}}, nil
+	}
+	inB := map[string]int{}
+	for k, problem := range b {
+		inB[problem.Key()] = k
+	}
+	for i, problem := range a {
+		if k, found := inB[problem.Key()]; found {
+			pairs = append(pairs, [2]int{i, k})
+			delete(inB, problem.Key())
+		} else {
+			unpaired = append(unpaired, cmp.Or(problem.String(), "a problem with no sizes"))
+		}
+	}
+	for _, problem := range b {
+		if _, left := inB[problem.Key()]; left {
+			unpaired = append(unpaired, cmp.Or(problem.String(), "a problem with no sizes"))
+		}
+	}
+	return pairs, unpaired
+}
