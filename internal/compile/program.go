@@ -134,7 +134,7 @@ func (c *Compiler) assemble(unit Unit) *program {
 	}
 	p.key = hash(cacheFormat, with.identity, target, nvcc.identity, unit.Compiler, tree.Digest, p.main.Program, body)
 	if unit.Tile {
-		p.key = hash(p.key, options)
+		p.key = hash(p.key, options) // those for tileiras are not in the Program
 	}
 	return p
 }
