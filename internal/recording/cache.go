@@ -2,6 +2,7 @@ package recording
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,17 +19,8 @@ var failures = map[string]result.Status{
 	"InvalidConfig": result.LaunchError, "ErrorConfig": result.LaunchError,
 }
 
-// failedTime is what its older releases give as the time of a failure.
-const failedTime = 1e20
-
-// failure returns the result that a value in place of a time stands for, or nil.
-func failure(value any) *result.Result {
-	if word, isText := value.(string); isText && failures[word] != "" {
-		return failed(failures[word], word)
-	} else if x, isNumber := value.(float64); isText || isNumber && x >= failedTime {
-		return failed(result.LaunchError, fmt.Sprint(value))
-	}
-	return nil
+func failure(word string) *result.Result {
+	return failed(cmp.Or(failures[word], result.LaunchError), word)
 }
 
 // cacheEntry is a configuration in a cache of Kernel Tuner's: its parameters and what was measured, side by side.
@@ -52,30 +44,27 @@ func (e cacheEntry) outcome() (*result.Result, error) {
 		_ = json.Unmarshal(e[key], &v) // a key that is left out is null
 		return v
 	}
-	if found := failure(value("__error__")); found != nil {
-		return found, nil
-	}
-	if found := failure(value("time")); found != nil {
-		return found, nil
-	}
-	if milliseconds, timed := value("time").(float64); timed {
+	if cause := value("__error__"); cause != nil {
+		return failure(fmt.Sprint(cause)), nil
+	} else if e["time"] != nil {
 		samples, _ := value("times").([]any)
-		return passed(milliseconds, "ms", len(samples))
+		return timed(value("time"), "ms", len(samples))
 	}
 	for _, key := range slices.Sorted(maps.Keys(e)) {
 		if word, _ := value(key).(string); failures[word] != "" {
 			return failure(word), nil
 		}
 	}
-	if e["time"] != nil || e["__error__"] != nil {
-		return failed(result.LaunchError, "having no time"), nil
-	}
 	return nil, errors.New("it has neither a time nor an error")
 }
 
 // bind adds a parameter. A value that no spec could give, such as a list, becomes its text.
 func bind(p space.Point, name string, raw json.RawMessage) (space.Point, error) {
-	if raw == nil {
+	if name == "" {
+		return nil, errors.New("one of its parameters has no name")
+	} else if _, twice := p.Get(name); twice {
+		return nil, fmt.Errorf("it has %s twice", name)
+	} else if raw == nil {
 		return nil, fmt.Errorf("it has no value of %s", name)
 	}
 	value, err := space.ValueOf(raw)

@@ -25,7 +25,7 @@ func (e *kttResult) result(r *reader) (found *result.Result, err error) {
 	case e.Status == "" || e.Status == "Ok" && e.TotalDuration == nil:
 		return nil, errors.New("it needs a Status and a TotalDuration")
 	case e.Status == "Ok":
-		found, err = passed(*e.TotalDuration, cmp.Or(r.timeUnit, "ms"), 1)
+		found, err = timed(*e.TotalDuration, cmp.Or(r.timeUnit, "ms"), 1)
 	default:
 		found = failed(cmp.Or(kttFailures[e.Status], result.LaunchError), e.Status)
 	}

@@ -1,12 +1,14 @@
 package recording
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"kerf/internal/blame"
 	"kerf/internal/human"
 	"kerf/internal/result"
 )
@@ -61,10 +63,18 @@ func withoutNonNumbers(text string) string {
 	return out.String() + text[copied:]
 }
 
-func (r *reader) line() int { return 1 + strings.Count(r.text[:r.decoder.InputOffset()], "\n") }
-
-func (r *reader) cutShort(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+// explain gives an error its line, and words that are not the decoder's.
+func (r *reader) explain(path string, err error) error {
+	offset := r.decoder.InputOffset()
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.TrimPrefix(wrong.Field, "."), "this"), wrong.Value)
+	} else if errors.As(err, new(*json.SyntaxError)) {
+		// A decoder knows only where the entry began.
+		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(r.text), new(struct{}))); ok {
+			offset, err = max(syntax.Offset-1, 0), fmt.Errorf("this is not JSON: %w", syntax)
+		}
+	}
+	return blame.Input.Errorf("%s:%d: %v", path, 1+strings.Count(r.text[:offset], "\n"), err)
 }
 
 func (r *reader) document() error {

@@ -5,12 +5,11 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
+	"strconv"
 
 	"kerf/internal/blame"
 	"kerf/internal/device"
@@ -48,10 +47,8 @@ func parse(path string, from io.Reader, limit int64) (*result.File, error) {
 	if errors.Is(err, errOwn) {
 		return result.Parse(path, data)
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && !r.begun {
-		return nil, blame.Input.Errorf("%s is not JSON: %v", path, syntax)
-	} else if err != nil && !r.cutShort(err) {
-		return nil, blame.Input.Errorf("%s:%d: %v", path, r.line(), err)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, r.explain(path, err)
 	}
 	f, err := r.file()
 	if err != nil {
@@ -97,12 +94,19 @@ func (r *reader) file() (*result.File, error) {
 	return f, nil
 }
 
-// passed is the result of a configuration that took this many of the unit.
-func passed(amount float64, unit string, samples int) (*result.Result, error) {
+// timed is the result of a configuration that has this value in the place of its time.
+func timed(value any, unit string, samples int) (*result.Result, error) {
+	const failedTime = 1e20 // in older releases of Kernel Tuner
+	amount, err := strconv.ParseFloat(fmt.Sprint(value), 64)
+	if word, isText := value.(string); isText && err != nil {
+		return failure(word), nil
+	} else if err != nil || !(amount < failedTime) {
+		return failure("having no time"), nil
+	}
 	scale, known := microseconds(unit)
 	if amount *= scale; !known {
 		return nil, fmt.Errorf("%q is no unit of time", unit)
-	} else if amount < 0 || math.IsInf(amount, 0) {
+	} else if amount < 0 {
 		return nil, fmt.Errorf("its time is %v µs", amount)
 	}
 	return &result.Result{Status: result.OK, Time: &result.Time{Median: amount, Low: amount, High: amount, Samples: max(samples, 1), Repeats: 1}}, nil

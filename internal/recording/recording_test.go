@@ -88,6 +88,7 @@ func TestOddEntries(t *testing.T) {
 		`"p": 1, "GFLOP/s": "CompilationFailedConfig"`:                      "p=1: compile_error",
 		`"p": 1, "time": 2, "__error__": "InvalidConfig"`:                   "p=1: launch_error",
 		`"p": 1, "time": -Infinity`:                                         "p=1: launch_error",
+		`"p": 1, "time": "0.5"`:                                             "p=1: ok 500",
 		`"p": [1, 2], "time": 2`:                                            "p=[1,2]: ok 2000",
 		`"p": "NaN \" NaN", "time": 2`:                                      `p=NaN " NaN: ok 2000`,
 		`"p": 1.0, "time": 2}, "again": {"p": 1.0, "time": "InvalidConfig"`: "p=1.0: ok 2000",
@@ -111,12 +112,14 @@ func TestErrorsNameTheCause(t *testing.T) {
 		zip(cache)[:100]:                        "gzip file is damaged",
 		zip(cache + strings.Repeat(" ", 1<<20)): "more than 1 MiB",
 		cache + strings.Repeat(" ", 1<<20):      "more than 1 MiB",
-		strings.Replace(cache, "0.125,", "0.125 ", 1):       ":12: invalid character",
+		strings.Replace(cache, "0.125,", "0.125 ", 1):       ":12: this is not JSON: invalid character",
 		strings.Replace(cache, "0.25,", "-0.25,", 1):        "result 1: its time is -250",
 		strings.Replace(cache, `"block": 128,`, "", 1):      "result 3: it has no value of block",
 		strings.Replace(cache, "tune_params_keys", "x", 1):  "no tune_params_keys",
 		strings.Replace(cache, `"time": 0.25`, `"x": 1`, 1): "neither a time nor an error",
 		strings.Replace(t4, "Microseconds", "cycles", 1):    `"cycles" is no unit of time`,
+		strings.Replace(t4, `"type"`, `"block"`, 1):         "result 1: it has block twice",
+		strings.Replace(t4, `[250]`, `["250"]`, 1):          ":5: times.runtimes cannot be a JSON string",
 		strings.Replace(t4, `"compile"`, `"odd"`, 1):        `result 2: there is no invalidity "odd"`,
 	} {
 		if _, err := read(text); err == nil || blame.Of(err) != blame.Input || !regexp.MustCompile(want).MatchString(err.Error()) {

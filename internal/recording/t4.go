@@ -79,17 +79,14 @@ func (e *t4Result) outcome(unit string) (*result.Result, error) {
 			return failure(word), nil
 		}
 	}
+	unitOfRuns := unit
 	for _, m := range e.Measurements {
 		_, isTime := microseconds(m.Unit)
-		if m.Name != "time" && m.Name != "TotalDuration" && !(isTime && slices.Contains(e.Objectives, m.Name)) {
-			continue
+		if m.Name == "time" || m.Name == "TotalDuration" || isTime && slices.Contains(e.Objectives, m.Name) {
+			return timed(m.Value, cmp.Or(m.Unit, unit), len(e.Times.Runtimes))
+		} else if isTime {
+			unitOfRuns = m.Unit // KTT names it nowhere else
 		}
-		if found := failure(m.Value); found != nil {
-			return found, nil
-		} else if amount, timed := m.Value.(float64); timed {
-			return passed(amount, cmp.Or(m.Unit, unit), len(e.Times.Runtimes))
-		}
-		return failed(result.LaunchError, "having no time"), nil
 	}
 	runs := e.Times.Runtimes
 	if len(runs) == 0 {
@@ -99,7 +96,7 @@ func (e *t4Result) outcome(unit string) (*result.Result, error) {
 	for _, run := range runs {
 		mean += run / float64(len(runs))
 	}
-	return passed(mean, unit, len(runs))
+	return timed(mean, unitOfRuns, len(runs))
 }
 
 // WriteT4 writes version 1.0.0 of the format, with times in milliseconds as Kernel Tuner has them.

@@ -53,11 +53,10 @@ func (rec Recorded) spaceOf(results []*result.Result) (*space.Space, error) {
 	for _, r := range results {
 		row := make([]expr.Value, 0, len(axis.Names))
 		for _, name := range axis.Names {
-			if value, has := r.Params.Get(name); has {
-				row = append(row, value)
-			}
+			value, _ := r.Params.Get(name)
+			row = append(row, value)
 		}
-		if len(row) != len(axis.Names) || len(row) != len(r.Params) {
+		if rec.Find(result.Key(r.Problem, axis.Extend(nil, row))) != r {
 			return nil, blame.Input.Errorf("%s is not one space: it has both %s and %s", rec.Path, results[0].Params, r.Params)
 		}
 		axis.Values = append(axis.Values, row)
