@@ -43,6 +43,8 @@ type File struct {
 	Header
 	// Results holds the last line about each configuration, in the order of the first.
 	Results []*Result
+	// Remarks holds the notes of saved --json output, and why it stopped early.
+	Remarks []string
 	index   map[string]int
 }
 
@@ -83,6 +85,8 @@ func Parse(path string, data []byte) (*File, error) {
 	var first struct {
 		Header
 		Results []*Result `json:"results"`
+		Notes   []string  `json:"notes"`
+		Error   string    `json:"error"`
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	err := decoder.Decode(&first)
@@ -94,7 +98,10 @@ func Parse(path string, data []byte) (*File, error) {
 	case first.Format < 1 || first.Device.Kind == "":
 		return nil, blame.Input.Errorf("%s is not a result file of kerf's", path)
 	}
-	f := &File{Header: first.Header}
+	f := &File{Header: first.Header, Remarks: first.Notes}
+	if first.Error != "" {
+		f.Remarks = append(f.Remarks, "the command stopped early: "+first.Error)
+	}
 	for _, r := range first.Results {
 		if r != nil {
 			f.Put(r)
