@@ -71,18 +71,44 @@ func commandLine(args []string) []string {
 	return args
 }
 
+// addHelpExamples gives those commands one that the library adds.
+func addHelpExamples(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "help":
+			command.Example = "  kerf help tune"
+		case "completion":
+			command.Example = "  source <(kerf completion bash)"
+			for _, shell := range command.Commands() {
+				shell.Example = "  kerf completion " + shell.Name() + " > kerf." + shell.Name()
+			}
+		}
+	}
+}
+
+func init() { cobra.EnableCommandSorting = false }
+
 func execute(ctx context.Context, args []string, c *console) int {
 	c.args = args
 	root := &cobra.Command{
 		Use:           "kerf",
 		Short:         "kerf compiles, checks, times and tunes CUDA kernels",
-		Example:       "  kerf setup\n  kerf tune examples/relu",
+		Example:       "  kerf setup\n  kerf init --example relu\n  kerf tune relu",
+		Version: version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(runCommand(c), tuneCommand(c), mergeCommand(c), exportCommand(c), buildCommand(c), diagnoseCommand(c), compareCommand(c), memoryCommand(c), serveCommand(c), setupCommand(c), doctorCommand(c))
+	for _, command := range []func(*console) *cobra.Command{
+		initCommand, runCommand, tuneCommand, diagnoseCommand, memoryCommand, compareCommand,
+		mergeCommand, exportCommand, buildCommand, serveCommand, setupCommand, doctorCommand, versionCommand,
+	} {
+		root.AddCommand(command(c))
+	}
 	root.SetArgs(commandLine(args))
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
+	addHelpExamples(root)
 	// Until a command's own work begins, an error is one of usage.
 	begun := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { begun = true }
