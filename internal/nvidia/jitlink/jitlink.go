@@ -3,6 +3,7 @@ package jitlink
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"unsafe"
 
@@ -40,6 +41,9 @@ func Open(path string) (*Linker, error) {
 
 // Assemble returns the cubin for ptx and the assembler's report, or nil and its complaints.
 func (l *Linker) Assemble(name string, ptx []byte, options []string) (cubin []byte, log string) {
+	// The library keeps state for each thread, and crashes if a link changes threads.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	var handle uintptr
 	status := l.create.Call(uintptr(unsafe.Pointer(&handle)), uintptr(len(options)), uintptr(unsafe.Pointer(ffi.CStrings(options))))
 	if handle != 0 {

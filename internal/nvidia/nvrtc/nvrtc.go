@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"unsafe"
 
 	"kerf/internal/nvidia/ffi"
@@ -77,6 +78,9 @@ type Output struct {
 
 // Compile compiles p.
 func (c *Compiler) Compile(p Program) Output {
+	// As with nvJitLink, one program's calls stay on one thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	var names, texts []string
 	for name, text := range p.Headers {
 		names, texts = append(names, name), append(texts, text)
