@@ -56,6 +56,11 @@ type verdict struct {
 	err    error
 }
 
+func (c *card) judge(ctx context.Context, draft *job.Draft, beat float64, verdicts chan<- verdict) {
+	r, _, err := c.try(ctx, draft, func(j *trial.Job) { j.Timing.Beat = beat })
+	verdicts <- verdict{c, r, err}
+}
+
 // work gives each entry to an idle card, and adds the results to the report.
 func (l *loop) work(ctx context.Context, s *supply) error {
 	ctx, cancel := context.WithCancel(ctx)
@@ -95,12 +100,12 @@ func (l *loop) work(ctx context.Context, s *supply) error {
 				keep(e.earlier)
 				continue
 			}
-			c, beat := idle[0], best
+			if len(l.cards) == 1 {
+				idle[0].judge(ctx, e.draft, best, verdicts) // waking another thread would keep the card waiting
+			} else {
+				go idle[0].judge(ctx, e.draft, best, verdicts)
+			}
 			idle = idle[1:]
-			go func() {
-				r, _, err := c.try(ctx, e.draft, func(j *trial.Job) { j.Timing.Beat = beat })
-				verdicts <- verdict{c, r, err}
-			}()
 		case v := <-verdicts:
 			if idle = append(idle, v.card); v.err != nil {
 				return v.err
