@@ -96,7 +96,7 @@ func execute(ctx context.Context, args []string, c *console) int {
 		Use:           "kerf",
 		Short:         "kerf compiles, checks, times and tunes CUDA kernels",
 		Example:       "  kerf setup\n  kerf init --example relu\n  kerf tune relu",
-		Version: version(),
+		Version:       version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	for _, command := range []func(*console) *cobra.Command{
