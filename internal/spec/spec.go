@@ -24,6 +24,8 @@ type Spec struct {
 	Seed     uint64
 	// Defines lists the macros. If it is nil they are guessed.
 	Defines []string
+	// Implied lists more, which are macros only for a source that mentions them and does not set them.
+	Implied []string
 
 	Problem, Params []Axis
 	Require         []Expr
