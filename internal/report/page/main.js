@@ -1,0 +1,57 @@
+// The page: a section for each file, drawn when it is first opened, and an overview if there are several.
+
+const KINDS = {
+  run: {name: 'Run', view: tuningView},
+  tune: {name: 'Tuning', view: tuningView},
+  diagnose: {name: 'Diagnosis', view: diagnosisView},
+  memory: {name: 'Moving data', view: memoryView},
+};
+
+const sections = JSON.parse(document.getElementById('data').textContent);
+const badge = caveat => h('span.caveat', caveat.name);
+
+function sectionPage(section) {
+  const table = new Table(section.columns), results = resultsPanel(section, table), {name, view} = KINDS[section.kind];
+  return h('article.stack',
+    h('header.heading', h('p.eyebrow', name), h('h1', section.title),
+      h('p.facts', [section.device, section.cards > 1 && plural(section.cards, 'card'), section.compiler, section.files].map(fact => fact && h('span', fact)))),
+    (section.caveats || section.notes) && h('ul.notes',
+      section.caveats?.map(caveat => h('li', badge(caveat), caveat.meaning)),
+      section.notes?.map(note => h('li', h('span.caveat.plain', 'note'), note))),
+    view(section, table, results.filter), failuresPanel(section, table, results.filter), results.element);
+}
+
+function overviewPage() {
+  const cards = sections.map((section, i) => {
+    const sum = key => section.problems.reduce((total, p) => total + p[key], 0), failed = sum('count') - sum('passed');
+    return h('a.panel.card', {href: '#' + (i + 1)}, h('p.eyebrow', KINDS[section.kind].name), h('h2', section.title),
+      h('p.caption', section.device, h('br'), section.files),
+      h('p', `${plural(sum('count'), 'result')}, ${plural(section.problems.length, 'problem')}`, failed > 0 && `; ${count(failed)} did not pass`),
+      h('p', section.caveats?.map(badge)));
+  });
+  return h('article.stack', h('header.heading', h('p.eyebrow', 'Overview'), h('h1', plural(sections.length, 'set') + ' of results'),
+    h('p.facts', 'Each stands alone: times from different files are not ranked together.')), h('div.cards', cards));
+}
+
+const pages = [], tabs = [];
+if (sections.length > 1) {
+  const repeated = section => sections.some(other => other !== section && other.title === section.title);
+  tabs.push(...['Overview', ...sections.map(s => (repeated(s) ? s.files : s.title).split('/').at(-1))].map((name, i) => h('a', {href: '#' + i}, name)));
+  fill(document.getElementById('files'), tabs);
+}
+
+function open() {
+  const asked = Number(location.hash.slice(1)), number = sections[asked - 1] ? asked : tabs.length ? 0 : 1;
+  tabs.forEach((tab, i) => tab.setAttribute('aria-current', i === number && 'page'));
+  pages[number] ??= number ? sectionPage(sections[number - 1]) : overviewPage();
+  fill(document.querySelector('main'), pages[number]);
+  scrollTo(0, 0);
+}
+addEventListener('hashchange', open);
+open();
+
+document.getElementById('theme').onclick = () => {
+  const {style} = document.documentElement;
+  const dark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  style.colorScheme = dark ? 'light' : 'dark';
+};

@@ -1,0 +1,46 @@
+// What each parameter contributes: how fast a problem can still be with that parameter held at each value.
+
+function effects(table, problem, column) {
+  const groups = new Map();
+  for (const row of rowsOf(problem)) {
+    const code = column.data[row];
+    if (code == null) continue;
+    if (!groups.has(code)) groups.set(code, {code, tried: 0, failed: 0, ratios: []});
+    const group = groups.get(code);
+    group.tried++;
+    if (table.value('cause', row)) group.failed++;
+    else if (table.value('slower', row)) group.ratios.push(table.value('slower', row));
+  }
+  const values = [...groups.values()].sort((a, b) => a.code - b.code);
+  for (const value of values) {
+    const ratios = Float64Array.from(value.ratios).sort();
+    Object.assign(value, {best: ratios[0], typical: median(ratios), wins: value.code === column.data[problem.winner]});
+  }
+  return {column, values, cost: most(values, value => value.best ?? 1).best ?? 1, failed: most(values, value => value.failed).failed};
+}
+
+function parametersPanel(table, problem, filter) {
+  const timed = problem.winner != null && table.has('slower');
+  const columns = table.varying('param', rowsOf(problem));
+  if (!columns.length || !timed && problem.passed === problem.count) return null;
+  const scope = table.varying('problem', table.rows).map(c => term(c, c.text(problem.first)));
+
+  const line = (column, value) => {
+    const label = column.labels[value.code], passed = value.tried - value.failed;
+    const outcome = !timed ? `${count(passed)} of ${count(value.tried)}` : !passed ? 'all fail' : !value.best ? '' : value.wins ? 'best' : ratio(value.best);
+    const title = `${column.name}=${label}: ${count(value.tried)} tried, ${count(value.failed)} failed` + (value.best ? `; their median is ${ratio(value.typical)}` : '');
+    return h('button.value', {type: 'button', title, 'data-wins': value.wins || null, onclick: () => filter([...scope, term(column, label)].join(' '))},
+      h('code', label),
+      h('span.gauge', bar(timed ? 1 / value.best || 0 : passed / value.tried), value.best && h('i', {'--share': 1 / value.typical})),
+      h('span', {class: passed ? null : 'bad'}, outcome));
+  };
+  const cards = columns.map(column => effects(table, problem, column)).sort((a, b) => b.cost - a.cost || b.failed - a.failed)
+    .map(({column, values, cost}) => fewFirst(
+      h('div.parameter', h('h3', h('code', column.name), timed && h('span.quiet', cost < 1.005 ? 'no cost' : `up to ${ratio(cost)}`))),
+      values, 10, value => line(column, value)));
+
+  return panel('parameters', timed ? 'What each parameter contributes' : 'Where the failures are',
+    timed ? "A bar is the speed of the fastest configuration tried with that value, and its notch the median one's. The figure is the time lost to the winner. Costliest first."
+      : 'A bar is the share of the configurations with that value that passed.',
+    null, h('div.parameters', cards));
+}

@@ -1,0 +1,88 @@
+// A section's results, held by column. A row is an index.
+
+const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const COMPARISONS = {
+  '=': (a, b) => a === b, '<': (a, b) => a < b, '<=': (a, b) => a <= b, '>': (a, b) => a > b, '>=': (a, b) => a >= b,
+};
+
+class Table {
+  constructor(columns) {
+    this.columns = columns;
+    this.keyed = new Map(columns.map(c => [c.key, c]));
+    this.rows = range(0, this.keyed.get('status').data.length);
+    for (const c of columns) {
+      c.numeric = c.labels?.every(label => NUMBER.test(label)) ?? true;
+      c.text = row => c.data[row] == null ? '' : c.labels ? c.labels[c.data[row]] : formats[c.format](c.data[row]);
+    }
+    // Where L2 serves the data, the word for that stands in place of a share.
+    const share = this.keyed.get('bandwidth_share'), l2 = this.keyed.get('l2');
+    if (share) share.otherwise = l2;
+    else if (l2) l2.role = 'main';
+  }
+
+  // pick returns the columns that exist among those with these keys.
+  pick(...keys) { return keys.map(key => this.keyed.get(key)).filter(Boolean); }
+  withRole(role) { return this.columns.filter(c => c.role === role); }
+  has(key) { return this.keyed.has(key); }
+  value(key, row) { return this.keyed.get(key)?.data[row] ?? null; }
+  text(key, row) { return this.keyed.get(key)?.text(row) ?? ''; }
+
+  // varying returns the columns of a role that differ among these rows.
+  varying(role, rows) {
+    return this.withRole(role).filter(c => rows.some(row => c.data[row] !== c.data[rows[0]]));
+  }
+
+  // point spells a row's problem or parameters as --set does.
+  point(row, columns) {
+    return columns.filter(c => c.data[row] != null).map(c => `${c.name}=${c.text(row)}`).join(' ');
+  }
+
+  // matcher turns a filter into a test of a row. Every term must hold: NAME=A,B or NAME<N and the like, or text to find.
+  matcher(filter) {
+    const terms = filter.replace(/\s*(!=|[<>=]=?)\s*/g, '$1').match(/("[^"]*"|\S)+/g) ?? [];
+    const tests = terms.map(term => {
+      const [, name, operator, wanted] = term.match(/^([^!<>="]+)(!=|[<>=]=?)(.*)$/) ?? [];
+      const column = name && this.named(name);
+      return column ? this.comparing(column, operator, wanted) : this.containing(term.replaceAll('"', '').toLowerCase());
+    });
+    return row => tests.every(test => test(row));
+  }
+
+  named(name) {
+    const id = c => c.key ?? c.name;
+    return this.columns.find(c => id(c) === name) ?? this.columns.find(c => id(c).toLowerCase() === name.toLowerCase());
+  }
+
+  comparing(column, operator, wanted) {
+    const values = (wanted.match(/("[^"]*"|[^,])+/g) ?? []).map(value => value.replaceAll('"', ''));
+    if (!values.length) return () => true; // still being typed
+    const read = text => NUMBER.test(text.replace(/%$/, '')) ? this.amount(column, text) : text.toLowerCase().replaceAll(' ', '_');
+    const compare = COMPARISONS[operator] ?? COMPARISONS['='], targets = values.map(read);
+    const holds = value => targets.some(target => compare(value, target)) !== (operator === '!=');
+    const verdicts = column.labels?.map(label => holds(read(label)));
+    return row => column.data[row] == null ? operator === '!=' : verdicts?.[column.data[row]] ?? holds(column.data[row]);
+  }
+
+  // amount reads 80% as a share, and as 1.8 where a column shows a ratio that way.
+  amount(column, text) {
+    return text.endsWith('%') ? parseFloat(text) / 100 + (column.format === 'ratio') : parseFloat(text);
+  }
+
+  containing(text) {
+    const found = this.columns.filter(c => c.labels)
+      .map(c => [c.data, c.labels.map(label => label.replace(/\s*(!=|[<>=]=?)\s*/g, '$1').toLowerCase().includes(text))])
+      .filter(([, verdicts]) => verdicts.includes(true));
+    return row => found.some(([data, verdicts]) => verdicts[data[row]]);
+  }
+}
+
+// sorted keeps the order of equals, and puts empty cells last either way.
+function sorted(rows, {data}, descending) {
+  const sign = descending ? -1 : 1;
+  return rows.filter(row => data[row] != null).sort((a, b) => sign * (data[a] - data[b])).concat(rows.filter(row => data[row] == null));
+}
+
+// term is the filter for one value of a column.
+function term(column, label) {
+  return `${column.key ?? column.name}=${/[\s,]/.test(label) ? `"${label}"` : label}`;
+}

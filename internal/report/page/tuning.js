@@ -1,0 +1,105 @@
+// The report of kerf tune and kerf run.
+
+const NEAR = 1.05; // a configuration within this of the best is as good as found
+
+function tuningView(section, table, filter) {
+  const won = section.problems.filter(p => p.winner != null), choices = measures(table, won.map(p => p.winner));
+  const searched = section.problems.length < table.rows.length;
+  const listed = section.problems.filter(p => p.count > 1 && (p.winner != null || p.passed < p.count));
+  const within = h('div.stack'), chosen = h('div');
+  const winners = searched && won.length > 0 && winnersGrid(table, won, show);
+  const picker = section.problems.length > 1 && listed.length > 0 &&
+    (menu('Problem', listed.map(p => p.label), 0, i => show(listed[i])) || h('code', listed[0].label));
+
+  function show(problem) {
+    if (winners) {
+      winners.mark(problem.winner);
+      fill(chosen, problem.winner != null && pins(table, problem.winner, table.withRole('param')));
+    }
+    if (!listed.includes(problem)) return;
+    if (picker) picker.selectedIndex = listed.indexOf(problem);
+    const ranked = rankedRows(table, problem);
+    fill(within, parametersPanel(table, problem, filter), ranked.length > 1 && h('div.pair',
+      progressPanel(table, problem, section.cards > 1),
+      measured('ranking', 'Every configuration', spreadOf(table, ranked), choices, measure => rankingChart(table, problem, ranked, measure))));
+  }
+  show(listed.findLast(p => p.winner != null) ?? listed[0] ?? section.problems[0]);
+
+  const lost = section.problems.filter(p => !p.passed);
+  return [
+    tuningTiles(section, table, won, choices[0]),
+    lost.length > 0 && searched && h('p.callout.bad', 'No configuration passed', lost[0].label && [' for ', lost.slice(0, 8).map(p => p.label).join('; ')],
+      lost.length > 8 && ` and ${count(lost.length - 8)} more`, '.'),
+    winners && panel('winners', won.length > 1 ? 'Winners' : 'Winner',
+      `The fastest configuration that passed${won.length > 1 ? ', for each problem' : ''}. Ties are those that cannot be told from it.`, null, winners.element, chosen),
+    won.length > 1 && measured('throughput', choices.length > 1 ? 'Throughput against size' : 'Time against size',
+      choices.length === 1 && 'A [work] table in the spec would give rates, and their share of the peak.', choices, measure => sizeChart(table, won, measure, show)),
+    picker && h('div.scope', h('h2', 'Within one problem'), picker),
+    within,
+  ];
+}
+
+const rankedRows = (table, problem) => table.has('rank') ? sorted(rowsOf(problem).filter(row => table.value('rank', row)), table.pick('rank')[0]) : [];
+
+// gain is how many times faster the winner is than the median configuration.
+const gain = (table, ranked) => median(ranked.map(row => table.value('slower', row) ?? 1));
+
+function spreadOf(table, ranked) {
+  const near = ranked.filter(row => table.value('slower', row) <= NEAR).length;
+  return `${count(near)} of ${count(ranked.length)} ${near === 1 ? 'is' : 'are'} within 5% of the best time.`;
+}
+
+// measured is a panel whose chart can be had in several units.
+function measured(id, title, caption, choices, draw) {
+  const body = h('div', draw(choices[0]));
+  return panel(id, title, caption, toggle('Unit', choices.map(m => m.unit), 0, i => fill(body, draw(choices[i]))), body);
+}
+
+function tuningTiles(section, table, won, measure) {
+  const several = section.problems.length > 1, searched = section.problems.length < table.rows.length;
+  const at = problem => several && problem.label && h('div', 'at ' + problem.label);
+  const tried = passedTile(section, table, searched ? 'Trials' : 'Results');
+  const lost = section.problems.filter(p => !p.passed).length;
+  const problems = several && searched && ['Problems', count(section.problems.length), '', lost ? `${count(lost)} with no configuration that passed` : won.length > 0 && 'each has a winner'];
+  if (!won.length) return tiles(problems, tried);
+
+  // A rate with a share outranks one that the cache flatters.
+  const top = most(won, p => table.value(measure.share, p.winner) ?? -1 / table.value(measure.key, p.winner)), row = top.winner;
+  const gains = won.filter(p => p.passed > 2).map(problem => ({problem, gain: gain(table, rankedRows(table, problem))}));
+  const widest = most(gains, g => g.gain), spread = table.text('spread', row);
+  return tiles(
+    !several && [searched ? 'Best time' : 'Time', table.text('time', row), 'µs', spread && `±${spread} over ${plural(table.value('samples', row), 'sample')}`],
+    measure !== TIME && table.value(measure.key, row) && [several && table.value(measure.share, row) ? 'Nearest the peak' : 'Throughput', table.text(measure.key, row), measure.unit,
+      [standingOf(table, row, measure, top), at(top)]],
+    widest && [several ? 'Largest gain' : 'Gain', times(widest.gain), '', ['over the median configuration', at(widest.problem)]],
+    problems, tried);
+}
+
+function winnersGrid(table, won, show) {
+  const byRow = new Map(won.map(p => [p.winner, p])), rows = [...byRow.keys()];
+  const extra = (name, of) => {
+    const data = table.rows.map(() => null);
+    for (const p of won) data[p.winner] = of(p);
+    return {name, data, role: 'main', format: 'count', numeric: true, text: row => data[row] ? count(data[row]) : ''};
+  };
+  const unchecked = rows.some(row => table.text('status', row) !== 'ok');
+  const columns = [...table.withRole('problem'), ...table.pick(unchecked && 'status', 'time', 'spread', 'gbps',
+    table.has('bandwidth_share') ? 'bandwidth_share' : 'l2', 'gflops', 'flops_share'),
+    ...table.varying('param', table.rows), extra('ties', p => p.ties), extra('tried', p => p.count)];
+  return new Grid('Winners', columns, 12, row => show(byRow.get(row))).show(rows);
+}
+
+function progressPanel(table, problem, shared) {
+  const trials = rowsOf(problem).map((row, i) => ({x: i + 1, y: table.value('rank', row) && table.value('time', row), row}));
+  const records = [];
+  for (const trial of trials) if (trial.y && !(trial.y >= records.at(-1)?.y)) records.push(trial);
+  const failed = trials.filter(t => table.value('cause', t.row)).map(({x, row}) => ({x, row}));
+  const near = records.find(t => table.value('slower', t.row) <= NEAR), tip = t => ['Trial ' + count(t.x), ...rowTip(table, t.row, problem)];
+  return panel('progress', 'Progress of the search',
+    [near && `Within 5% of the best at trial ${count(near.x)} of ${count(trials.length)}.`, shared && " Several cards shared the work: this is the file's order."], null,
+    chart({label: 'Time of each trial, in the order tried', height: 280, x: {title: 'trial', whole: true, margin: 0.03}, y: measureAxis(TIME), layers: [
+      {type: 'cloud', points: trials, tip}, {type: 'rug', points: failed, tip},
+      {type: 'steps', class: 'accent', points: [...records, {x: trials.length, y: records.at(-1)?.y}]},
+      {type: 'dots', class: 'accent', points: records, tip}]}),
+    legend(['accent', 'the best so far'], ['faint', 'a trial'], failed.length > 0 && ['rug', 'a failure']));
+}
