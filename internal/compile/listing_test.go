@@ -81,3 +81,23 @@ func TestListingTiesMachineCodeToPTX(t *testing.T) {
 		}
 	}
 }
+
+func TestAssembledPTXKeepsDynamicSharedMemoryAligned(t *testing.T) {
+	t.Setenv("KERF_CACHE", t.TempDir())
+	const text = `extern __shared__ __align__(1024) int dynamic[];
+template <int N> __device__ int both(int i) { __shared__ volatile int own[N]; own[i] = i; return own[0] + dynamic[i]; }
+extern "C" __global__ void small(int* y) { *y = both<3>(*y); }
+extern "C" __global__ void large(int* y) { *y = both<700>(*y) + both<1>(y[1]); }
+extern "C" __global__ void without(int* y) { __shared__ volatile int own[4]; own[*y] = 1; *y = own[0]; }`
+	c, _ := start(t, Target{CC: 90})
+	file, err := cubin.Open(build(t, c, Unit{Source: source.FromPTX("k.ptx", string(kerftest.PTX(t, text)))}).Image)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The first 1,024 bytes are the system's.
+	for kernel, want := range map[string]uint64{"small": 2048, "large": 4096, "without": 1040} {
+		if got := file.Section(".nv.shared." + kernel).Size; got != want {
+			t.Errorf("the static shared memory of %s ends at %d, want %d", kernel, got, want)
+		}
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kerf/internal/nvidia/jitlink"
 	"kerf/internal/nvidia/nvrtc"
 	"kerf/internal/worker"
 )
@@ -107,14 +106,4 @@ func (w *compileWorker) compile(compiler *nvrtc.Compiler, r *request, program nv
 		w.lastPrefix = r.Prefix
 	}
 	return compiler.Compile(program)
-}
-
-func runAssembler(r *request) (*output, error) {
-	linker, err := jitlink.Open(r.Path)
-	if err != nil {
-		return nil, err
-	}
-	ptx := []byte(r.Program.Source)
-	cubin, log := linker.Assemble(r.Program.Name, ptx, r.Program.Options)
-	return &output{OK: cubin != nil, Log: log, PTX: ptx, Cubin: cubin}, nil
 }

@@ -58,18 +58,11 @@ func Waits(module *ptx.Module, kernel *ptx.Function) bool { return module.Reache
 
 // hidesReach reports whether a kernel can depend on more of its dynamic shared memory than the probes see it touch.
 func hidesReach(module *ptx.Module, kernel *ptx.Function) bool {
-	names := func(such func(*ptx.Operand) bool) bool {
-		return module.Reaches(kernel.Body, func(in *ptx.Instruction) (found bool) {
-			in.EachName(func(o *ptx.Operand, _ bool) { found = found || o.Var == nil && such(o) })
-			return found
-		})
-	}
-	isDynamic := func(o *ptx.Operand) bool {
-		v := module.Variables[o.Name]
-		return v != nil && v.Space == "shared" && v.Extern
+	asksSize := func(in *ptx.Instruction) bool {
+		return slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool { return strings.HasSuffix(o.Name, "_smem_size") })
 	}
 	unseen := func(in *ptx.Instruction) bool {
 		return slices.Contains([]string{"cp", "wgmma", "wmma", "mbarrier", "tcgen05", "mapa"}, in.Opcode)
 	}
-	return names(func(o *ptx.Operand) bool { return strings.HasSuffix(o.Name, "_smem_size") }) || names(isDynamic) && module.Reaches(kernel.Body, unseen)
+	return module.Reaches(kernel.Body, asksSize) || module.DynamicShared(kernel) != nil && module.Reaches(kernel.Body, unseen)
 }

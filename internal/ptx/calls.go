@@ -48,3 +48,16 @@ func (m *Module) Reaches(code []Instruction, such func(*Instruction) bool) bool 
 	}
 	return has(code) || slices.ContainsFunc(m.Callees(code), func(f *Function) bool { return has(f.Body) })
 }
+
+// DynamicShared lists the names for dynamic shared memory that a kernel or its callees use.
+func (m *Module) DynamicShared(kernel *Function) (variables []*Variable) {
+	m.Reaches(kernel.Body, func(in *Instruction) bool {
+		in.EachName(func(o *Operand, _ bool) {
+			if v := m.Variables[o.Name]; o.Var == nil && v != nil && v.Space == "shared" && v.Extern && !slices.Contains(variables, v) {
+				variables = append(variables, v)
+			}
+		})
+		return false
+	})
+	return variables
+}

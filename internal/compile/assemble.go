@@ -1,0 +1,61 @@
+package compile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"kerf/internal/cubin"
+	"kerf/internal/nvidia/jitlink"
+	"kerf/internal/ptx"
+)
+
+func runAssembler(r *request) (*output, error) {
+	linker, err := jitlink.Open(r.Path)
+	if err != nil {
+		return nil, err
+	}
+	text := []byte(r.Program.Source)
+	image, log := linker.Assemble(r.Program.Name, text, r.Program.Options)
+	if padded := alignDynamicShared(text, image); padded != nil {
+		image, log = linker.Assemble(r.Program.Name, padded, r.Program.Options)
+	}
+	return &output{OK: image != nil, Log: log, PTX: text, Cubin: image}, nil
+}
+
+// linkedAlignment is all that nvJitLink gives dynamic shared memory, whatever the PTX asks for. TMA and wgmma need more.
+const linkedAlignment = 16
+
+// padding is static shared memory, with a store that never runs and that ptxas cannot rule out. It adds no line.
+const padding = ".shared .align 16 .b8 kerf_padding[%d]; { .reg .pred %%never; .reg .b32 %%sms; " +
+	"mov.u32 %%sms, %%nsmid; setp.eq.u32 %%never, %%sms, 0; @%%never st.volatile.shared.u32 [kerf_padding], %%sms; } "
+
+// alignDynamicShared returns the text with each kernel's static shared memory padded to where
+// its dynamic part must start, or nil if the image is right as it is.
+func alignDynamicShared(text, image []byte) (padded []byte) {
+	module, err := ptx.Parse(text)
+	if err != nil {
+		return nil
+	}
+	file, err := cubin.Open(image)
+	if err != nil {
+		return nil
+	}
+	lastFirst := slices.SortedFunc(maps.Values(module.Functions), func(a, b *ptx.Function) int { return cmp.Compare(b.Brace, a.Brace) })
+	for _, f := range lastFirst {
+		section := file.Section(".nv.shared." + f.Name)
+		if section == nil || !f.Entry {
+			continue
+		}
+		align := int64(linkedAlignment)
+		for _, v := range module.DynamicShared(f) {
+			align = max(align, v.Align)
+		}
+		if short := -int64(section.Size) & (align - 1) &^ (linkedAlignment - 1); short > 0 {
+			text = slices.Concat(text[:f.Brace+1], fmt.Appendf(nil, padding, short), text[f.Brace+1:])
+			padded = text
+		}
+	}
+	return padded
+}
