@@ -101,7 +101,7 @@ func execute(ctx context.Context, args []string, c *console) int {
 	}
 	for _, command := range []func(*console) *cobra.Command{
 		initCommand, runCommand, tuneCommand, diagnoseCommand, memoryCommand, compareCommand,
-		mergeCommand, exportCommand, buildCommand, serveCommand, setupCommand, doctorCommand, versionCommand,
+		mergeCommand, reportCommand, exportCommand, buildCommand, serveCommand, setupCommand, doctorCommand, versionCommand,
 	} {
 		root.AddCommand(command(c))
 	}

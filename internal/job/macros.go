@@ -21,6 +21,11 @@ func (d *Draft) defineMacros(p *part) error {
 		names = slices.DeleteFunc(s.ParamNames(), func(name string) bool { return slices.Contains(templated, name) || !tree.Mentions(name) })
 	}
 	p.macros = names
+	for _, name := range s.Implied {
+		if tree.Mentions(name) && tree.Overrides(name) == "" {
+			names = append(slices.Clip(names), name)
+		}
+	}
 	for _, name := range names {
 		if at := tree.Overrides(name); at != "" {
 			return blame.Input.Errorf("%s", compile.Redefines(at, name))
