@@ -1,6 +1,6 @@
 export CGO_ENABLED := 0
 
-.PHONY: build setup demo test lint
+.PHONY: build setup demo test lint dist
 
 build:
 	go build -o bin/kerf ./cmd/kerf
@@ -18,3 +18,17 @@ lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go vet ./...
 	go run honnef.co/go/tools/cmd/staticcheck@v0.8.2 ./...
+
+# An archive for each processor, with the manual and the shells' completions.
+dist: build
+	rm -rf dist
+	set -e; for arch in amd64 arm64; do \
+	  dir=dist/kerf-linux-$$arch; mkdir -p $$dir/completions; \
+	  GOOS=linux GOARCH=$$arch go build -trimpath -ldflags=-s -o $$dir/kerf ./cmd/kerf; \
+	  bin/kerf completion bash >$$dir/completions/kerf.bash; \
+	  bin/kerf completion zsh >$$dir/completions/_kerf; \
+	  bin/kerf completion fish >$$dir/completions/kerf.fish; \
+	  cp -r README.md docs $$dir; \
+	  tar -C dist --owner=0 --group=0 --sort=name -czf $$dir.tar.gz kerf-linux-$$arch; rm -r $$dir; \
+	done
+	cd dist && sha256sum *.tar.gz >SHA256SUMS
