@@ -42,6 +42,7 @@ func TestSlurm(t *testing.T) {
 		c.killedTaskIsNamedAndRunAgain()
 		c.jobsOutliveKerfButNotCtrlC()
 		c.finalistsGetAJob()
+		c.bundleNeedsNoSources()
 		c.refusals()
 		if _, err := os.Stat(d.path("hit")); err == nil {
 			t.Error("a path was run as a command")
@@ -141,6 +142,19 @@ func (c cluster) finalistsGetAJob() {
 		c.Errorf("the planted result was not tried again:\n%s%s", said, merged)
 	}
 	c.holdsEachOnce("killed.jsonl")
+}
+
+func (c cluster) bundleNeedsNoSources() {
+	os.Mkdir(c.path("bundled"), 0o777)
+	build := func(k string) {
+		c.expect(0, "", "build", "--arch", "sm_90", "--set", k, "--out", "bundled/k.kerf", "--", awkward+".toml")
+	}
+	build("K=1")
+	elsewhere := c.desk
+	elsewhere.dir = c.path("bundled")
+	elsewhere.expect(0, "1 of 1 configuration passed", "tune", "k.kerf", "--slurm", "1", "--out", "r.jsonl")
+	build("K=2")
+	elsewhere.expect(2, "k.kerf has changed", "tune", "k.kerf", "--slurm", "1", "--out", "r.jsonl")
 }
 
 func (c cluster) refusals() {

@@ -38,6 +38,9 @@ func tuneCommand(c *console) *cobra.Command {
 				return request.Spec.Unrunnable
 			}
 			request.Search, request.Shard = f.searchWith(c, request.Spec.Budget), tune.Shard(f.shard)
+			if f.bundle != nil {
+				request.Bundle = args[0]
+			}
 			if f.slurm > 0 {
 				return c.submit(command.Context(), &f, request, command.Flags())
 			}

@@ -3,18 +3,18 @@ package expr
 import "math"
 
 // Quick computes an expression from numbers in slots, some twenty times faster
-// than Eval. It gives Unsure wherever its answer might not be Eval's.
+// than Eval. It gives a NaN wherever its answer might not be Eval's.
 type Quick func(slots []float64) float64
 
-// Unsure is a NaN, so that arithmetic passes it on.
-var Unsure = math.NaN()
+// unsure is a NaN, so that arithmetic passes it on.
+var unsure = math.NaN()
 
 // AsQuick is a value as a Quick takes it.
 func AsQuick(v Value) float64 {
 	if x, ok := Float(v); ok {
 		return exactOnly(x)
 	}
-	return Unsure
+	return unsure
 }
 
 // exactOnly keeps to the range in which a float holds every integer.
@@ -22,7 +22,7 @@ func exactOnly(x float64) float64 {
 	if math.Abs(x) < 1<<53 {
 		return x
 	}
-	return Unsure
+	return unsure
 }
 
 // QuickConstant is the Quick whose value is v.
@@ -115,7 +115,7 @@ func quickComparison(a, b Quick, answers [3]float64) Quick {
 		case x > y:
 			return answers[2]
 		}
-		return Unsure
+		return unsure
 	}
 }
 
@@ -125,7 +125,7 @@ func quickDivision(a, b Quick, divide func(x, y int64) int64) Quick {
 		if x, y := a(s), b(s); x >= 0 && y > 0 && x == float64(int64(x)) && y == float64(int64(y)) {
 			return float64(divide(int64(x), int64(y)))
 		}
-		return Unsure
+		return unsure
 	}
 }
 

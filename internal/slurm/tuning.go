@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -190,7 +191,7 @@ func (c *campaign) perform(ctx context.Context, what, name, flags, log string, i
 		return nil, err
 	}
 	script, _ := filepath.Abs(c.path(name))
-	text := fmt.Sprintf("#!/bin/sh\ncd %s || exit\nexec >%s 2>&1\nexec %s %s -- %s\n", quote(here), log, quote(c.Command...), flags, quote(c.Spec.Path))
+	text := fmt.Sprintf("#!/bin/sh\ncd %s || exit\nexec >%s 2>&1\nexec %s %s -- %s\n", quote(here), log, quote(c.Command...), flags, quote(cmp.Or(c.Bundle, c.Spec.Path)))
 	if err := errors.Join(os.WriteFile(script, []byte(text), 0o666), ctx.Err()); err != nil {
 		return nil, err
 	}

@@ -27,13 +27,16 @@ func Read(path string) (*Spec, error) {
 	if err != nil {
 		return nil, blame.Input.Errorf("%v", err)
 	}
+	if isT1(path) {
+		return parseT1(path, text, true)
+	}
 	return Parse(path, text)
 }
 
 // Parse reads a spec whose paths are relative to the folder of path.
 func Parse(path, text string) (*Spec, error) {
-	if strings.EqualFold(filepath.Ext(path), ".json") {
-		return parseT1(path, text)
+	if isT1(path) {
+		return parseT1(path, text, false)
 	}
 	root, err := parseTOML(path, []byte(text))
 	if err != nil {

@@ -3,8 +3,10 @@ package spec
 import (
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"kerf/internal/expr"
@@ -18,16 +20,19 @@ type Budget struct {
 	Fraction float64
 }
 
+func isT1(path string) bool { return strings.EqualFold(filepath.Ext(path), ".json") }
+
 // t1Reader reads the T1 format of Kernel Tuner, KTT and BAT. Real files bend its
 // schema and add keys of their own, so it looks only at the keys that it needs.
 type t1Reader struct {
 	reader
 	*Spec
+	onDisk    bool    // the file lies at its path, as one out of a bundle does not
 	constants []*node // those that an expression may name, and that are not yet among the Lets
 }
 
 // parseT1 reads a T1 file. What is wrong only with its kernel goes to Unrunnable, so that its space can still be counted.
-func parseT1(path, text string) (*Spec, error) {
+func parseT1(path, text string, onDisk bool) (*Spec, error) {
 	root, err := parseJSON(path, text)
 	if err != nil {
 		return nil, err
@@ -44,7 +49,7 @@ func parseT1(path, text string) (*Spec, error) {
 		}
 	}
 	s.Digest = fmt.Sprintf("%x", meaning.Sum(nil))
-	r := &t1Reader{Spec: s}
+	r := &t1Reader{Spec: s, onDisk: onDisk}
 	if config := root.get("BenchmarkConfig"); config != nil && config.kind == tableNode {
 		r.constants = slices.Clone(config.items)
 	}
@@ -59,10 +64,7 @@ func parseT1(path, text string) (*Spec, error) {
 		return nil, r.err
 	}
 	spaceOnly := *s
-	if r.kernel(r.need(root, "a T1 file", "KernelSpecification")); r.err == nil {
-		r.resolveNames(s)
-	}
-	if r.err != nil {
+	if r.kernel(r.need(root, "a T1 file", "KernelSpecification")); r.err != nil {
 		spaceOnly.Unrunnable = r.err
 		return &spaceOnly, nil
 	}

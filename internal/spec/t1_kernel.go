@@ -4,12 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"kerf/internal/expr"
-	"kerf/internal/textfile"
 )
 
 var dimensions = []string{"X", "Y", "Z"}
@@ -46,17 +42,22 @@ func (r *t1Reader) kernel(n *node) {
 		Kernel: r.kernelName(r.Spec, name), Source: verbatim(r.locate(r.text(file)), file.pos), Shared: r.formula(n.get("SharedMemory")),
 		Block: r.compose(local, "[%s]", strings.Join(block, ", ")), Grid: grid, ArgsPos: n.get("Arguments").pos,
 	}
-	if n.get("ProblemSize") != nil {
+	l.Args = r.arguments(n)
+	if r.Launches = []Launch{l}; r.err == nil {
+		r.resolveNames(r.Spec)
+	}
+	if r.err == nil && n.get("ProblemSize") != nil {
 		r.implyMacros(l)
 	}
-	l.Args = r.arguments(n)
-	r.Launches = []Launch{l}
 }
 
 func verbatim(text string, pos Pos) Template { return Template{Text: []string{text}, Pos: pos} }
 
 // locate looks beside the T1 file and then, as Kernel Tuner does, in the folder above and the current one.
 func (r *t1Reader) locate(name string) string {
+	if !r.onDisk {
+		return name
+	}
 	here, _ := filepath.Abs(name)
 	for _, path := range []string{name, filepath.Join("..", name), here} {
 		if _, err := os.Stat((&scope{spec: r.Spec}).path(path)); err == nil {
@@ -110,24 +111,18 @@ func (r *t1Reader) grid(n *node, block []string) Expr {
 	return r.compose(from, "[%s]", strings.Join(sizes, ", "))
 }
 
-// implyMacros defines what Kernel Tuner adds to the parameters, where the source uses it and does not define it.
+// implyMacros adds what Kernel Tuner defines beside the parameters.
 func (r *t1Reader) implyMacros(l Launch) {
-	text, _ := textfile.Read((&scope{spec: r.Spec}).path(l.Source.Text[0])) // a trial reports the lack of it
-	imply := func(name string, value Expr) {
-		if !slices.Contains(r.scalarNames(), name) {
-			r.Lets, r.Defines = append(r.Lets, Let{name, value}), append(r.Defines, name)
+	imply := func(name string, pos Pos, format string, args ...any) {
+		if !slices.Contains(slices.Concat(r.scalarNames(), r.bufferNames()), name) {
+			value := r.compose(&node{key: name, pos: pos}, format, args...)
+			r.Lets, r.Implied = append(r.Lets, Let{name, value}), append(r.Implied, name)
+			r.needs[name] = value.Names()
 		}
 	}
-	imply("kernel_tuner", Expr{expr.Constant(int64(1)), l.Source.Pos, "kernel_tuner"})
+	imply("kernel_tuner", l.Source.Pos, "1")
 	for i, dimension := range dimensions {
-		for _, shape := range []struct {
-			prefix string
-			sizes  Expr
-		}{{"block_size_", l.Block}, {"grid_size_", l.Grid}} {
-			name := shape.prefix + strings.ToLower(dimension)
-			if r.err == nil && strings.Contains(text, name) && !regexp.MustCompile(`#\s*define\s+`+name+`\b`).MatchString(text) {
-				imply(name, r.compose(&node{key: name, pos: shape.sizes.Pos}, "%s[%d]", shape.sizes, i))
-			}
-		}
+		imply("block_size_"+strings.ToLower(dimension), l.Block.Pos, "%s[%d]", l.Block, i)
+		imply("grid_size_"+strings.ToLower(dimension), l.Grid.Pos, "%s[%d]", l.Grid, i)
 	}
 }

@@ -38,7 +38,7 @@ func TestT1(t *testing.T) {
 	for i, b := range p.Buffers {
 		got += fmt.Sprintln(b.Name, b.Type.Name, b.Len, b.Role, b.Fill.Distribution, b.Varies, s.Buffers[i].Symbol)
 	}
-	want := `block_size_x=32 tile=4 taps=3 real=float [-std=c++14] [block_size_x tile taps real kernel_tuner] {5 0s 0} dir/blur.cu [32 2 1] 64 4
+	want := `block_size_x=32 tile=4 taps=3 real=float [-std=c++14] [block_size_x tile taps real] {5 0s 0} dir/blur.cu [32 2 1] 64 4
 out f32 7000 inout 1 false 
 argument_2 f32 200 in 2 false 
 weights i32 5 in 4 false weights

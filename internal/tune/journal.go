@@ -101,7 +101,7 @@ func (l *loop) amendJournal() error {
 		return err
 	}
 	if l.journal.Shard != nil {
-		l.inputs.addFiles(l.journal.Shard.Files)
+		l.addFiles(l.journal.Shard.Files)
 	}
 	return l.journal.Amend(digests)
 }

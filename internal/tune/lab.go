@@ -42,6 +42,8 @@ type Request struct {
 	// Search and Shard narrow a Sweep.
 	Search Search
 	Shard  Shard
+	// Bundle is the path of the bundle that Spec came out of, or "".
+	Bundle string
 
 	// Reads, if set, learns of the files that the results rest on.
 	Reads func(paths ...string)

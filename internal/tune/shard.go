@@ -71,7 +71,13 @@ func (l *loop) closeShard() error {
 }
 
 // addFiles gives a digest to each file that has none. That of one which is not there is "".
-func (in *inputs) addFiles(files map[string]string) {
+func (l *loop) addFiles(files map[string]string) {
+	if l.Bundle != "" {
+		path, _ := filepath.Abs(l.Bundle)
+		files[path], _ = digestFile(path)
+		return
+	}
+	in := l.inputs
 	for path, digest := range in.data {
 		files[in.name(path)] = digest
 	}
