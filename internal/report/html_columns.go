@@ -140,10 +140,10 @@ func pageColumns(rows []entry) []pageColumn {
 	s.text("rate", "rate", "main", func(r entry) string { return perf(r.Result) })
 
 	resources := func(r entry) *result.Resources { return r.Resources }
-	s.number("registers", "registers", "main", "count", ifAny(resources, func(r *result.Resources) float64 { return float64(r.Registers) }))
+	s.number("registers", "registers", "main", "count", ifAny(resources, func(r *result.Resources) float64 { return positive(r.Registers) }))
 	s.number("shared", "shared", "main", "bytes", ifAny(resources, func(r *result.Resources) float64 { return positive(r.SharedBytes) }))
 	s.number("local", "local", "main", "bytes", ifAny(resources, func(r *result.Resources) float64 { return positive(r.LocalBytes) }))
-	s.number("error", "max error", "main", "rough", ifAny(func(r entry) *float64 { return r.MaxError }, func(x *float64) float64 { return *x }))
+	s.number("error", "max error", "main", "rough", maxError)
 	s.text("message", "message", "main", func(r entry) string { return r.Message })
 	s.text("card", "card", "detail", func(r entry) string { return r.Card })
 	s.text("notes", "notes", "detail", func(r entry) string { return strings.Join(r.Notes, "\n") })
@@ -151,6 +151,14 @@ func pageColumns(rows []entry) []pageColumn {
 	s.text("log", "compiler's log", "detail", func(r entry) string { return r.Log })
 	s.number("cause", "cause", "", "count", func(r entry) float64 { return positive(r.cause) })
 	return s.columns
+}
+
+// maxError leaves out that of a trial which ended before it was checked.
+func maxError(r entry) float64 {
+	if r.MaxError == nil || !r.Status.Passed() && r.Status != result.Wrong {
+		return math.NaN()
+	}
+	return *r.MaxError
 }
 
 func (s *columnSet) times() {

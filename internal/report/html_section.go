@@ -21,7 +21,8 @@ import (
 type section struct {
 	Kind     string   `json:"kind"` // the command
 	Title    string   `json:"title"`
-	Files    string   `json:"files"`
+	Spec     string   `json:"spec"`
+	Files    []string `json:"files"`
 	Device   string   `json:"device"`
 	Cards    int      `json:"cards"` // that shared the work
 	Compiler string   `json:"compiler"`
@@ -76,7 +77,7 @@ func newSection(in Input) (*section, error) {
 	if err := in.check(); err != nil {
 		return nil, err
 	}
-	s := &section{Kind: in.kind(), Title: cmp.Or(in.Spec, filepath.Base(in.Paths[0])), Files: human.List(in.Paths),
+	s := &section{Kind: in.kind(), Title: filepath.Base(cmp.Or(in.Spec, in.Paths[0])), Spec: in.Spec, Files: in.Paths,
 		Device: cmp.Or(in.Device.Name, "an unnamed device"), Cards: in.cards(), Compiler: in.Compiler, Caveats: in.caveats(), Notes: in.notes()}
 	var rows []entry
 	for _, results := range result.ByProblem(in.Results) {

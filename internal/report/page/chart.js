@@ -18,7 +18,7 @@ function chart({label, x, y, height = 320, layers, choose}) {
 
   function draw(width) {
     const right = width - PLOT.right, bottom = height - PLOT.bottom;
-    const across = axis(x, xs, PLOT.left, right, x.names ? 110 : 76), up = axis(y, ys, bottom, PLOT.top, 44);
+    const across = axis(x, xs, PLOT.left, right, x.names ? 110 : x.marks ? 80 : 60), up = axis(y, ys, bottom, PLOT.top, 44);
     targets = [];
     const marks = layers.map(layer => {
       const spots = placed(layer, across, up, {right, bottom});
@@ -26,7 +26,7 @@ function chart({label, x, y, height = 320, layers, choose}) {
       const end = layer.labelAt === 'start' ? spots[0] : spots.at(-1);
       return end && svg('g', {class: `${layer.type} ${layer.class ?? ''}`},
         svg('path', {d: outline(layer.type, spots)}),
-        layer.label && labelOf(layer, spots, end));
+        layer.label && (layer.type !== 'rule' || end.x - spots[0].x > 6 * layer.label.length) && labelOf(layer, spots, end));
     });
     fill(element, tip, svg('svg', {width, height, 'aria-hidden': true},
       up.ticks.map(({at, text}) => [svg('line.level', {x1: PLOT.left, x2: right, y1: at, y2: at}),

@@ -3,7 +3,7 @@
 function diagnosisView(section, table) {
   const {results = [], sources = [], headings} = section.diagnosed;
   if (!results.length) return tiles(passedTile(section, table, 'Results'));
-  const telling = [...table.varying('problem', table.rows), ...table.varying('param', table.rows)];
+  const telling = table.varying(table.rows, 'problem', 'param');
   const describe = row => table.point(row, telling), body = h('div.stack');
   const found = d => (d.launches ?? []).flatMap(l => l.findings ?? []).filter(f => !f.cleared);
 
@@ -14,7 +14,7 @@ function diagnosisView(section, table) {
       tiles(time && ['Time', time, 'µs', launches.length > 1 ? plural(launches.length, 'launch', 'launches') : table.text('spread', d.row) && '±' + table.text('spread', d.row)],
         longest?.bound && ['Bound by', longest.bound, '', [launches.length > 1 && 'the longest launch', nearness(longest)].filter(Boolean).join(': ')],
         ['Findings', count(found(d).length), '', worst && [kindOf(worst), worst.worth].filter(Boolean).join(', ')],
-        ['Status', table.text('status', d.row), '', table.point(d.row, [...table.withRole('problem'), ...table.withRole('param')])]),
+        ['Status', table.text('status', d.row), '', table.point(d.row, table.withRole('problem', 'param'))]),
       rooflinePanel(d, results, describe),
       launches.map((launch, number) => launchPanel(launch, number, sources, headings)));
   }

@@ -1,4 +1,4 @@
-// The page: a section for each file, drawn when it is first opened, and an overview if there are several.
+// The page: a section for each file, drawn when it is opened, and an overview if there are several.
 
 const KINDS = {
   run: {name: 'Run', view: tuningView},
@@ -8,13 +8,15 @@ const KINDS = {
 };
 
 const sections = JSON.parse(document.getElementById('data').textContent);
+const filesOf = ({files}) => files[0] + (files.length > 1 ? ` and ${plural(files.length - 1, 'more shard')}` : '');
 const badge = caveat => h('span.caveat', caveat.name);
 
 function sectionPage(section) {
   const table = new Table(section.columns), results = resultsPanel(section, table), {name, view} = KINDS[section.kind];
   return h('article.stack',
     h('header.heading', h('p.eyebrow', name), h('h1', section.title),
-      h('p.facts', [section.device, section.cards > 1 && plural(section.cards, 'card'), section.compiler, section.files].map(fact => fact && h('span', fact)))),
+      h('p.facts', [section.device, section.cards > 1 && plural(section.cards, 'card'), section.compiler,
+        section.spec !== section.title && section.spec, filesOf(section) !== section.title && filesOf(section)].map(fact => fact && h('span', fact)))),
     (section.caveats || section.notes) && h('ul.notes',
       section.caveats?.map(caveat => h('li', badge(caveat), caveat.meaning)),
       section.notes?.map(note => h('li', h('span.caveat.plain', 'note'), note))),
@@ -25,7 +27,7 @@ function overviewPage() {
   const cards = sections.map((section, i) => {
     const sum = key => section.problems.reduce((total, p) => total + p[key], 0), failed = sum('count') - sum('passed');
     return h('a.panel.card', {href: '#' + (i + 1)}, h('p.eyebrow', KINDS[section.kind].name), h('h2', section.title),
-      h('p.caption', section.device, h('br'), section.files),
+      h('p.caption', section.device, h('br'), filesOf(section)),
       h('p', `${plural(sum('count'), 'result')}, ${plural(section.problems.length, 'problem')}`, failed > 0 && `; ${count(failed)} did not pass`),
       h('p', section.caveats?.map(badge)));
   });
@@ -33,18 +35,20 @@ function overviewPage() {
     h('p.facts', 'Each stands alone: times from different files are not ranked together.')), h('div.cards', cards));
 }
 
-const pages = [], tabs = [];
-if (sections.length > 1) {
-  const repeated = section => sections.some(other => other !== section && other.title === section.title);
-  tabs.push(...['Overview', ...sections.map(s => (repeated(s) ? s.files : s.title).split('/').at(-1))].map((name, i) => h('a', {href: '#' + i}, name)));
-  fill(document.getElementById('files'), tabs);
+// A tab has its file's name, with the folder if another has that name too.
+function tabName(section) {
+  const name = s => s.files[0].split('/').at(-1);
+  return sections.some(other => other !== section && name(other) === name(section)) ? section.files[0] : name(section);
 }
+
+const tabs = sections.length > 1 ? ['Overview', ...sections.map(tabName)].map((name, i) => h('a', {href: '#' + i, title: name}, name)) : [];
+fill(document.getElementById('files'), tabs);
 
 function open() {
   const asked = Number(location.hash.slice(1)), number = sections[asked - 1] ? asked : tabs.length ? 0 : 1;
   tabs.forEach((tab, i) => tab.setAttribute('aria-current', i === number && 'page'));
-  pages[number] ??= number ? sectionPage(sections[number - 1]) : overviewPage();
-  fill(document.querySelector('main'), pages[number]);
+  fill(document.querySelector('main'), number ? sectionPage(sections[number - 1]) : overviewPage());
+  tabs[number]?.scrollIntoView();
   scrollTo(0, 0);
 }
 addEventListener('hashchange', open);

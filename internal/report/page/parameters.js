@@ -1,5 +1,7 @@
 // What each parameter contributes: how fast a problem can still be with that parameter held at each value.
 
+const SHOWN_VALUES = 15; // of more, the fastest come first
+
 function effects(table, problem, column) {
   const groups = new Map();
   for (const row of rowsOf(problem)) {
@@ -21,9 +23,9 @@ function effects(table, problem, column) {
 
 function parametersPanel(table, problem, filter) {
   const timed = problem.winner != null && table.has('slower');
-  const columns = table.varying('param', rowsOf(problem));
+  const columns = table.varying(rowsOf(problem), 'param');
   if (!columns.length || !timed && problem.passed === problem.count) return null;
-  const scope = table.varying('problem', table.rows).map(c => term(c, c.text(problem.first)));
+  const scope = table.varying(table.rows, 'problem').map(c => term(c, c.text(problem.first)));
 
   const line = (column, value) => {
     const label = column.labels[value.code], passed = value.tried - value.failed;
@@ -37,7 +39,7 @@ function parametersPanel(table, problem, filter) {
   const cards = columns.map(column => effects(table, problem, column)).sort((a, b) => b.cost - a.cost || b.failed - a.failed)
     .map(({column, values, cost}) => fewFirst(
       h('div.parameter', h('h3', h('code', column.name), timed && h('span.quiet', cost < 1.005 ? 'no cost' : `up to ${ratio(cost)}`))),
-      values, 10, value => line(column, value)));
+      values.length > SHOWN_VALUES + 1 ? values.toSorted((a, b) => (a.best ?? 1e9) - (b.best ?? 1e9)) : values, SHOWN_VALUES, value => line(column, value)));
 
   return panel('parameters', timed ? 'What each parameter contributes' : 'Where the failures are',
     timed ? "A bar is the speed of the fastest configuration tried with that value, and its notch the median one's. The figure is the time lost to the winner. Costliest first."

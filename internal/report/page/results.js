@@ -6,7 +6,7 @@ const rowsOf = problem => range(problem.first, problem.count);
 function resultsPanel(section, table) {
   const rank = row => table.value('rank', row) ?? table.rows.length;
   const ranked = section.problems.flatMap(problem => rowsOf(problem).sort((a, b) => rank(a) - rank(b)));
-  const [sizes, params] = ['problem', 'param'].map(role => table.rows.length > 1 ? table.varying(role, table.rows) : table.withRole(role));
+  const [sizes, params] = ['problem', 'param'].map(role => table.rows.length > 1 ? table.varying(table.rows, role) : table.withRole(role));
   // The outcome comes before the parameters, which may run off the screen.
   const outcome = table.pick('strategy', 'status', 'time', 'spread', 'slower', 'standing');
   const columns = [...new Set([...sizes, ...outcome, ...params, ...table.withRole('main')])], sample = params[0] ?? sizes[0];
@@ -30,7 +30,8 @@ function resultsPanel(section, table) {
   }
   refresh();
 
-  const element = panel('results', 'All results', [tally, '. Choose a heading to sort, or a row to see all of it.'], [input, status], grid.element, none, detail);
+  const constant = table.point(0, table.withRole('problem', 'param').filter(c => !columns.includes(c)));
+  const element = panel('results', 'All results', [tally, constant && [', each with ', h('code', constant)], '. Choose a heading to sort, or a row to see all of it.'], [input, status], grid.element, none, detail);
   return {element, filter(text) {
     input.value = text;
     if (status) status.selectedIndex = 0;
@@ -44,16 +45,16 @@ function details(table, row) {
   const fields = [...table.withRole('main'), ...table.pick('rank'), ...table.withRole('detail')].filter(c => c.data[row] != null);
   const prose = c => ['message', 'notes', 'output', 'log'].includes(c.key);
   return [
-    pins(table, row, [...table.withRole('problem'), ...table.withRole('param')]),
+    pins(table, row),
     h('dl.fields', fields.filter(c => !prose(c)).map(c => h('div', h('dt', c.name), h('dd', c.text(row))))),
     fields.filter(prose).map(c => [h('h3', c.name), h('pre', {tabindex: 0}, c.text(row))]),
   ];
 }
 
 // pins shows the flags that select a row, quoted for a shell.
-function pins(table, row, columns) {
+function pins(table, row) {
   const quoted = word => /^[\w=.+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-  const flags = columns.filter(c => c.data[row] != null).map(c => '--set ' + quoted(table.point(row, [c])));
+  const flags = table.withRole('problem', 'param').filter(c => c.data[row] != null).map(c => '--set ' + quoted(table.point(row, [c])));
   const code = h('code', flags.map((flag, i) => [i > 0 && ' ', h('span', flag)]));
   const button = h('button', {type: 'button', async onclick() {
     getSelection().selectAllChildren(code);
@@ -72,7 +73,7 @@ function failuresPanel(section, table, filter) {
   const causes = section.causes.map((cause, i) => ({...cause, number: i + 1, rows: []}));
   for (const row of table.rows) causes[table.value('cause', row) - 1]?.rows.push(row);
   const failed = causes.reduce((sum, cause) => sum + cause.count, 0);
-  const telling = [...table.varying('problem', table.rows), ...table.varying('param', table.rows), ...table.pick('strategy')];
+  const telling = [...table.varying(table.rows, 'problem', 'param'), ...table.pick('strategy')];
 
   const draw = ({row, rows, number}) => {
     const shared = telling.map(c => commonValues(c, rows)).filter(Boolean).join(' ');

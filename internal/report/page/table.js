@@ -22,14 +22,14 @@ class Table {
 
   // pick returns the columns that exist among those with these keys.
   pick(...keys) { return keys.map(key => this.keyed.get(key)).filter(Boolean); }
-  withRole(role) { return this.columns.filter(c => c.role === role); }
+  withRole(...roles) { return this.columns.filter(c => roles.includes(c.role)); }
   has(key) { return this.keyed.has(key); }
   value(key, row) { return this.keyed.get(key)?.data[row] ?? null; }
   text(key, row) { return this.keyed.get(key)?.text(row) ?? ''; }
 
-  // varying returns the columns of a role that differ among these rows.
-  varying(role, rows) {
-    return this.withRole(role).filter(c => rows.some(row => c.data[row] !== c.data[rows[0]]));
+  // varying returns the columns of these roles that differ among these rows.
+  varying(rows, ...roles) {
+    return this.withRole(...roles).filter(c => rows.some(row => c.data[row] !== c.data[rows[0]]));
   }
 
   // point spells a row's problem or parameters as --set does.

@@ -29,7 +29,7 @@ function rowTip(table, row, problem) {
 // sizeAxis places problems by the product of their numbers, with a series for each mix of their words.
 // Where that cannot tell them apart they stand side by side.
 function sizeAxis(table, problems) {
-  const names = table.varying('problem', table.rows), numbers = names.filter(c => c.numeric), words = names.filter(c => !c.numeric);
+  const names = table.varying(table.rows, 'problem'), numbers = names.filter(c => c.numeric), words = names.filter(c => !c.numeric);
   const sizes = problems.map(p => numbers.reduce((product, c) => product * c.text(p.first), 1));
   const series = problems.map(p => table.point(p.first, words));
   if (numbers.length && sizes.every(size => size > 0) && new Set(sizes.map((size, i) => size + series[i])).size === sizes.length) {
@@ -51,11 +51,11 @@ function sizeChart(table, problems, measure, choose) {
   let previous;
   for (const p of best) {
     const peak = p.problem.peaks?.[measure.key];
-    if (peak && peak.value !== previous?.value) ceilings.push({type: 'rule', class: 'ceiling', points: [], peak});
+    if (peak && peak.value !== previous?.value) ceilings.push({type: 'rule', class: 'ceiling', points: [], label: peakLabel(peak, measure)});
     if (peak && ceilings.at(-1).points.at(-1)?.x !== p.x) ceilings.at(-1).points.push({x: p.x, y: peak.value});
     previous = peak;
   }
-  for (const c of new Map(ceilings.map(c => [c.peak.value, c])).values()) c.label = peakLabel(c.peak, measure);
+  const labels = new Set(ceilings.map(c => c.label));
 
   const colour = i => names.length > 1 ? 'series' + i % 8 : 'accent';
   const curves = names.flatMap((name, i) => {
@@ -69,7 +69,7 @@ function sizeChart(table, problems, measure, choose) {
       layers: [{type: 'cloud', points: others, tip}, ...ceilings, ...curves]}),
     legend(...names.slice(0, 16).map((name, i) => [colour(i), name || (others.length ? 'the winner' : 'the result')]),
       best.some(cached) && ['accent hollow', "served by L2, so DRAM's peak does not apply"],
-      others.length > 0 && ['faint', 'other configurations'], ceilings.length > 0 && ['ceiling dashes', "the card's peak"]),
+      others.length > 0 && ['faint', 'other configurations'], ...[...labels].map(label => ['ceiling dashes', label])),
   ];
 }
 

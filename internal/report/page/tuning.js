@@ -14,7 +14,7 @@ function tuningView(section, table, filter) {
   function show(problem) {
     if (winners) {
       winners.mark(problem.winner);
-      fill(chosen, problem.winner != null && pins(table, problem.winner, table.withRole('param')));
+      fill(chosen, problem.winner != null && pins(table, problem.winner));
     }
     if (!listed.includes(problem)) return;
     if (picker) picker.selectedIndex = listed.indexOf(problem);
@@ -80,12 +80,12 @@ function winnersGrid(table, won, show) {
   const extra = (name, of) => {
     const data = table.rows.map(() => null);
     for (const p of won) data[p.winner] = of(p);
-    return {name, data, role: 'main', format: 'count', numeric: true, text: row => data[row] ? count(data[row]) : ''};
+    return {name, data, role: 'main', format: 'count', numeric: true, text: row => count(data[row])};
   };
   const unchecked = rows.some(row => table.text('status', row) !== 'ok');
   const columns = [...table.withRole('problem'), ...table.pick(unchecked && 'status', 'time', 'spread', 'gbps',
     table.has('bandwidth_share') ? 'bandwidth_share' : 'l2', 'gflops', 'flops_share'),
-    ...table.varying('param', table.rows), extra('ties', p => p.ties), extra('tried', p => p.count)];
+    ...table.varying(table.rows, 'param'), extra('ties', p => p.ties), extra('tried', p => p.count)];
   return new Grid('Winners', columns, 12, row => show(byRow.get(row))).show(rows);
 }
 
