@@ -126,6 +126,8 @@ func (in Input) kind() string {
 	switch command, _, _ := strings.Cut(in.Command, " "); {
 	case in.Results[0].Transfer != nil:
 		return "memory"
+	case in.Results[0].Side != "":
+		return "compare"
 	case command == "diagnose" || in.any(func(r *result.Result) bool { return r.Diagnosis != nil }):
 		return "diagnose"
 	case command == "run" || command == "tune":
@@ -154,6 +156,9 @@ func (in Input) caveats() (caveats []caveat) {
 	} else if in.Device.Kind == recording.Kind {
 		caveats = append(caveats, caveat{"recorded", "Another tool checked and timed these configurations."})
 	}
+	if in.cards() > 1 && !in.Decided() {
+		caveats = append(caveats, caveat{"no final", "Several cards took these times, and the fastest have not been timed side by side on one: kerf tune --finalists does that."})
+	}
 	if in.any(func(r *result.Result) bool { return r.Status == result.Unchecked }) {
 		caveats = append(caveats, caveat{"unchecked", "Results with this status ran, but their output was not held to a right answer."})
 	}
@@ -176,11 +181,14 @@ func (in Input) notes() []string {
 
 func (s *section) addProblem(rows []entry, results []*result.Result, card device.Info) []entry {
 	p := problem{Label: results[0].Problem.String(), First: len(rows), Count: len(results)}
-	ranks := map[*result.Result]int{}
-	for i, r := range result.Ranked(results) {
+	rivals, ranks := result.Ranked(results), map[*result.Result]int{}
+	if s.Kind == "compare" {
+		rivals = nil // its verdict rests on paired samples, which a ranking of medians could contradict
+	}
+	for i, r := range rivals {
 		ranks[r] = i + 1
 	}
-	winner, _ := result.Best(results)
+	winner, _ := result.Best(rivals)
 	for _, r := range results {
 		if r == winner.Result {
 			p.Winner, p.Ties, p.Peaks = new(len(rows)), len(winner.Ties), peaks(r.Rates, card)

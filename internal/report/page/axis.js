@@ -28,7 +28,7 @@ function steps(low, high, room, whole) {
 }
 
 function decades(low, high, room) {
-  const multiples = [[1, 2, 3, 5, 7], [1, 2, 5], [1, 3]].find(some => (high - low) * some.length <= room + 1) ?? [1];
+  const multiples = high - low < 1.1 && room > 4 ? [1, 1.5, 2, 3, 5, 7] : [[1, 2, 5], [1, 3]].find(some => (high - low) * some.length <= room + 1) ?? [1];
   const stride = Math.ceil((high - low) / room);
   return range(Math.floor(low), Math.ceil(high - low) + 1).filter(power => power % stride === 0)
     .flatMap(power => multiples.map(multiple => multiple * 10 ** power))

@@ -18,7 +18,7 @@ function chart({label, x, y, height = 320, layers, choose}) {
 
   function draw(width) {
     const right = width - PLOT.right, bottom = height - PLOT.bottom;
-    const across = axis(x, xs, PLOT.left, right, x.names ? 110 : x.marks ? 80 : 60), up = axis(y, ys, bottom, PLOT.top, 44);
+    const across = axis(x, xs, PLOT.left, right, x.names ? 110 : x.marks ? 80 : 60), up = axis(y, ys, bottom, PLOT.top, 38);
     targets = [];
     const marks = layers.map(layer => {
       const spots = placed(layer, across, up, {right, bottom});

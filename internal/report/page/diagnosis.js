@@ -16,7 +16,7 @@ function diagnosisView(section, table) {
         ['Findings', count(found(d).length), '', worst && [kindOf(worst), worst.worth].filter(Boolean).join(', ')],
         ['Status', table.text('status', d.row), '', table.point(d.row, table.withRole('problem', 'param'))]),
       rooflinePanel(d, results, describe),
-      launches.map((launch, number) => launchPanel(launch, number, sources, headings)));
+      launches.map(launch => launchPanel(launch, launches, sources, headings)));
   }
   const first = Math.max(0, results.findIndex(d => found(d).length));
   const names = results.map(d => `${describe(d.row)} (${plural(found(d).length, 'finding')})`);
@@ -27,13 +27,13 @@ function diagnosisView(section, table) {
 const kindOf = finding => finding.kind.replaceAll('_', ' ');
 const placeOf = ({file, line}) => line ? `${file}:${line}` : file;
 
-function launchPanel(launch, number, sources, headings) {
+function launchPanel(launch, all, sources, headings) {
   const findings = launch.findings ?? [], lines = launch.lines ?? [], boxes = new Map(findings.map(f => [f, findingBox(f)]));
   const meter = (share, text) => h('li', bar(share), text);
   const files = [...new Set([...findings, ...lines].map(item => item.file))];
   const jump = f => h('li', {class: f.cleared ? 'cleared' : null}, h('button.link', {type: 'button', onclick: () => boxes.get(f).focus()}, kindOf(f)),
     ' at ', h('code', placeOf(f)), f.cleared ? ', cleared' : f.worth && ', ' + f.worth);
-  const element = panel('launch' + number, launch.kernel, launch.facts.filter(Boolean).map(fact => h('span.fact', fact)), null,
+  const element = panel('launch' + (all.indexOf(launch) + 1), numbered(launch, all), launch.facts.filter(Boolean).map(fact => h('span.fact', fact)), null,
     h('ul.meters', launch.time && h('li', h('b', figure(launch.time) + ' µs'), launch.bound && 'bound by ' + launch.bound),
       launch.ceiling && meter(launch.ceiling_share ?? 0, nearness(launch)), meter(launch.occupancy, `${Math.round(100 * launch.occupancy)}% occupancy`)),
     !findings.some(f => !f.cleared) && h('p.quiet', launch.counted ? 'No findings.' : 'This kernel has no PTX, so its lines were not counted.'),
@@ -68,7 +68,8 @@ function listing(file, text, allLines, findings, boxes, headings) {
       here.map(f => wide(boxes.get(f)))];
   });
   return h('figure.listing',
-    h('figcaption', h('code', file), !text && h('span.quiet', 'Only the recorded lines: the file was not found, or has changed.')),
+    h('figcaption', h('code', file), h('span.quiet', !text && 'Only the recorded lines: the file was not found, or has changed. ',
+      counted.size > 0 && "The bar by a line's number is its instructions.")),
     h('div.sideways', {tabindex: 0, role: 'group', 'aria-label': file},
       h('table', h('thead', h('tr', h('th', 'line'), h('th.code', 'source'), used.map(i => h('th.number', headings[i])))), h('tbody', rows))));
 }

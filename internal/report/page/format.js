@@ -30,9 +30,18 @@ const formats = {figure, count, bytes, percent, ratio, rough, share: percent};
 
 const median = sorted => (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 
-const range = (first, length) => Array.from({length}, (_, i) => first + i);
+function range(first, length) {
+  const all = [];
+  for (let i = 0; i < length; i++) all.push(first + i);
+  return all;
+}
 
 // most returns the item with the highest score. Spreading 100,000 numbers into Math.max overflows the stack.
 function most(items, score) {
-  return items.reduce((best, item) => score(item) > score(best) ? item : best, items[0]);
+  let best = items[0], top = -Infinity;
+  for (const item of items) {
+    const points = score(item);
+    if (points > top) [best, top] = [item, points];
+  }
+  return best;
 }

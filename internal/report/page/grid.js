@@ -90,7 +90,7 @@ function cell(column, row) {
   if (!text) return column.otherwise && h('span.quiet', column.otherwise.text(row));
   if (column.key === 'status') return statusBadge(text);
   if (column.key === 'standing') return h('span.standing', {'data-standing': text}, text);
-  if (column.format === 'share') return [bar(column.data[row]), text];
+  if (column.format === 'share') return [bar(column.data[row]), h('span.share', text)];
   if (column.format === 'ratio' && column.data[row] === 1) return '';
   return text.length > 40 ? h('span.long', text.slice(0, 200)) : text;
 }

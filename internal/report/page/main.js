@@ -3,6 +3,7 @@
 const KINDS = {
   run: {name: 'Run', view: tuningView},
   tune: {name: 'Tuning', view: tuningView},
+  compare: {name: 'Comparison', view: () => null},
   diagnose: {name: 'Diagnosis', view: diagnosisView},
   memory: {name: 'Moving data', view: memoryView},
 };

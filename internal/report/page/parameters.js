@@ -3,20 +3,20 @@
 const SHOWN_VALUES = 15; // of more, the fastest come first
 
 function effects(table, problem, column) {
-  const groups = new Map();
-  for (const row of rowsOf(problem)) {
+  const groups = new Map(), [causes, ratios] = ['cause', 'slower'].map(key => table.pick(key)[0]?.data);
+  for (let row = problem.first; row < problem.first + problem.count; row++) {
     const code = column.data[row];
     if (code == null) continue;
     if (!groups.has(code)) groups.set(code, {code, tried: 0, failed: 0, ratios: []});
     const group = groups.get(code);
     group.tried++;
-    if (table.value('cause', row)) group.failed++;
-    else if (table.value('slower', row)) group.ratios.push(table.value('slower', row));
+    if (causes?.[row]) group.failed++;
+    else if (ratios?.[row]) group.ratios.push(ratios[row]);
   }
   const values = [...groups.values()].sort((a, b) => a.code - b.code);
   for (const value of values) {
-    const ratios = Float64Array.from(value.ratios).sort();
-    Object.assign(value, {best: ratios[0], typical: median(ratios), wins: value.code === column.data[problem.winner]});
+    const rising = new Float64Array(value.ratios).sort();
+    Object.assign(value, {best: rising[0], typical: median(rising), wins: value.code === column.data[problem.winner]});
   }
   return {column, values, cost: most(values, value => value.best ?? 1).best ?? 1, failed: most(values, value => value.failed).failed};
 }

@@ -1,14 +1,11 @@
 // The two panels that end every kind of report: failures by cause, and every result.
 
-const rowsOf = problem => range(problem.first, problem.count);
-
 // resultsPanel returns its element, and a function that sets its filter and brings it into view.
 function resultsPanel(section, table) {
-  const rank = row => table.value('rank', row) ?? table.rows.length;
-  const ranked = section.problems.flatMap(problem => rowsOf(problem).sort((a, b) => rank(a) - rank(b)));
+  const ranked = section.problems.flatMap(p => rankedRows(table, p).concat(rowsOf(p).filter(row => !table.value('rank', row))));
   const [sizes, params] = ['problem', 'param'].map(role => table.rows.length > 1 ? table.varying(table.rows, role) : table.withRole(role));
   // The outcome comes before the parameters, which may run off the screen.
-  const outcome = table.pick('strategy', 'status', 'time', 'spread', 'slower', 'standing');
+  const outcome = table.pick('side', 'strategy', 'status', 'time', 'spread', 'slower', 'standing');
   const columns = [...new Set([...sizes, ...outcome, ...params, ...table.withRole('main')])], sample = params[0] ?? sizes[0];
   const detail = h('div.detail', {'aria-live': 'polite'}), tally = h('span', {id: 'tally', role: 'status'}), none = h('p.none');
   const grid = new Grid('Results', columns, 15, row => fill(detail, details(table, row)));
@@ -73,7 +70,7 @@ function failuresPanel(section, table, filter) {
   const causes = section.causes.map((cause, i) => ({...cause, number: i + 1, rows: []}));
   for (const row of table.rows) causes[table.value('cause', row) - 1]?.rows.push(row);
   const failed = causes.reduce((sum, cause) => sum + cause.count, 0);
-  const telling = [...table.varying(table.rows, 'problem', 'param'), ...table.pick('strategy')];
+  const telling = [...table.varying(table.rows, 'problem', 'param'), ...table.pick('side', 'strategy')];
 
   const draw = ({row, rows, number}) => {
     const shared = telling.map(c => commonValues(c, rows)).filter(Boolean).join(' ');

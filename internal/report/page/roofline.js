@@ -12,24 +12,26 @@ function rooflinePanel(diagnosis, all, describe) {
   const intensities = [...own, ...others].map(p => p.x);
   const left = Math.min(0.1, (most(intensities, x => -x) ?? 1) / 3), right = Math.max(top / ceilings.dram_gbps * 12, (most(intensities, x => x) ?? 0) * 3);
   const diagonal = (gbps, end) => [{x: left, y: left * gbps}, {x: end, y: end * gbps}];
+  const name = launch => numbered(launch, diagnosis.launches).slice(0, 28);
   const tip = ({launch, row}) => [launch.kernel, describe(row), `${figure(launch.time ?? 0)} µs, bound by ${launch.bound}`,
     `${figure(launch.gbps ?? 0)} GB/s, ${figure(launch.gflops ?? 0)} GFLOP/s`, nearness(launch)];
 
   // With no arithmetic a launch has no point on these axes, but it has a bandwidth, which is a diagonal.
   const movers = d => timed(d).filter(l => !l.gflops).map(launch => ({type: 'line', class: 'mover ' + (d === diagnosis ? 'accent' : 'faint'),
     points: diagonal(launch.gbps, top / ceilings.dram_gbps).map(p => ({...p, launch, row: d.row})), tip,
-    label: d === diagnosis && `${launch.kernel.slice(0, 24)} ${figure(launch.gbps)} GB/s`, below: true}));
+    label: d === diagnosis && `${name(launch)} ${figure(launch.gbps)} GB/s`, below: true}));
   return panel('roofline', 'Roofline', 'The ceilings are what kerf measured on this card. Under a slope memory is the limit, and under a flat roof arithmetic.', null,
-    chart({label: 'Roofline', height: 360, x: {title: 'FLOP per byte', log: true, margin: 0.005}, y: {title: 'GFLOP/s', log: true, margin: 0.08}, layers: [
-      ...slopes.map(([name, gbps], i) => ({type: 'line', class: 'roof' + (name === 'L2' ? ' cache' : ''), points: diagonal(gbps, top / gbps),
-        label: `${name} ${figure(gbps)} GB/s`, labelAt: i ? 'start' : 'end'})),
+    chart({label: 'Roofline', height: 360, x: {title: 'FLOP per byte', log: true, margin: 0.005}, y: {title: 'GFLOP/s', log: true, margin: 0.1}, layers: [
+      ...slopes.map(([name, gbps]) => ({type: 'line', class: 'roof' + (name === 'L2' ? ' cache' : ''), points: diagonal(gbps, top / gbps),
+        label: `${name} ${figure(gbps)} GB/s`, labelAt: name === 'L2' ? 'end' : 'start', below: name !== 'L2'})),
       ...roofs.map(([name, gflops]) => ({type: 'line', class: 'roof', label: `${name} ${figure(gflops)} GFLOP/s`,
         points: [{x: Math.max(left, gflops / slopes[0][1]), y: gflops}, {x: right, y: gflops}]})),
       ...all.flatMap(movers),
       {type: 'cloud', class: 'strong', points: others, tip},
-      ...own.map(point => ({type: 'dots', class: 'accent', points: [point], tip, label: point.launch.kernel.slice(0, 24), below: true}))]}),
+      ...own.map(point => ({type: 'dots', class: 'accent', points: [point], tip, label: name(point.launch), below: true}))]}),
     legend(own.length > 0 && ['accent', 'a launch'], movers(diagnosis).length > 0 && ['accent dashes', 'the bandwidth of a launch that does no arithmetic'],
       all.some(d => d !== diagnosis && timed(d).length) && ['faint', 'launches of the other results']));
 }
 
+const numbered = (launch, all) => (all.length > 1 ? `${all.indexOf(launch) + 1}. ` : '') + launch.kernel;
 const nearness = launch => launch.ceiling && `${Math.round(100 * (launch.ceiling_share ?? 0))}% of the ${launch.ceiling} ceiling`;

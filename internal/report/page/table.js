@@ -5,6 +5,9 @@ const COMPARISONS = {
   '=': (a, b) => a === b, '<': (a, b) => a < b, '<=': (a, b) => a <= b, '>': (a, b) => a > b, '>=': (a, b) => a >= b,
 };
 
+// tight drops the spaces around comparisons, so that `time < 2` is one term.
+const tight = text => text.replace(/\s*(!=|[<>=]=?)\s*/g, '$1');
+
 class Table {
   constructor(columns) {
     this.columns = columns;
@@ -39,7 +42,7 @@ class Table {
 
   // matcher turns a filter into a test of a row. Every term must hold: NAME=A,B or NAME<N and the like, or text to find.
   matcher(filter) {
-    const terms = filter.replace(/\s*(!=|[<>=]=?)\s*/g, '$1').match(/("[^"]*"|\S)+/g) ?? [];
+    const terms = tight(filter).match(/("[^"]*"|\S)+/g) ?? [];
     const tests = terms.map(term => {
       const [, name, operator, wanted] = term.match(/^([^!<>="]+)(!=|[<>=]=?)(.*)$/) ?? [];
       const column = name && this.named(name);
@@ -70,10 +73,19 @@ class Table {
 
   containing(text) {
     const found = this.columns.filter(c => c.labels)
-      .map(c => [c.data, c.labels.map(label => label.replace(/\s*(!=|[<>=]=?)\s*/g, '$1').toLowerCase().includes(text))])
+      .map(c => [c.data, c.labels.map(label => tight(label).toLowerCase().includes(text))])
       .filter(([, verdicts]) => verdicts.includes(true));
     return row => found.some(([data, verdicts]) => verdicts[data[row]]);
   }
+}
+
+const rowsOf = problem => range(problem.first, problem.count);
+
+// rankedRows lists those of a problem that could win, fastest first.
+function rankedRows(table, problem) {
+  const rows = rowsOf(problem).filter(row => table.value('rank', row)), ranked = rows.slice();
+  for (const row of rows) ranked[table.value('rank', row) - 1] = row;
+  return ranked;
 }
 
 // sorted keeps the order of equals, and puts empty cells last either way.

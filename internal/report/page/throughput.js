@@ -33,7 +33,7 @@ function sizeAxis(table, problems) {
   const sizes = problems.map(p => numbers.reduce((product, c) => product * c.text(p.first), 1));
   const series = problems.map(p => table.point(p.first, words));
   if (numbers.length && sizes.every(size => size > 0) && new Set(sizes.map((size, i) => size + series[i])).size === sizes.length) {
-    return {sizes, series, x: {title: numbers.map(c => c.name).join(' × '), log: true, marks: sizes}};
+    return {sizes, series, x: {title: numbers.map(c => c.name).join(' × '), log: true, marks: sizes.length <= 100 && sizes}};
   }
   return {sizes: range(0, problems.length), series: problems.map(() => ''),
     x: {title: names.map(c => c.name).join(', '), names: problems.map(p => names.map(c => c.text(p.first)).join(', '))}};

@@ -1,15 +1,13 @@
 // The report of kerf tune and kerf run.
 
-const NEAR = 1.05; // a configuration within this of the best is as good as found
-
 function tuningView(section, table, filter) {
   const won = section.problems.filter(p => p.winner != null), choices = measures(table, won.map(p => p.winner));
   const searched = section.problems.length < table.rows.length;
   const listed = section.problems.filter(p => p.count > 1 && (p.winner != null || p.passed < p.count));
-  const within = h('div.stack'), chosen = h('div');
+  const within = h('div.stack'), chosen = h('div'), name = h('code');
   const winners = searched && won.length > 0 && winnersGrid(table, won, show);
-  const picker = section.problems.length > 1 && listed.length > 0 &&
-    (menu('Problem', listed.map(p => p.label), 0, i => show(listed[i])) || h('code', listed[0].label));
+  // Of more problems than a menu can hold, the table of winners chooses.
+  const picker = listed.length <= 1000 && menu('Problem', listed.map(p => p.label), 0, i => show(listed[i]));
 
   function show(problem) {
     if (winners) {
@@ -18,12 +16,14 @@ function tuningView(section, table, filter) {
     }
     if (!listed.includes(problem)) return;
     if (picker) picker.selectedIndex = listed.indexOf(problem);
+    fill(name, problem.label);
     const ranked = rankedRows(table, problem);
     fill(within, parametersPanel(table, problem, filter), ranked.length > 1 && h('div.pair',
       progressPanel(table, problem, section.cards > 1),
       measured('ranking', 'Every configuration', spreadOf(table, ranked), choices, measure => rankingChart(table, problem, ranked, measure))));
   }
-  show(listed.findLast(p => p.winner != null) ?? listed[0] ?? section.problems[0]);
+  // The longest problem has the most to gain.
+  show(most(listed, p => table.value('time', p.winner) ?? 0) ?? section.problems[0]);
 
   const lost = section.problems.filter(p => !p.passed);
   return [
@@ -34,18 +34,18 @@ function tuningView(section, table, filter) {
       `The fastest configuration that passed${won.length > 1 ? ', for each problem' : ''}. Ties are those that cannot be told from it.`, null, winners.element, chosen),
     won.length > 1 && measured('throughput', choices.length > 1 ? 'Throughput against size' : 'Time against size',
       choices.length === 1 && 'A [work] table in the spec would give rates, and their share of the peak.', choices, measure => sizeChart(table, won, measure, show)),
-    picker && h('div.scope', h('h2', 'Within one problem'), picker),
+    section.problems.length > 1 && listed.length > 0 && h('div.scope', h('h2', 'Within one problem'), picker || name),
     within,
   ];
 }
 
-const rankedRows = (table, problem) => table.has('rank') ? sorted(rowsOf(problem).filter(row => table.value('rank', row)), table.pick('rank')[0]) : [];
-
 // gain is how many times faster the winner is than the median configuration.
-const gain = (table, ranked) => median(ranked.map(row => table.value('slower', row) ?? 1));
+const gain = (table, problem) => median(new Float64Array(rowsOf(problem).map(row => table.value('slower', row)).filter(Boolean)).sort());
+
+const isNear = (table, row) => table.value('time', row) === 0 || (table.value('slower', row) ?? Infinity) <= 1.05;
 
 function spreadOf(table, ranked) {
-  const near = ranked.filter(row => table.value('slower', row) <= NEAR).length;
+  const near = ranked.filter(row => isNear(table, row)).length;
   return `${count(near)} of ${count(ranked.length)} ${near === 1 ? 'is' : 'are'} within 5% of the best time.`;
 }
 
@@ -59,13 +59,12 @@ function tuningTiles(section, table, won, measure) {
   const several = section.problems.length > 1, searched = section.problems.length < table.rows.length;
   const at = problem => several && problem.label && h('div', 'at ' + problem.label);
   const tried = passedTile(section, table, searched ? 'Trials' : 'Results');
-  const lost = section.problems.filter(p => !p.passed).length;
-  const problems = several && searched && ['Problems', count(section.problems.length), '', lost ? `${count(lost)} with no configuration that passed` : won.length > 0 && 'each has a winner'];
+  const problems = several && searched && ['Problems', count(section.problems.length), '', won.length > 0 && `${count(won.length)} with a winner`];
   if (!won.length) return tiles(problems, tried);
 
   // A rate with a share outranks one that the cache flatters.
   const top = most(won, p => table.value(measure.share, p.winner) ?? -1 / table.value(measure.key, p.winner)), row = top.winner;
-  const gains = won.filter(p => p.passed > 2).map(problem => ({problem, gain: gain(table, rankedRows(table, problem))}));
+  const gains = won.filter(p => p.passed > 2).map(problem => ({problem, gain: gain(table, problem)})).filter(g => g.gain);
   const widest = most(gains, g => g.gain), spread = table.text('spread', row);
   return tiles(
     !several && [searched ? 'Best time' : 'Time', table.text('time', row), 'µs', spread && `±${spread} over ${plural(table.value('samples', row), 'sample')}`],
@@ -94,7 +93,7 @@ function progressPanel(table, problem, shared) {
   const records = [];
   for (const trial of trials) if (trial.y && !(trial.y >= records.at(-1)?.y)) records.push(trial);
   const failed = trials.filter(t => table.value('cause', t.row)).map(({x, row}) => ({x, row}));
-  const near = records.find(t => table.value('slower', t.row) <= NEAR), tip = t => ['Trial ' + count(t.x), ...rowTip(table, t.row, problem)];
+  const near = records.find(t => isNear(table, t.row)), tip = t => ['Trial ' + count(t.x), ...rowTip(table, t.row, problem)];
   return panel('progress', 'Progress of the search',
     [near && `Within 5% of the best at trial ${count(near.x)} of ${count(trials.length)}.`, shared && " Several cards shared the work: this is the file's order."], null,
     chart({label: 'Time of each trial, in the order tried', height: 280, x: {title: 'trial', whole: true, margin: 0.03}, y: measureAxis(TIME), layers: [
