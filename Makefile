@@ -24,7 +24,7 @@ dist: build
 	rm -rf dist
 	set -e; for arch in amd64 arm64; do \
 	  dir=dist/kerf-linux-$$arch; mkdir -p $$dir/completions; \
-	  GOOS=linux GOARCH=$$arch go build -trimpath -ldflags=-s -o $$dir/kerf ./cmd/kerf; \
+	  GOOS=linux GOARCH=$$arch go build -buildvcs=auto -trimpath -ldflags=-s -o $$dir/kerf ./cmd/kerf; \
 	  bin/kerf completion bash >$$dir/completions/kerf.bash; \
 	  bin/kerf completion zsh >$$dir/completions/_kerf; \
 	  bin/kerf completion fish >$$dir/completions/kerf.fish; \

@@ -7,6 +7,7 @@ import (
 
 	"kerf/internal/cubin"
 	"kerf/internal/kerftest"
+	"kerf/internal/nvidia/nvrtc"
 	"kerf/internal/source"
 )
 
@@ -100,4 +101,29 @@ extern "C" __global__ void without(int* y) { __shared__ volatile int own[4]; own
 			t.Errorf("the static shared memory of %s ends at %d, want %d", kernel, got, want)
 		}
 	}
+}
+
+func FuzzCubin(f *testing.F) {
+	out := must(nvrtc.Open(kerftest.Toolkit(f).NVRTC)).Compile(nvrtc.Program{
+		Name: "k.cu", Source: `extern "C" __global__ void k(int* y) { *y = 1; }`, Options: []string{"-arch=sm_90", "-lineinfo", "--ptxas-options=-v"},
+	})
+	f.Add(out.Cubin, out.Log)
+	unit := Unit{Source: source.Own("k.cubin", ""), Kernels: []string{"k"}}
+	f.Fuzz(func(t *testing.T, image []byte, log string) {
+		explain(tidy(log, unit.Source), unit)
+		cubin.ReadUsage(log, unit.Kernels)
+		err := (&Binary{Kernels: map[string]Kernel{}}).readCubin(unit, image)
+		if file, openErr := cubin.Open(image); openErr == nil {
+			file.Code(unit.Kernels, 90)
+		} else if err == nil {
+			t.Errorf("a kernel was found in what does not open: %v", openErr)
+		}
+	})
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

@@ -3,6 +3,7 @@ package compile
 import (
 	"embed"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -103,6 +104,7 @@ func (c *Compiler) assemble(unit Unit) *program {
 			headers[include.Name] = shielded(text)
 		}
 	}
+	maps.Copy(headers, tree.PlainHeaders())
 	headers["kerf/hide.h"], headers["kerf/show.h"] = undefine.String(), define.String()
 
 	describe, options := "", target.options(unit, tile)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -161,4 +162,22 @@ func TestHopperKernelsAssemble(t *testing.T) {
 	if !strings.Contains(program.Text, "wgmma.mma_async") || strings.Contains(program.Text, "setmaxnreg") {
 		t.Errorf("wgmma should stay, and setmaxnreg go:\n%s", program.Text)
 	}
+}
+
+func FuzzInsert(f *testing.F) {
+	f.Add(`.version 8.0 .target sm_52 .address_size 64 .extern .shared .b8 s[];
+.func g() { .reg .b64 a; ld.u32 a, [a+4]; ret; }
+.entry k() { .reg .pred p; .reg .b32 r<2>; L: @!p st.shared.v2.b32 [s], {r0, r1}; atom.add.u32 r0, [r1], 1; call g; @p bra L;
+cp.async.ca.shared.global [r0], [r1], 4; ldmatrix.x2.b16 {r0, r1}, [r0]; setmaxnreg.inc.u32 40; T: .branchtargets L; brx.idx r0, T; }`)
+	f.Fuzz(func(t *testing.T, text string) {
+		module, err := ptx.Parse([]byte(text))
+		if err != nil || module.Functions["k"] == nil || !module.Functions["k"].Defined || module.AddressSize != 64 {
+			return
+		}
+		k := Kernel{Function: module.Functions["k"], Registers: 32}
+		program := Insert(text, module, []Kernel{k}, 90)
+		if p := program.Read(k, slices.Repeat([]uint64{1}, program.Words), 1, 32); p.Sample != 1 {
+			t.Errorf("%d blocks", p.Sample)
+		}
+	})
 }

@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"kerf/internal/textfile"
 )
 
 // Outline is a kernel's definition, in tokens.
@@ -28,8 +26,7 @@ func (t *Tree) Outline(kernel string) *Outline {
 	name := kernel[strings.LastIndex(kernel, ":")+1:]
 	texts := []string{t.Text}
 	for _, h := range t.headers {
-		text, _ := textfile.Read(h.path)
-		texts = append(texts, text)
+		texts = append(texts, h.text)
 	}
 	for _, text := range texts {
 		_, bare := blank(text)
@@ -44,7 +41,7 @@ func (t *Tree) Outline(kernel string) *Outline {
 			}
 			brace := i + slices.IndexFunc(code[i:], func(token string) bool { return token == ";" || token == "{" })
 			if brace > i && code[brace] == "{" && functionName(code[i:brace]) == name {
-				return outline(code[start:brace], name, enclosed(code[brace:], "{", "}"))
+				return outline(code[start:brace], name, enclosed(code[brace:]))
 			}
 		}
 	}
@@ -55,38 +52,46 @@ func outline(head []string, name string, body []string) *Outline {
 	o := &Outline{Head: head, Body: body}
 	for i := range head[:len(head)-1] {
 		if head[i] == "template" && o.Template == nil {
-			o.Template = declarators(enclosed(head[i+1:], "<", ">"))
+			o.Template = declarators(enclosed(head[i+1:]))
 		} else if head[i] == name && head[i+1] == "(" {
-			o.Params = declarators(enclosed(head[i+1:], "(", ")"))
+			o.Params = declarators(enclosed(head[i+1:]))
 		}
 	}
 	return o
 }
 
+// nesting follows brackets. Inside any others, < and > are comparisons.
+type nesting []string
+
+func (n *nesting) step(token string) {
+	innermost := ""
+	if len(*n) > 0 {
+		innermost = (*n)[len(*n)-1]
+	}
+	switch closer := map[string]string{"(": ")", "[": "]", "{": "}", "<": ">"}[token]; {
+	case token == innermost:
+		*n = (*n)[:len(*n)-1]
+	case closer != "" && (closer != ">" || innermost == "" || innermost == ">"):
+		*n = append(*n, closer)
+	}
+}
+
 // enclosed returns what lies between the first token and the one that closes it.
-func enclosed(code []string, open, close string) []string {
-	depth := 0
+func enclosed(code []string) []string {
+	var open nesting
 	for i, token := range code {
-		if token == open {
-			depth++
-		} else if token == close {
-			if depth--; depth == 0 {
-				return code[1:i]
-			}
+		if open.step(token); len(open) == 0 {
+			return code[min(1, i):i]
 		}
 	}
 	return code[min(1, len(code)):]
 }
 
 func declarators(code []string) (list []Declarator) {
-	depth, start := 0, 0
+	var open nesting
+	start := 0
 	for i, token := range append(slices.Clone(code), ",") {
-		switch {
-		case strings.Contains("(<[{", token):
-			depth++
-		case strings.Contains(")>]}", token):
-			depth--
-		case token == "," && depth <= 0 && i > start:
+		if open.step(token); token == "," && len(open) == 0 && i > start {
 			list, start = append(list, declarator(code[start:i])), i+1
 		}
 	}

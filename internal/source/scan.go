@@ -120,12 +120,13 @@ func (s *scanner) include(from, name string, quoted, unconditional bool) {
 			s.tree.missing = append(s.tree.missing, path)
 			continue
 		}
-		s.tree.included[name] = true
 		resolved, _ := filepath.EvalSymlinks(path)
+		s.tree.inclusions = append(s.tree.inclusions, inclusion{name, resolved})
 		if !s.visited[resolved] {
 			s.visited[resolved] = true
-			s.tree.headers = append(s.tree.headers, header{path, stamp.From(info)})
 			text, err := textfile.Read(path)
+			marked := int64(len(text)) != info.Size() && hasByteOrderMark(path)
+			s.tree.headers = append(s.tree.headers, header{path, resolved, text, marked, stamp.From(info)})
 			s.tree.Untracked = s.tree.Untracked || err != nil // the compiler will say why
 			s.file(path, text, unconditional)
 		}

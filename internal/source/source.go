@@ -42,15 +42,15 @@ type Tree struct {
 
 	tileKernels []string
 
-	headers  []header
-	missing  []string
-	included map[string]bool // the names under which the user's headers were included
-	words    map[string]int
-	asks     map[string]int    // by #ifdef, #ifndef or defined()
-	bound    map[string]bool   // after a word that may be its type
-	declared map[string]bool   // by #define, typedef or using
-	defaults map[string]bool   // by #define, under a condition that asks about the same name
-	forced   map[string]string // file:line of a #define or #undef under no condition
+	headers    []header
+	missing    []string
+	inclusions []inclusion
+	words      map[string]int
+	asks       map[string]int    // by #ifdef, #ifndef or defined()
+	bound      map[string]bool   // after a word that may be its type
+	declared   map[string]bool   // by #define, typedef or using
+	defaults   map[string]bool   // by #define, under a condition that asks about the same name
+	forced     map[string]string // file:line of a #define or #undef under no condition
 }
 
 // Include is a header that is not the user's.
@@ -61,8 +61,9 @@ type Include struct {
 }
 
 type header struct {
-	path  string
-	stamp stamp.Stamp
+	path, resolved, text string
+	marked               bool // with a byte-order mark
+	stamp                stamp.Stamp
 }
 
 // Search says where includes are found, and what comes before the source.
@@ -122,7 +123,7 @@ func FromPTX(path, text string) *Tree {
 func FromText(path, text string, search Search) *Tree {
 	t := &Tree{
 		Path: path, Text: text,
-		included: map[string]bool{}, words: map[string]int{}, asks: map[string]int{}, bound: map[string]bool{},
+		words: map[string]int{}, asks: map[string]int{}, bound: map[string]bool{},
 		declared: map[string]bool{}, defaults: map[string]bool{}, forced: map[string]string{},
 	}
 	s := &scanner{tree: t, search: search, visited: map[string]bool{}}
@@ -179,7 +180,9 @@ func (t *Tree) Binds(name string) bool { return t.bound[name] }
 func (t *Tree) Overrides(name string) string { return t.forced[name] }
 
 // Owns reports whether an include of this name finds one of the user's headers.
-func (t *Tree) Owns(include string) bool { return t.included[include] }
+func (t *Tree) Owns(include string) bool {
+	return slices.ContainsFunc(t.inclusions, func(in inclusion) bool { return in.name == include })
+}
 
 // Files lists the paths that the Tree was read from, and those where a header was not found.
 func (t *Tree) Files() []string {

@@ -1,0 +1,49 @@
+package source
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const sample = `#ifndef N
+#define N 4 // four
+#endif
+namespace a { template <typename T, int M = (N > 2), bool = true>
+__global__ void __launch_bounds__(64, 2) k(const Pair<T, int>* __restrict__ x, float y[], unsigned, int n = 3) { y[0] = R"x(")x"[1'0]; /* } */ }
+}
+`
+
+func TestOutline(t *testing.T) {
+	tree := FromText("k.cu", sample, Search{})
+	o := tree.Outline("a::k")
+	var names []string
+	for _, d := range append(o.Template, o.Params...) {
+		names = append(names, d.Name+"="+strings.Join(d.Default, ""))
+	}
+	if got, want := strings.Join(names, " "), "T= M=(N>2) =true x= y= = n=3"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if got := tree.NumericDefaults(); len(got) != 1 || got[0] != [2]string{"N", "4"} {
+		t.Errorf("the defaults are %v", got)
+	}
+}
+
+func FuzzScan(f *testing.F) {
+	f.Add(sample)
+	f.Add("#if defined(A) \\\n|| __has_include(<b>)\n#undef C\n#endif\n'\\'' \"\\\n\" typedef int d; int main() { k<<<1, 1>>>(); }")
+	path := filepath.Join(f.TempDir(), "k.cu")
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(text, "include") && strings.ContainsAny(text, "/.") {
+			t.Skip("it could name any file")
+		}
+		if kept, bare := blank(text + "\n\n"); strings.Count(kept, "\n") != strings.Count(bare, "\n") {
+			t.Errorf("the lines of %q and %q do not match", kept, bare)
+		}
+		tree := FromText(path, text, Search{})
+		tree.NumericDefaults()
+		for _, kernel := range tree.Kernels {
+			tree.Outline(kernel)
+		}
+	})
+}
