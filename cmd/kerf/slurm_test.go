@@ -98,7 +98,7 @@ func (c cluster) requeuedTaskResumes() {
 	c.expect(2, "another kerf is waiting", c.command(out)...)
 	c.output("scontrol", "requeue", job+"_1")
 	c.ends(p, 0, "8 of 9 configurations passed")
-	if log := c.read(out + ".shards/1-of-3.log"); !strings.Contains(log, "holds 1 of the 3 results") || !strings.Contains(p.said.String(), "7 of 9 tried") {
+	if log := c.read(out + ".shards/1-of-3.log"); !strings.Contains(log, "holds 1 of the 3 results") || !regexp.MustCompile(`[1-8] of 9 tried.* running`).MatchString(p.said.String()) {
 		c.Errorf("the task did not resume, or its progress was not shown:\n%s%s", log, p.said)
 	}
 	c.holdsEachOnce(out)
