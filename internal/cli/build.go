@@ -155,7 +155,7 @@ func (c *console) build(ctx context.Context, f *buildFlags, path string) error {
 		built.Bytes, err = to.Finish(specText, spaceText)
 	}
 	if !f.json {
-		built.Write(report.Text{To: c.stdout, Verbose: f.verbose})
+		built.Write(c.text(false, f.verbose))
 	} else if err == nil || len(found) > 0 {
 		err = errors.Join(err, result.NewEncoder(c.stdout).Encode(built))
 	}

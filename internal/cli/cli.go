@@ -14,6 +14,7 @@ import (
 
 	"kerf/internal/blame"
 	"kerf/internal/compile"
+	"kerf/internal/report"
 	"kerf/internal/rig"
 
 	"github.com/spf13/cobra"
@@ -37,12 +38,17 @@ type console struct {
 	stdout, stderr io.Writer
 	errors         io.Writer // stderr, unless the caller cannot see that
 	terminal       bool      // of stderr
+	colour         bool      // of stdout
 	labs           *labs
 	// served is set in a server, and piped if that is QuickRunCUDA's.
 	served, piped bool
 }
 
 func (c *console) note(text string) { fmt.Fprintln(c.stderr, "note:", text) }
+
+func (c *console) text(all, verbose bool) report.Text {
+	return report.Text{To: c.stdout, All: all, Verbose: verbose, Colour: c.colour}
+}
 
 // Main is the whole program, in any of its processes. It returns the exit status.
 func Main() int {
@@ -51,8 +57,9 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills at once
-	terminal := term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
-	c := &console{stdout: os.Stdout, stderr: os.Stderr, errors: os.Stderr, terminal: terminal, labs: &labs{}}
+	isTerminal := func(file *os.File) bool { return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" }
+	c := &console{stdout: os.Stdout, stderr: os.Stderr, errors: os.Stderr, terminal: isTerminal(os.Stderr), labs: &labs{}}
+	c.colour = isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""
 	defer c.labs.close(c)
 	return execute(ctx, os.Args, c)
 }

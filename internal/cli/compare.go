@@ -12,7 +12,6 @@ import (
 
 	"kerf/internal/blame"
 	"kerf/internal/bundle"
-	"kerf/internal/report"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/tune"
@@ -49,7 +48,7 @@ func compareCommand(c *console) *cobra.Command {
 			}
 			if !f.json && len(found.Comparisons) > 0 {
 				fmt.Fprintf(c.stdout, "A: %s, B: %s, on %s\n", args[0], args[1], found.Device.Name)
-				report.Text{To: c.stdout, Verbose: f.verbose}.Comparisons(found.Comparisons)
+				c.text(false, f.verbose).Comparisons(found.Comparisons)
 			}
 			if err := o.conclude(found, err); err != nil {
 				return err

@@ -7,7 +7,6 @@ import (
 
 	"kerf/internal/blame"
 	"kerf/internal/diagnose"
-	"kerf/internal/report"
 	"kerf/internal/tune"
 
 	"github.com/spf13/cobra"
@@ -57,7 +56,7 @@ func (c *console) diagnose(ctx context.Context, f *runFlags, args []string, line
 	o := &observer{console: c, json: f.json}
 	found, err := tune.Run(ctx, l.Lab, request, diagnose.Method(l.Lab), o)
 	if !f.json && len(found.Results) > 0 {
-		text := report.Text{To: c.stdout, All: lines, Verbose: f.verbose}
+		text := c.text(lines, f.verbose)
 		fmt.Fprintf(c.stdout, "%s on %s\n", request.Spec.Path, l.Device.Name)
 		for one := range slices.Chunk(found.Results, 1) {
 			if one[0] != found.Results[0] {

@@ -2,11 +2,12 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,48 +15,82 @@ import (
 	"kerf/internal/recording"
 	"kerf/internal/result"
 	"kerf/internal/textfile"
+	"kerf/internal/winners"
 
 	"github.com/spf13/cobra"
 )
 
-var exporters = map[string]func(io.Writer, *result.File) error{"t4": recording.WriteT4, "csv": recording.WriteCSV}
+var exportFormats = []string{"header", "json", "t4", "csv"}
+
+type exportFlags struct{ format, out, spec, namespace string }
 
 func exportCommand(c *console) *cobra.Command {
-	var format, out string
-	formats := strings.Join(slices.Sorted(maps.Keys(exporters)), " or ")
+	var f exportFlags
+	const formats = "header, json, t4 or csv"
 	command := &cobra.Command{
-		Use:     "export FILE --format FORMAT",
-		Short:   "Write results in a format that other tools open",
-		Long:    "Write results in a format that other tools open. FILE is a result file, or any recording that tune --replay takes.",
-		Example: "  kerf export relu.jsonl --format t4 --out relu_T4.json\n  kerf export relu.jsonl --format csv",
+		Use:   "export FILE --format FORMAT",
+		Short: "Write a tuning's winners as C++ or JSON, or all its results for other tools",
+		Long: "Write a tuning's winners as a C++ header or as JSON, or all its results as T4 or CSV.\n" +
+			"FILE is a result file, or any recording that tune --replay takes.",
+		Example: "  kerf export relu.jsonl --format header --out relu_tuned.h\n  kerf export relu.jsonl --format t4 --out relu_T4.json\n  kerf export relu.jsonl --format csv",
 		Args: func(_ *cobra.Command, args []string) error {
-			if format = strings.ToLower(format); len(args) != 1 {
+			if f.format = strings.ToLower(f.format); len(args) != 1 {
 				return fmt.Errorf("kerf export takes one result file, and was given %d", len(args))
-			} else if exporters[format] == nil {
+			} else if !slices.Contains(exportFormats, f.format) {
 				return fmt.Errorf("kerf export needs --format %s", formats)
 			}
 			return nil
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := refuseSame(args[0], out); err != nil {
+			if err := errors.Join(refuseSame(args[0], f.out), refuseSame(f.spec, f.out)); err != nil {
 				return err
-			}
-			file, err := recording.Read(args[0])
-			if err != nil {
-				return err
-			} else if out == "" {
-				return exporters[format](c.stdout, file)
 			}
 			var text bytes.Buffer
-			if err := exporters[format](&text, file); err != nil {
+			if err := f.export(c, args[0], &text); err != nil {
 				return err
+			} else if f.out != "" {
+				return writeExport(f.out, text.Bytes())
 			}
-			return writeExport(out, text.Bytes())
+			_, err := text.WriteTo(c.stdout)
+			return err
 		},
 	}
-	command.Flags().StringVar(&format, "format", "", formats)
-	command.Flags().StringVar(&out, "out", "", "write to `FILE` rather than to stdout")
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.format, "format", "", formats)
+	flags.StringVar(&f.out, "out", "", "write to `FILE` rather than to stdout")
+	flags.StringVar(&f.spec, "spec", "", "the `SPEC` that gives the winners' launches (default: the one that FILE names)")
+	flags.StringVar(&f.namespace, "namespace", "", "the header's `NAME` (default: the spec's, with _tuned)")
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(exportFormats, cobra.ShellCompDirectiveNoFileComp))
 	return command
+}
+
+func (f *exportFlags) export(c *console, path string, to io.Writer) error {
+	file, err := recording.Read(path)
+	switch {
+	case err != nil:
+		return err
+	case f.format == "t4":
+		return recording.WriteT4(to, file)
+	case f.format == "csv":
+		return recording.WriteCSV(to, file)
+	}
+	specPath, err := specIn(f.spec)
+	if err != nil {
+		return err
+	}
+	table, err := winners.Read(file, path, specPath)
+	if err != nil {
+		return err
+	}
+	for _, note := range table.Notes {
+		c.note(note)
+	}
+	if f.format == "json" {
+		return table.WriteJSON(to)
+	}
+	name, _, _ := strings.Cut(filepath.Base(cmp.Or(specPath, file.Spec, path)), ".")
+	return table.WriteHeader(to, cmp.Or(f.namespace, name+"_tuned"))
 }
 
 func refuseSame(in, out string) error {

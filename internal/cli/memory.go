@@ -131,7 +131,7 @@ func (c *console) memory(ctx context.Context, f *memoryFlags, args []string) err
 	found, err := tune.Memory(ctx, l.Lab, request, trips, o)
 	o.progress.Clear()
 	found.Advice = report.Advice(found.Results)
-	f.Text = report.Text{To: c.stdout, Verbose: f.verbose}
+	f.Text = c.text(false, f.verbose)
 	switch {
 	case f.json || len(found.Results) == 0:
 	case f.csv:

@@ -215,7 +215,7 @@ func (c *console) runOnce(ctx context.Context, f *runFlags, args []string, reads
 	}
 	if !f.json && !asQuickRun && len(found.Results) > 0 {
 		fmt.Fprintf(c.stdout, "%s on %s\n", request.Spec.Path, l.Device.Name)
-		report.Text{To: c.stdout, Verbose: f.verbose}.Run(found.Results)
+		c.text(false, f.verbose).Run(found.Results)
 	}
 	return found.Results, o.conclude(found, err)
 }

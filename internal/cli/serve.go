@@ -87,7 +87,7 @@ func (r resident) Decline() string {
 }
 
 func (r resident) Run(ctx context.Context, call server.Call, stdout, stderr io.Writer) int {
-	return execute(ctx, call.Args, &console{stdout: stdout, stderr: stderr, errors: stderr, terminal: call.Terminal, labs: r.labs, served: true})
+	return execute(ctx, call.Args, &console{stdout: stdout, stderr: stderr, errors: stderr, terminal: call.Terminal, colour: call.Colour, labs: r.labs, served: true})
 }
 
 func (r resident) Rest() { r.labs.rest(r.console) }
@@ -101,7 +101,7 @@ func (c *console) forward(ctx context.Context, verbose bool) (served bool, err e
 	if c.served || err != nil || slices.ContainsFunc(c.args, ownsFile) {
 		return false, nil
 	}
-	status, err := server.Forward(ctx, server.Call{Args: c.args, Dir: dir, Env: os.Environ(), Terminal: c.terminal}, c.stdout, c.stderr)
+	status, err := server.Forward(ctx, server.Call{Args: c.args, Dir: dir, Env: os.Environ(), Terminal: c.terminal, Colour: c.colour}, c.stdout, c.stderr)
 	if declined, ok := errors.AsType[*server.Declined](err); ok && verbose {
 		c.note("not using the server: " + declined.Reason)
 	}

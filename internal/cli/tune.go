@@ -80,7 +80,7 @@ type sweepObserver struct {
 }
 
 func (c *console) sweepObserver(title string, json, all, verbose bool) *sweepObserver {
-	return &sweepObserver{observer{console: c, json: json}, title, report.Text{To: c.stdout, All: all, Verbose: verbose}}
+	return &sweepObserver{observer{console: c, json: json}, title, c.text(all, verbose)}
 }
 
 func (o *sweepObserver) Planned(problems, trials, done int) {

@@ -24,11 +24,11 @@ type Expr struct {
 	names  []string
 }
 
-// node is one part of an expression. Beside eval it has its shape, for Quick and
-// Cxx: an operator or function with its operands, a name, or a constant.
+// node is one part of an expression. Beside eval it has its shape, for Quick,
+// Cxx and Host: an operator or function with its operands, a name, or a constant.
 type node struct {
 	eval  func(*frame) (Value, error)
-	op    string // "" where neither of those has a use for the shape
+	op    string // "" where none of those has a use for the shape
 	args  []node
 	value Value // of a constant, or a name's text
 }
@@ -37,6 +37,7 @@ type node struct {
 const (
 	opConstant = "constant"
 	opName     = "name"
+	opList     = "[]"
 	opSign     = "sign" // followed by + - or ~
 )
 

@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// opList is the shape of a list that is written out.
-const opList = "list"
-
 // HostHelpers defines what Host's C++ calls.
 const HostHelpers = `constexpr long long floor_div(long long a, long long b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }
 constexpr long long ceil_div(long long a, long long b) { return -floor_div(-a, b); }

@@ -277,7 +277,7 @@ func (p *parser) items(closing string) (items []node, comma, generator bool) {
 }
 
 func list(items []node) node {
-	return node{eval: func(f *frame) (Value, error) { return evalAll(f, items) }}
+	return node{op: opList, args: items, eval: func(f *frame) (Value, error) { return evalAll(f, items) }}
 }
 
 func (p *parser) call(function string) node {

@@ -3,6 +3,7 @@ package recording
 import (
 	"encoding/csv"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -40,8 +41,25 @@ func WriteCSV(to io.Writer, f *result.File) error {
 		}
 		rows = append(rows, append(row, cellsOf(r)...))
 	}
+	return WriteRows(to, rows)
+}
+
+// WriteRows writes CSV in which text stays text: a cell that a spreadsheet would take for a formula gets a ' in front.
+func WriteRows(to io.Writer, rows [][]string) error {
+	for _, row := range rows {
+		for i, cell := range row {
+			if formula.MatchString(cell) && !number.MatchString(cell) {
+				row[i] = "'" + cell
+			}
+		}
+	}
 	return csv.NewWriter(to).WriteAll(rows)
 }
+
+var (
+	formula = regexp.MustCompile(`^[\t\r]|^\s*[-+=@]`)
+	number  = regexp.MustCompile(`^-[\d.]+(e[-+]?\d+)?$`)
+)
 
 func cellsOf(r *result.Result) []string {
 	cells := []string{string(r.Status)}

@@ -33,13 +33,18 @@ func (t Text) Comparisons(all []*result.Comparison) {
 		{heading: "B" + unit, cell: func(c *result.Comparison) string { return sideCell(c.B) }},
 		{heading: "B/A", cell: ofRatio(func(r *result.Ratio) string { return fmt.Sprintf("%.3f", r.Median) })},
 		{heading: "interval", cell: ofRatio(func(r *result.Ratio) string { return fmt.Sprintf("%.3f to %.3f", r.Low, r.High) })},
-		{"B is", true, func(c *result.Comparison) string { return string(c.Verdict) }},
+		{"B is", true, func(c *result.Comparison) string {
+			if tint, coloured := map[result.Verdict]colour{result.Faster: green, result.Slower: red}[c.Verdict]; coloured {
+				return t.paint(tint, string(c.Verdict))
+			}
+			return string(c.Verdict)
+		}},
 		{"where they differ", true, changes},
 	}), all)
 	var said []string
 	for _, c := range all {
 		for _, r := range []*result.Result{c.A, c.B} {
-			if line := fmt.Sprintf("%s is %s: %s", strings.ToUpper(r.Side), r.Status, hang(t.Cause(r), "  ")); !r.Status.Passed() && !slices.Contains(said, line) {
+			if line := fmt.Sprintf("%s is %s: %s", strings.ToUpper(r.Side), t.paint(red, string(r.Status)), hang(t.Cause(r), "  ")); !r.Status.Passed() && !slices.Contains(said, line) {
 				said = append(said, line)
 				fmt.Fprintln(t.To, line)
 			}

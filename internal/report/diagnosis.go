@@ -36,7 +36,7 @@ func (t Text) Diagnosis(r *result.Result) {
 			fmt.Fprintf(t.To, "  cleared: %s at %s%s\n    %s\n", f.Kind, place(f.Place), worth(f), f.Message)
 		}
 		if len(findings) == 0 && l.Counts != nil {
-			fmt.Fprintf(t.To, "  no findings%s\n", nearness(l, ": "))
+			fmt.Fprintf(t.To, "  %s%s\n", t.paint(green, "no findings"), nearness(l, ": "))
 		} else if l.Ceiling != "" {
 			fmt.Fprintf(t.To, "  %s\n", nearness(l, ""))
 		}
@@ -60,7 +60,7 @@ func (t Text) Ceilings(results []*result.Result) {
 }
 
 func (t Text) finding(f result.Finding) {
-	fmt.Fprintf(t.To, "  %s: %s%s\n", place(f.Place), f.Kind, worth(f))
+	fmt.Fprintf(t.To, "  %s: %s%s\n", place(f.Place), t.paint(yellow, string(f.Kind)), worth(f))
 	if f.Code != "" {
 		fmt.Fprintf(t.To, "    | %s\n", f.Code)
 	}

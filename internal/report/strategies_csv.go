@@ -1,11 +1,11 @@
 package report
 
 import (
-	"encoding/csv"
 	"fmt"
 	"slices"
 	"strconv"
 
+	"kerf/internal/recording"
 	"kerf/internal/result"
 )
 
@@ -48,7 +48,7 @@ func (s Strategies) CSV(results []*result.Result) error {
 			records[i+1] = append(records[i+1], c.cell(r))
 		}
 	}
-	if err := csv.NewWriter(s.To).WriteAll(records); err != nil {
+	if err := recording.WriteRows(s.To, records); err != nil {
 		return fmt.Errorf("writing the CSV: %w", err)
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // column is a heading and how to fill the cells under it. It is left out if all are empty.
@@ -20,19 +19,20 @@ func writeTable[Row any](w io.Writer, indent string, columns []column[Row], rows
 	lines := make([]string, len(rows)+1)
 	for _, c := range columns {
 		cells := []string{c.heading}
-		width := utf8.RuneCountInString(c.heading)
+		widest := width(c.heading)
 		for _, row := range rows {
 			cells = append(cells, c.cell(row))
-			width = max(width, utf8.RuneCountInString(cells[len(cells)-1]))
+			widest = max(widest, width(cells[len(cells)-1]))
 		}
 		if !slices.ContainsFunc(cells[1:], func(cell string) bool { return cell != "" }) {
 			continue
 		}
-		if c.left {
-			width = -width
-		}
 		for i, cell := range cells {
-			lines[i] += fmt.Sprintf("%*s  ", width, cell)
+			if padding := strings.Repeat(" ", widest-width(cell)); c.left {
+				lines[i] += cell + padding + "  "
+			} else {
+				lines[i] += padding + cell + "  "
+			}
 		}
 	}
 	for _, line := range lines {

@@ -21,6 +21,7 @@ type Text struct {
 	To io.Writer
 	// All shows every row, and Verbose the compiler's whole log.
 	All, Verbose bool
+	Colour       bool
 }
 
 // Run shows one result for each problem.
@@ -46,7 +47,7 @@ func (t Text) Run(results []*result.Result) {
 		if len(results) > 1 && r.Status != result.CompileError {
 			fmt.Fprintf(t.To, "%s: ", r.Problem)
 		}
-		fmt.Fprintf(t.To, "%s: %s\n", r.Status, hang(t.Cause(r), "  "))
+		fmt.Fprintf(t.To, "%s: %s\n", t.paint(red, string(r.Status)), hang(t.Cause(r), "  "))
 	}
 }
 
@@ -93,7 +94,7 @@ func (t Text) ranking(ranked []*result.Result) {
 	standing := resultColumn{left: true, cell: func(r *result.Result) string {
 		switch {
 		case r == ranked[0]:
-			return "best"
+			return t.paint(green, "best")
 		case result.Tied(ranked[0], r):
 			return "tie"
 		case ranked[0].Time.Median == 0:
@@ -131,7 +132,7 @@ func (t Text) failures(results []*result.Result) {
 		if len(alike) > 1 {
 			who += " and " + human.Count(len(alike)-1) + " more"
 		}
-		fmt.Fprintf(t.To, "  %s: %s\n    %s\n", r.Status, who, hang(t.Cause(r), "    "))
+		fmt.Fprintf(t.To, "  %s: %s\n    %s\n", t.paint(red, string(r.Status)), who, hang(t.Cause(r), "    "))
 	}
 	if hidden > 0 {
 		fmt.Fprintf(t.To, "  … and %s more that failed (--all shows them)\n", human.Count(hidden))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"os"
 	"slices"
 
 	"kerf/internal/blame"
@@ -70,11 +69,14 @@ func (f *File) Put(r *Result) (replaced bool) {
 	return false
 }
 
+// maxBytes holds the most results that a tuning can have.
+const maxBytes = 4 << 30
+
 // Read loads a file written by --out, or the saved output of --json.
 func Read(path string) (*File, error) {
-	data, err := os.ReadFile(path)
+	data, err := textfile.ReadBytes(path, maxBytes)
 	if err != nil {
-		return nil, blame.Input.Errorf("%v", textfile.Describe(path, err))
+		return nil, blame.Input.Errorf("%v", err)
 	}
 	return Parse(path, data)
 }

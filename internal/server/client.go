@@ -48,6 +48,7 @@ func Forward(ctx context.Context, call Call, stdout, stderr io.Writer) (status i
 	frames = appendFrame(frames, frameEnv, joinList(call.Env))
 	frames = appendFrame(frames, frameDir, call.Dir)
 	// If this fails the server has declined already, or has just left.
+	frames = appendFrame(frames, frameColour, strconv.FormatBool(call.Colour))
 	_, _ = connection.Write(appendFrame(frames, frameTerminal, strconv.FormatBool(call.Terminal)))
 	// Half a disconnect cancels the command, and still lets it say so.
 	defer context.AfterFunc(ctx, func() { _ = connection.CloseWrite() })()

@@ -16,6 +16,7 @@ type Call struct {
 	Dir      string
 	Env      []string
 	Terminal bool // standard error is one
+	Colour   bool // for standard output
 }
 
 // A frame is a kind, the length of what follows, and that. Both ends are the
@@ -28,6 +29,7 @@ const (
 	frameArgs
 	frameEnv
 	frameDir
+	frameColour
 	frameTerminal // the last of a Call
 
 	frameAccept

@@ -179,6 +179,8 @@ func readCall(from *bufio.Reader) (call Call, err error) {
 			call.Env = splitList(data)
 		case frameDir:
 			call.Dir = data
+		case frameColour:
+			call.Colour = data == "true"
 		case frameTerminal:
 			call.Terminal = data == "true"
 		}

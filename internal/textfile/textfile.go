@@ -20,23 +20,39 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Read returns a file's text, normalized.
 func Read(path string) (string, error) {
-	file, err := os.Open(path)
+	data, err := ReadBytes(path, MaxBytes)
 	if err != nil {
-		return "", Describe(path, err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
-	if err != nil {
-		return "", Describe(path, err)
-	}
-	if len(data) > MaxBytes {
-		return "", fmt.Errorf("%s is larger than %d MiB", path, MaxBytes>>20)
+		return "", err
 	}
 	text := Normalize(data)
 	if strings.ContainsRune(text, 0) {
 		return "", fmt.Errorf("%s is not text: it holds NUL bytes (save it as UTF-8)", path)
 	}
 	return text, nil
+}
+
+// ReadBytes returns a file of any kind, unless it is over the limit.
+func ReadBytes(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, Describe(path, err)
+	}
+	defer file.Close()
+	var data bytes.Buffer
+	size := int64(0)
+	if info, err := file.Stat(); err == nil {
+		size = info.Size()
+	}
+	if size <= limit {
+		data.Grow(int(size) + bytes.MinRead)
+		if size, err = data.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
+			return nil, Describe(path, err)
+		}
+	}
+	if size > limit {
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
+	}
+	return data.Bytes(), nil
 }
 
 // Normalize drops a byte-order mark, gives Unix line ends, and decodes UTF-16. Other bytes are left as they are.
