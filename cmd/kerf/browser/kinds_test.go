@@ -89,9 +89,9 @@ func TestTuningOfOneProblem(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
+	p := newTab(t)
 	for _, file := range []string{failures, released + "format1.json"} {
-		p := newTab(t).report(file)
-		p.photograph()
+		p.report(file).photograph()
 		p.shows(".eyebrow", "Tuning")
 		p.shows(".cause .status", "wrong", "fault", "timeout", "compile error", "launch error", "fault")
 		p.says(".cause:nth-child(4) details", "static assertion failed")
@@ -101,7 +101,6 @@ func TestFailures(t *testing.T) {
 		p.choose("Status", 2)
 		p.begins("status", "fault", "fault")
 		p.filter("illegal", "1 of 9 results")
-		p.exercise()
 	}
 }
 

@@ -79,6 +79,7 @@ func TestOddResults(t *testing.T) {
 	took := func(median float64, rest string) string {
 		return fmt.Sprintf(`"status":"ok","time_us":{"median":%g,"low":%[1]g,"high":%[1]g,"samples":1}%s`, median, rest)
 	}
+	half, float := took(1, `,"gflops":40,"flops_share":0.05`), took(1, `,"gflops":40,"flops_share":0.8`)
 	wrong := func(message string) string { return `"status":"wrong","message":"` + message + `"` }
 	for _, c := range []struct {
 		name, lines, selector string
@@ -93,8 +94,8 @@ func TestOddResults(t *testing.T) {
 			"#throughput .legend li", []string{"T=half", "T=float"}},
 		{"a size of zero", line(`"n":0`, "", took(1, "")) + line(`"n":5`, "", took(2, "")), "#throughput .dots", []string{""}},
 		{"rates with no share", line(`"n":1`, "", took(1, `,"gbps":900,"gflops":900`)) + line(`"n":2`, "", took(2, `,"gbps":120,"l2":"partly"`)), ".ceiling", nil},
-		{"a peak that is not f32's", line(`"n":1`, "", took(1, `,"gflops":40,"flops_share":0.05`)) + line(`"n":2`, "", took(2, `,"gflops":80,"flops_share":0.1`)),
-			".ceiling text", []string{"bf16 or f16 peak, 800.0 GFLOP/s"}},
+		{"a peak for each kind of arithmetic", line(`"n":1,"T":"half"`, "", half) + line(`"n":1,"T":"float"`, "", float) + line(`"n":2,"T":"half"`, "", half) + line(`"n":2,"T":"float"`, "", float),
+			".ceiling text", []string{"bf16 or f16 peak, 800.0 GFLOP/s", "f32 peak, 50.00 GFLOP/s"}},
 		{"no arithmetic", line("", "", took(9, `,"launches":[{"kernel":"k","time_us":{"median":9},"gbps":20,"bound":"memory"}],"ceilings":{"dram_gbps":90,"l2_gbps":200,"gflops":{"f32":40}}`)),
 			"#roofline :is(.mover, .dots)", []string{"k 20.00 GB/s"}},
 		{"a comparison", line("", "", took(1, `,"side":"A"`)) + line("", "", took(2, `,"side":"B"`)), ".eyebrow, .standing", []string{"Comparison"}},

@@ -4,7 +4,7 @@
 // (a line that spans the chart if it has one point). It may have a class, tip(point) for lines of text,
 // and a label: at its end unless labelAt is 'start', and above it unless below is set.
 
-const PLOT = {left: 52, right: 14, top: 26, bottom: 42};
+const PLOT = {left: 56, right: 14, top: 26, bottom: 42};
 
 function chart({label, x, y, height = 320, layers, choose}) {
   const fits = (value, options) => Number.isFinite(value) && (!options.log || value > 0);

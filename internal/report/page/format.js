@@ -19,9 +19,9 @@ function bytes(n) {
   return `${+size.toFixed(1)} ${unit}`;
 }
 
-// brief is for an axis: 64Ki where that is exact, and otherwise 20k.
+// brief is for an axis: 64Ki where that is exact, and otherwise 20M.
 function brief(x) {
-  if (x < 10000 || x < 1e5 && x % 1000 === 0) return rough(x, 4);
+  if (x < 10000 || x < 1e6 && x % 1000 === 0) return rough(x, 4);
   const [size, unit] = Number.isInteger(Math.log2(x)) ? scaled(x, 1024, ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi']) : scaled(x, 1000, ['', 'k', 'M', 'G', 'T', 'P']);
   return rough(size, 3) + unit;
 }

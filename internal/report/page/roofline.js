@@ -19,11 +19,11 @@ function rooflinePanel(diagnosis, all, describe) {
   // With no arithmetic a launch has no point on these axes, but it has a bandwidth, which is a diagonal.
   const movers = d => timed(d).filter(l => !l.gflops).map(launch => ({type: 'line', class: 'mover ' + (d === diagnosis ? 'accent' : 'faint'),
     points: diagonal(launch.gbps, top / ceilings.dram_gbps).map(p => ({...p, launch, row: d.row})), tip,
-    label: d === diagnosis && `${name(launch)} ${figure(launch.gbps)} GB/s`, below: true}));
+    label: d === diagnosis && `${name(launch)} ${figure(launch.gbps)} GB/s`, labelAt: 'start', below: true}));
   return panel('roofline', 'Roofline', 'The ceilings are what kerf measured on this card. Under a slope memory is the limit, and under a flat roof arithmetic.', null,
     chart({label: 'Roofline', height: 360, x: {title: 'FLOP per byte', log: true, margin: 0.005}, y: {title: 'GFLOP/s', log: true, margin: 0.1}, layers: [
       ...slopes.map(([name, gbps]) => ({type: 'line', class: 'roof' + (name === 'L2' ? ' cache' : ''), points: diagonal(gbps, top / gbps),
-        label: `${name} ${figure(gbps)} GB/s`, labelAt: name === 'L2' ? 'end' : 'start', below: name !== 'L2'})),
+        label: `${name} ${figure(gbps)} GB/s`, below: name !== 'L2'})),
       ...roofs.map(([name, gflops]) => ({type: 'line', class: 'roof', label: `${name} ${figure(gflops)} GFLOP/s`,
         points: [{x: Math.max(left, gflops / slopes[0][1]), y: gflops}, {x: right, y: gflops}]})),
       ...all.flatMap(movers),

@@ -11,7 +11,7 @@ const tight = text => text.replace(/\s*(!=|[<>=]=?)\s*/g, '$1');
 class Table {
   constructor(columns) {
     this.columns = columns;
-    this.keyed = new Map(columns.map(c => [c.key, c]));
+    this.keyed = new Map(columns.filter(c => c.key).map(c => [c.key, c]));
     this.rows = range(0, this.keyed.get('status').data.length);
     for (const c of columns) {
       c.numeric = c.labels?.every(label => NUMBER.test(label)) ?? true;

@@ -45,17 +45,7 @@ function sizeChart(table, problems, measure, choose) {
   const best = problems.map((p, i) => ({...spot(p, sizes[i], p.winner), series: series[i]})).sort((a, b) => a.x - b.x);
   const others = problems.flatMap((p, i) => rowsOf(p).filter(row => table.value('rank', row) > 1).map(row => spot(p, sizes[i], row)));
   const tip = p => rowTip(table, p.row, p.problem), cached = p => measure.key === 'gbps' && table.value('l2', p.row) != null;
-
-  // A ceiling spans only neighbouring sizes whose winners all give a share of it.
-  const ceilings = [];
-  let previous;
-  for (const p of best) {
-    const peak = p.problem.peaks?.[measure.key];
-    if (peak && peak.value !== previous?.value) ceilings.push({type: 'rule', class: 'ceiling', points: [], label: peakLabel(peak, measure)});
-    if (peak && ceilings.at(-1).points.at(-1)?.x !== p.x) ceilings.at(-1).points.push({x: p.x, y: peak.value});
-    previous = peak;
-  }
-  const labels = new Set(ceilings.map(c => c.label));
+  const ceilings = ceilingsOver(best, measure), labels = new Set(ceilings.map(c => c.label));
 
   const colour = i => names.length > 1 ? 'series' + i % 8 : 'accent';
   const curves = names.flatMap((name, i) => {
@@ -71,6 +61,23 @@ function sizeChart(table, problems, measure, choose) {
       best.some(cached) && ['accent hollow', "served by L2, so DRAM's peak does not apply"],
       others.length > 0 && ['faint', 'other configurations'], ...[...labels].map(label => ['ceiling dashes', label])),
   ];
+}
+
+// ceilingsOver gives a rule for each run of sizes at which every winner has a share of a peak.
+function ceilingsOver(winners, measure) {
+  const rules = [];
+  let running = new Map();
+  for (const [x, here] of Map.groupBy(winners, p => p.x)) {
+    const peaks = here.map(p => p.problem.peaks?.[measure.key]), earlier = running;
+    running = new Map();
+    for (const peak of peaks.every(Boolean) ? peaks : []) {
+      if (running.has(peak.value)) continue;
+      const rule = earlier.get(peak.value) ?? {type: 'rule', class: 'ceiling', points: [], label: peakLabel(peak, measure)};
+      if (rule.points.push({x, y: peak.value}) === 1) rules.push(rule);
+      running.set(peak.value, rule);
+    }
+  }
+  return rules;
 }
 
 function rankingChart(table, problem, ranked, measure) {

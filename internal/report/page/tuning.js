@@ -59,7 +59,7 @@ function tuningTiles(section, table, won, measure) {
   const several = section.problems.length > 1, searched = section.problems.length < table.rows.length;
   const at = problem => several && problem.label && h('div', 'at ' + problem.label);
   const tried = passedTile(section, table, searched ? 'Trials' : 'Results');
-  const problems = several && searched && ['Problems', count(section.problems.length), '', won.length > 0 && `${count(won.length)} with a winner`];
+  const problems = several && searched && ['Problems', count(section.problems.length), '', won.length > 0 && (won.length < section.problems.length ? `${count(won.length)} with a winner` : 'each has a winner')];
   if (!won.length) return tiles(problems, tried);
 
   // A rate with a share outranks one that the cache flatters.
