@@ -13,7 +13,7 @@ import (
 	"kerf/internal/result"
 )
 
-const markup = `</script></title><!--<script>console.log(1)</script><img src=x onerror="console.log(2)">'&amp;{{data}}`
+const markup = `</script ></script></title><!--<script>console.log(1)</script><img src=x onerror="console.log(2)">'&amp;{{data}}`
 
 // poisoned puts markup, and the name of its field, into every free string of a file.
 func poisoned(t *testing.T, path string) string {
