@@ -31,7 +31,6 @@ type section struct {
 
 	Problems []problem    `json:"problems"`
 	Columns  []pageColumn `json:"columns"`
-	Causes   []cause      `json:"causes,omitempty"`
 
 	Diagnosed *diagnosed `json:"diagnosed,omitempty"`
 	Moved     *moved     `json:"moved,omitempty"`
@@ -60,12 +59,6 @@ type peak struct {
 	Value float64 `json:"value"`
 }
 
-// cause is the failures whose messages differ only in their numbers.
-type cause struct {
-	Row   int `json:"row"` // the first
-	Count int `json:"count"`
-}
-
 // entry is a row of the section.
 type entry struct {
 	*result.Result
@@ -83,7 +76,7 @@ func newSection(in Input) (*section, error) {
 	for _, results := range result.ByProblem(in.Results) {
 		rows = s.addProblem(rows, results, in.Device)
 	}
-	s.sortOutCauses(rows)
+	numberCauses(rows)
 	s.Columns = pageColumns(rows)
 	switch s.Kind {
 	case "diagnose":
@@ -219,7 +212,8 @@ func peaks(r result.Rates, card device.Info) map[string]peak {
 // numbers matches figures, but not the digits that end a name.
 var numbers = regexp.MustCompile(`-?\b(0x[0-9a-fA-F]+|\d[\d,.]*(e[-+]?\d+)?)`)
 
-func (s *section) sortOutCauses(rows []entry) {
+// numberCauses gives one number to the failures whose messages differ only in their figures.
+func numberCauses(rows []entry) {
 	index := map[string]int{}
 	for i, r := range rows {
 		if r.Status.Passed() {
@@ -227,10 +221,8 @@ func (s *section) sortOutCauses(rows []entry) {
 		}
 		key := string(r.Status) + numbers.ReplaceAllString(r.Message, "0")
 		if index[key] == 0 {
-			s.Causes = append(s.Causes, cause{Row: i})
-			index[key] = len(s.Causes)
+			index[key] = len(index) + 1
 		}
 		rows[i].cause = index[key]
-		s.Causes[index[key]-1].Count++
 	}
 }

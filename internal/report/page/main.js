@@ -21,7 +21,7 @@ function sectionPage(section) {
     (section.caveats || section.notes) && h('ul.notes',
       section.caveats?.map(caveat => h('li', badge(caveat), caveat.meaning)),
       section.notes?.map(note => h('li', h('span.caveat.plain', 'note'), note))),
-    view(section, table, results.filter), failuresPanel(section, table, results.filter), results.element);
+    view(section, table, results.filter), failuresPanel(table, results.filter), results.element);
 }
 
 function overviewPage() {

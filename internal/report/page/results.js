@@ -28,7 +28,8 @@ function resultsPanel(section, table) {
   refresh();
 
   const constant = table.point(0, table.withRole('problem', 'param').filter(c => !columns.includes(c)));
-  const element = panel('results', 'All results', [tally, constant && [', each with ', h('code', constant)], '. Choose a heading to sort, or a row to see all of it.'], [input, status], grid.element, none, detail);
+  const caption = [tally, constant && [', each with ', h('code', constant)], '. Choose a heading to sort, or a row to see all of it.'];
+  const element = panel('results', 'All results', caption, [input, status], grid.element, none, detail);
   return {element, filter(text) {
     input.value = text;
     if (status) status.selectedIndex = 0;
@@ -65,28 +66,27 @@ function pins(table, row) {
   return flags.length > 0 && h('div.pins', code, button);
 }
 
-function failuresPanel(section, table, filter) {
-  if (!section.causes) return null;
-  const causes = section.causes.map((cause, i) => ({...cause, number: i + 1, rows: []}));
-  for (const row of table.rows) causes[table.value('cause', row) - 1]?.rows.push(row);
-  const failed = causes.reduce((sum, cause) => sum + cause.count, 0);
+function failuresPanel(table, filter) {
+  const causeOf = row => table.value('cause', row), failed = table.rows.filter(causeOf);
+  if (!failed.length) return null;
+  const causes = [...Map.groupBy(failed, causeOf).values()].sort((a, b) => b.length - a.length);
   const telling = [...table.varying(table.rows, 'problem', 'param'), ...table.pick('side', 'strategy')];
 
-  const draw = ({row, rows, number}) => {
-    const shared = telling.map(c => commonValues(c, rows)).filter(Boolean).join(' ');
+  const draw = rows => {
+    const [row] = rows, shared = telling.map(c => commonValues(c, rows)).filter(Boolean).join(' ');
     const alike = rows.every(other => table.value('message', other) === table.value('message', row));
     const log = table.text('log', row);
     return h('div.cause', {'data-status': table.text('status', row)},
-      h('div.amount', h('b', count(rows.length)), bar(rows.length / failed)),
+      h('div.amount', h('b', count(rows.length)), bar(rows.length / failed.length)),
       h('div',
         h('p', statusBadge(table.text('status', row)),
           shared && h('span.quiet', rows.length > 1 ? 'all have ' : '', h('code', shared)),
-          h('button.link', {type: 'button', onclick: () => filter('cause=' + number)}, 'Show in the table')),
+          h('button.link', {type: 'button', onclick: () => filter('cause=' + causeOf(row))}, 'Show in the table')),
         h('pre', table.text('message', row) || 'no message', !alike && h('span.quiet', '\n… and the same with other numbers')),
         log && h('details', h('summary', "The compiler's log"), h('pre', {tabindex: 0}, log))));
   };
-  return panel('failures', 'Failures by cause', `${count(failed)} of ${plural(table.rows.length, 'result')} did not pass, for ${plural(causes.length, 'cause')}.`,
-    null, fewFirst(h('div.causes'), causes.sort((a, b) => b.count - a.count), 8, draw));
+  return panel('failures', 'Failures by cause', `${count(failed.length)} of ${plural(table.rows.length, 'result')} did not pass, for ${plural(causes.length, 'cause')}.`,
+    null, fewFirst(h('div.causes'), causes, 8, draw));
 }
 
 // commonValues names the value that all the rows have, or the few, if there are rows enough for that to be no accident.

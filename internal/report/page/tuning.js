@@ -59,17 +59,18 @@ function tuningTiles(section, table, won, measure) {
   const several = section.problems.length > 1, searched = section.problems.length < table.rows.length;
   const at = problem => several && problem.label && h('div', 'at ' + problem.label);
   const tried = passedTile(section, table, searched ? 'Trials' : 'Results');
-  const problems = several && searched && ['Problems', count(section.problems.length), '', won.length > 0 && (won.length < section.problems.length ? `${count(won.length)} with a winner` : 'each has a winner')];
+  const decided = won.length < section.problems.length ? `${count(won.length)} with a winner` : 'each has a winner';
+  const problems = several && searched && ['Problems', count(section.problems.length), '', won.length > 0 && decided];
   if (!won.length) return tiles(problems, tried);
 
   // A rate with a share outranks one that the cache flatters.
   const top = most(won, p => table.value(measure.share, p.winner) ?? -1 / table.value(measure.key, p.winner)), row = top.winner;
   const gains = won.filter(p => p.passed > 2).map(problem => ({problem, gain: gain(table, problem)})).filter(g => g.gain);
   const widest = most(gains, g => g.gain), spread = table.text('spread', row);
+  const rate = several && table.value(measure.share, row) ? 'Nearest the peak' : 'Throughput';
   return tiles(
     !several && [searched ? 'Best time' : 'Time', table.text('time', row), 'µs', spread && `±${spread} over ${plural(table.value('samples', row), 'sample')}`],
-    measure !== TIME && table.value(measure.key, row) && [several && table.value(measure.share, row) ? 'Nearest the peak' : 'Throughput', table.text(measure.key, row), measure.unit,
-      [standingOf(table, row, measure, top), at(top)]],
+    measure !== TIME && table.value(measure.key, row) && [rate, table.text(measure.key, row), measure.unit, [standingOf(table, row, measure, top), at(top)]],
     widest && [several ? 'Largest gain' : 'Gain', times(widest.gain), '', ['over the median configuration', at(widest.problem)]],
     problems, tried);
 }
