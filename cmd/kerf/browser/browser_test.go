@@ -36,7 +36,8 @@ func TestMain(m *testing.M) {
 }
 
 func (m withBrowser) Run() int {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	// The shell alone takes a third less time than the whole browser.
+	for _, name := range []string{"chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"} {
 		path, err := exec.LookPath(name)
 		if err != nil {
 			continue
