@@ -10,7 +10,7 @@ import (
 	"kerf/internal/kerftest"
 )
 
-// TestDocs runs the manual's shell examples, and its spec.
+// TestDocs runs the manual's shell examples, and its spec. A block that has a name is saved under it.
 func TestDocs(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
@@ -24,8 +24,11 @@ func TestDocs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, block := range regexp.MustCompile("(?s)```(sh|toml)\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
-			if block[1] == "toml" {
+		for _, block := range regexp.MustCompile("(?s)```(sh|toml|\\w+ [\\w.]+)\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+			if _, name, named := strings.Cut(block[1], " "); named {
+				d.write(name, block[2])
+				continue
+			} else if block[1] == "toml" {
 				d.write("examples/relu/manual.toml", block[2])
 				d.expect(0, " ok ", "run", "examples/relu/manual.toml", "--set", "n=4096")
 				continue
@@ -39,7 +42,24 @@ func TestDocs(t *testing.T) {
 			}
 		}
 	}
-	if ran < 6 {
+	if ran < 30 {
 		t.Errorf("only %d examples were found", ran)
+	}
+}
+
+func TestLinks(t *testing.T) {
+	pages, _ := filepath.Glob("../../docs/*.md")
+	for _, page := range append(pages, "../../README.md") {
+		text, _ := os.ReadFile(page)
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(string(text), -1) {
+			target, err := text, error(nil)
+			if link[1] != "" {
+				target, err = os.ReadFile(filepath.Join(filepath.Dir(page), link[1]))
+			}
+			anchors := strings.ReplaceAll(regexp.MustCompile(`[^\w\n# -]`).ReplaceAllString(strings.ToLower(string(target)), ""), " ", "-")
+			if err != nil || link[2] != "" && !strings.Contains(anchors, "#-"+link[2]+"\n") {
+				t.Errorf("%s links to %s#%s, which is not there", page, link[1], link[2])
+			}
+		}
 	}
 }
