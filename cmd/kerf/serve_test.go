@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -82,6 +83,31 @@ extern "C" __global__ void kernel(unsigned* A, int* B, int* C) {
 		t.Errorf("%v: %s", server.ProcessState, server.said)
 	}
 	d.expect(0, "no server is running", "serve", "--stop")
+}
+
+func TestServerReplacesWorkersThatDiedIdle(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	server := d.serve()
+	greet := func(word string) {
+		d.write("k.cu", `extern "C" __global__ void kernel(int* A, int* B, int* C) { printf("`+word+`"); } // `+fmt.Sprint(time.Now())) // which no cache holds
+		d.served(0, word, small("k.cu")...)
+	}
+	greet("before")
+	workers := procfs.Workers(server.Process.Pid, "")
+	if len(workers) < 2 {
+		t.Fatalf("it has %d workers", len(workers))
+	}
+	for _, pid := range workers {
+		syscall.Kill(pid, syscall.SIGKILL)
+	}
+	// Its last thread is the one to close a worker's pipes.
+	lingers := func(pid int) bool {
+		threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+		return procfs.Alive(pid) || len(threads) > 1
+	}
+	eventually(t, "the workers are gone", func() bool { return !slices.ContainsFunc(workers, lingers) })
+	greet("after")
 }
 
 func TestServerIsBypassed(t *testing.T) {

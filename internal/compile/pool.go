@@ -78,7 +78,11 @@ func (p *Pool) call(ctx context.Context, timeout time.Duration, r *request) (*ou
 			}
 		})
 	}
-	return p.use(ctx, timeout, m, r, "")
+	out, err := p.use(ctx, timeout, m, r, "")
+	if worker.DiedIdle(err) && m.served > 0 {
+		return p.call(ctx, timeout, r)
+	}
+	return out, err
 }
 
 // use asks a member, and then leaves it idle.

@@ -94,6 +94,14 @@ func (r *Rig) Close() {
 // Try runs one trial. timeout limits its preparation and its run, each. The
 // Outcome has a Status, or else a Refusal.
 func (r *Rig) Try(ctx context.Context, job trial.Job, timeout time.Duration) (*trial.Outcome, error) {
+	outcome, err := r.try(ctx, job, timeout)
+	if worker.DiedIdle(err) {
+		return r.try(ctx, job, timeout)
+	}
+	return outcome, err
+}
+
+func (r *Rig) try(ctx context.Context, job trial.Job, timeout time.Duration) (*trial.Outcome, error) {
 	if err := r.Ready(ctx); err != nil {
 		return nil, err
 	}
@@ -162,6 +170,8 @@ func (r *Rig) await(ctx context.Context, timeout time.Duration, what string, sen
 	switch {
 	case errors.Is(err, worker.ErrTimeout):
 		return &trial.Outcome{Status: result.Timeout, Message: fmt.Sprintf("%s was still running after %v (--timeout allows more)", what, timeout)}, nil
+	case worker.DiedIdle(err):
+		return nil, err
 	case crashed && r.Info.Emulated():
 		return nil, blame.Environment.Errorf("the emulator failed: %v", crash)
 	case crashed:

@@ -24,9 +24,19 @@ const rolePrefix = "--worker="
 var ErrTimeout = errors.New("timed out")
 
 // Crash is the error of a worker that died by itself.
-type Crash struct{ How string }
+type Crash struct {
+	How string
+	// Idle is set if it was dead before it was asked, so that the request is not the cause.
+	Idle bool
+}
 
 func (c *Crash) Error() string { return "the worker process died: " + c.How }
+
+// DiedIdle reports whether err is the Crash of a worker that never got the request.
+func DiedIdle(err error) bool {
+	crash, crashed := errors.AsType[*Crash](err)
+	return crashed && crash.Idle
+}
 
 // Process is a running worker. After any error it is dead.
 type Process struct {
@@ -82,8 +92,10 @@ func (p *Process) Exchange(ctx context.Context, timeout time.Duration, reply any
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, ErrTimeout)
 	defer cancel()
 	disarm := context.AfterFunc(ctx, p.Kill)
+	idle := false
 	for i := 0; i < len(requests) && err == nil; i++ {
 		err = p.encoder.Encode(requests[i])
+		idle = i == 0 && errors.Is(err, syscall.EPIPE)
 	}
 	if err == nil {
 		err = p.decoder.Decode(reply)
@@ -99,7 +111,7 @@ func (p *Process) Exchange(ctx context.Context, timeout time.Duration, reply any
 	if said, _, _ := strings.Cut(strings.TrimSpace(p.stderr.String()), "\n"); said != "" {
 		how += ": " + said
 	}
-	return &Crash{how}
+	return &Crash{how, idle}
 }
 
 // Kill ends the worker and its children, and returns when it is gone.
