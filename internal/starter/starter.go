@@ -144,10 +144,13 @@ func readKernel(r Request) (*kernel, error) {
 
 // instantiate chooses a template argument.
 func (k *kernel) instantiate(d source.Declarator) {
-	given := strings.Join(d.Default, " ")
+	given := spell(d.Default)
 	switch isType := slices.Contains(d.Type, "typename") || slices.Contains(d.Type, "class"); {
+	case slices.Contains(d.Type, "."): // a pack may stay empty
 	case isType:
-		k.arguments = append(k.arguments, cmp.Or(strings.ReplaceAll(given, " : : ", "::"), "float"))
+		k.arguments = append(k.arguments, cmp.Or(given, "float"))
+	case given == "" && k.isEnum(d.Type):
+		k.arguments = append(k.arguments, spell(d.Type)+"(0)")
 	case d.Name == "" || given != "" && !plainValue.MatchString(given):
 		k.arguments = append(k.arguments, cmp.Or(given, "1"))
 	default:
@@ -157,6 +160,17 @@ func (k *kernel) instantiate(d source.Declarator) {
 		}
 		k.settings, k.arguments = append(k.settings, s), append(k.arguments, "{"+s.name+"}")
 	}
+}
+
+func spell(tokens []string) string {
+	return strings.ReplaceAll(strings.Join(tokens, " "), " : : ", "::")
+}
+
+func (k *kernel) isEnum(typeName []string) bool {
+	words := source.Words(k.tree.Text)
+	return slices.ContainsFunc(typeName, func(name string) bool {
+		return indexOf(words, "enum", name) >= 0 || indexOf(words, "enum", "class", name) >= 0
+	})
 }
 
 var (
@@ -175,7 +189,7 @@ func (k *kernel) instance() string {
 // describe asks the compiler for the types. A name in capitals that it misses is taken for a macro to define.
 func (k *kernel) describe(ctx context.Context, compiler *compile.Compiler) error {
 	for {
-		unit := compile.Unit{Source: k.tree, Kernels: []string{k.instance()}}
+		unit := compile.Unit{Source: k.tree, Kernels: []string{k.instance()}, Tile: k.tree.IsTile(k.name)}
 		for _, s := range k.settings {
 			if unit.Kernels[0] = strings.ReplaceAll(unit.Kernels[0], "{"+s.name+"}", s.value); s.isMacro {
 				unit.Defines = append(unit.Defines, compile.Define{Name: s.name, Value: s.value})

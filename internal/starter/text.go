@@ -60,7 +60,7 @@ func (k *kernel) text(g guess) string {
 	}
 	p.line("", "# %s(%s)", k.name, strings.Join(signature, ", "))
 	p.line("", "# Check each line that is marked as a %s.", guessMark)
-	p.line("", "source = %q", k.path)
+	p.line("", "source = %q", strings.ReplaceAll(k.path, "{", "{'{'}")) // a bare one would open an expression
 	p.end()
 
 	p.line("a list gives several problems", "[problem]")
