@@ -13,6 +13,7 @@ import (
 	"kerf/internal/job"
 	"kerf/internal/result"
 	"kerf/internal/space"
+	"kerf/internal/spec"
 )
 
 // mostTrials bounds an exhaustive sweep far beyond what anyone would wait for.
@@ -90,8 +91,24 @@ func (r Request) Size(ctx context.Context, info device.Info) (size, problems int
 	if err != nil {
 		return 0, 0, err
 	}
-	size, err = configurations.Index().Size(ctx)
+	if size, err = configurations.Index().Size(ctx); err == nil && size > 0 {
+		err = r.checkBlocks(info, all[0], configurations)
+	}
 	return size, len(all), err
+}
+
+// checkBlocks reads sources only for a launch that has no block, since they tell whether it needs one.
+func (r Request) checkBlocks(info device.Info, problem space.Point, configurations *space.Space) error {
+	if !slices.ContainsFunc(slices.Concat(r.Spec.Setup, r.Spec.Launches, r.Spec.Reference), func(l spec.Launch) bool { return !l.Block.Given() }) {
+		return nil
+	}
+	for params := range configurations.All() {
+		if plan, err := r.Spec.Plan(info, problem, params); err == nil {
+			return job.CheckBlocks(plan)
+		}
+		break // counting asks no more of a spec than its space
+	}
+	return nil
 }
 
 // agenda lists each problem's configurations: all of them in a sweep, or else the first.
