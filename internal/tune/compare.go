@@ -67,12 +67,31 @@ func (l *loop) compare(ctx context.Context, other *loop) error {
 			return err
 		}
 	}
+	if err := l.restOn(other); err != nil {
+		return err
+	}
 	for i := range pairs {
 		if err := l.contest(ctx, [2]*contestant{{loop: l, runner: runner{draft: drafts[0][i]}}, {loop: other, runner: runner{draft: drafts[1][i]}}}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// restOn adds the other side's spec and files to the journal's inputs, since its results rest on those too.
+func (l *loop) restOn(other *loop) error {
+	if l.journal == nil {
+		return nil
+	}
+	digests, err := other.inputs.digests()
+	if err != nil {
+		return err
+	}
+	inputs := map[string]string{"B's spec": other.Spec.Digest}
+	for name, digest := range digests {
+		inputs["B's "+name] = digest
+	}
+	return l.journal.Amend(inputs)
 }
 
 func pair(problems [2][]space.Point, a, b string) (pairs [][2]int, notes []string, err error) {

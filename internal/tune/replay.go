@@ -31,6 +31,10 @@ func (rec Recorded) Names() (names []string) {
 func (rec Recorded) Problems(pins space.Point) ([][]*result.Result, error) {
 	if len(rec.Results) == 0 {
 		return nil, blame.Input.Errorf("%s holds no results", rec.Path)
+	} else if r := rec.Results[0]; r.Transfer != nil {
+		return nil, blame.Input.Errorf("%s comes from kerf memory, and --replay takes a tuning", rec.Path)
+	} else if r.Side != "" {
+		return nil, blame.Input.Errorf("%s comes from kerf compare, and --replay takes a tuning", rec.Path)
 	}
 	kept := slices.DeleteFunc(slices.Clone(rec.Results), func(r *result.Result) bool {
 		return slices.ContainsFunc(pins, func(pin space.Binding) bool {
