@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"kerf/internal/human"
 	"kerf/internal/probe"
 	"kerf/internal/result"
 )
@@ -42,7 +43,7 @@ func (m *model) divergence() (suspects []suspect) {
 		}})
 	}
 	if empty := 1 - m.fullness(); empty >= leastIdle {
-		evidence := fmt.Sprintf("a block of %d threads leaves %.0f%% of its warps' lanes empty", m.threads(), 100*empty)
+		evidence := fmt.Sprintf("a block of %s leaves %.0f%% of its warps' lanes empty", human.Of(m.threads(), "thread"), 100*empty)
 		suspects = append(suspects, suspect{result.Divergence, m.home, evidence, "make the block a multiple of 32 threads", func(p *probe.Profile) { spare(p, p.Work, empty) }})
 	}
 	return suspects

@@ -26,7 +26,7 @@ func (m *model) lowOccupancy() []verdict {
 		byLaunch:    "the carveout or the barriers",
 	}[m.OccupancyLimit]
 	if cause == "" {
-		cause = fmt.Sprintf("blocks of %d threads", m.threads())
+		cause = "blocks of " + human.Of(m.threads(), "thread")
 	}
 	evidence := fmt.Sprintf("%s leave room for %s on an SM, which is %s%% occupancy", cause, human.Of(m.BlocksPerSM, "block"), brief(100*m.Occupancy))
 	v := m.open(suspect{kind: result.LowOccupancy, place: m.home, evidence: evidence, fix: occupancyFixes[m.OccupancyLimit]})

@@ -44,13 +44,6 @@ func (s *script) Try(_ context.Context, j trial.Job, _ time.Duration) (*trial.Ou
 	return &trial.Outcome{Status: result.OK, Times: slices.Repeat([]float64{microseconds}, samples), Repeats: 1}, nil
 }
 
-type silence struct{}
-
-func (silence) Planned(int, int, int)                   {}
-func (silence) Tried(*result.Result)                    {}
-func (silence) Solved([]*result.Result, *result.Winner) {}
-func (silence) Note(string)                             {}
-
 func (s *script) tune(t *testing.T, dir string) *result.Report {
 	return tuneOn(t, s, len(s.sweep), dir, Search{})
 }
@@ -79,7 +72,7 @@ func attempt(t *testing.T, card device.Info, rig Rig, size int, dir string, sear
 	compiler, _ := compile.New(&pool, kerftest.Toolkit(t), compile.TargetOf(card), time.Minute)
 	defer compiler.Close()
 	request := Request{Spec: parsed, Out: filepath.Join(dir, "out.jsonl"), Timeout: time.Minute, Search: search}
-	return Sweep(t.Context(), Lab{card, rig, compiler, job.NewToolbox(compiler)}, request, silence{}, others...)
+	return Sweep(t.Context(), Lab{card, rig, compiler, job.NewToolbox(compiler)}, request, Silence{}, others...)
 }
 
 func TestTheFinalNamesTheWinner(t *testing.T) {
