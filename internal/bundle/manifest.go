@@ -31,6 +31,19 @@ type Manifest struct {
 	Targets map[string]*Target `json:"targets"` // by the kind of device: cubins for "cuda", PTX for "cpu"
 }
 
+// Paths lists the sources and data files that went into it.
+func (m *Manifest) Paths() (paths []string) {
+	for _, data := range m.Data {
+		paths = append(paths, data.Path)
+	}
+	for _, t := range m.Targets {
+		for _, s := range t.Sources {
+			paths = append(paths, s.Path)
+		}
+	}
+	return paths
+}
+
 // Data is the elements of a buffer's file or expect_file, with no header.
 type Data struct {
 	Path   string `json:"path"`

@@ -28,15 +28,16 @@ func Read(path string) (*Spec, error) {
 		return nil, blame.Input.Errorf("%v", err)
 	}
 	if isT1(path) {
-		return parseT1(path, text, true)
+		return parseT1(path, text, locateOnDisk)
 	}
 	return Parse(path, text)
 }
 
 // Parse reads a spec whose paths are relative to the folder of path.
-func Parse(path, text string) (*Spec, error) {
+// For one out of a bundle, packed lists the files that the bundle was made from.
+func Parse(path, text string, packed ...string) (*Spec, error) {
 	if isT1(path) {
-		return parseT1(path, text, false)
+		return parseT1(path, text, locateAmong(packed))
 	}
 	root, err := parseTOML(path, []byte(text))
 	if err != nil {

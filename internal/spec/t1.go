@@ -27,12 +27,12 @@ func isT1(path string) bool { return strings.EqualFold(filepath.Ext(path), ".jso
 type t1Reader struct {
 	reader
 	*Spec
-	onDisk    bool    // the file lies at its path, as one out of a bundle does not
+	locate    locator
 	constants []*node // those that an expression may name, and that are not yet among the Lets
 }
 
 // parseT1 reads a T1 file. What is wrong only with its kernel goes to Unrunnable, so that its space can still be counted.
-func parseT1(path, text string, onDisk bool) (*Spec, error) {
+func parseT1(path, text string, locate locator) (*Spec, error) {
 	root, err := parseJSON(path, text)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func parseT1(path, text string, onDisk bool) (*Spec, error) {
 		}
 	}
 	s.Digest = fmt.Sprintf("%x", meaning.Sum(nil))
-	r := &t1Reader{Spec: s, onDisk: onDisk}
+	r := &t1Reader{Spec: s, locate: locate}
 	if config := root.get("BenchmarkConfig"); config != nil && config.kind == tableNode {
 		r.constants = slices.Clone(config.items)
 	}

@@ -107,7 +107,7 @@ func (r *t1Reader) data(n *node, where, fill string) (Code, Template) {
 	if source == nil {
 		return Code{}, Template{}
 	} else if fill != "Generator" {
-		return Code{}, verbatim(r.locate(r.text(source)), source.pos)
+		return Code{}, verbatim(r.locate(r.Spec, r.text(source)), source.pos)
 	}
 	e := r.formula(source)
 	for _, name := range e.Names() {

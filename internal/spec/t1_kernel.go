@@ -2,8 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -39,7 +37,7 @@ func (r *t1Reader) kernel(n *node) {
 	block := r.sizes(local)
 	grid := r.grid(n, block)
 	l := Launch{
-		Kernel: r.kernelName(r.Spec, name), Source: verbatim(r.locate(r.text(file)), file.pos), Shared: r.formula(n.get("SharedMemory")),
+		Kernel: r.kernelName(r.Spec, name), Source: verbatim(r.locate(r.Spec, r.text(file)), file.pos), Shared: r.formula(n.get("SharedMemory")),
 		Block: r.compose(local, "[%s]", strings.Join(block, ", ")), Grid: grid, ArgsPos: n.get("Arguments").pos,
 	}
 	l.Args = r.arguments(n)
@@ -52,20 +50,6 @@ func (r *t1Reader) kernel(n *node) {
 }
 
 func verbatim(text string, pos Pos) Template { return Template{Text: []string{text}, Pos: pos} }
-
-// locate looks beside the T1 file and then, as Kernel Tuner does, in the folder above and the current one.
-func (r *t1Reader) locate(name string) string {
-	if !r.onDisk {
-		return name
-	}
-	here, _ := filepath.Abs(name)
-	for _, path := range []string{name, filepath.Join("..", name), here} {
-		if _, err := os.Stat((&scope{spec: r.Spec}).path(path)); err == nil {
-			return path
-		}
-	}
-	return name
-}
 
 // sizes returns the source of X, Y and Z.
 func (r *t1Reader) sizes(n *node) []string {
