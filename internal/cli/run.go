@@ -201,23 +201,31 @@ func (c *console) runOnce(ctx context.Context, f *runFlags, args []string, reads
 	}
 	asQuickRun := f.format == quickRunFormat && !f.json
 	o := &observer{console: c, json: f.json, leavesOutput: asQuickRun}
-	found, err := tune.Run(ctx, l.Lab, request, tune.Plain, o)
-	for _, r := range found.Results {
-		if r.Time != nil {
-			r.Perf = f.Meter.Perf(r.Time.Headline(), quickRun.Threads, quickRun.Blocks)
+	found, err := tune.Run(ctx, l.Lab, request, metered(quickRun), o)
+	if asQuickRun {
+		for _, r := range found.Results {
+			if quickRun.Write(r); !r.Status.Passed() && r.Status != result.Unsupported && !r.OnlyDiffers() {
+				fmt.Fprintf(c.errors, "kerf: %s: %s\n", r.Status, report.Text{Verbose: f.verbose}.Cause(r))
+			}
 		}
-		if !asQuickRun {
-			continue
-		}
-		if quickRun.Write(r); !r.Status.Passed() && r.Status != result.Unsupported && r.Difference == nil {
-			fmt.Fprintf(c.errors, "kerf: %s: %s\n", r.Status, report.Text{Verbose: f.verbose}.Cause(r))
-		}
-	}
-	if !f.json && !asQuickRun && len(found.Results) > 0 {
+	} else if !f.json && len(found.Results) > 0 {
 		fmt.Fprintf(c.stdout, "%s on %s\n", request.Spec.Path, l.Device.Name)
 		c.text(false, f.verbose).Run(found.Results)
 	}
 	return found.Results, o.conclude(found, err)
+}
+
+// metered adds the user's own rate to each result, before that is saved.
+func metered(q report.QuickRun) tune.Method {
+	method := tune.Plain
+	method.Examine = func(ctx context.Context, s tune.Subject) (*result.Result, error) {
+		r, err := tune.Plain.Examine(ctx, s)
+		if r != nil && r.Time != nil {
+			r.Perf = q.Perf(r.Time.Headline(), q.Threads, q.Blocks)
+		}
+		return r, err
+	}
+	return method
 }
 
 func (c *console) runRequest(f *runFlags, args []string, reads func(...string)) (request tune.Request, err error) {

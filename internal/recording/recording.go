@@ -2,18 +2,14 @@
 package recording
 
 import (
-	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 
 	"kerf/internal/blame"
 	"kerf/internal/device"
-	"kerf/internal/human"
 	"kerf/internal/result"
 	"kerf/internal/textfile"
 )
@@ -28,22 +24,19 @@ const (
 const Kind = "recorded"
 
 // Read loads a result file of kerf's, a T4 file, a cache of Kernel Tuner's or KTT's JSON output, gzipped or not.
-func Read(path string) (*result.File, error) {
-	file, err := os.Open(path)
+func Read(path string) (*result.File, error) { return readUpTo(path, maxBytes) }
+
+func readUpTo(path string, limit int64) (*result.File, error) {
+	data, err := textfile.ReadUnpacked(path, limit)
 	if err != nil {
-		return nil, blame.Input.Errorf("%v", textfile.Describe(path, err))
+		return nil, blame.Input.Errorf("%v", err)
 	}
-	defer file.Close()
-	return parse(path, file, maxBytes)
+	return parse(path, data)
 }
 
-func parse(path string, from io.Reader, limit int64) (*result.File, error) {
-	data, err := unpack(from, limit)
-	if err != nil {
-		return nil, blame.Input.Errorf("%v", textfile.Describe(path, err))
-	}
+func parse(path string, data []byte) (*result.File, error) {
 	r := newReader(textfile.Normalize(data))
-	err = r.document()
+	err := r.document()
 	if errors.Is(err, errOwn) {
 		return result.Parse(path, data)
 	}
@@ -56,23 +49,6 @@ func parse(path string, from io.Reader, limit int64) (*result.File, error) {
 	}
 	f.SpecDigest = fmt.Sprintf("%x", sha256.Sum256(data)) // the recording is all the spec there is
 	return f, nil
-}
-
-// unpack returns at most limit bytes, before and after decompression.
-func unpack(from io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(from, limit+1))
-	if err == nil && int64(len(data)) <= limit && bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
-		if from, err = gzip.NewReader(bytes.NewReader(data)); err == nil {
-			data, err = io.ReadAll(io.LimitReader(from, limit+1))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the gzip file is damaged: %w", err)
-		}
-	}
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("it holds more than %s", human.Bytes(limit))
-	}
-	return data, err
 }
 
 // file turns what was read into results.

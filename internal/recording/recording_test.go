@@ -45,8 +45,12 @@ func describe(f *result.File) (text string) {
 	return text
 }
 
-func read(text string) (string, error) {
-	f, err := parse("r.json", strings.NewReader(text), 1<<20)
+func read(t *testing.T, text string) (string, error) {
+	path := filepath.Join(t.TempDir(), "r.json")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	f, err := readUpTo(path, 1<<20)
 	if err != nil {
 		return "", err
 	}
@@ -64,7 +68,7 @@ func zip(text string) string {
 func TestEveryFormatGivesTheSameResults(t *testing.T) {
 	for name, text := range samples(t) {
 		for _, saved := range []string{text, zip(text), "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")} {
-			if got, err := read(saved); got != recorded {
+			if got, err := read(t, saved); got != recorded {
 				t.Errorf("%s: got %v\n%s", name, err, got)
 			}
 		}
@@ -76,7 +80,7 @@ func TestAnUnfinishedCacheGivesItsWholeEntries(t *testing.T) {
 	start := strings.Index(text, `"cache": {`) + len(`"cache": {`)
 	for end := start; end < len(text); end++ {
 		whole := min(strings.Count(text[start:end], "}"), 4)
-		if got, err := read(text[:end]); err != nil || got != strings.Join(strings.SplitAfter(recorded, "\n")[:whole], "") {
+		if got, err := read(t, text[:end]); err != nil || got != strings.Join(strings.SplitAfter(recorded, "\n")[:whole], "") {
 			t.Fatalf("cut at %q: got %v\n%s", text[start:end], err, got)
 		}
 	}
@@ -93,7 +97,7 @@ func TestOddEntries(t *testing.T) {
 		`"p": "NaN \" NaN", "time": 2`:                                      `p=NaN " NaN: ok 2000`,
 		`"p": 1.0, "time": 2}, "again": {"p": 1.0, "time": "InvalidConfig"`: "p=1.0: ok 2000",
 	} {
-		if got, err := read(`{"cache": {"key": {` + entry + `}}, "tune_params_keys": ["p"]}`); got != want+"\n" {
+		if got, err := read(t, `{"cache": {"key": {`+entry+`}}, "tune_params_keys": ["p"]}`); got != want+"\n" {
 			t.Errorf("%s: got %q, %v, want %s", entry, got, err, want)
 		}
 	}
@@ -111,7 +115,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		cache + cache:                           ":14: there is more after the end",
 		zip(cache)[:100]:                        "gzip file is damaged",
 		zip(cache + strings.Repeat(" ", 1<<20)): "more than 1 MiB",
-		cache + strings.Repeat(" ", 1<<20):      "more than 1 MiB",
+		cache + strings.Repeat(" ", 1<<20):      "larger than 1 MiB",
 		strings.Replace(cache, "0.125,", "0.125 ", 1):       ":12: this is not JSON: invalid character",
 		strings.Replace(cache, "0.25,", "-0.25,", 1):        "result 1: its time is -250",
 		strings.Replace(cache, `"block": 128,`, "", 1):      "result 3: it has no value of block",
@@ -122,7 +126,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		strings.Replace(t4, `[250]`, `["250"]`, 1):          ":5: times.runtimes cannot be a JSON string",
 		strings.Replace(t4, `"compile"`, `"odd"`, 1):        `result 2: there is no invalidity "odd"`,
 	} {
-		if _, err := read(text); err == nil || blame.Of(err) != blame.Input || !regexp.MustCompile(want).MatchString(err.Error()) {
+		if _, err := read(t, text); err == nil || blame.Of(err) != blame.Input || !regexp.MustCompile(want).MatchString(err.Error()) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -136,12 +140,12 @@ func TestT4KeepsWhatKerfFound(t *testing.T) {
 	f.Results[0].Problem.UnmarshalJSON([]byte(`{"n": 8}`))
 	var t4 bytes.Buffer
 	WriteT4(&t4, f)
-	back, err := parse("t4.json", bytes.NewReader(t4.Bytes()), maxBytes)
+	back, err := parse("t4.json", t4.Bytes())
 	if err != nil || describe(back) != describe(f) || back.Results[0].Key() != f.Results[0].Key() || back.Device.Name != "NVIDIA H200" {
 		t.Fatalf("got %v\n%s", err, &t4)
 	}
 	// Other tools read none of kerf's own keys.
-	got, _ := read(strings.ReplaceAll(t4.String(), "kerf_", "unknown_"))
+	got, _ := read(t, strings.ReplaceAll(t4.String(), "kerf_", "unknown_"))
 	if want := strings.ReplaceAll(describe(f), "fault", "launch_error"); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
@@ -150,10 +154,9 @@ func TestT4KeepsWhatKerfFound(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	for _, text := range samples(f) {
 		f.Add(text)
-		f.Add(zip(text))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		file, err := parse("r.json", strings.NewReader(text), 1<<20)
+		file, err := parse("r.json", []byte(text))
 		if err != nil && blame.Of(err) != blame.Input {
 			t.Fatalf("not blamed on the input: %v", err)
 		} else if err == nil && (WriteT4(io.Discard, file) != nil || WriteCSV(io.Discard, file) != nil) {

@@ -72,9 +72,9 @@ func (f *File) Put(r *Result) (replaced bool) {
 // maxBytes holds the most results that a tuning can have.
 const maxBytes = 4 << 30
 
-// Read loads a file written by --out, or the saved output of --json.
+// Read loads a file written by --out, or the saved output of --json, gzipped or not.
 func Read(path string) (*File, error) {
-	data, err := textfile.ReadBytes(path, maxBytes)
+	data, err := textfile.ReadUnpacked(path, maxBytes)
 	if err != nil {
 		return nil, blame.Input.Errorf("%v", err)
 	}

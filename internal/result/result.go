@@ -2,6 +2,8 @@
 package result
 
 import (
+	"strings"
+
 	"kerf/internal/device"
 	"kerf/internal/space"
 )
@@ -67,6 +69,14 @@ type Result struct {
 	Notes  []string `json:"notes,omitempty"`
 	Output string   `json:"output,omitempty"` // of device printf
 	Log    string   `json:"log,omitempty"`    // the compiler's, after an error
+}
+
+// BetweenComplaints joins those of a wrong result's message.
+const BetweenComplaints = "; "
+
+// OnlyDiffers reports whether Difference stands for all that is wrong.
+func (r *Result) OnlyDiffers() bool {
+	return r.Difference != nil && !strings.Contains(r.Message, BetweenComplaints)
 }
 
 // Difference is an element that is not as it should be.

@@ -35,7 +35,7 @@ func (r *Runner) check() {
 		}
 	}
 	if len(complaints) > 0 {
-		r.fail(wrongError(strings.Join(complaints, "; ")))
+		r.fail(wrongError(strings.Join(complaints, result.BetweenComplaints)))
 	}
 }
 
