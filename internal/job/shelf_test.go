@@ -69,7 +69,7 @@ func FuzzManifest(f *testing.F) {
 			problems, _ := s.Problems(dev, nil)
 			configurations, _ := s.Space(dev, problems[0], nil)
 			builder := NewBuilder(nil, Unpack(b, dev))
-			for params := range configurations.All() {
+			for params := range configurations.All(t.Context()) {
 				plan, err := s.Plan(dev, problems[0], params)
 				if err != nil {
 					continue

@@ -77,7 +77,7 @@ func TestEachConfigurationComesOnce(t *testing.T) {
 	}
 	for _, s := range []*space.Space{mixed, {}, {Axes: []space.Axis{axis("one", "only")}}} {
 		var want []space.Point
-		for p := range s.All() {
+		for p := range s.All(t.Context()) {
 			want = append(want, p)
 		}
 		for name, speed := range speeds {

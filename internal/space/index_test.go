@@ -57,7 +57,7 @@ func TestAnIndexHasThePointsOfAll(t *testing.T) {
 		}
 		var want []string
 		var wantErr error
-		for p, err := range s.All() {
+		for p, err := range s.All(t.Context()) {
 			want, wantErr = append(want, p.String()), err
 		}
 		x := s.Index()
@@ -75,7 +75,7 @@ func TestAnIndexHasThePointsOfAll(t *testing.T) {
 		if slices.Sort(got); counted != len(want) || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 			t.Fatalf("counted %d and listed %v, want %v", counted, got, want)
 		}
-		for p := range free.All() {
+		for p := range free.All(t.Context()) {
 			if _, found := x.Find(p); found != slices.Contains(want, p.String()) {
 				t.Fatalf("Find(%s) is %t", p, found)
 			}

@@ -2,6 +2,7 @@
 package space
 
 import (
+	"context"
 	"iter"
 	"slices"
 
@@ -31,7 +32,7 @@ type Space struct {
 
 // All yields the points with the last axis varying fastest, and stops at an
 // error. Each constraint is applied as soon as its names are bound.
-func (s *Space) All() iter.Seq2[Point, error] {
+func (s *Space) All(ctx context.Context) iter.Seq2[Point, error] {
 	due := make([][]Constraint, len(s.Axes)+1)
 	for _, c := range s.Constraints {
 		depth := 0
@@ -49,6 +50,11 @@ func (s *Space) All() iter.Seq2[Point, error] {
 				// A constraint that cannot be computed, say for a zero divisor,
 				// counts only if no other one rules the point out.
 				if holds, err := c.Holds(p); err == nil && !holds {
+					// The next valid point may be hours away.
+					if ctx.Err() != nil {
+						yield(nil, ctx.Err())
+						return false
+					}
 					return true
 				} else if failure == nil {
 					failure = err

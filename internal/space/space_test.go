@@ -1,6 +1,7 @@
 package space
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -32,12 +33,12 @@ func TestEarlyConstraintsLoseNoPoint(t *testing.T) {
 			return sum%3 != 1, nil
 		}
 		var got, want []string
-		for p := range free.All() {
+		for p := range free.All(t.Context()) {
 			if ok, _ := holds(p); ok {
 				want = append(want, p.String())
 			}
 		}
-		for p := range (&Space{free.Axes, []Constraint{{Uses: uses, Holds: holds}}}).All() {
+		for p := range (&Space{free.Axes, []Constraint{{Uses: uses, Holds: holds}}}).All(t.Context()) {
 			got = append(got, p.String())
 		}
 		if !slices.Equal(got, want) {
@@ -55,5 +56,23 @@ func TestPointKeepsOrderAndTypesInJSON(t *testing.T) {
 	back, _ := json.Marshal(p)
 	if types := fmt.Sprintf("%T %T", p[0].Value, p[1].Value); string(back) != text || types != "int64 float64" {
 		t.Errorf("got %s with %s", back, types)
+	}
+}
+
+func TestAllEndsWithItsContextAmongInvalidPoints(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	asked := 0
+	never := Constraint{Uses: []string{"a"}, Holds: func(Point) (bool, error) {
+		asked++
+		cancel()
+		return false, nil
+	}}
+	s := Space{[]Axis{{[]string{"a"}, [][]expr.Value{{int64(1)}, {int64(2)}}}}, []Constraint{never}}
+	var last error
+	for _, last = range s.All(ctx) {
+	}
+	if last != context.Canceled || asked != 1 {
+		t.Errorf("it ended with %v after %d points", last, asked)
 	}
 }

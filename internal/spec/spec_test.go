@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -56,7 +57,7 @@ func plansOf(s *Spec, settings ...string) (all []*Plan, err error) {
 		if configurations, err = s.Space(card, problem, pins); err != nil {
 			return nil, err
 		}
-		for params, err := range configurations.All() {
+		for params, err := range configurations.All(context.Background()) {
 			if err != nil {
 				return nil, err
 			}

@@ -153,7 +153,7 @@ func tryOn(t *testing.T, c device.Device, adjust func(*trial.Job), edits ...stri
 	must(err)
 	builder, runner := job.NewBuilder(compiler, job.NewToolbox(compiler)), trial.NewRunner(c)
 	var outcome *trial.Outcome
-	for params := range configurations.All() {
+	for params := range configurations.All(t.Context()) {
 		plan, err := s.Plan(c.Info(), nil, params)
 		must(err)
 		draft, err := builder.Draft(plan)

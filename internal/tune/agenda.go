@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,23 +93,23 @@ func (r Request) Size(ctx context.Context, info device.Info) (size, problems int
 		return 0, 0, err
 	}
 	if size, err = configurations.Index().Size(ctx); err == nil && size > 0 {
-		err = r.checkBlocks(info, all[0], configurations)
+		err = r.checkBlocks(ctx, info, all[0], configurations)
 	}
 	return size, len(all), err
 }
 
 // checkBlocks reads sources only for a launch that has no block, since they tell whether it needs one.
-func (r Request) checkBlocks(info device.Info, problem space.Point, configurations *space.Space) error {
+func (r Request) checkBlocks(ctx context.Context, info device.Info, problem space.Point, configurations *space.Space) error {
 	if !slices.ContainsFunc(slices.Concat(r.Spec.Setup, r.Spec.Launches, r.Spec.Reference), func(l spec.Launch) bool { return !l.Block.Given() }) {
 		return nil
 	}
-	for params := range configurations.All() {
+	for params := range configurations.All(ctx) {
 		if plan, err := r.Spec.Plan(info, problem, params); err == nil {
 			return job.CheckBlocks(plan)
 		}
 		break // counting asks no more of a spec than its space
 	}
-	return nil
+	return ctx.Err()
 }
 
 // agenda lists each problem's configurations: all of them in a sweep, or else the first.
@@ -123,11 +124,11 @@ func (l *loop) agenda(ctx context.Context) (items []item, trials int, err error)
 			return nil, 0, err
 		}
 		it := item{problem: problem}
-		for params, err := range configurations.All() {
+		for params, err := range configurations.All(ctx) {
 			if trials++; trials > mostTrials || len(it.configs) == worthCounting && outnumbers(configurations, mostTrials) {
 				err = blame.Input.Errorf("%s has over %s configurations, too many to try them all: search it with --budget, or narrow it with require or --set", l.Spec.Path, human.Count(mostTrials))
 			}
-			if err = errors.Join(err, ctx.Err()); err != nil {
+			if err = cmp.Or(ctx.Err(), err); err != nil {
 				return nil, 0, err
 			}
 			if it.configs = append(it.configs, params); !l.sweeps {

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"context"
 	"iter"
 	"math"
 
@@ -60,7 +61,7 @@ type proposer struct {
 }
 
 // propose starts on a space. after is the proposer of the previous problem, or nil.
-func (s Search) propose(configurations *space.Space, shard Shard, after *proposer) (*proposer, error) {
+func (s Search) propose(ctx context.Context, configurations *space.Space, shard Shard, after *proposer) (*proposer, error) {
 	options := search.Options{Seed: s.Seed, Random: s.Strategy != Auto}
 	if s.Strategy != Exhaustive {
 		options.Part, options.Parts = shard.Index, shard.Count
@@ -75,7 +76,7 @@ func (s Search) propose(configurations *space.Space, shard Shard, after *propose
 	p := &proposer{Search: found, left: s.quota(found.Size()), stop: func() {}, shard: shard, told: map[string]bool{}}
 	switch {
 	case s.Strategy == Exhaustive:
-		p.next, p.stop = iter.Pull2(configurations.All())
+		p.next, p.stop = iter.Pull2(configurations.All(ctx))
 		fallthrough
 	case p.left < found.Size():
 		p.left = shard.share(p.left)

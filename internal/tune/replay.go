@@ -97,7 +97,7 @@ func (l *loop) replay(ctx context.Context, rec Recorded) error {
 	for i, results := range problems {
 		configurations, err := rec.spaceOf(results)
 		if err == nil {
-			p, err = l.Search.propose(configurations, Shard{}, p)
+			p, err = l.Search.propose(ctx, configurations, Shard{}, p)
 		}
 		if err != nil {
 			return err

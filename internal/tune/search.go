@@ -117,7 +117,7 @@ func (l *loop) search(ctx context.Context) error {
 	}
 	var p *proposer
 	for i, q := range quests {
-		if p, err = l.Search.propose(q.space, l.Shard, p); err != nil {
+		if p, err = l.Search.propose(ctx, q.space, l.Shard, p); err != nil {
 			return err
 		}
 		// What one problem leaves of its time goes to the later ones.
