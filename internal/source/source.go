@@ -5,7 +5,6 @@ package source
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -91,13 +90,15 @@ func SearchIn(options, skip []string) (s Search) {
 	return s
 }
 
+const mostCubinBytes = 1 << 30
+
 // Load reads a .cu, .ptx or .cubin file. Any other name counts as CUDA C++.
 func Load(path string, search Search) (*Tree, error) {
 	kind := map[string]Kind{".ptx": PTX, ".cubin": Cubin}[strings.ToLower(filepath.Ext(path))]
 	if kind == Cubin {
-		data, err := os.ReadFile(path)
+		data, err := textfile.ReadBytes(path, mostCubinBytes)
 		if err != nil {
-			return nil, textfile.Describe(path, err)
+			return nil, err
 		}
 		return &Tree{Path: path, Kind: kind, Text: string(data), Digest: digest(string(data))}, nil
 	}
