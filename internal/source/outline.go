@@ -49,6 +49,8 @@ func (t *Tree) Outline(kernel string) *Outline {
 }
 
 func outline(head []string, name string, body []string) *Outline {
+	// As one token, a shift opens no brackets.
+	head = strings.Fields(strings.ReplaceAll(strings.Join(head, " "), " < < ", " << "))
 	o := &Outline{Head: head, Body: body}
 	for i := range head[:len(head)-1] {
 		if head[i] == "template" && o.Template == nil {
@@ -115,9 +117,9 @@ func declarator(code []string) (d Declarator) {
 	return d
 }
 
-var macroDefault = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+(\d+)[ \t]*$`)
+var macroDefault = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+(0|[1-9]\d{0,17})[ \t]*$`)
 
-// NumericDefaults lists the macros that the source gives a number unless they are defined, each with that number.
+// NumericDefaults lists the macros that the source gives a decimal number unless they are defined, each with that number.
 func (t *Tree) NumericDefaults() (list [][2]string) {
 	_, bare := blank(t.Text)
 	for _, m := range macroDefault.FindAllStringSubmatch(bare, -1) {

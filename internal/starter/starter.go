@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -162,8 +163,15 @@ func (k *kernel) instantiate(d source.Declarator) {
 	}
 }
 
-func spell(tokens []string) string {
-	return strings.ReplaceAll(strings.Join(tokens, " "), " : : ", "::")
+// spell parts only words, since each sign of :: or << is a token of its own.
+func spell(tokens []string) (text string) {
+	for i, token := range tokens {
+		if i > 0 && len(source.Words(tokens[i-1]+" "+token)) == 2 {
+			text += " "
+		}
+		text += token
+	}
+	return text
 }
 
 func (k *kernel) isEnum(typeName []string) bool {
@@ -174,7 +182,7 @@ func (k *kernel) isEnum(typeName []string) bool {
 }
 
 var (
-	plainValue = regexp.MustCompile(`^(\d+|true|false)$`)
+	plainValue = regexp.MustCompile(`^(0|[1-9]\d{0,17}|true|false)$`)
 	undefined  = regexp.MustCompile(`identifier "([A-Z][A-Z0-9_]*)" is undefined|'([A-Z][A-Z0-9_]*)' was not declared`)
 )
 
@@ -188,6 +196,7 @@ func (k *kernel) instance() string {
 
 // describe asks the compiler for the types. A name in capitals that it misses is taken for a macro to define.
 func (k *kernel) describe(ctx context.Context, compiler *compile.Compiler) error {
+	guessed := ""
 	for {
 		unit := compile.Unit{Source: k.tree, Kernels: []string{k.instance()}, Tile: k.tree.IsTile(k.name)}
 		for _, s := range k.settings {
@@ -205,9 +214,10 @@ func (k *kernel) describe(ctx context.Context, compiler *compile.Compiler) error
 		}
 		missing := undefined.FindStringSubmatch(failure.Message)
 		if missing == nil || k.freeName(missing[1]+missing[2]) != missing[1]+missing[2] {
-			return blame.Kernel.Errorf("%s", failure.Message)
+			return blame.Kernel.Errorf("%s%s", failure.Message, guessed)
 		}
 		name := missing[1] + missing[2]
 		k.settings = append(k.settings, setting{name, k.likelyValue(name, false), guessMark, true})
+		guessed += fmt.Sprintf("\n%s is undefined, so kerf init tried it as %s; if it is no number, define it in the source", name, k.likelyValue(name, false))
 	}
 }
