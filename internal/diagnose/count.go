@@ -133,6 +133,9 @@ func failedWithProbes(r *result.Result) error {
 
 func (s *study) noteGaps() {
 	for _, l := range s.launches {
+		if slices.ContainsFunc(s.job.Images, func(image trial.Image) bool { return image.Hash == l.call.Image && image.Tile }) {
+			s.note(l.Kernel + " is a Tile kernel, whose threads the compiler picks: its occupancy counts one warp for each block, and is no guide")
+		}
 		if l.module == nil {
 			s.note(l.Kernel + " has no PTX to put probes in, so nothing in it is counted")
 		} else if l.profile != nil && len(l.profile.Uncounted) > 0 {
