@@ -22,7 +22,7 @@ func (f *trialFlags) openBundle(path string) (*spec.Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := spec.Parse(b.Spec, b.SpecText)
+	s, err := spec.Parse(b.Spec, b.SpecText, b.Paths()...)
 	if err == nil && b.Space != "" {
 		err = useSpace(s, b.Space, b.SpaceText)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"kerf/internal/expr"
 	"kerf/internal/result"
+	"kerf/internal/space"
 )
 
 // measured names the columns that follow those of the problem and the parameters.
@@ -18,7 +19,7 @@ var measured = []string{"status", "time_us", "low_us", "high_us", "samples", "gb
 func WriteCSV(to io.Writer, f *result.File) error {
 	var names []string
 	for _, r := range f.Results {
-		for _, b := range slices.Concat(r.Problem, r.Params) {
+		for _, b := range labelsOf(r) {
 			if !slices.Contains(names, b.Name) {
 				names = append(names, b.Name)
 			}
@@ -33,7 +34,7 @@ func WriteCSV(to io.Writer, f *result.File) error {
 	}
 	rows := [][]string{heading}
 	for _, r := range f.Results {
-		row, point := make([]string, len(names)), slices.Concat(r.Problem, r.Params)
+		row, point := make([]string, len(names)), labelsOf(r)
 		for i, name := range names {
 			if value, has := point.Get(name); has {
 				row[i] = expr.Text(value)
@@ -42,6 +43,18 @@ func WriteCSV(to io.Writer, f *result.File) error {
 		rows = append(rows, append(row, cellsOf(r)...))
 	}
 	return WriteRows(to, rows)
+}
+
+// labelsOf tells a result from the others of its file.
+func labelsOf(r *result.Result) space.Point {
+	labels := slices.Concat(r.Problem, r.Params)
+	if r.Transfer != nil {
+		labels = append(labels, space.Binding{Name: "strategy", Value: r.Strategy})
+	}
+	if r.Side != "" {
+		labels = append(labels, space.Binding{Name: "side", Value: r.Side})
+	}
+	return labels
 }
 
 // WriteRows writes CSV in which text stays text: a cell that a spreadsheet would take for a formula gets a ' in front.

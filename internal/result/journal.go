@@ -2,6 +2,7 @@ package result
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -113,7 +114,7 @@ func (j *Journal) takeUp(fresh bool) error {
 	}
 	earlier, err := Parse(j.path, data)
 	switch {
-	case err != nil && fresh && json.Valid(firstLine(data)):
+	case err != nil && fresh && startsWithHeader(data):
 	case err != nil:
 		return blame.Input.Errorf("%v, and --out would overwrite it: name another file", err)
 	case fresh || len(earlier.Results) == 0:
@@ -125,11 +126,11 @@ func (j *Journal) takeUp(fresh bool) error {
 	return j.rewrite()
 }
 
-func firstLine(data []byte) []byte {
-	if end := slices.Index(data, '\n'); end >= 0 {
-		return data[:end]
-	}
-	return data
+// startsWithHeader tells a damaged result file from other JSON, such as a T1 file on one line.
+func startsWithHeader(data []byte) bool {
+	var header struct{ Format int }
+	line, _, _ := bytes.Cut(data, []byte("\n"))
+	return json.Unmarshal(line, &header) == nil && header.Format > 0
 }
 
 func (j *Journal) adopt(earlier *File) error {
