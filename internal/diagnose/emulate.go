@@ -70,8 +70,15 @@ func (s *study) pilot(ctx context.Context) (done bool, err error) {
 func (s *study) maySkip(l *launch) bool {
 	feedsLater := slices.ContainsFunc(s.job.Buffers, func(b trial.Buffer) bool {
 		takes := func(call trial.Call) bool { return slices.Contains(call.Buffers(), b.Name) }
-		blank := b.Fill.Distribution == spec.NoFill && b.Each == nil && b.File.Path == ""
-		return blank && takes(l.call) && slices.ContainsFunc(s.job.Launches[l.index+1:], takes)
+		return mayBeWritten(b) && takes(l.call) && slices.ContainsFunc(s.job.Launches[l.index+1:], takes)
 	})
 	return l.blocks() > pilotSample && !l.needsAllBlocks() && !feedsLater
+}
+
+func mayBeWritten(b trial.Buffer) bool {
+	if b.Role != "" {
+		return b.Role != spec.In
+	}
+	blank := b.Fill.Distribution == spec.NoFill && b.Each == nil && b.File.Path == ""
+	return blank || b.Expect != nil || b.ExpectFile.Path != ""
 }

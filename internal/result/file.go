@@ -19,6 +19,8 @@ type Header struct {
 	Spec    string      `json:"spec"` // its path, as it was typed
 
 	SpecDigest string `json:"spec_digest"`
+	// Unamended is that of the spec's own file, if flags or a bundle have changed SpecDigest.
+	Unamended string `json:"unamended_spec_digest,omitempty"`
 	// Inputs holds a digest of each source, with its includes, and of each data file, by its path from the spec.
 	Inputs   map[string]string `json:"inputs"`
 	Compiler string            `json:"compiler"`

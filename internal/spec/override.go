@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -16,6 +17,7 @@ const (
 
 // amend keeps results from before an override apart from those after it.
 func (s *Spec) amend(change ...any) {
+	s.Unamended = cmp.Or(s.Unamended, s.Digest)
 	s.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln([]byte(s.Digest), change...)))
 }
 

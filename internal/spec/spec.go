@@ -18,6 +18,8 @@ type Spec struct {
 	Path string
 	// Digest changes with the spec's meaning, and not with its comments or layout.
 	Digest string
+	// Unamended is the Digest before flags or a bundle changed it, or "".
+	Unamended string
 
 	Options  []Template
 	Compiler string // "nvrtc", "nvcc", or "" for whichever works

@@ -116,7 +116,7 @@ func (l *loop) openJournal(command string) error {
 	}
 	l.journal, err = result.OpenJournal(l.Out, result.Header{
 		Format: result.Format, Command: command, Device: l.Device, Spec: l.Spec.Path,
-		SpecDigest: l.Spec.Digest, Inputs: digests, Compiler: l.builder.Compilers(),
+		SpecDigest: l.Spec.Digest, Unamended: l.Spec.Unamended, Inputs: digests, Compiler: l.builder.Compilers(),
 	}, l.Fresh)
 	if err != nil {
 		return err

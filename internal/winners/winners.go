@@ -2,6 +2,7 @@
 package winners
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -37,7 +38,7 @@ func Read(f *result.File, path, specPath string) (*Table, error) {
 	}
 	var err error
 	if specPath != "" {
-		if t.Spec, err = spec.Read(specPath); err == nil && f.SpecDigest != "" && t.Spec.Digest != f.SpecDigest {
+		if t.Spec, err = spec.Read(specPath); err == nil && f.SpecDigest != "" && !asTuned(t.Spec, f.Header) {
 			t.Notes = append(t.Notes, specPath+" is not the spec as it was tuned, and the launches are those that it has now")
 		}
 		return t, err
@@ -48,6 +49,11 @@ func Read(f *result.File, path, specPath string) (*Table, error) {
 	return t, nil
 }
 
+// asTuned passes over a flag such as --iters, which changes no launch.
+func asTuned(s *spec.Spec, h result.Header) bool {
+	return s.Digest == cmp.Or(h.Unamended, h.SpecDigest)
+}
+
 // findSpec looks from here, and from the result file's folder.
 func findSpec(h result.Header, results string) (*spec.Spec, error) {
 	for _, path := range []string{h.Spec, filepath.Join(filepath.Dir(results), h.Spec), filepath.Join(filepath.Dir(results), filepath.Base(h.Spec))} {
@@ -55,7 +61,7 @@ func findSpec(h result.Header, results string) (*spec.Spec, error) {
 			continue
 		}
 		s, err := spec.Read(path)
-		if err != nil || s.Digest != h.SpecDigest {
+		if err != nil || !asTuned(s, h) {
 			return nil, fmt.Errorf("%s is not the spec as it was tuned", path)
 		}
 		return s, nil
