@@ -156,3 +156,8 @@ func (f *File) addLine(line []byte) error {
 	f.learn(header)
 	return nil
 }
+
+// NoWinner is the error of a file in which no problem has one.
+func NoWinner(path string) error {
+	return blame.Input.Errorf("%s names no winner: it holds no result that passed and was timed on a GPU", path)
+}

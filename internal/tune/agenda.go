@@ -77,7 +77,7 @@ func (r Request) pinsFor(problem space.Point) (space.Point, error) {
 		return slices.Concat(r.Pins, winner.Params), nil // the first of a name counts
 	}
 	if known == nil {
-		return nil, blame.Input.Errorf("%s names no winner: it holds no result that passed and was timed on a GPU", r.BestPath)
+		return nil, result.NoWinner(r.BestPath)
 	}
 	return nil, blame.Input.Errorf("%s has no winner for %s; it has one for %s", r.BestPath, problem, human.List(known))
 }

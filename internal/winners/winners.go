@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"kerf/internal/blame"
 	"kerf/internal/device"
 	"kerf/internal/result"
 	"kerf/internal/space"
@@ -34,7 +33,7 @@ func Read(f *result.File, path, specPath string) (*Table, error) {
 		}
 	}
 	if len(t.Winners) == 0 {
-		return nil, blame.Input.Errorf("%s names no winner: it holds no result that passed and was timed on a GPU", path)
+		return nil, result.NoWinner(path)
 	}
 	var err error
 	if specPath != "" {
