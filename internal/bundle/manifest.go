@@ -122,6 +122,7 @@ type Failure struct {
 type Kernel struct {
 	Symbol string  `json:"symbol,omitempty"`
 	Params []Param `json:"params,omitempty"`
+	Code   string  `json:"code,omitempty"` // equal for kernels that compute alike; older bundles lack it
 }
 
 // Param is the type of a parameter or a field.

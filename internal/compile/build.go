@@ -148,6 +148,7 @@ func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
 			return nil, err
 		}
 	}
+	b.digestKernels(unit, out)
 	if unit.Source.HasTile() {
 		return b, b.keepOwn(unit)
 	}

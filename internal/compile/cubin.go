@@ -44,7 +44,7 @@ func (b *Binary) readCubin(unit Unit, image []byte) error {
 			}
 			return unknownKernel(name, unit.Source.Path, kernels)
 		}
-		b.Kernels[name] = Kernel{symbol, paramSizes(file.Section(".nv.info." + symbol))}
+		b.Kernels[name] = Kernel{Symbol: symbol, Params: paramSizes(file.Section(".nv.info." + symbol))}
 	}
 	for _, name := range unit.Symbols {
 		if b.Symbols[name] = findSymbol(variables, name); b.Symbols[name] == "" {

@@ -31,7 +31,7 @@ func (u Unit) questions() (list []question) {
 			}},
 			question{name, typeMark + "kerf_params<decltype(" + name + ")>::type>", func(b *Binary, mangled string) error {
 				params, err := slots(mangled)
-				b.Kernels[name] = Kernel{b.Kernels[name].Symbol, params}
+				b.Kernels[name] = Kernel{Symbol: b.Kernels[name].Symbol, Params: params}
 				return err
 			}})
 	}

@@ -95,6 +95,8 @@ func (b *Binary) CubinFile() []byte {
 type Kernel struct {
 	Symbol string
 	Params []Param
+	// Code is equal for kernels that compute alike, whatever else their images hold. It is "" where only the image is known.
+	Code string
 }
 
 // Param is the type of a parameter, or of a Field.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kerf/internal/nvidia/nvrtc"
+	"kerf/internal/ptx"
 	"kerf/internal/worker"
 )
 
@@ -42,7 +43,8 @@ type output struct {
 	Lowered    map[string]string
 	Broken     string // why the tool itself does not work
 
-	notes []string
+	notes       []string
+	definitions *ptx.Definitions // of PTX, once a Binary has needed them
 }
 
 // ServeIfWorker never returns in a process that was started as a compile worker.

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func (b *binder) calls(launches []spec.LaunchPlan) (calls []trial.Call) {
 			b.fail(l.ArgsPos, "%s takes %s%s, but args has %d", l.Kernel, human.Of(len(kernel.Params), "argument"), signature(kernel.Params), len(l.Args))
 			continue
 		}
-		call := trial.Call{Name: l.Kernel, Image: binary.Hash, Symbol: kernel.Symbol, Shape: l.Shape}
+		call := trial.Call{Name: l.Kernel, Image: binary.Hash, Symbol: kernel.Symbol, Code: cmp.Or(kernel.Code, binary.Hash+kernel.Symbol), Shape: l.Shape}
 		for i, param := range kernel.Params {
 			if bare {
 				call.Args = append(call.Args, b.raw(param, l.Args[i]))

@@ -229,11 +229,8 @@ func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
 		j.Routine = &bare.Routine
 	}
 	var err error
-	if j.Images, err = d.toolbox.wait(ctx); err != nil {
+	if j.Images, j.Toolbox, err = d.toolbox.wait(ctx); err != nil {
 		return nil, nil, err
-	}
-	for _, image := range j.Images {
-		j.Toolbox = append(j.Toolbox, image.Hash)
 	}
 	binder := &binder{Draft: d}
 	for _, p := range d.allParts() {
@@ -241,12 +238,6 @@ func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
 			return nil, nil, d.explain(p, err)
 		}
 		j.Images, binder.notes = append(j.Images, d.image(p)), append(binder.notes, p.binary.Notes...)
-	}
-	for _, l := range d.Plan.Reference {
-		p := d.part(l)
-		if j.Question += d.Plan.Spec.Digest + d.Plan.Problem.Key() + p.Source.Digest; p.Source.Untracked {
-			j.Question += p.binary.Hash
-		}
 	}
 	j.Buffers = d.buffers()
 	j.Setup, j.Launches, j.Reference = binder.calls(d.Plan.Setup), binder.calls(d.Plan.Launches), binder.calls(d.Plan.Reference)

@@ -12,7 +12,6 @@ import (
 	"kerf/internal/device"
 	"kerf/internal/npy"
 	"kerf/internal/space"
-	"kerf/internal/trial"
 )
 
 // Packer puts a Builder's Drafts into a bundle, for one kind of device.
@@ -30,12 +29,10 @@ type Packer struct {
 // NewPacker takes a Builder that has made no Draft yet, and packs its Toolbox.
 func NewPacker(ctx context.Context, b *Builder, dev device.Info, to *bundle.Writer) (*Packer, error) {
 	b.anySize = true
-	p := &Packer{Target: &bundle.Target{Tools: map[string]string{}}, builder: b, to: to, device: dev, sources: map[string]*bundle.Source{}, packed: map[string]bool{}}
-	images, err := b.toolbox.wait(ctx)
-	for i, image := range images {
-		for _, name := range trial.ToolNames()[i] {
-			p.Target.Tools[name] = image.Hash
-		}
+	p := &Packer{Target: &bundle.Target{}, builder: b, to: to, device: dev, sources: map[string]*bundle.Source{}, packed: map[string]bool{}}
+	images, tools, err := b.toolbox.wait(ctx)
+	p.Target.Tools = tools
+	for _, image := range images {
 		if err := to.AddImage(image.Hash, image.Bytes); err != nil {
 			return nil, err
 		}
@@ -117,7 +114,7 @@ func (p *Packer) addProgram(ctx context.Context, d *Draft, part *part, spare boo
 	}
 	program := &bundle.Program{Values: values, Tile: part.Tile, Kernels: map[string]bundle.Kernel{}, Symbols: binary.Symbols, Compiled: compiled}
 	for _, name := range part.Kernels {
-		kernel := bundle.Kernel{Symbol: binary.Kernels[name].Symbol}
+		kernel := bundle.Kernel{Symbol: binary.Kernels[name].Symbol, Code: binary.Kernels[name].Code}
 		for _, param := range binary.Kernels[name].Params {
 			kernel.Params = append(kernel.Params, bundle.Param(param))
 		}

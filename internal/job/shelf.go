@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -49,9 +48,9 @@ func Unpack(b *bundle.Bundle, dev device.Info) Toolbox {
 	}
 	t := Toolbox{shelf: s}
 	for _, names := range trial.ToolNames() {
-		// A tool that is newer than the bundle is missed, by its name, only in a trial that uses it.
-		image := cmp.Or(target.Tools[names[0]], target.Tools["kerf_paint"])
-		t.programs = append(t.programs, s.promise(bundle.Compiled{Image: image}, compile.Binary{}))
+		if image := target.Tools[names[0]]; image != "" {
+			t.programs = append(t.programs, toolProgram{names, s.promise(bundle.Compiled{Image: image}, compile.Binary{})})
+		}
 	}
 	return t
 }
@@ -123,7 +122,7 @@ func fieldOf(f bundle.Field) compile.Field {
 func signatures(p *bundle.Program) compile.Binary {
 	b := compile.Binary{Kernels: map[string]compile.Kernel{}, Symbols: p.Symbols, Fields: map[string]compile.Param{}}
 	for name, held := range p.Kernels {
-		kernel := compile.Kernel{Symbol: held.Symbol}
+		kernel := compile.Kernel{Symbol: held.Symbol, Code: held.Code}
 		for _, param := range held.Params {
 			kernel.Params = append(kernel.Params, compile.Param(param))
 		}

@@ -13,36 +13,6 @@ const (
 	dutyLeftAlone = 2
 )
 
-// answerRecipe is what decides the right answers. It leaves out the reference's
-// binary and launch shape, which may differ between configurations.
-func (r *Runner) answerRecipe() string {
-	parts := []any{r.job.Question}
-	calls := slices.Clone(r.job.Reference)
-	for _, call := range calls {
-		parts = append(parts, call.Name, call.Args)
-	}
-	for _, b := range r.buffers {
-		parts = append(parts, b.Type.Name, b.Len, b.Seed, b.Role, b.Expect, b.Where, b.ExpectFile, b.RTol, b.ATol)
-		for _, call := range []*Call{b.Expect, b.Where} {
-			if call != nil {
-				calls = append(calls, *call)
-			}
-		}
-	}
-	read := buffersOf(calls...)
-	for _, image := range r.job.Images {
-		for name := range image.Symbols {
-			read = append(read, name)
-		}
-	}
-	for _, b := range r.buffers {
-		if b.first != 0 && slices.Contains(read, b.Name) {
-			parts = append(parts, []byte(b.identity))
-		}
-	}
-	return digest(parts...)
-}
-
 // workOutAnswers finds the right answers unless it has them, and reports whether it had to.
 func (r *Runner) workOutAnswers() bool {
 	key := r.answerRecipe()

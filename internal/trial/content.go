@@ -5,21 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
-	"io"
-	"os"
 	"slices"
 
-	"kerf/internal/blame"
 	"kerf/internal/device"
-	"kerf/internal/npy"
 	"kerf/internal/spec"
-	"kerf/internal/stamp"
-	"kerf/internal/textfile"
 )
-
-// transferBytes bounds the host memory that a file of any size takes.
-const transferBytes = 16 << 20
 
 func digest(parts ...any) string {
 	hash := sha256.New()
@@ -33,7 +23,7 @@ func digest(parts ...any) string {
 func (r *Runner) recipes() map[string]string {
 	recipes := map[string]string{}
 	for _, b := range r.buffers {
-		parts := []any{b.Type.Name, b.Len, b.Seed, b.Fill, b.File, b.Each}
+		parts := []any{b.Type.Name, b.Len, b.Seed, b.Fill, b.File, b.Each, b.Role == spec.State}
 		if b.Each != nil {
 			for _, earlier := range buffersOf(*b.Each) {
 				parts = append(parts, []byte(recipes[earlier]))
@@ -51,7 +41,7 @@ func (r *Runner) giveContent() {
 		setup = nil // it is one of the launches that are counted
 	}
 	recipes, setUp := r.recipes(), buffersOf(setup...)
-	parts := []any{setup}
+	parts := []any{setup, r.symbolsOf(setup)}
 	for _, b := range r.buffers {
 		if b.hasSpecContent() || slices.Contains(setUp, b.Name) {
 			parts = append(parts, []byte(recipes[b.Name]), b.allocation)
@@ -110,29 +100,6 @@ func (r *Runner) generate(call *Call, b *buffer, out, mask device.Ptr) {
 	r.within(call.Name, func() {
 		r.spread(r.kernel(call.Image, call.Symbol), b.Len, append(pack(out, mask, b.Len, b.Seed), r.resolve(call.Args)...))
 		r.sync()
-	})
-}
-
-func (r *Runner) upload(dst device.Ptr, from npy.File, size int64) {
-	r.do(func() error {
-		file, err := os.Open(from.Path)
-		if err != nil {
-			return blame.Input.Errorf("%v", textfile.Describe(from.Path, err))
-		}
-		defer file.Close()
-		chunk := make([]byte, min(size, transferBytes))
-		for done := int64(0); done < size && err == nil && r.err == nil; done += transferBytes {
-			chunk = chunk[:min(size-done, transferBytes)]
-			if _, err = file.ReadAt(chunk, from.Offset+done); err == nil {
-				r.write(dst+device.Ptr(done), chunk)
-			}
-		}
-		if info, statErr := file.Stat(); err == io.EOF || statErr == nil && stamp.From(info) != from.Stamp {
-			return blame.Input.Errorf("%s changed while kerf was running: run it again", from.Path)
-		} else if err != nil {
-			return fmt.Errorf("reading %s: %w", from.Path, err)
-		}
-		return r.err
 	})
 }
 

@@ -13,11 +13,9 @@ import (
 
 // Job is one configuration, compiled. It is plain data, so that it can travel to a worker process.
 type Job struct {
-	// Question is equal for jobs whose references give the same right answer for the same data.
-	Question string
-
-	Images  []Image
-	Toolbox []string // the hash of the image of each of ToolboxSources
+	Images []Image
+	// Toolbox has the hash of the image of each of kerf's own kernels. An older bundle lacks the newer ones.
+	Toolbox map[string]string
 	Buffers []Buffer
 
 	Setup, Launches, Reference []Call
@@ -54,6 +52,7 @@ type Call struct {
 	Name   string // for messages
 	Image  string // its hash
 	Symbol string
+	Code   string // equal for kernels that compute alike, whatever else their images hold
 	Shape  spec.Shape
 	Args   []Arg
 }

@@ -94,6 +94,14 @@ func (r *Runner) mirror(calls []Call) {
 	}
 }
 
+// symbolsOf lists the buffers that mirror copies for these calls, each with its variable.
+func (r *Runner) symbolsOf(calls []Call) (symbols []map[string]string) {
+	for _, hash := range imagesOf(calls) {
+		symbols = append(symbols, r.modules[hash].Symbols)
+	}
+	return symbols
+}
+
 func imagesOf(calls []Call) (hashes []string) {
 	for _, call := range calls {
 		if !slices.Contains(hashes, call.Image) {

@@ -4,8 +4,8 @@ import (
 	"embed"
 	"encoding/binary"
 	"math"
-	"slices"
 
+	"kerf/internal/blame"
 	"kerf/internal/device"
 	"kerf/internal/dtype"
 )
@@ -72,14 +72,14 @@ func (r *Runner) spread(kernel device.Kernel, items int64, args [][]byte) {
 
 // tool launches one of the toolbox's kernels.
 func (r *Runner) tool(name string, items int64, args ...any) {
-	for i, program := range toolbox {
-		if slices.Contains(program.kernels, name) {
-			r.spread(r.kernel(r.job.Toolbox[i], name), items, pack(args...))
-			return
-		}
+	if !r.hasTool(name) {
+		r.fail(blame.Input.Errorf("the bundle is older than kerf's kernel %s: build it again", name))
+		return
 	}
-	panic("no tool " + name)
+	r.spread(r.kernel(r.job.Toolbox[name], name), items, pack(args...))
 }
+
+func (r *Runner) hasTool(name string) bool { return r.job.Toolbox[name] != "" }
 
 // measure launches a tool whose last parameter points to its result, and returns that as 64-bit words.
 func (r *Runner) measure(words int, name string, items int64, args ...any) []uint64 {
