@@ -6,6 +6,7 @@ package cpu
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"kerf/internal/device"
 )
@@ -49,29 +50,25 @@ func (e *emulator) EncodeTensorMap(device.TensorMap) ([]byte, error) {
 	return nil, device.Errorf(device.Unsupported, "the emulator does not support TMA (tensor maps); run this on a GPU")
 }
 
-// printfBytes bounds what a kernel that prints without end can take.
-const printfBytes = 64 << 20
-
-// console collects the output of printf.
+// console collects the output of printf, up to a little over device.PrintfBytes.
 type console struct {
 	mutex sync.Mutex
 	text  []byte
-	full  bool
+	full  atomic.Bool
 }
 
 func (c *console) print(text string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.full = c.full || len(c.text)+len(text) > printfBytes; !c.full {
+	if !c.full.Load() {
 		c.text = append(c.text, text...)
+		c.full.Store(len(c.text) > device.PrintfBytes)
 	}
 }
 
 func (c *console) drain() string {
-	text := string(c.text)
-	if c.full {
-		text += "[printf's buffer of 64 MiB is full; the rest was dropped]\n"
-	}
-	c.text, c.full = nil, false
+	text := device.LimitPrinted(c.text)
+	c.text = nil
+	c.full.Store(false)
 	return text
 }

@@ -177,7 +177,7 @@ func TestMathLibrary(t *testing.T) {
 func TestPrintfBufferIsBounded(t *testing.T) {
 	r := compile(t, `KERNEL(chatter) { printf("%20000d\n", T); }`)
 	must(t, r.run("chatter", 4, 1024))
-	if text := r.Printed(); len(text) > 64<<20+100 || !strings.HasSuffix(text, "the rest was dropped]\n") {
+	if text := r.Printed(); len(text) > 8<<20+100 || !strings.HasSuffix(text, "the rest was dropped]\n") {
 		t.Errorf("got %d bytes that end in %q", len(text), text[len(text)-50:])
 	}
 	must(t, r.run("chatter", 1, 1))

@@ -3,6 +3,7 @@ package cpu
 import (
 	"encoding/binary"
 
+	"kerf/internal/device"
 	"kerf/internal/device/cpu/cformat"
 )
 
@@ -23,8 +24,8 @@ func (l *lowerer) callSystem(name string, site callSite) {
 		l.refuseName("calls of the undefined function", name)
 	}
 	l.emit(func(w *warp) {
+		args := make([]uint64, len(site.args))
 		for lane := range eachLane(w.active) {
-			args := make([]uint64, len(site.args))
 			for i, h := range site.args {
 				args[i] = littleEndian(w.bytes(w.frame, h, lane))
 			}
@@ -57,8 +58,11 @@ func printf(w *warp, lane int, args []uint64) uint64 {
 	if args[0] == 0 {
 		return ^uint64(0)
 	}
+	if w.core.console.full.Load() {
+		return ^uint64(1) // -2, which is printf's "internal error"
+	}
 	memory := laneMemory{w, lane}
-	text, used := cformat.Sprintf(memory, cformat.String(memory, args[0], -1), args[1])
+	text, used := cformat.Sprintf(memory, cformat.String(memory, args[0], -1), args[1], device.PrintfBytes)
 	w.core.console.print(text)
 	return uint64(used)
 }

@@ -1,10 +1,13 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
+	"kerf/internal/device"
 	"kerf/internal/nvidia/ffi"
 
 	"golang.org/x/sys/unix"
@@ -13,14 +16,45 @@ import (
 // console collects what the driver writes for device printf and assert.
 type console struct{ file *os.File }
 
+// consoleBytes leaves room past the limit, since a write that would cross the end may fail whole pages early.
+const consoleBytes = device.PrintfBytes + 4<<20
+
+// newConsole makes a file that cannot grow, so that a kernel that prints without end cannot fill the host's memory.
+func newConsole() (*console, error) {
+	fd, err := unix.MemfdCreate("kerf-printf", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(fd), "printf")
+	if err = file.Truncate(consoleBytes); err == nil {
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_GROW)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return &console{file}, nil
+}
+
+func (c *console) drain() string {
+	size, seekErr := c.file.Seek(0, io.SeekCurrent)
+	text := make([]byte, min(size, device.PrintfBytes+1))
+	_, readErr := c.file.ReadAt(text, 0)
+	// The descriptors share one offset, so this rewinds them all.
+	_, rewindErr := c.file.Seek(0, io.SeekStart)
+	if err := cmp.Or(seekErr, readErr, rewindErr); err != nil {
+		return fmt.Sprintf("[printf's output was lost: %v]\n", err)
+	}
+	return device.LimitPrinted(text)
+}
+
 // CaptureOutput redirects this whole process's standard output, and what C code
 // writes to standard error, into Printed. Without it Printed returns nothing.
-func (g *GPU) CaptureOutput() error {
-	fd, err := unix.MemfdCreate("kerf-printf", unix.MFD_CLOEXEC)
-	if err != nil {
-		return err
+func (g *GPU) CaptureOutput() (err error) {
+	if g.console, err = newConsole(); err != nil {
+		return fmt.Errorf("making printf's buffer: %w", err)
 	}
-	g.console = &console{os.NewFile(uintptr(fd), "printf")}
+	fd := int(g.console.file.Fd())
 	return errors.Join(unix.Dup3(fd, unix.Stdout, 0), unix.Dup3(fd, unix.Stderr, 0))
 }
 
@@ -29,14 +63,5 @@ func (g *GPU) Printed() string {
 		return ""
 	}
 	ffi.FlushStdio()
-	file := g.console.file
-	size, _ := file.Seek(0, io.SeekCurrent)
-	if size == 0 {
-		return ""
-	}
-	text := make([]byte, size)
-	n, _ := file.ReadAt(text, 0)
-	// The descriptors share one offset, so this rewinds them all.
-	_, _ = file.Seek(0, io.SeekStart)
-	return string(text[:n])
+	return g.console.drain()
 }

@@ -33,7 +33,8 @@ var directive = regexp.MustCompile(`%([-+ #0]*)(\*|\d{0,6})(\.\*|\.\d{0,6})?(hh|
 
 // Sprintf formats the arguments that are packed from an address on, each at a
 // multiple of its size. It also returns how many it used.
-func Sprintf(memory Memory, format string, arguments uint64) (text string, used int) {
+// It converts no more of them once the text is longer than limit.
+func Sprintf(memory Memory, format string, arguments uint64, limit int) (text string, used int) {
 	next := func(bytes uint64) uint64 {
 		arguments = (arguments+bytes-1)/bytes*bytes + bytes
 		used++
@@ -46,8 +47,7 @@ func Sprintf(memory Memory, format string, arguments uint64) (text string, used 
 		n, _ := strconv.Atoi(text) // no digits mean 0
 		return n
 	}
-	text = directive.ReplaceAllStringFunc(format, func(match string) string {
-		parts := directive.FindStringSubmatch(match)
+	convert := func(parts []string) string {
 		c := conversion{flags: parts[1], width: number(parts[2]), precision: -1, verb: parts[5][0]}
 		if parts[3] != "" {
 			c.precision = max(-1, number(parts[3][1:]))
@@ -72,6 +72,15 @@ func Sprintf(memory Memory, format string, arguments uint64) (text string, used 
 			return c.integer(next(max(bytes, 4)), 64-8*bytes)
 		}
 		return c.float(math.Float64frombits(next(8)))
+	}
+	length := 0
+	text = directive.ReplaceAllStringFunc(format, func(match string) string {
+		if length > limit {
+			return ""
+		}
+		converted := convert(directive.FindStringSubmatch(match))
+		length += len(converted)
+		return converted
 	})
 	return text, used
 }

@@ -1,0 +1,47 @@
+package ptx
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// The assembler takes memory for all that a module declares, used or not, before it applies any limit of its own.
+const (
+	maxNames     = 1 << 26 // in ranges such as %r<9>
+	maxAlign     = 1 << 24
+	maxDataBytes = 1 << 30 // that go into the cubin
+)
+
+// CheckLimits refuses declarations that would exhaust the assembler. It passes text
+// that it cannot parse, since the assembler may know better.
+func CheckLimits(text []byte) error {
+	m, err := Parse(text)
+	if err != nil {
+		return nil
+	}
+	variables := slices.Collect(maps.Values(m.Variables))
+	for name, f := range m.Functions {
+		if name == f.Name { // and not an alias
+			variables = append(variables, slices.Concat(f.Params, f.Returns, f.Variables)...)
+		}
+	}
+	slices.SortFunc(variables, func(a, b *Variable) int { return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Name, b.Name)) })
+	var names, dataBytes int64
+	for _, v := range variables {
+		names += int64(v.Count)
+		if v.Space == "const" || v.Init != nil {
+			dataBytes += v.Size
+		}
+		switch {
+		case names > maxNames:
+			return &Error{v.Line, fmt.Sprintf("with %s<%d> the module declares %d registers, and the limit is %d", v.Name, v.Count, names, maxNames)}
+		case v.Align > maxAlign:
+			return &Error{v.Line, fmt.Sprintf("%s is aligned to %d bytes, and the limit is %d", v.Name, v.Align, maxAlign)}
+		case dataBytes > maxDataBytes:
+			return &Error{v.Line, fmt.Sprintf("with %s the module has %d bytes of constant or initialized data, and the limit is %d", v.Name, dataBytes, maxDataBytes)}
+		}
+	}
+	return nil
+}
