@@ -1,0 +1,27 @@
+package outfile
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestOnlyAbandonedFilesAreRemoved(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "out")
+	var writers [2]*File
+	for i := range writers {
+		var err error
+		if writers[i], err = Create(path); err != nil {
+			t.Fatal(err)
+		}
+	}
+	writers[0].file.Close() // as its process's death would
+	RemoveAbandoned(path)
+	if err := writers[1].Commit(); err != nil {
+		t.Fatal(err)
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) != 1 || entries[0].Name() != "out" {
+		t.Errorf("the folder holds %v", entries)
+	}
+}
