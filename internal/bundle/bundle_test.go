@@ -43,7 +43,8 @@ func forge(t testing.TB, entries map[string]string) string {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	archive := zip.NewWriter(file)
+	sealer := newSealer(file)
+	archive := zip.NewWriter(sealer)
 	for name, content := range entries {
 		header := &zip.FileHeader{Name: name}
 		if strings.HasPrefix(content, "deflate") {
@@ -52,7 +53,7 @@ func forge(t testing.TB, entries map[string]string) string {
 		entry, _ := archive.CreateHeader(header)
 		io.WriteString(entry, content)
 	}
-	if _, err := seal(archive, file); err != nil {
+	if err := sealer.seal(archive); err != nil {
 		t.Fatal(err)
 	}
 	return file.Name()

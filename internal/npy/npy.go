@@ -1,33 +1,58 @@
-// Package npy finds the elements in a data file: NumPy's .npy, or raw.
+// Package npy finds and reads the elements in a data file: NumPy's .npy or .npz, .safetensors, or raw.
 package npy
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
 	"kerf/internal/dtype"
+	"kerf/internal/human"
 	"kerf/internal/stamp"
+	"kerf/internal/suggest"
 	"kerf/internal/textfile"
 )
 
 // File says where a file's elements are.
 type File struct {
 	Path   string
-	Offset int64 // bytes before the first element
+	Member string // the name that follows the path, to pick one of several arrays
+	Entry  string // of the ZIP archive at Path, if Offset counts from the start of that
+	Offset int64  // bytes before the first element
 	Count  int64
-	Stamp  stamp.Stamp
+	// Stored and Rounded name two float types, if the file has a wider one than its buffer.
+	Stored, Rounded string
+	Stamp           stamp.Stamp
 	// Seen makes a file that is too new for its Stamp to be trusted differ at each look.
 	Seen int64
+}
+
+// Name is the path with the member, as Inspect takes them.
+func (f File) Name() string { return Join(f.Path, f.Member) }
+
+// Join undoes Split.
+func Join(path, member string) string {
+	if member == "" {
+		return path
+	}
+	return path + ":" + member
+}
+
+var withMember = regexp.MustCompile(`(?is)^(.*?\.(?:safetensors|npz)):(.+)$`)
+
+// Split parts "w.safetensors:name". Any other path may have a colon of its own.
+func Split(name string) (path, member string) {
+	if parts := withMember.FindStringSubmatch(name); parts != nil {
+		return parts[1], parts[2]
+	}
+	return name, ""
 }
 
 func describeFile(path string, info os.FileInfo) File {
@@ -50,117 +75,86 @@ func Raw(path string) (File, error) {
 	return describeFile(path, info), nil
 }
 
-const (
-	magic          = "\x93NUMPY"
-	maxHeaderBytes = 1 << 16
-)
+// array is what a file's header says of some elements.
+type array struct {
+	entry         string
+	offset, count int64
+	stored        dtype.Type
+}
 
-var (
-	descrField   = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|=]?)(\w+)['"]`)
-	fortranField = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*True`)
-	shapeField   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
-)
+// Inspect checks that a file, or the member that follows its path, holds elements of type t.
+func Inspect(name string, t dtype.Type) (File, error) { return inspect(name, []dtype.Type{t}) }
 
-// Inspect checks that path holds elements of type t.
-func Inspect(path string, t dtype.Type) (File, error) {
+// InspectAnswer is Inspect for a right answer, which may have been worked out in a wider float type.
+func InspectAnswer(name string, t dtype.Type) (File, error) {
+	types := []dtype.Type{t}
+	for _, wider := range dtype.All {
+		if t.Class == dtype.Float && wider.Class == dtype.Float && wider.Size > t.Size && wider.Size >= 4 {
+			types = append(types, wider)
+		}
+	}
+	return inspect(name, types)
+}
+
+// inspect accepts any of the types. The first is the buffer's.
+func inspect(name string, types []dtype.Type) (File, error) {
+	path, member := Split(name)
+	f, err := Raw(path)
+	if err != nil {
+		return File{}, explainMissing(name, err)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return File{}, textfile.Describe(path, err)
 	}
 	defer file.Close()
-	info, err := file.Stat()
+	a, err := findArray(io.NewSectionReader(file, 0, f.Stamp.Size), strings.ToLower(filepath.Ext(path)), member, types)
 	if err != nil {
-		return File{}, textfile.Describe(path, err)
+		return File{}, textfile.Describe(name, err)
 	}
-	start := make([]byte, min(info.Size(), 12+maxHeaderBytes))
-	if _, err := io.ReadFull(file, start); err != nil {
-		return File{}, textfile.Describe(path, err)
-	}
-	f := describeFile(path, info)
-	f.Count = info.Size() / int64(t.Size)
-	switch extension := strings.ToLower(filepath.Ext(path)); {
-	case bytes.HasPrefix(start, []byte(magic)):
-		f.Offset, f.Count, err = parseHeader(start, t)
-		if held := info.Size() - f.Offset; err == nil && held != f.Count*int64(t.Size) {
-			err = fmt.Errorf("its header promises %d bytes of data, but it holds %d", f.Count*int64(t.Size), held)
-		}
-	case extension == ".npy" || extension == ".npz":
-		err = errors.New("it is not a .npy file: write one array with numpy.save")
-	case info.Size()%int64(t.Size) != 0:
-		err = fmt.Errorf("its %d bytes are not a whole number of %s elements", info.Size(), t.Name)
-	}
-	if err != nil {
-		return File{}, fmt.Errorf("%s: %w", path, err)
+	f.Member, f.Entry, f.Offset, f.Count = member, a.entry, a.offset, a.count
+	if a.stored != types[0] {
+		f.Stored, f.Rounded = a.stored.Name, types[0].Name
 	}
 	return f, nil
 }
 
-var errDamaged = errors.New("its .npy header is damaged, or describes records rather than numbers")
-
-func parseHeader(start []byte, t dtype.Type) (offset, count int64, err error) {
-	if len(start) < 12 {
-		return 0, 0, errDamaged
+func findArray(file *io.SectionReader, extension, member string, types []dtype.Type) (array, error) {
+	start, err := readStart(file)
+	switch t := types[0]; {
+	case err != nil:
+		return array{}, err
+	case bytes.HasPrefix(start, []byte(magic)) && member == "":
+		return wholeArray(start, file.Size(), types)
+	case extension == ".npz":
+		return findInNPZ(file, member, types)
+	case extension == ".safetensors":
+		return findTensor(file, member, types)
+	case extension == ".npy":
+		return array{}, errors.New("it is not a .npy file: write one array with numpy.save")
+	case unreadFormats[extension] != "":
+		return array{}, unread(unreadFormats[extension])
+	case isTorch(start, file):
+		return array{}, unread(pyTorch)
+	case file.Size()%int64(t.Size) != 0:
+		return array{}, fmt.Errorf("its %d bytes are not a whole number of %s elements", file.Size(), t.Name)
+	default:
+		return array{count: file.Size() / int64(t.Size), stored: t}, nil
 	}
-	from, length := int64(10), int64(binary.LittleEndian.Uint16(start[8:]))
-	if start[6] > 1 {
-		from, length = 12, int64(binary.LittleEndian.Uint32(start[8:]))
-	}
-	if from+length > int64(len(start)) {
-		return 0, 0, errDamaged
-	}
-	header := string(start[from : from+length])
-	descr, shape := descrField.FindStringSubmatch(header), shapeField.FindStringSubmatch(header)
-	if descr == nil || shape == nil {
-		return 0, 0, errDamaged
-	}
-	if !holds(descr[2], t) {
-		return 0, 0, fmt.Errorf("it holds %s, but the buffer is %s%s", describe(descr[2]), t.Name, saveAs(t))
-	}
-	if descr[1] == ">" && t.Size > 1 {
-		return 0, 0, errors.New("it is big-endian: save it with astype('<" + descr[2] + "')")
-	}
-	count, longAxes := 1, 0
-	for axis := range strings.FieldsFuncSeq(shape[1], func(r rune) bool { return r == ',' || r == ' ' || r == 'L' }) {
-		size, err := strconv.ParseInt(axis, 10, 64)
-		if err != nil || size < 0 || size > 0 && count > math.MaxInt64/8/size {
-			return 0, 0, errDamaged
-		}
-		if count *= size; size > 1 {
-			longAxes++
-		}
-	}
-	if longAxes > 1 && fortranField.MatchString(header) {
-		return 0, 0, errors.New("it is in Fortran order: save numpy.ascontiguousarray(a), or a.T for the column-major layout")
-	}
-	return from + length, count, nil
 }
 
-// code is NumPy's name for t. It has none for bf16 and fp8, which travel as their bits.
-func code(t dtype.Type) (code string, asBits bool) {
-	if t.Class == dtype.Float && t.Name != fmt.Sprint("f", 8*t.Size) {
-		return fmt.Sprint("u", t.Size), true
+// choose returns the member that was asked for, or else the only one.
+func choose(member string, names []string) (string, error) {
+	slices.Sort(names)
+	switch {
+	case slices.Contains(names, member):
+		return member, nil
+	case len(names) == 0:
+		return "", errors.New("it holds no array")
+	case member != "":
+		return "", fmt.Errorf("there is no array %q among %s%s", member, human.List(names), suggest.Hint(member, names))
+	case len(names) > 1:
+		return "", fmt.Errorf("it holds %s: put a colon after the path, and one of %s", human.Of(len(names), "array"), human.List(names))
 	}
-	return fmt.Sprint(t.Name[:1], t.Size), false
-}
-
-func holds(descr string, t dtype.Type) bool {
-	want, asBits := code(t)
-	// ml_dtypes saves its types as opaque bytes.
-	return descr == want || asBits && descr == "V"+want[1:] || descr == "b1" && t.Size == 1 && t.Class != dtype.Float
-}
-
-func describe(descr string) string {
-	kind := map[byte]string{'f': "float", 'i': "int", 'u': "uint", 'c': "complex"}[descr[0]]
-	if size, err := strconv.Atoi(descr[1:]); err == nil && kind != "" {
-		return fmt.Sprint(kind, 8*size)
-	}
-	return "'" + descr + "'"
-}
-
-func saveAs(t dtype.Type) string {
-	want, asBits := code(t)
-	if asBits {
-		return ": save its bits as " + describe(want)
-	}
-	return ": save it with astype(numpy." + describe(want) + ")"
+	return names[0], nil
 }

@@ -37,7 +37,7 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 			p.Seed = uint64(bare.Seed)
 		}
 	} else {
-		p.File, p.ExpectFile = s.file(b.File, t), s.file(b.ExpectFile, t)
+		p.File, p.ExpectFile = s.content(b.File, t), s.file(b.ExpectFile, t, npy.InspectAnswer)
 	}
 	p.Align = smallAlign
 	if p.Bytes() >= pageAlign {
@@ -48,7 +48,7 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 	}
 	for _, file := range []npy.File{p.File, p.ExpectFile} {
 		if file.Path != "" && file.Count != p.Len {
-			s.fail(b.Pos, "%s holds %d elements, but %s has %d", file.Path, file.Count, b.Name, p.Len)
+			s.fail(b.Pos, "%s holds %d elements, but %s has %d", file.Name(), file.Count, b.Name, p.Len)
 		}
 	}
 	return p
@@ -69,21 +69,31 @@ func (s *scope) length(b Buffer) int64 {
 	case b.Size.Given():
 		return s.whole(b.Size, 0, 0, maxLength)
 	case b.File.Given():
-		return s.file(b.File, s.elementType(b)).Count
+		return s.content(b.File, s.elementType(b)).Count
 	}
-	return s.file(b.ExpectFile, s.elementType(b)).Count
+	return s.file(b.ExpectFile, s.elementType(b), npy.InspectAnswer).Count
 }
 
-func (s *scope) file(name Template, t dtype.Type) npy.File {
+// content is a buffer's file. Unlike an answer it is never rounded, even if another buffer has found it as its answer.
+func (s *scope) content(name Template, t dtype.Type) npy.File {
+	file := s.file(name, t, npy.Inspect)
+	if file.Rounded != "" {
+		s.fail(name.Pos, "%s: it holds %s, but the buffer is %s", file.Name(), file.Stored, t.Name)
+	}
+	return file
+}
+
+func (s *scope) file(name Template, t dtype.Type, inspect func(string, dtype.Type) (npy.File, error)) npy.File {
 	if !name.Given() {
 		return npy.File{}
 	}
-	path := s.path(s.text(name))
+	path, member := npy.Split(s.text(name))
+	path = npy.Join(s.path(path), member)
 	key := t.Name + " " + path
 	file, known := s.spec.files[key]
 	if !known {
 		var err error
-		if file, err = npy.Inspect(path, t); err != nil {
+		if file, err = inspect(path, t); err != nil {
 			s.fail(name.Pos, "%v", err)
 			return file
 		}
