@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,9 +15,11 @@ import (
 	"kerf/internal/blame"
 	"kerf/internal/device"
 	"kerf/internal/device/gpu"
+	"kerf/internal/outfile"
 	"kerf/internal/report"
 	"kerf/internal/server"
 	"kerf/internal/spec"
+	"kerf/internal/tune"
 
 	"github.com/spf13/pflag"
 )
@@ -113,18 +116,59 @@ func (f *bareFlags) spec(args []string) (*spec.Spec, error) {
 	return b.Spec(), nil
 }
 
-// keepCubin writes output.cubin, unless it is as it should be.
-func keepCubin(c *console, cubin []byte) {
-	if old, _ := os.ReadFile(cubinFile); bytes.Equal(old, cubin) {
-		return
-	}
-	// Truncating to nothing first would make ext4 wait for the disk.
-	file, err := os.OpenFile(cubinFile, os.O_WRONLY|os.O_CREATE, 0o666)
-	if err == nil {
-		_, err = file.Write(cubin)
-		err = errors.Join(err, file.Truncate(int64(len(cubin))), file.Close())
-	}
+func (c *console) bareRequest(f *runFlags, args []string, reads readsFunc) (tune.Request, error) {
+	request := f.plainRequest(reads)
+	s, err := f.spec(args)
 	if err != nil {
+		return request, err
+	}
+	if reads != nil {
+		reads(s.Path, f.Load, f.Reference)
+	}
+	if err := f.refuseOverwrites(s.Path); err != nil {
+		return request, err
+	}
+	s.UseCompiler(string(f.backend))
+	request.Spec, request.Reads = s, c.protect("--out", f.out, reads)
+	if !outfile.Same(f.Dump, f.Load) {
+		request.Reads = c.protect("--dump-c", f.Dump, request.Reads)
+	}
+	if filepath.Ext(s.Path) != ".cubin" {
+		inUse := []string{s.Path, f.Load, f.Reference, f.out}
+		next := request.Reads
+		request.Reads = func(paths ...string) {
+			inUse = append(inUse, paths...)
+			if next != nil {
+				next(paths...)
+			}
+		}
+		request.Compiled = func(cubin []byte) { keepCubin(c, cubin, inUse) }
+	}
+	return request, nil
+}
+
+// refuseOverwrites holds the files that the flags name against each other. A raw dump may update the file that C was loaded from.
+func (f *runFlags) refuseOverwrites(kernel string) error {
+	if outfile.Same(f.Dump, f.out) {
+		return blame.Input.Errorf("--dump-c and --out both name %s: give each a file of its own", f.out)
+	}
+	inputs := []string{kernel, f.Reference}
+	if f.DumpFormat != spec.DumpRaw {
+		inputs = append(inputs, f.Load)
+	}
+	return refuseOverwrite("--dump-c", f.Dump, inputs...)
+}
+
+// keepCubin writes output.cubin, unless it is as it should be, or is one of the files in use.
+func keepCubin(c *console, cubin []byte, inUse []string) {
+	if isPlainFile(cubinFile) {
+		if old, _ := os.ReadFile(cubinFile); bytes.Equal(old, cubin) {
+			return
+		}
+	}
+	if slices.ContainsFunc(inUse, func(path string) bool { return outfile.Same(path, cubinFile) }) {
+		c.note("--reuse-cubin will not find this kernel: this command uses " + cubinFile + " for something else")
+	} else if err := outfile.WriteUnsynced(cubinFile, cubin); err != nil {
 		c.note(fmt.Sprintf("--reuse-cubin will not find this kernel: %v", err))
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -119,6 +120,9 @@ func (c *console) build(ctx context.Context, f *buildFlags, path string) error {
 	if err != nil {
 		return err
 	}
+	if err := refuseOverwrite("--out", f.out, s.Path, f.space); err != nil {
+		return err
+	}
 	spaceText, err := f.override(s)
 	if err != nil {
 		return err
@@ -140,7 +144,7 @@ func (c *console) build(ctx context.Context, f *buildFlags, path string) error {
 	defer to.Discard()
 	to.CC, to.CUDA, to.Spec, to.Space, to.Backend, to.Pins, to.Facts = card.CC, kit.Major, s.Path, f.space, string(f.backend), pins, facts
 
-	request, o := tune.Request{Spec: s, Pins: pins}, &buildObserver{observer: observer{console: c}}
+	request, o := tune.Request{Spec: s, Pins: pins, Reads: c.protect("--out", f.out, nil)}, &buildObserver{observer: observer{console: c}}
 	found, err := c.buildFor(ctx, f, card, kit, request, to, o)
 	built := report.Built{Format: result.Format, Bundle: f.out, Arch: card.Arch, Configurations: o.trials, Failed: found}
 	if emulator := cpu.Describe(); err == nil && card.CC == emulator.CC {
@@ -150,6 +154,7 @@ func (c *console) build(ctx context.Context, f *buildFlags, path string) error {
 			err = nil
 		}
 	}
+	err = cmp.Or(err, ctx.Err())
 	if err == nil {
 		built.Compilers, built.Emulator = to.Compilers, to.Targets[device.KindCPU] != nil
 		built.Bytes, err = to.Finish(specText, spaceText)

@@ -40,6 +40,9 @@ type console struct {
 	terminal       bool      // of stderr
 	colour         bool      // of stdout
 	labs           *labs
+	output         *checkedOutput // behind stdout
+	// abort ends the command with this error.
+	abort context.CancelCauseFunc
 	// served is set in a server, and piped if that is QuickRunCUDA's.
 	served, piped bool
 }
@@ -98,7 +101,11 @@ func addHelpExamples(root *cobra.Command) {
 func init() { cobra.EnableCommandSorting = false }
 
 func execute(ctx context.Context, args []string, c *console) int {
-	c.args = args
+	c.args, c.output = args, &checkedOutput{to: c.stdout}
+	c.stdout = c.output
+	work, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	c.abort = abort
 	root := &cobra.Command{
 		Use:           "kerf",
 		Short:         "kerf compiles, checks, times and tunes CUDA kernels",
@@ -119,15 +126,21 @@ func execute(ctx context.Context, args []string, c *console) int {
 	// Until a command's own work begins, an error is one of usage.
 	begun := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { begun = true }
-	command, err := root.ExecuteContextC(ctx)
-	if status, said := errors.AsType[exitStatus](err); said || err == nil {
-		return int(status)
+	command, err := root.ExecuteContextC(work)
+	if work.Err() != nil && ctx.Err() == nil {
+		err = context.Cause(work)
+	}
+	status, said := errors.AsType[exitStatus](err)
+	if said || err == nil {
+		err = c.output.err
 	}
 	switch {
+	case err == nil:
+		return int(status)
 	case ctx.Err() != nil:
 		fmt.Fprintln(c.errors, "kerf: interrupted")
 		return exitInterrupted
-	case !begun:
+	case !begun && c.output.err == nil:
 		fmt.Fprintf(c.errors, "kerf: %v\nSee `%s --help`.\n", err, command.CommandPath())
 		return int(blame.Input)
 	}

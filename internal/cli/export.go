@@ -3,18 +3,17 @@ package cli
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"kerf/internal/blame"
+	"kerf/internal/bundle"
+	"kerf/internal/outfile"
 	"kerf/internal/recording"
 	"kerf/internal/result"
-	"kerf/internal/textfile"
 	"kerf/internal/winners"
 
 	"github.com/spf13/cobra"
@@ -42,17 +41,7 @@ func exportCommand(c *console) *cobra.Command {
 			return nil
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := errors.Join(refuseSame(args[0], f.out), refuseSame(f.spec, f.out)); err != nil {
-				return err
-			}
-			var text bytes.Buffer
-			if err := f.export(c, args[0], &text); err != nil {
-				return err
-			} else if f.out != "" {
-				return writeExport(f.out, text.Bytes())
-			}
-			_, err := text.WriteTo(c.stdout)
-			return err
+			return f.run(c, args[0])
 		},
 	}
 	flags := command.Flags()
@@ -65,19 +54,51 @@ func exportCommand(c *console) *cobra.Command {
 	return command
 }
 
-func (f *exportFlags) export(c *console, path string, to io.Writer) error {
-	file, err := recording.Read(path)
-	switch {
-	case err != nil:
+func (f *exportFlags) run(c *console, path string) error {
+	specPath, err := specIn(f.spec)
+	if err != nil && (f.format == "header" || f.format == "json") {
 		return err
+	}
+	file, err := recording.Read(path)
+	if err != nil {
+		return err
+	}
+	if err := refuseExportOver(f.out, file, path, specPath); err != nil {
+		return err
+	}
+	c.noteLoss(file)
+	var text bytes.Buffer
+	if err := f.export(c, file, path, specPath, &text); err != nil {
+		return err
+	}
+	if f.out != "" {
+		return outfile.Write(f.out, text.Bytes())
+	}
+	_, err = text.WriteTo(c.stdout)
+	return err
+}
+
+// refuseExportOver lets an earlier export be replaced even if the source includes it.
+func refuseExportOver(out string, file *result.File, path, specPath string) error {
+	if !isPlainFile(out) || startsWith(out, winners.HeaderStart) {
+		return nil
+	}
+	if err := cmp.Or(refuseOverwrite("--out", out, path, specPath), refuseResults(out), refuseFilesBehind(out, file, path, specPath)); err != nil {
+		return err
+	}
+	// Where the spec is not at hand, only the name tells.
+	if slices.Contains([]string{".cu", ".ptx", ".cubin", ".toml", bundle.Extension}, filepath.Ext(out)) {
+		return blame.Input.Errorf("--out would overwrite %s, which is not an export: name another file", out)
+	}
+	return nil
+}
+
+func (f *exportFlags) export(c *console, file *result.File, path, specPath string, to io.Writer) error {
+	switch {
 	case f.format == "t4":
 		return recording.WriteT4(to, file)
 	case f.format == "csv":
 		return recording.WriteCSV(to, file)
-	}
-	specPath, err := specIn(f.spec)
-	if err != nil {
-		return err
 	}
 	table, err := winners.Read(file, path, specPath)
 	if err != nil {
@@ -91,28 +112,4 @@ func (f *exportFlags) export(c *console, path string, to io.Writer) error {
 	}
 	name, _, _ := strings.Cut(filepath.Base(cmp.Or(specPath, file.Spec, path)), ".")
 	return table.WriteHeader(to, cmp.Or(f.namespace, name+"_tuned"))
-}
-
-func refuseSame(in, out string) error {
-	a, aErr := os.Stat(in)
-	if b, bErr := os.Stat(out); aErr == nil && bErr == nil && os.SameFile(a, b) {
-		return blame.Input.Errorf("--out would overwrite %s, which is being read: name another file", in)
-	}
-	return nil
-}
-
-// writeExport replaces anything but results, which may have taken hours.
-func writeExport(path string, data []byte) error {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		if f, err := result.Read(path); err == nil && len(f.Results) > 0 {
-			return blame.Input.Errorf("--out would overwrite the results in %s: name another file", path)
-		}
-	}
-	err := os.WriteFile(path, data, 0o666)
-	if errors.Is(err, os.ErrNotExist) {
-		return blame.Input.Errorf("--out: %v", textfile.Describe(path, err))
-	} else if err != nil {
-		return fmt.Errorf("--out: %w", textfile.Describe(path, err))
-	}
-	return nil
 }

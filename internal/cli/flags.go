@@ -61,9 +61,16 @@ func (f *trialFlags) plainRequest(reads func(...string)) tune.Request {
 }
 
 // request reads the spec, and the flags that refer to it.
-func (f *trialFlags) request(path string, reads func(...string)) (r tune.Request, err error) {
-	r = f.plainRequest(reads)
+func (c *console) request(f *trialFlags, path string, reads readsFunc) (r tune.Request, err error) {
+	r = f.plainRequest(c.protect("--out", f.out, reads))
 	if path, err = specIn(path); err != nil {
+		return r, err
+	}
+	inputs := []string{path, f.space}
+	if f.fresh {
+		inputs = append(inputs, f.best) // otherwise its results are kept
+	}
+	if err := refuseOverwrite("--out", f.out, inputs...); err != nil {
 		return r, err
 	}
 	if reads != nil {
@@ -82,6 +89,9 @@ func (f *trialFlags) request(path string, reads func(...string)) (r tune.Request
 	}
 	if r.Pins, err = f.pins(r.Spec); err == nil && f.best != "" {
 		r.Best, err = result.Read(f.best)
+	}
+	if r.Best != nil {
+		c.noteLoss(r.Best)
 	}
 	return r, err
 }

@@ -14,8 +14,10 @@ import (
 	"kerf/examples"
 	"kerf/internal/blame"
 	"kerf/internal/device"
+	"kerf/internal/outfile"
 	"kerf/internal/starter"
 	"kerf/internal/suggest"
+	"kerf/internal/tune"
 
 	"github.com/spf13/cobra"
 )
@@ -85,7 +87,7 @@ func (c *console) writeExample(name, dir string, force bool) error {
 	for _, entry := range entries {
 		data, _ := fs.ReadFile(examples.Files, name+"/"+entry.Name())
 		written = append(written, filepath.Join(dir, entry.Name()))
-		if err := writeExport(written[len(written)-1], data); err != nil {
+		if err := outfile.Write(written[len(written)-1], data); err != nil {
 			return err
 		}
 	}
@@ -106,6 +108,9 @@ func (c *console) writeSpec(ctx context.Context, request starter.Request, force 
 	} else if err := refuseExisting(request.Spec, force); err != nil {
 		return err
 	}
+	if err := refuseOverwrite("--out", request.Spec, tune.SourceFiles(request.Source, nil)...); err != nil {
+		return err
+	}
 	// Only the emulator sees every stray access.
 	f := defaultTrialFlags()
 	f.device = device.KindCPU
@@ -115,7 +120,7 @@ func (c *console) writeSpec(ctx context.Context, request starter.Request, force 
 	}
 	spec, err := starter.Write(ctx, l.Lab, request)
 	if err == nil {
-		err = writeExport(request.Spec, []byte(spec.Text))
+		err = outfile.Write(request.Spec, []byte(spec.Text))
 	}
 	if err != nil {
 		return err

@@ -89,12 +89,12 @@ func (f *memoryFlags) parse(command *cobra.Command, args []string) error {
 }
 
 // trips reads the spec, or else takes the built-in one.
-func (f *memoryFlags) trips(args []string) (request tune.Request, trips tune.Trips, err error) {
+func (f *memoryFlags) trips(c *console, args []string) (request tune.Request, trips tune.Trips, err error) {
 	if trips.Strategies, err = transfer.Select(f.strategies); err != nil {
 		return request, trips, err
 	}
 	if len(args) > 0 {
-		request, err = f.request(args[0], nil)
+		request, err = c.request(&f.trialFlags, args[0], nil)
 		return request, trips, err
 	}
 	if f.best != "" || f.space != "" {
@@ -109,7 +109,7 @@ func (f *memoryFlags) trips(args []string) (request tune.Request, trips tune.Tri
 }
 
 func (c *console) memory(ctx context.Context, f *memoryFlags, args []string) error {
-	request, trips, err := f.trips(args)
+	request, trips, err := f.trips(c, args)
 	if err != nil {
 		return err
 	}

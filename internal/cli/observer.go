@@ -59,6 +59,13 @@ func (o *observer) Solved(results []*result.Result, _ *result.Winner) {
 	}
 }
 
+// noteLoss says so if a file has been cut short.
+func (c *console) noteLoss(f *result.File) {
+	if f.Loss != "" {
+		c.note(f.Loss)
+	}
+}
+
 // conclude prints the JSON, if asked for, and turns a loop's results into the command's error.
 func (o *observer) conclude(found *result.Report, err error) error {
 	o.progress.Clear()

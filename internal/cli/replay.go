@@ -14,6 +14,7 @@ func (c *console) replay(ctx context.Context, f *tuneFlags) error {
 	if err != nil {
 		return err
 	}
+	c.noteLoss(file)
 	recorded, request := tune.Recorded{Path: f.replay, File: file}, f.plainRequest(nil)
 	if request.Pins, err = spec.ParsePins(f.set, f.replay, recorded.Names()); err != nil {
 		return err
@@ -27,7 +28,7 @@ func (c *console) replay(ctx context.Context, f *tuneFlags) error {
 		found.Replayed = true
 		return c.showSize(found, len(problems[0]), len(problems), f.json)
 	}
-	if err := refuseSame(f.replay, f.out); err != nil {
+	if err := refuseOverwrite("--out", f.out, f.replay); err != nil {
 		return err
 	}
 	title := f.replay + ", replayed"

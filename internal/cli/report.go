@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"kerf/internal/blame"
 	"kerf/internal/human"
+	"kerf/internal/outfile"
 	"kerf/internal/recording"
 	"kerf/internal/report"
 	"kerf/internal/result"
@@ -42,22 +42,20 @@ func reportCommand(c *console) *cobra.Command {
 }
 
 func (c *console) report(paths []string, out string) error {
-	for _, path := range paths {
-		if err := refuseSame(path, out); err != nil {
-			return err
-		}
+	if err := cmp.Or(refuseOverwrite("--out", out, paths...), refuseResults(out)); err != nil {
+		return err
 	}
 	if !replaceable(out) {
 		return blame.Input.Errorf("--out would overwrite %s, which is not a web page: name another file", out)
 	}
-	inputs, err := readInputs(paths)
+	inputs, err := c.readInputs(paths, out)
 	if err != nil {
 		return err
 	}
 	page, err := report.HTML(inputs)
 	if err != nil {
 		return err
-	} else if err := writeExport(out, page); err != nil {
+	} else if err := outfile.Write(out, page); err != nil {
 		return err
 	}
 	results := 0
@@ -68,23 +66,22 @@ func (c *console) report(paths []string, out string) error {
 	return nil
 }
 
+const pageStart = "<!doctype html>"
+
 // replaceable keeps a slip of the shell's completion from costing a source, a spec or a recording.
 func replaceable(path string) bool {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".htm") {
-		return true
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 20))
-	return bytes.HasPrefix(start, []byte("<!doctype html>"))
+	return err != nil || !info.Mode().IsRegular() || info.Size() == 0 || isNamedAsPage(path) || startsWith(path, pageStart)
+}
+
+// isNamedAsPage goes by the name of the file itself, not by that of a link to it.
+func isNamedAsPage(path string) bool {
+	target, err := filepath.EvalSymlinks(path)
+	return err == nil && strings.HasPrefix(strings.ToLower(filepath.Ext(target)), ".htm")
 }
 
 // readInputs reads each file once, and joins the shards of a tuning that ran on one model of card.
-func readInputs(paths []string) (inputs []report.Input, err error) {
+func (c *console) readInputs(paths []string, out string) (inputs []report.Input, err error) {
 	for i, path := range paths {
 		if slices.Contains(paths[:i], path) {
 			continue
@@ -92,6 +89,12 @@ func readInputs(paths []string) (inputs []report.Input, err error) {
 		file, err := recording.Read(path)
 		if err != nil {
 			return nil, err
+		}
+		c.noteLoss(file)
+		if !startsWith(out, pageStart) {
+			if err := refuseFilesBehind(out, file, path); err != nil {
+				return nil, err
+			}
 		}
 		if at := slices.IndexFunc(inputs, func(in report.Input) bool { return siblings(in.File, file) }); at >= 0 {
 			inputs[at].Paths = append(inputs[at].Paths, path)

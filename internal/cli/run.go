@@ -11,6 +11,7 @@ import (
 
 	"kerf/internal/blame"
 	"kerf/internal/deny"
+	"kerf/internal/outfile"
 	"kerf/internal/profiler"
 	"kerf/internal/report"
 	"kerf/internal/result"
@@ -122,7 +123,7 @@ func (f *runFlags) settle(command *cobra.Command, bare *pflag.FlagSet, args []st
 		return blame.Input.Errorf("--space is for a spec, since a .cu file has no parameters")
 	case f.watch && f.out != "":
 		return blame.Input.Errorf("--out holds the results of one source, so it cannot go with --watch")
-	case f.watch && f.Dump != "" && (f.Dump == f.Load || f.Dump == f.Reference):
+	case f.watch && (outfile.Same(f.Dump, f.Load) || outfile.Same(f.Dump, f.Reference)):
 		return blame.Input.Errorf("each run would rewrite %s, and so start the next: --watch needs another file for --dump-c", f.Dump)
 	case f.clock < 0:
 		return blame.Input.Errorf("--clock-speed %d: it takes MHz, or 1 to unlock", f.clock)
@@ -152,7 +153,7 @@ func (c *console) run(ctx context.Context, f *runFlags, args []string) error {
 		}
 	}
 	if c.labs.local = !c.served && profiler.Watching(); c.labs.local {
-		c.stdout, c.stderr = rig.OwnOutput()
+		c.output.to, c.stderr = rig.OwnOutput()
 		c.errors = c.stderr
 	}
 	_, err := c.runOnce(ctx, f, args, nil)
@@ -175,6 +176,10 @@ func (c *console) watch(ctx context.Context, f *runFlags, args []string) {
 			history.Add(c.stderr, results)
 		} else {
 			history.Add(c.stdout, results)
+		}
+		if c.output.err != nil {
+			c.abort(c.output.err)
+			return
 		}
 		fmt.Fprintln(c.stderr, "watching for a save; Ctrl-C ends")
 	})
@@ -202,6 +207,9 @@ func (c *console) runOnce(ctx context.Context, f *runFlags, args []string, reads
 	asQuickRun := f.format == quickRunFormat && !f.json
 	o := &observer{console: c, json: f.json, leavesOutput: asQuickRun}
 	found, err := tune.Run(ctx, l.Lab, request, metered(quickRun), o)
+	if f.Dump != "" && (err != nil || slices.ContainsFunc(found.Results, func(r *result.Result) bool { return !r.Status.Passed() })) {
+		outfile.RemoveAbandoned(f.Dump) // the worker may have been killed in the middle of it
+	}
 	if asQuickRun {
 		for _, r := range found.Results {
 			if quickRun.Write(r); !r.Status.Passed() && r.Status != result.Unsupported && !r.OnlyDiffers() {
@@ -228,19 +236,9 @@ func metered(q report.QuickRun) tune.Method {
 	return method
 }
 
-func (c *console) runRequest(f *runFlags, args []string, reads func(...string)) (request tune.Request, err error) {
+func (c *console) runRequest(f *runFlags, args []string, reads readsFunc) (tune.Request, error) {
 	if !f.isBare {
-		return f.request(args[0], reads)
+		return c.request(&f.trialFlags, args[0], reads)
 	}
-	request = f.plainRequest(reads)
-	if request.Spec, err = f.spec(args); err == nil && reads != nil {
-		reads(request.Spec.Path, f.Load, f.Reference)
-	}
-	if err == nil {
-		request.Spec.UseCompiler(string(f.backend))
-	}
-	if !f.reuse && err == nil && filepath.Ext(request.Spec.Path) != ".cubin" {
-		request.Compiled = func(cubin []byte) { keepCubin(c, cubin) }
-	}
-	return request, err
+	return c.bareRequest(f, args, reads)
 }

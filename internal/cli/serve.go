@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"kerf/internal/blame"
+	"kerf/internal/outfile"
 	"kerf/internal/server"
 	"kerf/internal/toolkit"
 
@@ -92,6 +93,13 @@ func (r resident) Run(ctx context.Context, call server.Call, stdout, stderr io.W
 
 func (r resident) Rest() { r.labs.rest(r.console) }
 
+// Reset ends every worker. The next command starts its own.
+func (r resident) Reset() {
+	r.labs.close(r.console)
+	*r.labs = labs{}
+	r.labs.pool.Anticipate = true
+}
+
 // forward runs the whole command in the server, if there is one that would give the same results.
 func (c *console) forward(ctx context.Context, verbose bool) (served bool, err error) {
 	dir, err := os.Getwd()
@@ -101,7 +109,7 @@ func (c *console) forward(ctx context.Context, verbose bool) (served bool, err e
 	if c.served || err != nil || slices.ContainsFunc(c.args, ownsFile) {
 		return false, nil
 	}
-	status, err := server.Forward(ctx, server.Call{Args: c.args, Dir: dir, Env: os.Environ(), Terminal: c.terminal, Colour: c.colour}, c.stdout, c.stderr)
+	status, err := server.Forward(ctx, server.Call{Args: c.args, Dir: dir, Env: os.Environ(), Umask: outfile.Umask(), Terminal: c.terminal, Colour: c.colour}, c.stdout, c.stderr)
 	if declined, ok := errors.AsType[*server.Declined](err); ok && verbose {
 		c.note("not using the server: " + declined.Reason)
 	}
@@ -146,9 +154,9 @@ func (c *console) servePipes(ctx context.Context, f *runFlags) error {
 			execute(ctx, slices.Concat(inherited, words), &console{stdout: &answer, stderr: c.stderr, errors: &answer, labs: c.labs, served: true, piped: true})
 		}
 		return answer.Bytes()
-	}, func() { c.labs.rest(c) })
+	}, resident{console: c})
 	if err != nil || ctx.Err() != nil {
 		return err
 	}
-	return os.WriteFile("returning.txt", []byte("returning 0\n"), 0o666) // QuickRunCUDA's sign of a clean end
+	return outfile.Write("returning.txt", []byte("returning 0\n")) // QuickRunCUDA's sign of a clean end
 }

@@ -29,7 +29,7 @@ func tuneCommand(c *console) *cobra.Command {
 			if f.replay != "" {
 				return c.replay(command.Context(), &f)
 			}
-			request, err := f.request(args[0], nil)
+			request, err := c.request(&f.trialFlags, args[0], nil)
 			if err != nil {
 				return err
 			} else if f.dryRun {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"kerf/internal/blame"
 	"kerf/internal/device"
@@ -35,7 +36,7 @@ func readUpTo(path string, limit int64) (*result.File, error) {
 }
 
 func parse(path string, data []byte) (*result.File, error) {
-	r := newReader(textfile.Normalize(data))
+	r := newReader(strings.TrimRight(textfile.Normalize(data), "\x00"))
 	err := r.document()
 	if errors.Is(err, errOwn) {
 		return result.Parse(path, data)
@@ -43,9 +44,13 @@ func parse(path string, data []byte) (*result.File, error) {
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, r.explain(path, err)
 	}
+	unfinished := err != nil
 	f, err := r.file()
 	if err != nil {
 		return nil, blame.Input.Errorf("%s: %v", path, err)
+	}
+	if unfinished {
+		f.Loss = path + " is cut short, so results may be missing"
 	}
 	f.SpecDigest = fmt.Sprintf("%x", sha256.Sum256(data)) // the recording is all the spec there is
 	return f, nil

@@ -169,6 +169,9 @@ func (in Input) notes() []string {
 			}
 		}
 	}
+	if in.Loss != "" {
+		return slices.Concat([]string{in.Loss}, in.Remarks, notes)
+	}
 	return slices.Concat(in.Remarks, notes)
 }
 

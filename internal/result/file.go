@@ -3,7 +3,9 @@ package result
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 
 	"kerf/internal/blame"
@@ -27,6 +29,11 @@ type Header struct {
 	Shard    *Shard            `json:"shard,omitempty"`
 }
 
+// SpecPlaces lists where the spec may be: as seen from here, and from the folder of the result file at path.
+func (h *Header) SpecPlaces(path string) []string {
+	return []string{h.Spec, filepath.Join(filepath.Dir(path), h.Spec), filepath.Join(filepath.Dir(path), filepath.Base(h.Spec))}
+}
+
 // Shard says which part of a tuning a file holds, and how far that has come.
 type Shard struct {
 	Index int `json:"index"` // from 0
@@ -46,7 +53,9 @@ type File struct {
 	Results []*Result
 	// Remarks holds the notes of saved --json output, and why it stopped early.
 	Remarks []string
-	index   map[string]int
+	// Loss says that the file was cut short or has a gap, and is otherwise "".
+	Loss  string
+	index map[string]int
 }
 
 // Find returns the result with this Key, or nil.
@@ -99,6 +108,10 @@ func Parse(path string, data []byte) (*File, error) {
 		return nil, blame.Input.Errorf("%s has format %d, and this kerf reads up to format %d", path, first.Format, Format)
 	case err != nil && first.Format > 0:
 		return nil, blame.Input.Errorf("%s is damaged: %v", path, err)
+	case err != nil && onlyNULs(data):
+		return nil, blame.Input.Errorf("%s holds only NUL bytes, as a new file may after a power cut", path)
+	case err != nil && startsCutShort(data):
+		return nil, blame.Input.Errorf("%s is cut short within its first JSON object", path)
 	case first.Format < 1 || first.Device.Kind == "":
 		return nil, blame.Input.Errorf("%s is not a result file of kerf's", path)
 	}
@@ -117,15 +130,44 @@ func Parse(path string, data []byte) (*File, error) {
 		if number++; len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
-		// A last line that a kill cut short held no finished result.
-		if !bytes.HasSuffix(line, []byte("\n")) && json.NewDecoder(bytes.NewReader(line)).Decode(new(any)) == io.ErrUnexpectedEOF {
-			break
+		records, lost := wholeRecords(line)
+		for _, record := range records {
+			if err := f.addLine(record); err != nil {
+				return nil, blame.Input.Errorf("%s:%d: %v", path, number, err)
+			}
 		}
-		if err := f.addLine(line); err != nil {
-			return nil, blame.Input.Errorf("%s:%d: %v", path, number, err)
+		if lost && f.Loss == "" {
+			f.Loss = fmt.Sprintf("%s is cut short at line %d, so results may be missing", path, number)
 		}
 	}
+	if f.Loss != "" && f.Shard != nil {
+		f.Shard.Finished = false
+	}
 	return f, nil
+}
+
+// wholeRecords leaves out of a line what never reached the disk. A kill or a full disk ends the file
+// in the middle of a record, and a power cut leaves NUL bytes, which JSON never holds.
+func wholeRecords(line []byte) (records [][]byte, lost bool) {
+	if bytes.IndexByte(line, 0) >= 0 {
+		pieces := bytes.FieldsFunc(line, func(r rune) bool { return r == 0 })
+		return slices.DeleteFunc(pieces, func(piece []byte) bool { return piece[0] != '{' || !json.Valid(piece) }), true
+	}
+	if !bytes.HasSuffix(line, []byte("\n")) && endsEarly(line) {
+		return nil, true
+	}
+	return [][]byte{line}, false
+}
+
+func endsEarly(data []byte) bool {
+	return json.NewDecoder(bytes.NewReader(data)).Decode(new(any)) == io.ErrUnexpectedEOF
+}
+
+func onlyNULs(data []byte) bool { return len(data) > 0 && len(bytes.TrimRight(data, "\x00")) == 0 }
+
+// startsCutShort reports whether data is the start of a header, or of what --json prints.
+func startsCutShort(data []byte) bool {
+	return bytes.HasPrefix(data, fmt.Appendf(nil, `{"format":%d,`, Format)) && endsEarly(bytes.TrimRight(data, "\x00"))
 }
 
 // Known reports whether this is one of the statuses.

@@ -3,6 +3,7 @@ package result
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,10 +16,12 @@ import (
 	"syscall"
 
 	"kerf/internal/blame"
+	"kerf/internal/outfile"
 	"kerf/internal/textfile"
 )
 
-// Journal is a result file that is being written. Each result is on disk when Add returns.
+// Journal is a result file that is being written. A result outlasts this process once Add returns.
+// It outlasts a power cut about a second later, or once Close returns.
 type Journal struct {
 	File
 	// Notes says in what harmless ways the earlier results differ from those to come.
@@ -26,8 +29,8 @@ type Journal struct {
 
 	path       string
 	file       *os.File
-	regular    bool // not a pipe or a terminal
-	superseded bool // some configuration has two lines
+	syncer     *syncer // nil for a pipe or a terminal
+	superseded bool    // some configuration has two lines
 }
 
 // changeTo says why results under h are not true under now, or returns "".
@@ -81,14 +84,18 @@ func (f File) replace(path string) error {
 }
 
 func (f File) open(path string, fresh bool) (*Journal, error) {
+	_, absent := os.Lstat(path)
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
-	if errors.Is(err, os.ErrPermission) {
+	if errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.ENOSPC) {
 		return nil, fmt.Errorf("--out: %w", textfile.Describe(path, err))
 	} else if err != nil {
 		return nil, blame.Input.Errorf("--out: %v", err)
 	}
 	j := &Journal{File: f, path: path, file: file}
 	if err := j.takeUp(fresh); err != nil {
+		if absent != nil && j.syncer != nil {
+			_ = os.Remove(path) // this call made it, and holds its lock
+		}
 		j.file.Close()
 		return nil, err
 	}
@@ -97,8 +104,10 @@ func (f File) open(path string, fresh bool) (*Journal, error) {
 
 func (j *Journal) takeUp(fresh bool) error {
 	info, err := j.file.Stat()
-	if j.regular = err == nil && info.Mode().IsRegular(); !j.regular {
-		return j.write(j.file)
+	if err != nil {
+		return outfile.Failure(j.path, err)
+	} else if !info.Mode().IsRegular() {
+		return outfile.Failure(j.path, j.write(j.file))
 	}
 	// Where locks don't work, as on some cluster file systems, the error is another.
 	busy := syscall.Flock(int(j.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == syscall.EWOULDBLOCK
@@ -109,12 +118,13 @@ func (j *Journal) takeUp(fresh bool) error {
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", j.path, err)
 	}
+	j.syncer = &syncer{file: j.file, path: j.path}
 	if len(data) == 0 {
-		return j.write(j.file)
+		return j.start()
 	}
 	earlier, err := Parse(j.path, data)
 	switch {
-	case err != nil && fresh && startsWithHeader(data):
+	case err != nil && fresh && (startsWithHeader(data) || startsCutShort(data) || onlyNULs(data)):
 	case err != nil:
 		return blame.Input.Errorf("%v, and --out would overwrite it: name another file", err)
 	case fresh || len(earlier.Results) == 0:
@@ -124,6 +134,17 @@ func (j *Journal) takeUp(fresh bool) error {
 		}
 	}
 	return j.rewrite()
+}
+
+// start fills an empty file. A header alone goes straight in, so that the first trial does not wait for the disk.
+func (j *Journal) start() error {
+	if len(j.Results) > 0 {
+		return j.rewrite()
+	}
+	if err := j.write(j.file); err != nil {
+		return errors.Join(outfile.Failure(j.path, err), j.file.Truncate(0))
+	}
+	return j.syncer.schedule()
 }
 
 // startsWithHeader tells a damaged result file from other JSON, such as a T1 file on one line.
@@ -144,6 +165,9 @@ func (j *Journal) adopt(earlier *File) error {
 	if earlier.Device.UUID != j.Device.UUID || earlier.Device.Driver != j.Device.Driver {
 		j.Notes = append(j.Notes, fmt.Sprintf("the earlier results in %s come from another %s or another driver, and are kept", j.path, j.Device.Name))
 	}
+	if earlier.Loss != "" {
+		j.Notes = append(j.Notes, earlier.Loss)
+	}
 	j.learn(earlier.Header)
 	j.Results, j.index = earlier.Results, earlier.index
 	return nil
@@ -160,7 +184,8 @@ func (j *Journal) Amend(inputs map[string]string) error {
 	if now.Inputs = inputs; j.changeTo(now) != "" {
 		return Outdated(j.path, j.changeTo(now))
 	}
-	if j.learn(now); !j.regular {
+	j.learn(now)
+	if j.syncer == nil {
 		return nil
 	}
 	return j.rewrite()
@@ -171,56 +196,54 @@ func (j *Journal) write(to io.Writer) error {
 	encoder := NewEncoder(buffered)
 	err := encoder.Encode(j.Header)
 	for _, r := range j.Results {
-		err = errors.Join(err, encoder.Encode(r))
+		err = cmp.Or(err, encoder.Encode(r))
 	}
-	if err = errors.Join(err, buffered.Flush()); err != nil {
-		return fmt.Errorf("writing %s: %w", j.path, err)
-	}
-	return nil
+	return cmp.Or(err, buffered.Flush())
 }
 
 // rewrite replaces the file, at a stroke, by one with a line for each configuration.
 func (j *Journal) rewrite() error {
+	// Even a file that was named by a descriptor, as in /dev/stdout, must be replaced rather than emptied.
 	target, err := filepath.EvalSymlinks(j.path)
 	if err != nil {
+		return outfile.Failure(j.path, err)
+	}
+	next, err := outfile.Create(target)
+	if err != nil {
 		return err
 	}
-	next, err := os.CreateTemp(filepath.Dir(target), ".kerf-partial-*")
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", j.path, err)
-	}
-	defer os.Remove(next.Name())
-	if info, err := j.file.Stat(); err == nil {
-		_ = next.Chmod(info.Mode().Perm()) // the content matters more
-	}
-	_ = syscall.Flock(int(next.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	if err = errors.Join(j.write(next), next.Sync()); err == nil {
-		err = os.Rename(next.Name(), target)
-	}
-	if err != nil {
-		next.Close()
+	defer next.Discard()
+	if err := j.write(next); err != nil {
 		return err
 	}
+	file, err := next.CommitOpen()
+	if err != nil {
+		return err
+	}
+	j.syncer.cancel()
 	j.file.Close()
-	j.file, j.superseded = next, false
+	j.file, j.syncer, j.superseded = file, &syncer{file: file, path: target}, false
 	return nil
 }
 
 // Add appends a result, which supersedes any earlier one of its configuration.
 func (j *Journal) Add(r *Result) error {
 	j.superseded = j.Put(r) || j.superseded
-	if err := NewEncoder(j.file).Encode(r); err != nil {
-		return fmt.Errorf("writing %s: %w", j.path, err)
+	if err := NewEncoder(j.file).Encode(r); err != nil || j.syncer == nil {
+		return outfile.Failure(j.path, err)
 	}
-	return nil
+	return j.syncer.schedule()
 }
 
-// Close drops the superseded lines.
+// Close drops the superseded lines, and waits for the disk.
 func (j *Journal) Close() (err error) {
-	if j.superseded && j.regular {
-		err = j.rewrite()
+	if j.syncer != nil {
+		if j.superseded {
+			err = j.rewrite()
+		}
+		err = cmp.Or(err, j.syncer.finish())
 	}
-	return errors.Join(err, j.file.Close())
+	return cmp.Or(err, outfile.Failure(j.path, j.file.Close()))
 }
 
 // NewEncoder writes JSON that leaves the < and > of kernels' names readable.

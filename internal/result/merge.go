@@ -101,6 +101,9 @@ func oneModel(paths []string, files []*File) error {
 func missing(paths []string, files []*File) (notes []string) {
 	seen := map[int]map[int]bool{} // the indexes, by count
 	for i, f := range files {
+		if f.Loss != "" {
+			notes = append(notes, f.Loss)
+		}
 		if f.Shard == nil {
 			continue
 		}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -105,6 +104,10 @@ func (r *Rig) try(ctx context.Context, job trial.Job, timeout time.Duration) (*t
 	if err := r.Ready(ctx); err != nil {
 		return nil, err
 	}
+	from, err := callerOf(&job)
+	if err != nil {
+		return nil, err
+	}
 	job.Timing.Limit, job.Images = timeout, slices.Clone(job.Images)
 	held := r.holds
 	r.holds = nil
@@ -113,9 +116,8 @@ func (r *Rig) try(ctx context.Context, job trial.Job, timeout time.Duration) (*t
 			job.Images[i].Bytes = nil
 		}
 	}
-	dir, _ := os.Getwd() // without one, a relative path fails later, by its name
 	// Both steps are sent at once, which spares the worker a wait.
-	outcome, err := r.await(ctx, timeout, "making the data and the right answer", &request{Step: prepare, Job: &job, Dir: dir}, &request{Step: run})
+	outcome, err := r.await(ctx, timeout, "making the data and the right answer", &request{Step: prepare, Job: &job, Caller: from}, &request{Step: run})
 	if outcome != nil {
 		outcome.Unprepared = true
 	} else if err == nil {
@@ -160,10 +162,10 @@ func (r *Rig) Ready(ctx context.Context) error {
 func (r *Rig) await(ctx context.Context, timeout time.Duration, what string, send ...any) (*trial.Outcome, error) {
 	var answer reply
 	err := r.process.Exchange(ctx, timeout, &answer, send...)
-	if err == nil && len(send) > 1 && answer.Outcome != nil {
+	if err == nil && len(send) > 1 && (answer.Outcome != nil || answer.Err != nil) {
 		err = r.process.Exchange(ctx, timeout, &reply{}) // the run that was sent ahead does nothing
 	}
-	if err != nil || answer.Outcome != nil && answer.Outcome.Spent() {
+	if err != nil || answer.Err != nil || answer.Outcome != nil && answer.Outcome.Spent() {
 		r.Close()
 	}
 	crash, crashed := errors.AsType[*worker.Crash](err)
@@ -176,6 +178,8 @@ func (r *Rig) await(ctx context.Context, timeout time.Duration, what string, sen
 		return nil, blame.Environment.Errorf("the emulator failed: %v", crash)
 	case crashed:
 		return &trial.Outcome{Status: result.Fault, Message: crash.Error()}, nil
+	case answer.Err != nil:
+		return nil, answer.Err
 	}
 	return answer.Outcome, err
 }

@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"os"
 	"runtime"
 
 	"kerf/internal/blame"
@@ -27,7 +26,7 @@ type request struct {
 	Step   step
 	Choice Choice
 	Job    *trial.Job
-	Dir    string // of the Job's relative paths
+	Caller caller
 }
 
 type reply struct {
@@ -59,9 +58,10 @@ func (w *trialWorker) answer(r *request) *reply {
 	case open:
 		err = w.open(r.Choice)
 	case prepare:
-		_ = os.Chdir(r.Dir)
-		answer.Outcome = w.runner.Prepare(r.Job)
-		w.prepared = answer.Outcome == nil
+		if err = r.Caller.adopt(); err == nil {
+			answer.Outcome = w.runner.Prepare(r.Job)
+		}
+		w.prepared = err == nil && answer.Outcome == nil
 	case run:
 		if w.prepared {
 			answer.Outcome = w.runner.Run()

@@ -47,6 +47,7 @@ func Forward(ctx context.Context, call Call, stdout, stderr io.Writer) (status i
 	frames = appendFrame(frames, frameArgs, joinList(call.Args))
 	frames = appendFrame(frames, frameEnv, joinList(call.Env))
 	frames = appendFrame(frames, frameDir, call.Dir)
+	frames = appendFrame(frames, frameUmask, strconv.Itoa(call.Umask))
 	// If this fails the server has declined already, or has just left.
 	frames = appendFrame(frames, frameColour, strconv.FormatBool(call.Colour))
 	_, _ = connection.Write(appendFrame(frames, frameTerminal, strconv.FormatBool(call.Terminal)))

@@ -15,6 +15,7 @@ type Call struct {
 	Args     []string // the program's name first
 	Dir      string
 	Env      []string
+	Umask    int
 	Terminal bool // standard error is one
 	Colour   bool // for standard output
 }
@@ -29,6 +30,7 @@ const (
 	frameArgs
 	frameEnv
 	frameDir
+	frameUmask
 	frameColour
 	frameTerminal // the last of a Call
 

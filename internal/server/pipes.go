@@ -96,7 +96,12 @@ func OpenPipes(prefix string) (*Pipes, error) {
 		unix.Close(commands.handle)
 		return nil, errors.Join(err, os.Remove(commands.path))
 	}
-	return &Pipes{commands, answers, commands.open(unix.O_RDONLY), -1}, nil
+	p := &Pipes{commands, answers, commands.open(unix.O_RDONLY), -1}
+	if p.reading < 0 {
+		p.Close()
+		return nil, fmt.Errorf("%s cannot be opened", commands.path)
+	}
+	return p, nil
 }
 
 // Close removes the pipes.
@@ -109,8 +114,8 @@ func (p *Pipes) Close() {
 	}
 }
 
-// Serve answers commands until "exit", or until ctx ends. rest follows each answer.
-func (p *Pipes) Serve(ctx context.Context, answer func(ctx context.Context, command string) []byte, rest func()) error {
+// Serve answers commands until "exit", or until ctx ends.
+func (p *Pipes) Serve(ctx context.Context, answer func(ctx context.Context, command string) []byte, workers Workers) error {
 	for ctx.Err() == nil {
 		command, err := p.read(ctx)
 		switch {
@@ -121,8 +126,8 @@ func (p *Pipes) Serve(ctx context.Context, answer func(ctx context.Context, comm
 		case strings.TrimSpace(command) == "exit":
 			return nil
 		case command != "":
-			p.reply(ctx, p.run(ctx, command, answer))
-			rest()
+			p.reply(ctx, p.run(ctx, command, answer, workers))
+			rest(workers)
 		}
 	}
 	return nil
@@ -180,7 +185,7 @@ func (p *Pipes) read(ctx context.Context) (string, error) {
 }
 
 // run cancels a command that is still running well after the next one has come.
-func (p *Pipes) run(ctx context.Context, command string, answer func(context.Context, string) []byte) []byte {
+func (p *Pipes) run(ctx context.Context, command string, answer func(context.Context, string) []byte, workers Workers) []byte {
 	ctx, cancel := context.WithCancel(ctx)
 	watched := make(chan struct{})
 	watcher := time.AfterFunc(grace, func() {
@@ -189,7 +194,10 @@ func (p *Pipes) run(ctx context.Context, command string, answer func(context.Con
 		}
 		cancel()
 	})
-	text := answer(ctx, command)
+	var text []byte
+	if err := survive(func() { text = answer(ctx, command) }, workers); err != nil {
+		text = fmt.Appendln(nil, "kerf:", err)
+	}
 	if cancel(); !watcher.Stop() {
 		<-watched
 	}

@@ -19,13 +19,20 @@ import (
 	"kerf/internal/deny"
 )
 
-// Handler runs commands, one at a time, in the caller's folder and environment.
+// Handler runs commands, one at a time, in the caller's folder and environment, and under its umask.
 type Handler interface {
 	// Decline says why the command would not give its usual results here, or returns "".
 	Decline() string
 	Run(ctx context.Context, call Call, stdout, stderr io.Writer) (status int)
-	// Rest follows each Run, when the caller has its answer.
+	Workers
+}
+
+// Workers is what a server keeps running from one command to the next.
+type Workers interface {
+	// Rest follows each command, when the caller has its answer.
 	Rest()
+	// Reset follows a panic, and discards whatever that may have left in a bad state.
+	Reset()
 }
 
 // Socket is a server that has its place.
@@ -179,6 +186,8 @@ func readCall(from *bufio.Reader) (call Call, err error) {
 			call.Env = splitList(data)
 		case frameDir:
 			call.Dir = data
+		case frameUmask:
+			call.Umask, err = strconv.Atoi(data)
 		case frameColour:
 			call.Colour = data == "true"
 		case frameTerminal:
@@ -198,19 +207,30 @@ func decline(connection *net.UnixConn, reason string) {
 
 func (s *Socket) answer(r request, handler Handler) {
 	defer s.become(s.env, "/")
+	defer syscall.Umask(syscall.Umask(r.Umask))
 	if err := s.become(r.Env, r.Dir); err != nil {
 		decline(r.connection, "it cannot enter "+r.Dir)
 		return
 	}
-	if reason := handler.Decline(); reason != "" {
+	var reason string
+	if err := survive(func() { reason = handler.Decline() }, handler); err != nil {
+		reason = err.Error()
+	}
+	if reason != "" {
 		decline(r.connection, reason)
 		return
 	}
+	// A write fails only if the client has left, and that cancels r.ctx.
 	_, _ = r.connection.Write(appendFrame(nil, frameAccept, ""))
-	status := handler.Run(r.ctx, r.Call, frameWriter{r.connection, frameStdout}, frameWriter{r.connection, frameStderr})
+	stdout, stderr := frameWriter{r.connection, frameStdout}, frameWriter{r.connection, frameStderr}
+	var status int
+	if err := survive(func() { status = handler.Run(r.ctx, r.Call, stdout, stderr) }, handler); err != nil {
+		fmt.Fprintln(stderr, "kerf:", err)
+		status = int(blame.Environment)
+	}
 	_, _ = r.connection.Write(appendFrame(nil, frameExit, strconv.Itoa(status)))
 	r.connection.Close()
-	handler.Rest()
+	rest(handler)
 }
 
 // become gives this process a caller's folder and environment. What the server denies stays denied.

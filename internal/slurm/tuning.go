@@ -14,6 +14,7 @@ import (
 
 	"kerf/internal/blame"
 	"kerf/internal/human"
+	"kerf/internal/outfile"
 	"kerf/internal/result"
 	"kerf/internal/tune"
 )
@@ -190,9 +191,12 @@ func (c *campaign) perform(ctx context.Context, what, name, flags, log string, i
 	if err != nil {
 		return nil, err
 	}
-	script, _ := filepath.Abs(c.path(name))
+	script, err := filepath.Abs(c.path(name))
+	if err != nil {
+		return nil, err
+	}
 	text := fmt.Sprintf("#!/bin/sh\ncd %s || exit\nexec >%s 2>&1\nexec %s %s -- %s\n", quote(here), log, quote(c.Command...), flags, quote(cmp.Or(c.Bundle, c.Spec.Path)))
-	if err := errors.Join(os.WriteFile(script, []byte(text), 0o666), ctx.Err()); err != nil {
+	if err := errors.Join(outfile.Write(script, []byte(text)), ctx.Err()); err != nil {
 		return nil, err
 	}
 	options := c.Options

@@ -2,31 +2,29 @@ package trial
 
 import (
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"math"
-	"os"
 	"strconv"
 
-	"kerf/internal/blame"
 	"kerf/internal/device"
 	"kerf/internal/human"
+	"kerf/internal/outfile"
 	"kerf/internal/spec"
 )
 
 // dump writes a buffer of 32-bit words to a file.
 func (r *Runner) dump(b *buffer, path, format string) {
 	r.do(func() error {
-		file, err := os.Create(path)
-		if errors.Is(err, os.ErrNotExist) {
-			return blame.Input.Errorf("dumping %s: %v", b.Name, err)
+		file, err := outfile.Create(path)
+		if err != nil {
+			return err
 		}
+		defer file.Discard()
 		chunk := make([]byte, min(b.Bytes(), transferBytes))
 		var text []byte
-		for done := int64(0); done < b.Bytes() && err == nil; done += transferBytes {
+		for done := int64(0); done < b.Bytes(); done += transferBytes {
 			out := chunk[:min(b.Bytes()-done, transferBytes)]
 			if err := r.dev.Read(out, b.at+device.Ptr(done)); err != nil {
-				return errors.Join(err, file.Close())
+				return err
 			}
 			if format != spec.DumpRaw {
 				text = appendFields(text[:0], out, format)
@@ -34,17 +32,11 @@ func (r *Runner) dump(b *buffer, path, format string) {
 					out = text[1:]
 				}
 			}
-			_, err = file.Write(out)
+			if _, err := file.Write(out); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			err = file.Close()
-		} else if file != nil {
-			file.Close()
-		}
-		if err != nil {
-			return fmt.Errorf("dumping %s: %w", b.Name, err)
-		}
-		return nil
+		return file.Commit()
 	})
 }
 

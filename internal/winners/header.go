@@ -27,6 +27,9 @@ var headerTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("header").Funcs(template.FuncMap{"comment": comment}).Parse(headerText))
 })
 
+// HeaderStart begins every header that WriteHeader writes.
+const HeaderStart = "// The fastest configuration at each size that kerf tuned"
+
 // header is what the template takes.
 type header struct {
 	*Table

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"kerf/internal/device"
 	"kerf/internal/result"
@@ -53,9 +52,8 @@ func asTuned(s *spec.Spec, h result.Header) bool {
 	return s.Digest == cmp.Or(h.Unamended, h.SpecDigest)
 }
 
-// findSpec looks from here, and from the result file's folder.
 func findSpec(h result.Header, results string) (*spec.Spec, error) {
-	for _, path := range []string{h.Spec, filepath.Join(filepath.Dir(results), h.Spec), filepath.Join(filepath.Dir(results), filepath.Base(h.Spec))} {
+	for _, path := range h.SpecPlaces(results) {
 		if info, err := os.Stat(path); err != nil || info.IsDir() {
 			continue
 		}
