@@ -43,17 +43,22 @@ func (f *trialFlags) openBundle(path string) (*spec.Spec, error) {
 	return s, nil
 }
 
-// pins adds a bundle's own to those of --set. They yield to those, and its parameters to --best.
+// pins reads --set, and gives the spec its seed. A bundle's own pins yield to --set, and its parameters to --best.
 func (f *trialFlags) pins(s *spec.Spec) (space.Point, error) {
 	pins, err := s.Pins(f.set)
-	if err != nil || f.bundle == nil {
-		return pins, err
+	if err != nil {
+		return nil, err
 	}
-	for _, built := range f.bundle.Pins {
+	var bundled space.Point
+	if f.bundle != nil {
+		bundled = f.bundle.Pins
+	}
+	for _, built := range bundled {
 		if _, set := pins.Get(built.Name); !set && (f.best == "" || !slices.Contains(s.ParamNames(), built.Name)) {
 			pins = append(pins, built)
 		}
 	}
+	s.UseSeed(pins)
 	return pins, nil
 }
 

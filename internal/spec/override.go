@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"kerf/internal/expr"
+	"kerf/internal/space"
 )
 
 // The counts of NVIDIA's Tile autotuner, for the one that neither a flag nor the spec gives.
@@ -26,6 +27,22 @@ func (s *Spec) UseCompiler(name string) {
 	if name != "" && name != s.Compiler {
 		s.Compiler = name
 		s.amend("compiler", name)
+	}
+}
+
+// seedName is what --set calls the seed, unless the spec has that name for something of its own.
+const seedName = "seed"
+
+func (s *Spec) namesSeed() bool {
+	return slices.Contains(slices.Concat(s.scalarNames(), s.bufferNames()), seedName)
+}
+
+// UseSeed overrides the spec's seed, if the Pins have one.
+func (s *Spec) UseSeed(pins space.Point) {
+	value, _ := pins.Get(seedName)
+	if seed, pinned := expr.Whole(value); pinned && !s.namesSeed() && seed.Uint64() != s.Seed {
+		s.Seed = seed.Uint64()
+		s.amend(seedName, s.Seed)
 	}
 }
 

@@ -16,7 +16,17 @@ const maxProblems = 1 << 16
 
 // Pins reads --set arguments. A value is an expression or, failing that, text.
 func (s *Spec) Pins(settings []string) (space.Point, error) {
-	return ParsePins(settings, s.Path, slices.Concat(axisNames(s.Problem), s.ParamNames()))
+	settable := slices.Concat(axisNames(s.Problem), s.ParamNames())
+	if s.namesSeed() {
+		return ParsePins(settings, s.Path, settable)
+	}
+	pins, err := ParsePins(settings, s.Path, append(settable, seedName))
+	if value, pinned := pins.Get(seedName); pinned {
+		if seed, whole := expr.Whole(value); !whole || !seed.IsUint64() {
+			return nil, blame.Input.Errorf("--set seed=%s: the seed is a whole number from 0 to 2**64 - 1", expr.Text(value))
+		}
+	}
+	return pins, err
 }
 
 // ParsePins is Pins for any file that has these names.
