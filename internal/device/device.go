@@ -44,7 +44,16 @@ type Module interface {
 	Kernel(name string) (Kernel, error)
 	// Variable finds a __device__ or __constant__ variable, for the transfers.
 	Variable(name string) (p Ptr, bytes int64, err error)
+	// ListVariables covers the user's own variables that the kernels found so far may be able to write.
+	ListVariables() ([]Variable, error)
 	Unload() error
+}
+
+// Variable is a __device__ or __constant__ variable of a Module.
+type Variable struct {
+	Name  string
+	At    Ptr
+	Bytes int64
 }
 
 // Kernel is an entry point of a Module.

@@ -233,9 +233,6 @@ func (s Strategies) exceptions(results []*result.Result) {
 	first, strategies := map[string]*result.Result{}, map[string][]string{}
 	for _, r := range results {
 		cause := s.Cause(r)
-		if r.Status == result.Unchecked {
-			cause = "the spec gives no right answer"
-		}
 		if first[cause] == nil && r.Status != result.OK {
 			first[cause], causes = r, append(causes, cause)
 		}

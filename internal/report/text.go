@@ -40,21 +40,27 @@ func (t Text) Run(results []*result.Result) {
 	}
 	var said []string
 	for _, r := range results {
-		if r.Status.Passed() || slices.Contains(said, r.Message) {
+		if r.Status.Passed() && r.Message == "" || slices.Contains(said, r.Message) {
 			continue
 		}
 		said = append(said, r.Message)
 		if len(results) > 1 && r.Status != result.CompileError {
 			fmt.Fprintf(t.To, "%s: ", r.Problem)
 		}
-		fmt.Fprintf(t.To, "%s: %s\n", t.paint(red, string(r.Status)), hang(t.Cause(r), "  "))
+		status := string(r.Status)
+		if !r.Status.Passed() {
+			status = t.paint(red, status)
+		}
+		fmt.Fprintf(t.To, "%s: %s\n", status, hang(t.Cause(r), "  "))
 	}
 }
 
-// Cause says why a result did not pass.
+// Cause says why a result is not ok.
 func (t Text) Cause(r *result.Result) string {
 	if t.Verbose && r.Log != "" {
 		return r.Log
+	} else if r.Status == result.Unchecked && r.Message == "" {
+		return "the spec gives no right answer"
 	}
 	return r.Message
 }
@@ -72,7 +78,7 @@ func (t Text) Problem(results []*result.Result, winner *result.Winner) {
 		t.rows(append(pointColumns(passed[0], paramsOf), statusColumn, errorColumn), passed, shownFailures)
 	}
 	t.failures(results)
-	fmt.Fprintf(t.To, "  %s\n", conclusion(results, passed, winner))
+	fmt.Fprintf(t.To, "  %s\n", t.conclusion(results, passed, winner))
 }
 
 func (t Text) rows(columns []resultColumn, rows []*result.Result, most int) {
@@ -128,26 +134,27 @@ func (t Text) failures(results []*result.Result) {
 			continue
 		}
 		shown[r.Status] = true
-		who := r.Params.String()
-		if len(alike) > 1 {
-			who += " and " + human.Count(len(alike)-1) + " more"
-		}
-		fmt.Fprintf(t.To, "  %s: %s\n    %s\n", t.paint(red, string(r.Status)), who, hang(t.Cause(r), "    "))
+		fmt.Fprintf(t.To, "  %s: %s\n    %s\n", t.paint(red, string(r.Status)), andMore(alike), hang(t.Cause(r), "    "))
 	}
 	if hidden > 0 {
 		fmt.Fprintf(t.To, "  … and %s more that failed (--all shows them)\n", human.Count(hidden))
 	}
 }
 
-func conclusion(results, passed []*result.Result, winner *result.Winner) string {
+func (t Text) conclusion(results, passed []*result.Result, winner *result.Winner) string {
 	total := human.Of(len(results), "configuration")
+	unchecked := slices.DeleteFunc(slices.Clone(passed), func(r *result.Result) bool { return r.Status != result.Unchecked })
+	others := "" // names those that are unchecked beside ones that are ok
+	if len(unchecked) > 0 {
+		others = fmt.Sprintf("\n  unchecked: %s: %s", andMore(unchecked), t.Cause(unchecked[0]))
+	}
 	switch {
 	case len(passed) == 0:
 		return "no configuration passed, of " + human.Count(len(results))
-	case winner == nil && passed[0].Status == result.Unchecked:
-		return human.Count(len(passed)) + " of " + total + " ran, unchecked: the spec gives no right answer"
+	case winner == nil && len(unchecked) == len(passed):
+		return human.Count(len(passed)) + " of " + total + " ran, unchecked: " + t.Cause(passed[0])
 	case winner == nil:
-		return human.Count(len(passed)) + " of " + total + " passed"
+		return human.Count(len(passed)) + " of " + total + " passed" + others
 	}
 	text := "best: " + winner.Params.String()
 	if len(winner.Params) == 0 {
@@ -161,9 +168,17 @@ func conclusion(results, passed []*result.Result, winner *result.Winner) string 
 		text += " (replayed)"
 	}
 	if winner.Status == result.Unchecked {
-		text += " (unchecked: the spec gives no right answer)"
+		return text + " (unchecked: " + t.Cause(winner.Result) + ")"
 	}
-	return text
+	return text + others
+}
+
+// andMore names the first configuration, and counts the rest.
+func andMore(results []*result.Result) string {
+	if len(results) == 1 {
+		return results[0].Params.String()
+	}
+	return results[0].Params.String() + " and " + human.Count(len(results)-1) + " more"
 }
 
 // Winners sums up a tuning of several problems.

@@ -16,7 +16,7 @@ type Status string
 
 const (
 	OK           Status = "ok"
-	Unchecked    Status = "unchecked" // it ran, but the spec gives no right answer
+	Unchecked    Status = "unchecked" // it ran, but no check could show it right
 	Wrong        Status = "wrong"
 	CompileError Status = "compile_error"
 	LaunchError  Status = "launch_error"
@@ -48,6 +48,10 @@ type Result struct {
 
 	// Dropped is set if timing stopped early because the configuration could not win.
 	Dropped bool `json:"dropped,omitempty"`
+	// Restored is set if a warm launch gains from what the last one left, so that each sample restored that first.
+	Restored bool `json:"restored,omitempty"`
+	// Thorough is set if this process has run the checks that a sweep keeps for its leaders.
+	Thorough bool `json:"-"`
 	// Finalist is set if Time comes from the interleaved timing of the fastest few.
 	Finalist bool `json:"finalist,omitempty"`
 	// Card says which card took the time, where several shared the work.

@@ -19,7 +19,7 @@ func (r *Runner) workOutAnswers() bool {
 	if key == r.answerKey {
 		return false
 	}
-	r.answerKey, r.answerNotes, r.checksElements = "", nil, false
+	r.answerKey, r.proof = "", proof{}
 	for _, b := range r.buffers {
 		r.free(&b.want, &b.mask)
 	}
@@ -34,6 +34,7 @@ func (r *Runner) workOutAnswers() bool {
 	}
 	for _, b := range r.buffers {
 		if b.want != 0 {
+			r.settleTolerance(b)
 			r.survey(b)
 		}
 	}
@@ -122,7 +123,7 @@ func (r *Runner) followReference() {
 		r.tool("kerf_mark_unwritten", b.Len, b.mask, b.want, b.poison(), b.at, second, b.Len, b.Type.Size)
 	}
 	if !r.hasAnswer() {
-		r.answerNotes = append(r.answerNotes, "the [[reference]] changes no buffer, so there is no right answer to check against")
+		r.proof.notes = append(r.proof.notes, "the [[reference]] changes no buffer, so there is no right answer to check against")
 	}
 }
 

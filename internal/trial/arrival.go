@@ -7,7 +7,6 @@ import (
 
 	"kerf/internal/device"
 	"kerf/internal/nvidia/ffi"
-	"kerf/internal/spec"
 )
 
 // Only the CPU touches a Trip's host memory between runs. A check kernel would make managed pages migrate.
@@ -15,7 +14,7 @@ import (
 // poisonCargo spoils an output on the host, and where the launches write it.
 func (t *traveller) poisonCargo(c *cargo, set int) {
 	v := c.sets[set]
-	t.poison(v.buffer)
+	t.restore(v.buffer)
 	if t.do(func() error { return t.dev.Read(c.received, v.at) }); t.err == nil {
 		ffi.Memcpy(c.host, c.received)
 	}
@@ -32,7 +31,7 @@ func (t *traveller) checkCargo(c *cargo, set int) {
 	}
 	complaint := ""
 	if t.write(v.at, c.received); v.want != 0 {
-		complaint = t.checkOutput(v.buffer)
+		complaint = t.checkOutput(v.buffer, true)
 	} else if c.written && !t.changed(v.buffer) {
 		complaint = fmt.Sprintf("nothing that the launches wrote to %s has reached the host", c.Name)
 	}
@@ -49,11 +48,7 @@ func (t *traveller) checkCargo(c *cargo, set int) {
 
 // changed reports whether an output differs from what it was before the launches.
 func (t *traveller) changed(b *buffer) bool {
-	var before device.Ptr
-	if b.role == spec.InOut {
-		before = b.first
-	}
-	return t.differ(b, before, b.poison()).count > 0
+	return t.differ(b, b.start(), b.startPattern()).count > 0
 }
 
 // checkEverything brings shared buffers and their guards into the device's own memory, for the trial's usual check.

@@ -36,7 +36,9 @@ type buffer struct {
 
 	want, mask device.Ptr // 0 if there is no right answer, and if it holds for every element
 	atol       float64
-	role       spec.Role
+	// typicalUpdate is set if the buffer is also judged against the size of its update.
+	typicalUpdate float64
+	role          spec.Role
 }
 
 func (r *Runner) buffer(name string) *buffer {
@@ -76,7 +78,7 @@ func (b *Buffer) sameShape(other *Buffer) bool {
 func (r *Runner) allocate() {
 	kept := make([]*buffer, len(r.job.Buffers))
 	for i, b := range r.buffers {
-		if i < len(kept) && b.sameShape(&r.job.Buffers[i]) {
+		if i < len(kept) && b.allocation != 0 && b.sameShape(&r.job.Buffers[i]) {
 			kept[i] = b
 		} else {
 			r.release(b)
@@ -164,18 +166,8 @@ func (r *Runner) hasAnswer() bool {
 // reset readies every buffer for the checked launch.
 func (r *Runner) reset() {
 	for _, b := range r.buffers {
-		switch {
-		case b.role == spec.Out:
-			r.poison(b)
-		case b.role == spec.In && b.untouched && !b.stale:
-		case b.first != 0:
-			r.copy(b.at, b.first, b.Bytes())
-		case b.role == spec.State:
-			r.zero(b.at, b.Bytes())
-		case b.Type.Size == 1:
-			r.paint(b.at, 0, b.Bytes(), bytePoison)
-		default:
-			r.paint(b.at, 0, b.Bytes(), scratchPoison)
+		if b.role != spec.In || !b.untouched || b.stale {
+			r.restore(b)
 		}
 		if b.stale {
 			r.writeGuards(b)
@@ -185,12 +177,39 @@ func (r *Runner) reset() {
 	}
 }
 
-func (r *Runner) poison(b *buffer) {
-	base := b.want
-	if b.Type.Class == dtype.Float {
-		base = 0
+// start is a copy of what the buffer holds before the first launch, or 0 if that is a pattern.
+func (b *buffer) start() device.Ptr {
+	if b.role == spec.Out {
+		return 0
 	}
-	r.paint(b.at, base, b.Bytes(), b.poison())
+	return b.first
+}
+
+// startPattern is what a buffer with no start and no right answer holds before the first launch.
+func (b *buffer) startPattern() uint64 {
+	switch {
+	case b.role == spec.Out:
+		return b.poison()
+	case b.role == spec.State:
+		return 0
+	case b.Type.Size == 1:
+		return bytePoison
+	}
+	return scratchPoison
+}
+
+// restore gives a buffer what it holds before the first launch.
+func (r *Runner) restore(b *buffer) {
+	switch {
+	case b.start() != 0:
+		r.copy(b.at, b.first, b.Bytes())
+	case b.role == spec.State:
+		r.zero(b.at, b.Bytes())
+	case b.Type.Class != dtype.Float:
+		r.paint(b.at, b.want, b.Bytes(), b.startPattern())
+	default:
+		r.paint(b.at, 0, b.Bytes(), b.startPattern())
+	}
 }
 
 // lackOfMemory words a failed allocation. All buffers must have been released.

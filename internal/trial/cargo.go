@@ -52,7 +52,8 @@ func (t *traveller) listCargo() {
 			c.written = b.want == 0 && t.changed(b)
 		}
 	}
-	if t.restore(); len(t.cargo) == 0 {
+	restoreAll(onlyPromised(t.leftovers))
+	if len(t.cargo) == 0 {
 		t.note("no data travels, since the launches are given no in, out or inout buffer with elements")
 	}
 }

@@ -3,6 +3,7 @@ package trial
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"kerf/internal/device"
@@ -17,23 +18,35 @@ type wrongError string
 
 func (e wrongError) Error() string { return string(e) }
 
-// check holds every buffer to its role.
+// check holds every buffer to its role. The outputs must have been poisoned, or hold what a launch on poison left.
 func (r *Runner) check() {
+	r.complainOf(func(b *buffer) []string { return []string{r.checkGuards(b), r.checkInput(b), r.checkOutput(b, true)} })
+}
+
+// checkOutputs is for a launch that is not the last. No launch mends the inputs and the guards, so their check can wait.
+func (r *Runner) checkOutputs(poisoned bool) {
+	if r.err != nil {
+		return
+	}
+	r.complainOf(func(b *buffer) []string { return []string{r.checkOutput(b, poisoned)} })
+	if found, wrong := r.err.(wrongError); wrong {
+		r.err = nil
+		r.checkSurroundings(string(found)) // they may be the cause
+	}
+}
+
+// checkSurroundings holds the inputs and the guards to their first content. It adds what has been found already.
+func (r *Runner) checkSurroundings(found ...string) {
+	r.complainOf(func(b *buffer) []string { return []string{r.checkGuards(b), r.checkInput(b)} }, found...)
+}
+
+// complainOf makes the trial wrong if there is any complaint that is not "".
+func (r *Runner) complainOf(check func(*buffer) []string, more ...string) {
 	var complaints []string
-	complain := func(complaint string) {
-		if complaint != "" {
-			complaints = append(complaints, complaint)
-		}
-	}
 	for _, b := range r.buffers {
-		complain(r.checkGuards(b))
-		switch {
-		case b.role == spec.In && b.first != 0:
-			complain(r.checkInput(b))
-		case b.want != 0:
-			complain(r.checkOutput(b))
-		}
+		complaints = append(complaints, check(b)...)
 	}
+	complaints = slices.DeleteFunc(append(complaints, more...), func(complaint string) bool { return complaint == "" })
 	if len(complaints) > 0 {
 		r.fail(wrongError(strings.Join(complaints, result.BetweenComplaints)))
 	}
@@ -44,6 +57,9 @@ func (r *Runner) element(b *buffer, base device.Ptr, index int64) uint64 {
 }
 
 func (r *Runner) checkInput(b *buffer) string {
+	if b.role != spec.In || b.first == 0 {
+		return ""
+	}
 	v := r.differ(b, b.first, 0)
 	if v.count == 0 {
 		return ""
@@ -56,13 +72,16 @@ func (r *Runner) checkInput(b *buffer) string {
 	return complaint
 }
 
-func (r *Runner) checkOutput(b *buffer) string {
-	poisoned := b.role == spec.Out
-	v := r.compare("kerf_check", b, b.at, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol, poisoned, b.poison())
+func (r *Runner) checkOutput(b *buffer, poisoned bool) string {
+	if b.want == 0 {
+		return ""
+	}
+	poisoned = poisoned && b.role == spec.Out
+	v := r.judge(b, b.at, poisoned)
 	if r.err != nil {
 		return ""
 	}
-	r.outcome.Checked, r.outcome.MaxError = r.checksElements, max(r.outcome.MaxError, v.maxError)
+	r.outcome.Checked, r.outcome.MaxError = r.proof.conclusive || r.proof.blind != nil, max(r.outcome.MaxError, v.maxError)
 	if v.count == 0 {
 		return ""
 	}
@@ -81,20 +100,10 @@ func (r *Runner) checkOutput(b *buffer) string {
 	case poisoned && got == unwritten:
 		return fmt.Sprintf("%s was never written (%s): expected %s", subject, v.extent(b), expected)
 	}
-	if tolerance := b.atol + b.RTol*magnitude(b.Type, want); tolerance > 0 && !math.IsInf(tolerance, 0) {
+	if tolerance := r.tolerance(b, v.first); tolerance > 0 && !math.IsInf(tolerance, 0) {
 		expected += fmt.Sprintf(" ± %.2g", tolerance)
 	}
 	return fmt.Sprintf("%s is wrong (%s): got %s, expected %s", subject, v.extent(b), b.Type.Format(got), expected)
-}
-
-func magnitude(t dtype.Type, bits uint64) float64 {
-	switch spare := 64 - 8*t.Size; t.Class {
-	case dtype.Signed:
-		return math.Abs(float64(int64(bits<<spare) >> spare))
-	case dtype.Unsigned:
-		return float64(bits)
-	}
-	return math.Abs(t.Decode(bits))
 }
 
 // extent says how many elements are affected and, where that hints at the cause, where they lie.
@@ -113,16 +122,4 @@ func (v verdict) extent(b *buffer) string {
 		text += ", " + human.Count(v.unwritten) + " of them never written"
 	}
 	return text
-}
-
-// noteUnwritten says what can be said of outputs that have no right answer.
-func (r *Runner) noteUnwritten() {
-	for _, b := range r.buffers {
-		if b.role != spec.Out || b.want != 0 || b.Type.Size < 4 && b.Type.Class != dtype.Float {
-			continue // a narrow integer may well equal the poison
-		}
-		if unwritten := b.Len - r.differ(b, 0, b.poison()).count; unwritten > 0 && r.err == nil {
-			r.note(fmt.Sprintf("%s of %s in %s were never written", human.Count(unwritten), human.Of(b.Len, "element"), b.Name))
-		}
-	}
 }

@@ -24,7 +24,7 @@ type Job struct {
 	Routine *spec.Routine
 	// Trip, if set, takes the place of Timing's samples.
 	Trip *Trip
-	// Proven is set if the job has passed before, and need only be checked after its timing.
+	// Proven is set if the job has had a Thorough Outcome, and need only be checked after its timing.
 	Proven bool
 	Study  *Study
 }
@@ -81,6 +81,8 @@ type Timing struct {
 	Repeats int
 	// Beat is the best time so far in microseconds, or 0. A job far slower gets few samples.
 	Beat float64
+	// Restored is set if an earlier Outcome of this job was.
+	Restored bool
 	// Limit is when the trial will be killed. Sampling stops well before.
 	Limit time.Duration
 }
@@ -96,9 +98,13 @@ type Outcome struct {
 	// Unprepared is set if the trial ended before its first [[launch]].
 	Unprepared bool
 
-	Times    []float64 // microseconds for one run, warm-up left out
-	Repeats  int
-	Dropped  bool
+	Times   []float64 // microseconds for one run, warm-up left out
+	Repeats int
+	Dropped bool
+	// Restored is set if a warm run gains from what the last one left, so that each sample restored that.
+	Restored bool
+	// Thorough is set if the job has passed the checks that a sweep keeps for its leaders.
+	Thorough bool
 	Counted  *result.Counted  // after a Routine
 	Transfer *result.Transfer // after a Trip
 

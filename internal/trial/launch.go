@@ -67,8 +67,14 @@ func (r *Runner) encodeTensorMap(m device.TensorMap, base device.Ptr) (encoded [
 
 // lodge puts data on the device until the next job.
 func (r *Runner) lodge(data []byte) device.Ptr {
-	p := r.alloc(int64(len(data)))
+	p := r.allocForJob(int64(len(data)))
 	r.write(p, data)
+	return p
+}
+
+// allocForJob returns memory that lasts until the next job.
+func (r *Runner) allocForJob(bytes int64) device.Ptr {
+	p := r.alloc(bytes)
 	r.lodged = append(r.lodged, &p)
 	return p
 }

@@ -14,7 +14,7 @@ type overhead struct{ lone, graph float64 }
 
 const mostOverhead = 8
 
-// calibrate times an empty kernel alone and in two graphs. Their slope is what its launch really costs.
+// calibrate times an empty kernel alone and in two graphs. Their slope is what its launch really costs. It returns nil after an error.
 func (r *Runner) calibrate(timer device.Timer) *overhead {
 	const short, long, samples = 4, 36, 9
 	idle := func(count int) func() error {
@@ -53,7 +53,7 @@ func (r *Runner) calibrate(timer device.Timer) *overhead {
 	}
 	lone, few, many := median(idle(1)), inGraph(short), inGraph(long)
 	if r.err != nil {
-		return &overhead{}
+		return nil
 	}
 	each := max(many-few, 0) / (long - short)
 	// Another process on the card can stretch any of the three; too little taken off is the safer error.

@@ -41,7 +41,7 @@ func (r *Runner) follow(routine *spec.Routine, started time.Time) {
 		r.dump(r.buffers[len(r.buffers)-1], routine.Dump, routine.DumpFormat)
 	}
 	if r.check(); routine.Runs == spec.Adaptive && keepsTime && r.err == nil {
-		r.time(timer, started)
+		r.newSampler(timer, started, nil, nil).time()
 		r.requireGuards()
 		r.dev.Printed()
 	}

@@ -81,5 +81,5 @@ func (t *traveller) canSwap(b, other *buffer) bool {
 
 // tellsApart reports whether the other set's right answer would fail b's check.
 func (t *traveller) tellsApart(b, other *buffer) bool {
-	return t.compare("kerf_check", b, other.want, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol, false, uint64(0)).count > 0
+	return t.judge(b, other.want, false).count > 0
 }

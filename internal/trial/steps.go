@@ -15,11 +15,16 @@ type steps struct {
 
 func (s *steps) do(step func() error) {
 	if s.err == nil {
-		s.err = step()
+		s.fail(step())
 	}
 }
 
-func (s *steps) fail(err error) { s.do(func() error { return err }) }
+// fail keeps an earlier error, which may be that of a step inside the one that now ends.
+func (s *steps) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
 
 // within says of an error in do what was under way.
 func (s *steps) within(what string, do func()) {

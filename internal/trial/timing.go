@@ -18,46 +18,79 @@ const (
 // sampler takes the samples of one trial.
 type sampler struct {
 	*Runner
-	timer    device.Timer
-	sample   device.Sample
-	repeats  int
-	partial  bool // a sample times only one of the launches
-	deadline time.Time
-	cost     time.Duration // of one sample in the latest batch, by the host's clock
+	timer  device.Timer
+	sample device.Sample
+	// prepare readies these leftovers for each sample, outside its time.
+	prepare   func()
+	leftovers []leftover
+	repeats   int
+	deadline  time.Time
+	cost      time.Duration // of one sample in the latest batch, by the host's clock
 }
 
-func (r *Runner) time(timer device.Timer, started time.Time) {
-	plan := r.job.Timing
-	s := &sampler{Runner: r, timer: timer, repeats: 1, deadline: started.Add(time.Duration(usableShare * float64(min(plan.Limit, 24*time.Hour))))}
+func (r *Runner) newSampler(timer device.Timer, started time.Time, leftovers []leftover, prepare func(leftover)) *sampler {
+	usable := time.Duration(usableShare * float64(min(r.job.Timing.Limit, 24*time.Hour)))
+	s := &sampler{Runner: r, timer: timer, leftovers: leftovers, repeats: 1, deadline: started.Add(usable)}
 	earlier, timed, later := r.focus()
-	s.partial = len(timed) < len(r.launches)
-	s.sample.Timed = func() error {
-		r.queue(timed...)
-		return r.err
-	}
-	begin := func() {
-		if r.restore(); !plan.Warm {
+	s.prepare = func() {
+		for _, l := range leftovers {
+			prepare(l)
+		}
+		if !r.job.Timing.Warm {
 			r.flush()
 		}
 		r.queue(earlier...)
 	}
 	s.sample.Before = func() error {
 		r.queue(later...) // they end the run of the last sample
-		begin()
+		s.prepare()
 		return r.err
 	}
-	if len(later) > 0 {
-		begin()
+	s.sample.Timed = func() error {
 		r.queue(timed...)
-	} else if !plan.Warm {
-		r.flush() // nothing may allocate or load behind the gate
+		return r.err
 	}
-	r.outcome.Times = s.measure(plan)
-	r.queue(later...)
-	r.outcome.Repeats = s.repeats
-	if r.err == nil {
-		r.noteDisturbances(timer)
+	return s
+}
+
+// sampling calls take between the start and the end that a series of samples needs.
+func (s *sampler) sampling(take func()) {
+	_, timed, later := s.focus()
+	if len(later) > 0 {
+		s.prepare()
+		s.queue(timed...)
+	} else if !s.job.Timing.Warm {
+		s.flush() // nothing may allocate or load behind the gate
 	}
+	if len(s.leftovers) > 0 {
+		s.kernel(s.job.Toolbox["kerf_paint"], "kerf_paint")
+	}
+	take()
+	s.queue(later...)
+}
+
+// time gives the Outcome its times.
+func (s *sampler) time() {
+	s.sampling(func() { s.outcome.Times = s.measure(s.job.Timing) })
+	s.outcome.Repeats = s.repeats
+	if s.err == nil {
+		s.noteDisturbances(s.timer)
+	}
+}
+
+// fastest returns the least time of up to count single runs, or 0 after an error.
+func (s *sampler) fastest(count int) float64 {
+	var times []float64
+	s.sampling(func() {
+		if len(s.outcome.Times) > 0 {
+			s.cost = time.Duration(slices.Max(s.outcome.Times) * float64(time.Microsecond))
+		}
+		times = s.take(max(min(count, s.affordable(time.Second)), 1))
+	})
+	if s.err != nil {
+		return 0
+	}
+	return slices.Min(times)
 }
 
 func (r *Runner) noteDisturbances(timer device.Timer) {
@@ -89,7 +122,7 @@ func (s *sampler) measure(plan Timing) []float64 {
 		}
 		repeats = repeatsFor(slices.Min(probe), plan.Careful)
 	}
-	if repeats > 1 && plan.Warm && !s.partial && !slices.ContainsFunc(s.buffers, func(b *buffer) bool { return b.role == spec.InOut }) {
+	if _, timed, _ := s.focus(); repeats > 1 && plan.Warm && len(timed) == len(s.launches) && len(s.leftovers) == 0 {
 		defer s.useGraph(repeats)()
 	}
 	s.take(max(plan.Warmup, 0))
@@ -111,6 +144,9 @@ func (s *sampler) measure(plan Timing) []float64 {
 
 // useGraph makes each sample a graph of several runs, and returns what ends that.
 func (s *sampler) useGraph(repeats int) (done func()) {
+	if s.err != nil {
+		return func() {}
+	}
 	once := s.sample.Timed
 	graph, err := s.timer.Record(func() (err error) {
 		for i := 0; i < repeats && err == nil; i++ {
@@ -119,7 +155,7 @@ func (s *sampler) useGraph(repeats int) (done func()) {
 		return err
 	})
 	if device.Is(err, device.Refused) {
-		s.err = nil
+		s.err = nil // a launch that is refused outside a graph too fails in the next sample
 		s.note("this launch cannot be put in a graph, so each sample is one launch")
 		return func() {}
 	}
@@ -156,7 +192,7 @@ func (s *sampler) affordable(span time.Duration) int {
 
 // take returns the time of one run in each of count samples.
 func (s *sampler) take(count int) (times []float64) {
-	ops := 3 + len(s.buffers)
+	ops := 3 + len(s.leftovers)
 	for _, l := range s.launches {
 		ops += 1 + len(l.zero)
 	}
@@ -168,6 +204,9 @@ func (s *sampler) take(count int) (times []float64) {
 		s.cost = time.Since(started) / time.Duration(size)
 		if s.overhead == nil {
 			s.overhead = s.calibrate(s.timer) // by now the card is awake, and the gate is known to work or not
+		}
+		if s.err != nil {
+			return nil
 		}
 		for _, t := range batch {
 			times = append(times, s.overhead.oneRun(t, s.repeats))
@@ -182,6 +221,9 @@ func (r *Runner) flush() {
 	if r.flushZone == 0 {
 		r.flushZone = r.alloc(bytes)
 		r.zero(r.flushZone, bytes)
+		if r.err != nil {
+			r.free(&r.flushZone) // the flush of a zone that is not zero would write
+		}
 	}
 	r.tool("kerf_flush", bytes/16, r.flushZone, bytes/16)
 }

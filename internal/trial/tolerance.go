@@ -1,68 +1,80 @@
 package trial
 
 import (
-	"fmt"
+	"math"
 
+	"kerf/internal/device"
 	"kerf/internal/dtype"
-	"kerf/internal/human"
 	"kerf/internal/spec"
 )
 
-// survey settles a buffer's absolute tolerance, and warns of a check that would prove little.
-func (r *Runner) survey(b *buffer) {
-	if b.atol = b.ATol; b.ATol == spec.DefaultATol {
-		if b.atol = 0; b.RTol > 0 {
-			b.atol = b.RTol * r.medianMagnitude(b)
-		}
+// roundingSteps is the rounding error that an update in place may have, in units of the type's epsilon.
+const roundingSteps = 4
+
+// settleTolerance works out what the spec leaves open.
+func (r *Runner) settleTolerance(b *buffer) {
+	b.atol, b.typicalUpdate = b.ATol, 0
+	if b.ATol != spec.DefaultATol {
+		return
 	}
-	counts := r.measure(6, "kerf_survey", b.Len, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol)
-	checked, leftAlone, nans, infinities, zeros, lenient := counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]
-	warn := func(format string, args ...any) { r.answerNotes = append(r.answerNotes, fmt.Sprintf(format, args...)) }
-	switch {
-	case b.Len == 0:
-	case checked == 0:
-		warn("no element of %s is checked: its where holds for none", b.Name)
-	case zeros == checked:
-		warn("the right answer for %s is all zeros, which proves little", b.Name)
-	case 2*lenient > checked-zeros-nans-infinities:
-		warn("the tolerance of %s is so loose (rtol %g, atol %.3g) that 0 would pass for %s of its %s",
-			b.Name, b.RTol, b.atol, human.Count(lenient+zeros), human.Of(checked, "element"))
+	b.atol = 0
+	if b.RTol == 0 {
+		return
 	}
-	if nans > 0 {
-		warn("the right answer for %s is NaN in %s of %s: if that is not meant, it may read out of bounds, or a buffer with no content",
-			b.Name, human.Count(nans), human.Of(checked, "element"))
+	b.atol = b.RTol * r.typicalMagnitude(b, b.want)
+	if b.isUpdated() && b.Type.Class == dtype.Float && r.hasTool("kerf_check_update") {
+		// The buffer's own memory is free until the trial fills it.
+		b.stale = true
+		r.tool("kerf_update_sizes", b.Len, b.at, b.want, b.first, b.Len, b.Type)
+		b.typicalUpdate = r.typicalMagnitude(b, b.at)
 	}
-	if leftAlone > 0 {
-		warn("the [[reference]] leaves %s of %s in %s unwritten, so the kernel must too; where exempts them",
-			human.Count(leftAlone), human.Of(b.Len, "element"), b.Name)
-	}
-	r.checksElements = r.checksElements || checked+leftAlone > 0 || b.Len == 0
 }
 
-// medianMagnitude selects the median of the finite, non-zero abs(want), a byte at a time. It is 0 if there are none.
-func (r *Runner) medianMagnitude(b *buffer) float64 {
-	var prefix, rank uint64
-	top := 8 * (b.Type.Size - 1)
-	for shift := top; shift >= 0; shift -= 8 {
-		bins := r.measure(toolThreads, "kerf_histogram", b.Len, b.want, b.mask, b.Len, b.Type, prefix, shift)
-		var total uint64
-		for _, count := range bins {
-			total += count
-		}
-		if total == 0 {
-			return 0
-		}
-		if shift == top {
-			rank = (total - 1) / 2
-		}
-		digit := uint64(0)
-		for ; rank >= bins[digit]; digit++ {
-			rank -= bins[digit]
-		}
-		prefix = prefix<<8 | digit
+// isUpdated reports whether the launches must turn the buffer's first content into its right answer.
+func (b *buffer) isUpdated() bool {
+	return b.want != 0 && b.first != 0 && (b.Role == "" || b.Role == spec.InOut)
+}
+
+// rounding is the share of an updated element that the type's rounding may cost.
+func (b *buffer) rounding() float64 {
+	return min(b.RTol, math.Ldexp(roundingSteps, -b.Type.Mantissa))
+}
+
+// judge finds the elements at got that are not within the tolerance of the right answer.
+// If poisoned is set, got held the buffer's poison before the launches.
+func (r *Runner) judge(b *buffer, got device.Ptr, poisoned bool) verdict {
+	v := r.compare("kerf_check", b, got, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol, poisoned, b.poison())
+	if b.typicalUpdate == 0 || v.count == 0 && v.maxError <= b.RTol*b.typicalUpdate {
+		return v
 	}
-	if b.Type.Class == dtype.Float {
-		return b.Type.Decode(prefix)
+	update := r.compare("kerf_check_update", b, got, b.want, b.first, b.mask, b.Len, b.Type, b.RTol, b.RTol*b.typicalUpdate, b.rounding())
+	if update.count <= v.count {
+		return v
 	}
-	return float64(prefix)
+	update.maxError = v.maxError
+	return update
+}
+
+// tolerance is the largest error that judge allows in one element.
+func (r *Runner) tolerance(b *buffer, index int64) float64 {
+	want := r.element(b, b.want, index)
+	allowed := b.atol + b.RTol*magnitude(b.Type, want)
+	if b.typicalUpdate == 0 {
+		return allowed
+	}
+	update := math.Abs(b.Type.Decode(want) - b.Type.Decode(r.element(b, b.first, index)))
+	if ofUpdate := b.RTol*(update+b.typicalUpdate) + b.rounding()*magnitude(b.Type, want); ofUpdate < allowed {
+		return ofUpdate
+	}
+	return allowed
+}
+
+func magnitude(t dtype.Type, bits uint64) float64 {
+	switch spare := 64 - 8*t.Size; t.Class {
+	case dtype.Signed:
+		return math.Abs(float64(int64(bits<<spare) >> spare))
+	case dtype.Unsigned:
+		return float64(bits)
+	}
+	return math.Abs(t.Decode(bits))
 }

@@ -36,6 +36,7 @@ var toolbox = []struct{ files, kernels []string }{
 	{[]string{"survey"}, []string{"kerf_survey", "kerf_checksum"}},
 	{[]string{"twister"}, []string{"kerf_twister"}},
 	{[]string{"histogram"}, []string{"kerf_histogram"}},
+	{[]string{"pairs", "update"}, []string{"kerf_update_sizes", "kerf_check_update"}},
 }
 
 // ToolboxSources returns the programs that fill, poison and compare.

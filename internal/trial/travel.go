@@ -32,6 +32,8 @@ type traveller struct {
 	cargo, inbound, outbound []*cargo
 	sets, turn               int // how many sets of inputs there are, and which is next
 	launches                 []*readyLaunch
+	// staying is what the launches change and what does not travel. Each run starts with it restored.
+	staying []leftover
 }
 
 // travel follows a first launch in the device's own memory, which has loaded the kernels.
@@ -39,7 +41,12 @@ func (r *Runner) travel(started time.Time) {
 	t := &traveller{Runner: r, Trip: *r.job.Trip, link: r.dev.(device.Link), sets: 1}
 	r.outcome.Transfer = &result.Transfer{Strategy: t.Name}
 	r.do(t.link.Connect)
+	changed := r.changedLeftovers(nil)
 	t.listCargo()
+	t.staying = slices.DeleteFunc(changed, func(l leftover) bool {
+		b, isBuffer := l.(bufferLeftover)
+		return isBuffer && t.travels(b.buffer)
+	})
 	t.prepareSecondSet()
 	defer t.unload()
 	if t.load(); r.err != nil {
@@ -98,11 +105,7 @@ func (t *traveller) repeat(started time.Time) (laps []result.Lap) {
 func (t *traveller) checkedRun(poisonAll bool) result.Lap {
 	set := t.turn
 	t.turn = (set + 1) % t.sets
-	for _, b := range t.buffers {
-		if b.role == spec.InOut && !t.travels(b) {
-			t.copy(b.at, b.first, b.Bytes())
-		}
-	}
+	restoreAll(t.staying)
 	for _, c := range t.outbound {
 		if c.role == spec.Out && (poisonAll || c.needsPoison) {
 			t.poisonCargo(c, set)

@@ -22,16 +22,17 @@ type Runner struct {
 	buffers []*buffer
 	// The keys say which jobs the buffers' first content and right answers are good for.
 	contentKey, answerKey string
-	answerNotes           []string
-	checksElements        bool // the right answers hold some element to something
+	proof                 proof // of the right answers
 	tally, flushZone      device.Ptr
 	overhead              *overhead // nil until the first timing
 	depot                 depot     // for Trips
 
-	job      *Job
-	launches []*readyLaunch
-	lodged   []*device.Ptr
-	outcome  *Outcome
+	job        *Job
+	launches   []*readyLaunch
+	lodged     []*device.Ptr
+	leftovers  []leftover
+	unanswered []string // says which buffers the launches write that have no right answer
+	outcome    *Outcome
 }
 
 // NewRunner returns a Runner, which belongs to the same goroutine as dev.
@@ -41,7 +42,7 @@ func NewRunner(dev device.Device) *Runner {
 
 // Prepare makes a job's data and right answers. It returns nil if Run may follow.
 func (r *Runner) Prepare(job *Job) *Outcome {
-	r.job, r.outcome, r.err = job, &Outcome{}, nil
+	r.job, r.outcome, r.err, r.unanswered = job, &Outcome{}, nil, nil
 	r.admit(job.Images)
 	if r.info.Emulated() && slices.ContainsFunc(job.Images, func(image Image) bool { return image.Tile }) {
 		// Here, and not when it is loaded, since a reference at a card's sizes could take hours.
@@ -77,11 +78,12 @@ func (r *Runner) Run() *Outcome {
 		return r.conclude()
 	}
 	r.launches = r.ready(r.job.Launches)
+	r.listLeftovers()
 	r.runOneByOne(r.launches)
 	if !r.job.Proven {
 		r.check()
-		r.noteUnwritten()
 	}
+	r.noteUnanswered()
 	if r.err != nil {
 		return r.conclude()
 	}
@@ -90,53 +92,31 @@ func (r *Runner) Run() *Outcome {
 		r.travel(started)
 		return r.conclude()
 	}
-
-	stage := "right on the first launch, but not after the timed ones"
-	if r.info.Emulated() {
-		stage = "right on the first launch, but not on later ones"
-	}
-	r.within(stage, func() {
-		r.repeat(started)
-		r.check()
-		if r.hasAnswer() && !r.job.Proven {
-			r.relaunch()
-		}
-	})
+	r.repeat(started)
 	if r.err == nil {
 		r.dev.Printed()
 	}
 	return r.conclude()
 }
 
-// repeat times the launches. A device that keeps no time runs them once more, to show the same faults.
+// repeat times the launches, and checks the later ones. A device that keeps no time still shows the same faults.
 func (r *Runner) repeat(started time.Time) {
+	relaunches := r.hasAnswer() && !r.job.Proven
+	stage := "right on the first launch, but not on later ones"
 	if timer, keepsTime := r.dev.(device.Timer); keepsTime {
-		r.time(timer, started)
-		return
+		stage = "right on the first launch, but not after the timed ones"
+		r.within(stage, func() {
+			r.timeWholeRuns(timer, started)
+			r.checkOutputs(true)
+		})
+	} else if !relaunches {
+		r.within(stage, func() { r.launchFrom(nil) })
 	}
-	r.restore()
-	r.runOneByOne(r.launches)
-}
-
-// relaunch shows that a timed launch does the work, and does not live off the first one's output.
-func (r *Runner) relaunch() {
-	for _, b := range r.buffers {
-		if b.role == spec.Out {
-			r.poison(b)
-		}
+	r.outcome.Thorough = r.job.Proven || r.deservesThoroughChecks()
+	if relaunches {
+		r.checkLaterLaunches(stage, r.outcome.Thorough)
 	}
-	r.restore()
-	r.runOneByOne(r.launches)
-	r.check()
-}
-
-// restore gives inout buffers their first content.
-func (r *Runner) restore() {
-	for _, b := range r.buffers {
-		if b.role == spec.InOut {
-			r.copy(b.at, b.first, b.Bytes())
-		}
-	}
+	r.within(stage, func() { r.checkSurroundings() })
 }
 
 // describe records what the launches use.
@@ -169,20 +149,28 @@ var statuses = map[device.Cause]result.Status{
 func (r *Runner) conclude() *Outcome {
 	o := r.outcome
 	if r.answerKey != "" {
-		r.note(r.answerNotes...)
+		r.note(r.proof.notes...)
 	}
 	if r.err == nil {
 		for _, b := range r.buffers {
 			b.stale, b.untouched = false, b.role == spec.In
 		}
-		if o.Status = result.Unchecked; o.Checked {
+		reasons := r.whyUnchecked()
+		o.Status, o.Message = result.Unchecked, strings.Join(reasons, result.BetweenComplaints)
+		if o.Checked && r.proof.conclusive && reasons == nil {
 			o.Status = result.OK
 		}
 		return o
 	}
-	o.Times, o.Message = nil, r.err.Error()
+	o.Times, o.Message, o.Restored = nil, r.err.Error(), false
 	printed := r.dev.Printed()
 	_, wrong := errors.AsType[wrongError](r.err)
+	if !wrong {
+		o.Counted = nil // QuickRunCUDA's output has a time even for a wrong result
+	}
+	if o.Transfer != nil {
+		o.Transfer.Phases = nil
+	}
 	failure, _ := errors.AsType[*device.Error](r.err)
 	switch {
 	case wrong:

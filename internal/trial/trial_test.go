@@ -62,13 +62,17 @@ func (c *card) Launch(l *device.Launch) error {
 		*c.recording = append(*c.recording, func() error { return c.Launch(l) })
 		return nil
 	}
+	var err error
+	if len(l.Args) > 0 { // the empty kernel, of which there are hundreds, needs no emulator
+		err = c.Device.Launch(l)
+	}
 	if l.Block[0] == testedBlock {
 		c.launches++
 		c.clock, c.log = c.clock+c.cost(c.launches), append(c.log, "kernel")
 	} else {
 		c.clock, c.log = c.clock+idleCost, append(c.log, "tool")
 	}
-	return c.Device.Launch(l)
+	return err
 }
 
 type graph []func() error
@@ -98,6 +102,9 @@ func (c *card) Time(samples []device.Sample) (times []float64, total float64, er
 		c.clock, c.log = 0, append(c.log, "[")
 		if err == nil {
 			err = s.Timed()
+		}
+		if err != nil {
+			return nil, 0, err
 		}
 		times, c.log = append(times, c.clock+sampleOverhead), append(c.log, "]")
 	}
@@ -132,7 +139,21 @@ func try(t *testing.T, c *card, adjust func(*trial.Timing), edits ...string) *tr
 }
 
 // tryOn runs specText, with pairs of old and new text replaced.
-func tryOn(t *testing.T, c device.Device, adjust func(*trial.Job), edits ...string) *trial.Outcome {
+func tryOn(t *testing.T, c device.Device, adjust func(*trial.Job), edits ...string) (outcome *trial.Outcome) {
+	t.Helper()
+	runner := trial.NewRunner(c)
+	for _, j := range jobsOf(t, kernel, strings.NewReplacer(edits...).Replace(specText)) {
+		adjust(j)
+		if runner.Prepare(j) != nil {
+			t.Fatal("the data could not be made")
+		}
+		outcome = runner.Run()
+	}
+	return outcome
+}
+
+// jobsOf compiles each configuration of a spec, whose source is k.cu, for the emulator.
+func jobsOf(t *testing.T, source, specText string) (jobs []*trial.Job) {
 	t.Helper()
 	must := func(err error) {
 		t.Helper()
@@ -140,33 +161,36 @@ func tryOn(t *testing.T, c device.Device, adjust func(*trial.Job), edits ...stri
 			t.Fatal(err)
 		}
 	}
-	dir := t.TempDir()
-	must(os.WriteFile(filepath.Join(dir, "k.cu"), []byte(kernel), 0o666))
-	s, err := spec.Parse(filepath.Join(dir, "k.toml"), strings.NewReplacer(edits...).Replace(specText))
+	dir, info := t.TempDir(), cpu.Describe()
+	must(os.WriteFile(filepath.Join(dir, "k.cu"), []byte(source), 0o666))
+	s, err := spec.Parse(filepath.Join(dir, "k.toml"), specText)
 	must(err)
 	var pool compile.Pool
 	defer pool.Close()
-	compiler, err := compile.New(&pool, kerftest.Toolkit(t), compile.TargetOf(c.Info()), time.Minute)
+	compiler, err := compile.New(&pool, kerftest.Toolkit(t), compile.TargetOf(info), time.Minute)
 	must(err)
 	defer compiler.Close()
-	configurations, err := s.Space(c.Info(), nil, nil)
+	configurations, err := s.Space(info, nil, nil)
 	must(err)
-	builder, runner := job.NewBuilder(compiler, job.NewToolbox(compiler)), trial.NewRunner(c)
-	var outcome *trial.Outcome
+	builder := job.NewBuilder(compiler, job.NewToolbox(compiler))
 	for params := range configurations.All(t.Context()) {
-		plan, err := s.Plan(c.Info(), nil, params)
+		plan, err := s.Plan(info, nil, params)
 		must(err)
 		draft, err := builder.Draft(plan)
 		must(err)
 		builder.Submit([]*job.Draft{draft})
 		j, _, err := draft.Job(t.Context())
 		must(err)
-		if adjust(j); runner.Prepare(j) != nil {
-			t.Fatal("the data could not be made")
-		}
-		outcome = runner.Run()
+		jobs = append(jobs, j)
 	}
-	return outcome
+	return jobs
+}
+
+func run(runner *trial.Runner, j *trial.Job) *trial.Outcome {
+	if failed := runner.Prepare(j); failed != nil {
+		return failed
+	}
+	return runner.Run()
 }
 
 func steady(microseconds float64) *card {
@@ -245,8 +269,8 @@ func TestOnlyTheHopelessAreDropped(t *testing.T) {
 
 func TestFixedCountsAreKept(t *testing.T) {
 	c := steady(1)
-	// One launch is checked before the timed ones, and one after.
-	if o := try(t, c, asPlanned, `"warm"`, "\"warm\"\nwarmup = 3\nruns = 7"); len(o.Times) != 7 || c.launches != 1+3+7+1 {
+	// One launch is checked before the timed ones, and three after.
+	if o := try(t, c, asPlanned, `"warm"`, "\"cold\"\nwarmup = 3\nruns = 7"); len(o.Times) != 7 || c.launches != 1+3+7+3 {
 		t.Errorf("%d samples of %d launches", len(o.Times), c.launches)
 	}
 }

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -95,8 +96,10 @@ func (l *loop) turn(ctx context.Context, r *runner, leader result.Time, round in
 	if plan.Runs == 0 || r.latest != nil && !r.latest.Status.Passed() {
 		return nil
 	}
+	known := cmp.Or(r.latest, r.standing)
 	latest, o, err := l.try(ctx, r.draft, func(j *trial.Job) {
-		j.Proven, j.Timing.TimingPlan, j.Timing.Repeats = true, plan, leader.Repeats
+		j.Proven, j.Timing.Restored = known.Thorough, known.Restored
+		j.Timing.TimingPlan, j.Timing.Repeats = plan, leader.Repeats
 	})
 	if err != nil {
 		return err

@@ -132,6 +132,7 @@ func (l *loop) try(ctx context.Context, draft *job.Draft, adjust func(*trial.Job
 		return nil, nil, at(plan.Problem, o.Refusal)
 	}
 	r.Status, r.Message, r.Output, r.Dropped = o.Status, o.Message, o.Output, o.Dropped
+	r.Restored, r.Thorough = o.Restored, o.Thorough
 	r.Notes, r.Difference, r.Counted = append(notes, o.Notes...), o.Difference, o.Counted
 	if o.Checked {
 		r.MaxError = &o.MaxError

@@ -96,8 +96,6 @@ func (l *loop) travel(ctx context.Context, draft *job.Draft, plain *result.Resul
 	switch {
 	case r.Status == result.Unsupported:
 		r.Status, r.MaxError = result.Unavailable, nil
-	case !r.Status.Passed():
-		r.Phases = nil
 	case r.Phases != nil:
 		r.Time = &r.Phases.Overall.Time
 	}

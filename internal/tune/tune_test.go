@@ -35,7 +35,7 @@ type script struct {
 func (s *script) Try(_ context.Context, j trial.Job, _ time.Duration) (*trial.Outcome, error) {
 	k := int(binary.LittleEndian.Uint32(j.Launches[0].Args[0].Bytes))
 	microseconds, samples := s.sweep[k], 6
-	if j.Proven {
+	if j.Timing.Repeats > 0 {
 		microseconds, samples, s.turns = s.final[k], j.Timing.Runs, append(s.turns, k)
 	}
 	if microseconds == 0 {

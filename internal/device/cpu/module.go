@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -58,6 +59,16 @@ func (m *module) Variable(name string) (device.Ptr, int64, error) {
 	}
 	address, err := m.variableAddress(v)
 	return device.Ptr(address), v.Size, err
+}
+
+func (m *module) ListVariables() (variables []device.Variable, _ error) {
+	for v, a := range m.variables {
+		if !a.readOnly && !ptx.IsCompilerConstant(v.Name) {
+			variables = append(variables, device.Variable{Name: v.Name, At: device.Ptr(a.start), Bytes: v.Size})
+		}
+	}
+	slices.SortFunc(variables, func(a, b device.Variable) int { return cmp.Compare(a.Name, b.Name) })
+	return variables, nil
 }
 
 // variableAddress is generic, for constant memory too.

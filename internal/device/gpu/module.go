@@ -12,6 +12,7 @@ const portableClusterSize = 8
 
 type module struct {
 	handle  driver.Module
+	image   []byte
 	kernels map[string]*kernel
 }
 
@@ -27,7 +28,7 @@ func (g *GPU) Load(image []byte) (device.Module, error) {
 	if err != nil {
 		return nil, classify(err)
 	}
-	return &module{handle, map[string]*kernel{}}, nil
+	return &module{handle, image, map[string]*kernel{}}, nil
 }
 
 func (m *module) Unload() error { return classify(m.handle.Unload()) }
