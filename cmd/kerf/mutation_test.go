@@ -82,7 +82,7 @@ template <class T> __global__ void print(const T* values, int n) {
 func TestNoMutantThatMovesAnOutputIsOK(t *testing.T) {
 	t.Parallel()
 	variables, random := environment(t), rand.New(rand.NewPCG(1, 2))
-	planted, moved, kinds := 0, 0, map[string]int{}
+	planted, stopped, moved, kinds := 0, 0, 0, map[string]int{}
 	for _, example := range mutated {
 		dir := t.TempDir()
 		if err := os.CopyFS(dir, os.DirFS("../../examples/"+example.name)); err != nil {
@@ -128,7 +128,7 @@ func TestNoMutantThatMovesAnOutputIsOK(t *testing.T) {
 			planted++
 			kinds[m.kind]++
 			if r.Status == result.Fault || r.Status == result.LaunchError {
-				moved++ // the emulator stopped it, so it has no output
+				stopped++ // so it has no output
 				continue
 			}
 			got = got[len(first):]
@@ -143,9 +143,9 @@ func TestNoMutantThatMovesAnOutputIsOK(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d mistakes compiled (%v), and %d of them faulted or moved an output", planted, kinds, moved)
-	if moved < 200 || len(kinds) < 5 {
-		t.Errorf("only %d mistakes had an effect, of the kinds %v", moved, kinds)
+	t.Logf("%d mistakes compiled (%v): %d faulted, and %d moved an output", planted, kinds, stopped, moved)
+	if stopped+moved < 200 || len(kinds) < 5 {
+		t.Errorf("only %d mistakes had an effect, of the kinds %v", stopped+moved, kinds)
 	}
 }
 
@@ -180,7 +180,8 @@ func documentedTolerances(want, first []float64, rtol float64) []float64 {
 		update := func(i int) float64 { return math.Abs(want[i] - first[i]) }
 		typical = median(update)
 		for i := range want {
-			tolerances[i] = min(tolerances[i], rtol*(typical+update(i))+4*0x1p-23*math.Abs(want[i]))
+			size, ulp := typical+update(i), 0x1p-23*math.Abs(want[i])
+			tolerances[i] = min(tolerances[i], rtol*size+max(4*ulp, min(128*ulp, size/8)))
 		}
 	}
 	return tolerances

@@ -36,9 +36,8 @@ type buffer struct {
 
 	want, mask device.Ptr // 0 if there is no right answer, and if it holds for every element
 	atol       float64
-	// typicalUpdate is set if the buffer is also judged against the size of its update.
-	typicalUpdate float64
-	role          spec.Role
+	update     *updateTolerance // nil unless the buffer is also judged against the size of its update
+	role       spec.Role
 }
 
 func (r *Runner) buffer(name string) *buffer {

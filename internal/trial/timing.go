@@ -192,7 +192,7 @@ func (s *sampler) affordable(span time.Duration) int {
 
 // take returns the time of one run in each of count samples.
 func (s *sampler) take(count int) (times []float64) {
-	ops := 3 + len(s.leftovers)
+	ops := 3 + 2*len(s.leftovers)
 	for _, l := range s.launches {
 		ops += 1 + len(l.zero)
 	}

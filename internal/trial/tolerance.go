@@ -8,12 +8,27 @@ import (
 	"kerf/internal/spec"
 )
 
-// roundingSteps is the rounding error that an update in place may have, in units of the type's epsilon.
-const roundingSteps = 4
+// updateTolerance holds an update in place to its own size. Its layout is that of UpdateTolerance in kernels/update.cuh.
+type updateTolerance struct {
+	Typical, RTol float64 // Typical is the median size of the update
+	// An element may be off by LeastRounding of its value. Many small additions round more often,
+	// so up to MostRounding passes too, while that is no more than RoundingShare of the update.
+	LeastRounding, MostRounding, RoundingShare float64
+}
+
+func newUpdateTolerance(b *buffer, typical float64) *updateTolerance {
+	epsilon := math.Ldexp(1, -b.Type.Mantissa)
+	return &updateTolerance{typical, b.RTol, min(b.RTol, 4*epsilon), min(b.RTol, 128*epsilon), 1. / 8}
+}
+
+func (u *updateTolerance) of(want, first float64) float64 {
+	update, size := math.Abs(want-first)+u.Typical, math.Abs(want)
+	return u.RTol*update + max(u.LeastRounding*size, min(u.MostRounding*size, u.RoundingShare*update))
+}
 
 // settleTolerance works out what the spec leaves open.
 func (r *Runner) settleTolerance(b *buffer) {
-	b.atol, b.typicalUpdate = b.ATol, 0
+	b.atol, b.update = b.ATol, nil
 	if b.ATol != spec.DefaultATol {
 		return
 	}
@@ -26,7 +41,9 @@ func (r *Runner) settleTolerance(b *buffer) {
 		// The buffer's own memory is free until the trial fills it.
 		b.stale = true
 		r.tool("kerf_update_sizes", b.Len, b.at, b.want, b.first, b.Len, b.Type)
-		b.typicalUpdate = r.typicalMagnitude(b, b.at)
+		if typical := r.typicalMagnitude(b, b.at); typical > 0 {
+			b.update = newUpdateTolerance(b, typical)
+		}
 	}
 }
 
@@ -35,19 +52,14 @@ func (b *buffer) isUpdated() bool {
 	return b.want != 0 && b.first != 0 && (b.Role == "" || b.Role == spec.InOut)
 }
 
-// rounding is the share of an updated element that the type's rounding may cost.
-func (b *buffer) rounding() float64 {
-	return min(b.RTol, math.Ldexp(roundingSteps, -b.Type.Mantissa))
-}
-
 // judge finds the elements at got that are not within the tolerance of the right answer.
 // If poisoned is set, got held the buffer's poison before the launches.
 func (r *Runner) judge(b *buffer, got device.Ptr, poisoned bool) verdict {
 	v := r.compare("kerf_check", b, got, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol, poisoned, b.poison())
-	if b.typicalUpdate == 0 || v.count == 0 && v.maxError <= b.RTol*b.typicalUpdate {
+	if b.update == nil || v.count == 0 && v.maxError <= b.RTol*b.update.Typical {
 		return v
 	}
-	update := r.compare("kerf_check_update", b, got, b.want, b.first, b.mask, b.Len, b.Type, b.RTol, b.RTol*b.typicalUpdate, b.rounding())
+	update := r.compare("kerf_check_update", b, got, b.want, b.first, b.mask, b.Len, b.Type, *b.update)
 	if update.count <= v.count {
 		return v
 	}
@@ -59,11 +71,11 @@ func (r *Runner) judge(b *buffer, got device.Ptr, poisoned bool) verdict {
 func (r *Runner) tolerance(b *buffer, index int64) float64 {
 	want := r.element(b, b.want, index)
 	allowed := b.atol + b.RTol*magnitude(b.Type, want)
-	if b.typicalUpdate == 0 {
+	if b.update == nil {
 		return allowed
 	}
-	update := math.Abs(b.Type.Decode(want) - b.Type.Decode(r.element(b, b.first, index)))
-	if ofUpdate := b.RTol*(update+b.typicalUpdate) + b.rounding()*magnitude(b.Type, want); ofUpdate < allowed {
+	// It is NaN, and so does not count, where the first content is.
+	if ofUpdate := b.update.of(b.Type.Decode(want), b.Type.Decode(r.element(b, b.first, index))); ofUpdate < allowed {
 		return ofUpdate
 	}
 	return allowed

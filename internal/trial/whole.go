@@ -75,11 +75,16 @@ func (r *Runner) gainsFrom(timer device.Timer, started time.Time, restored, rest
 			r.rewrite(l)
 		}
 	}).fastest(samples)
-	afresh := r.newSampler(timer, started, all, leftover.restore).fastest(samples)
+	afresh := r.newSampler(timer, started, all, func(l leftover) {
+		l.restore()
+		if !slices.Contains(restored, l) {
+			r.rewrite(l)
+		}
+	}).fastest(samples)
 	return r.err == nil && afresh > asLeft*(1+gainShare)+gainMicroseconds
 }
 
-// rewrite writes a leftover's own content back, which leaves L2 as restoring it would.
+// rewrite writes a leftover's own content back, so that both kinds of sample find the same lines in L2.
 func (r *Runner) rewrite(l leftover) {
 	const vectorBytes = 16 // kerf_paint needs this alignment
 	start, bytes := l.span()
