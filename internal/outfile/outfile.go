@@ -38,6 +38,10 @@ func WriteUnsynced(path string, data []byte) error {
 		if err := f.file.Close(); err != nil {
 			return Failure(f.path, err)
 		}
+		// ext4 starts writing to the disk inside a rename over a file, which takes half a millisecond, but not inside an exchange.
+		if unix.Renameat2(unix.AT_FDCWD, f.file.Name(), unix.AT_FDCWD, f.target, unix.RENAME_EXCHANGE) == nil {
+			return nil // Discard removes the old file, which now has the partial one's name
+		}
 		return f.rename()
 	})
 }

@@ -6,6 +6,20 @@ import (
 	"testing"
 )
 
+func TestWriteUnsyncedMakesAndReplaces(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "out")
+	for _, text := range []string{"the first", "next"} {
+		if err := WriteUnsynced(path, []byte(text)); err != nil {
+			t.Fatal(err)
+		}
+		entries, _ := os.ReadDir(dir)
+		if got, _ := os.ReadFile(path); string(got) != text || len(entries) != 1 {
+			t.Errorf("the file holds %q, and the folder %v", got, entries)
+		}
+	}
+}
+
 func TestOnlyAbandonedFilesAreRemoved(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "out")
