@@ -2,6 +2,7 @@ package compile
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,8 +11,8 @@ import (
 	"slices"
 
 	"kerf/internal/blame"
+	"kerf/internal/reads"
 	"kerf/internal/source"
-	"kerf/internal/toolkit"
 	"kerf/internal/worker"
 )
 
@@ -19,13 +20,14 @@ import (
 // a bad instance fails alone.
 func (c *Compiler) compile(b *batch, precompile bool) {
 	tree := b.members[0].unit.Source
-	out, err := c.produce(b, precompile)
+	lookups := Lookups{States: reads.Set{}}
+	out, err := c.produce(b, precompile, &lookups)
 	// Without its toolkit, a source still works if #if hides its Tile kernels.
 	if _, failed := errors.AsType[*Error](err); failed && b.program.noTile != nil {
 		err = b.program.noTile
 	}
-	if changed := tree.Changed(); changed != "" {
-		err = blame.Input.Errorf("%s changed while kerf was running: run it again", changed)
+	if changed := cmp.Or(tree.Changed(), string(lookups.States.Changed(reads.Set{}))); changed != "" {
+		err = ChangedMeanwhile(changed)
 	}
 	if _, unitsFault := errors.AsType[*Error](err); unitsFault && len(b.members) > 1 {
 		var singles []*batch
@@ -36,20 +38,21 @@ func (c *Compiler) compile(b *batch, precompile bool) {
 		return
 	}
 	for _, member := range b.members {
+		member.lookups = lookups
 		if err != nil {
 			member.finish(nil, err)
 			continue
 		}
 		binary, err := c.binary(member.unit, out)
 		member.finish(binary, err)
-		if err == nil && !tree.Untracked {
-			c.cache.store(member.key, binary)
+		if err == nil {
+			c.cache.store(member.key, entry{binary, lookups})
 		}
 	}
 }
 
-// produce runs whichever compiler the batch needs.
-func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
+// produce runs whichever compiler the batch needs, and adds what each looked at to lookups.
+func (c *Compiler) produce(b *batch, precompile bool, lookups *Lookups) (*output, error) {
 	unit := b.members[0].unit
 	if unit.Source.Kind == source.Cubin {
 		cubin, ptx, _ := bytes.Cut([]byte(unit.Source.Text), []byte(ptxMark))
@@ -65,14 +68,23 @@ func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
 		}
 	}
 	run := func(r request) (*output, error) {
+		// A resident worker's own folder and environment are another caller's.
+		r.Dir, r.Includes = currentDir(), b.program.kit.Includes
+		var settings nvccSettings
 		if r.Tool == hostCompiler {
-			r.Environment = os.Environ() // a resident worker's own is another caller's
+			settings = readNVCCSettings(r.Program.Options)
+			r.Environment, r.Words = settings.environment, settings.words
+			lookups.States.Merge(settings.states)
 		}
 		r.Program.Names, r.Precompile = slices.Sorted(maps.Keys(names)), precompile
 		if r.Tool == runtimeCompiler && b.program.plain && !namesRuntime(r.Program.Names...) {
 			r.Program.Options = append(slices.Clone(r.Program.Options), "-minimal")
 		}
-		return c.run(r, unit, b.program.kit)
+		out, err := c.run(r, unit, lookups)
+		if err == nil {
+			out.settings = settings.states
+		}
+		return out, err
 	}
 	if unit.Source.Kind == source.PTX && c.kit.JitLink == "" {
 		return nil, blame.Environment.Errorf("%s needs nvJitLink, which the toolkit in %s lacks", unit.Source.Path, c.kit.Root)
@@ -102,7 +114,13 @@ func (c *Compiler) produce(b *batch, precompile bool) (*output, error) {
 	return out, err
 }
 
-func (c *Compiler) run(r request, unit Unit, kit *toolkit.Toolkit) (*output, error) {
+// currentDir is the root for a folder that has been removed.
+func currentDir() string {
+	dir, _ := os.Getwd()
+	return cmp.Or(dir, "/")
+}
+
+func (c *Compiler) run(r request, unit Unit, lookups *Lookups) (*output, error) {
 	out, err := c.pool.call(c.ctx, c.timeout, &r)
 	if crash, ok := errors.AsType[*worker.Crash](err); ok {
 		return nil, &Error{Message: "the compiler crashed: " + crash.How}
@@ -115,6 +133,7 @@ func (c *Compiler) run(r request, unit Unit, kit *toolkit.Toolkit) (*output, err
 	case out.Broken != "":
 		return nil, blame.Environment.Errorf("%s", out.Broken)
 	}
+	lookups.merge(out.Lookups)
 	log := tidy(out.Log, unit.Source)
 	if failure := redefinition(log, unit); failure != nil {
 		return nil, failure
@@ -122,7 +141,7 @@ func (c *Compiler) run(r request, unit Unit, kit *toolkit.Toolkit) (*output, err
 	if !out.OK {
 		return nil, explain(log, unit)
 	}
-	out.notes = warnings(log, kit.Includes)
+	out.notes = warnings(log, r.Includes)
 	return out, nil
 }
 

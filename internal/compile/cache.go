@@ -17,7 +17,7 @@ import (
 
 const (
 	// cacheFormat is part of every key. Change it when a Binary's meaning changes.
-	cacheFormat = 3
+	cacheFormat = 4
 
 	defaultCacheMB = 1024
 	// shards each get an equal part of the limit, so that trimming reads one small folder.
@@ -66,9 +66,15 @@ func openCache() (*cache, error) {
 
 func (c *cache) path(name string) string { return filepath.Join(c.dir, name[:1], name) }
 
+// entry is a Binary, which holds for as long as its Lookups do.
+type entry struct {
+	*Binary
+	Lookups Lookups
+}
+
 // load returns nil for a miss. Only the submitting goroutine calls it.
-func (c *cache) load(key string) *Binary {
-	var b Binary
+func (c *cache) load(key string) *entry {
+	b := entry{Binary: &Binary{}}
 	if json.Unmarshal(c.read(key), &b) != nil || len(b.Hash) != 2*sha256.Size {
 		return nil
 	}
@@ -92,7 +98,7 @@ func (c *cache) read(name string) []byte {
 	return data[sha256.Size:]
 }
 
-func (c *cache) store(key string, b *Binary) {
+func (c *cache) store(key string, b entry) {
 	record, err := json.Marshal(b)
 	if err == nil && c.read(b.Hash) == nil {
 		err = c.write(b.Hash, b.Image)

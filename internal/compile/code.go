@@ -16,7 +16,7 @@ func (b *Binary) digestKernels(unit Unit, out *output) {
 	}
 	for name, kernel := range b.Kernels {
 		if digest := out.definitions.Digest(kernel.Symbol); digest != "" {
-			kernel.Code = hash(digest, assemblerOptions(unit.Options))
+			kernel.Code = hash(digest, assemblerOptions(unit.Options), out.settings)
 			b.Kernels[name] = kernel
 		}
 	}

@@ -193,7 +193,7 @@ func TestAHeadStartIsUsed(t *testing.T) {
 	other := r
 	other.Program.Name += "2"
 	for finisher, want := range map[*request]bool{&r: true, &other: false} {
-		h := beginHeadStart(&r, t.TempDir(), compiler.Compile)
+		h := beginHeadStart(&r, t.TempDir(), func(p nvrtc.Program) nvrtcOutput { return nvrtcOutput{Output: compiler.Compile(p)} })
 		if h == nil {
 			t.Skip("this file system has no leases")
 		}
@@ -219,8 +219,8 @@ func TestCubinGivesSizes(t *testing.T) {
 func TestCacheIsBoundedAndNeverWrong(t *testing.T) {
 	t.Setenv("KERF_CACHE", t.TempDir())
 	t.Setenv("KERF_CACHE_MB", "2")
-	binary := func(n int) *Binary {
-		return &Binary{Hash: hash("image", n), Image: bytes.Repeat([]byte{byte(n)}, 20000)}
+	binary := func(n int) entry {
+		return entry{Binary: &Binary{Hash: hash("image", n), Image: bytes.Repeat([]byte{byte(n)}, 20000)}}
 	}
 	var writers sync.WaitGroup
 	for range 4 {

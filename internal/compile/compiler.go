@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"kerf/internal/reads"
 	"kerf/internal/toolkit"
 )
 
@@ -45,11 +46,12 @@ type Compiler struct {
 
 // Pending is a Binary to come.
 type Pending struct {
-	unit   Unit
-	key    string
-	done   chan struct{}
-	binary *Binary
-	err    error
+	unit    Unit
+	key     string
+	done    chan struct{}
+	binary  *Binary
+	err     error
+	lookups Lookups
 }
 
 // batch is the Units that share a program.
@@ -85,14 +87,14 @@ func (c *Compiler) Close() error {
 }
 
 // Forget readies a Compiler for another command. It keeps the latest few Binaries,
-// and nothing that could be out of date. It returns false if work is still under way.
+// which Submit checks before it uses them. It returns false if work is still under way.
 func (c *Compiler) Forget() (idle bool) {
 	const kept = 8
 	c.tile = sync.OnceValues(func() (tools, error) { return findTileTools(c.target) })
 	stale := len(c.order) - kept
 	c.order = slices.DeleteFunc(c.order, func(key string) bool {
 		stale--
-		if p := c.recent[key]; !p.finished() || stale < 0 && p.err == nil && !p.unit.Source.Untracked {
+		if p := c.recent[key]; !p.finished() || stale < 0 && p.err == nil {
 			return false
 		}
 		delete(c.recent, key)
@@ -120,6 +122,14 @@ func (p *Pending) Wait(ctx context.Context) (*Binary, error) {
 	}
 }
 
+// Lookups says what the compilers looked at, even if they failed. Wait must have seen them finish.
+func (p *Pending) Lookups() Lookups { return p.lookups }
+
+// outdated reports whether a finished compile would now find other files or settings.
+func (p *Pending) outdated(now reads.Set) bool {
+	return p.finished() && p.lookups.States.Changed(now) != ""
+}
+
 func (p *Pending) finish(binary *Binary, err error) {
 	p.binary, p.err = binary, err
 	close(p.done)
@@ -130,6 +140,7 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 	pendings := make([]*Pending, len(units))
 	groups := map[string]*batch{}
 	var inOrder []*batch
+	now := reads.Set{}
 	for i, unit := range units {
 		if c.absence != nil {
 			pendings[i] = &Pending{done: make(chan struct{})}
@@ -143,13 +154,14 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 		}
 		group := groups[recipe]
 		key := hash(group.program.key, unit.Kernels, unit.Symbols, unit.Fields, unit.Cubin, unit.Inspect)
-		if pendings[i] = c.recent[key]; pendings[i] != nil {
+		if pendings[i] = c.recent[key]; pendings[i] != nil && !pendings[i].outdated(now) {
 			continue
 		}
 		pendings[i] = &Pending{unit: unit, key: key, done: make(chan struct{})}
 		c.remember(pendings[i])
-		if binary := c.cache.load(key); binary != nil {
-			pendings[i].finish(binary, nil)
+		if kept := c.cache.load(key); kept != nil && kept.Lookups.States.Changed(now) == "" {
+			pendings[i].lookups = kept.Lookups
+			pendings[i].finish(kept.Binary, nil)
 		} else {
 			group.members = append(group.members, pendings[i])
 		}
@@ -175,6 +187,9 @@ func hash(parts ...any) string {
 }
 
 func (c *Compiler) remember(p *Pending) {
+	if c.recent[p.key] != nil {
+		c.order = slices.DeleteFunc(c.order, func(key string) bool { return key == p.key })
+	}
 	c.recent[p.key], c.order = p, append(c.order, p.key)
 	if len(c.order) > remembered {
 		delete(c.recent, c.order[0])

@@ -20,12 +20,12 @@ type headStart struct {
 
 	mutex sync.Mutex
 	file  *os.File // nil once it has been given up
-	out   nvrtc.Output
+	out   nvrtcOutput
 	done  chan struct{}
 }
 
 // beginHeadStart returns nil where the file system has no leases.
-func beginHeadStart(r *request, dir string, compile func(nvrtc.Program) nvrtc.Output) *headStart {
+func beginHeadStart(r *request, dir string, compile func(nvrtc.Program) nvrtcOutput) *headStart {
 	h := &headStart{key: r.headKey(), file: leasedFile(dir), done: make(chan struct{})}
 	if h.file == nil {
 		return nil
@@ -64,7 +64,7 @@ func leasedFile(dir string) *os.File {
 
 // finish gives the compile its source if r is the request that it was begun for,
 // and ends it otherwise. Only an output that is OK means anything.
-func (h *headStart) finish(r *request) nvrtc.Output {
+func (h *headStart) finish(r *request) nvrtcOutput {
 	h.mutex.Lock()
 	if h.file != nil {
 		if r.Body != "" && r.headKey() == h.key {
@@ -79,4 +79,4 @@ func (h *headStart) finish(r *request) nvrtc.Output {
 }
 
 // headKey is equal for requests that differ only in their Body.
-func (r *request) headKey() string { return hash(r.Path, r.Program) }
+func (r *request) headKey() string { return hash(r.Path, r.Dir, r.Program) }

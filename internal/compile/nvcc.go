@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"kerf/internal/stamp"
 	"kerf/internal/toolkit"
 )
 
@@ -16,7 +18,23 @@ import (
 // address asked for, and the PTX shows the name that it was initialised with.
 var namedAddress = regexp.MustCompile(`kerf_name_(\d+)(?:\[1\])? = \{?(?:generic\()?([\w$]+)`)
 
+// runNVCC learns of a header only after nvcc has read it. If one was saved in between, nvcc runs again.
 func (w *compileWorker) runNVCC(r *request) (*output, error) {
+	started := time.Now()
+	first, err := w.runNVCCOnce(r)
+	savedSince := func(path string) bool { return stamp.ChangedSince(path, started) }
+	if err != nil || !slices.ContainsFunc(first.Lookups.States.Paths(), savedSince) {
+		return first, err
+	}
+	second, err := w.runNVCCOnce(r)
+	if err == nil {
+		first.Lookups.merge(second.Lookups)
+		second.Lookups = first.Lookups
+	}
+	return second, err
+}
+
+func (w *compileWorker) runNVCCOnce(r *request) (*output, error) {
 	text := r.Program.Source + "#line 1 \"" + nameMap + "\"\n"
 	for i, name := range r.Program.Names {
 		if r.Tile == nil || strings.HasPrefix(name, typeMark) {
@@ -35,10 +53,19 @@ func (w *compileWorker) runNVCC(r *request) (*output, error) {
 	} else if slices.ContainsFunc(r.Program.Options, func(option string) bool { return strings.HasPrefix(option, "-arch=compute_") }) {
 		goal = []string{"-ptx"}
 	}
-	out, err := execute(dir, r.Environment, slices.Concat([]string{r.Path}, goal, []string{"--keep", "-I" + filepath.Dir(r.Program.Name), "program.cu"}, r.Program.Options))
+	out, err := execute(dir, r.Environment, slices.Concat([]string{r.Path}, goal, []string{"--keep", traceOption, "-I" + filepath.Dir(r.Program.Name), "program.cu"}, r.Program.Options))
 	if err != nil {
 		return nil, err
-	} else if !out.OK {
+	}
+	trace, log := cutTrace(r, out.Log, dir)
+	out.Log, out.Lookups = log, trace.lookups(r)
+	// gcc passes over a missing header once __has_include has asked about it.
+	for _, include := range r.Outside {
+		if out.OK && include.NeededLater && !trace.finds(include.Name) {
+			out.OK, out.Log = false, fmt.Sprintf("%s:%d: fatal error: %s: No such file or directory", include.From, include.Line, include.Name)
+		}
+	}
+	if !out.OK {
 		return out, toolkit.HostCompilerFault(out.Log)
 	}
 	if out.PTX, err = os.ReadFile(filepath.Join(dir, "program.ptx")); err != nil {

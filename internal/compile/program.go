@@ -83,7 +83,7 @@ func (c *Compiler) assemble(unit Unit) *program {
 	body := define.String() + "#line 1 " + strconv.Quote(path) + "\n" + tree.Text + "\n"
 
 	headers := standardHeaders(p.kit, tree)
-	front, hostFront, heavy := implicitIncludes(tree), "", false
+	front, heavy := implicitIncludes(tree), false
 	p.plain = p.kit.AtLeast(12, 4) && !tile && !tree.Untracked && !tree.HostCode && !tree.MentionsPrefix(runtimePrefixes...) &&
 		!namesRuntime(define.String()) && !namesRuntime(unit.Options...)
 	for _, include := range tree.Outside {
@@ -92,9 +92,6 @@ func (c *Compiler) assemble(unit Unit) *program {
 			text = "#include " + strconv.Quote(real) + "\n"
 		}
 		p.plain = p.plain && strings.HasPrefix(text, "#include <kerf/")
-		if include.Movable {
-			hostFront += fmt.Sprintf("#if __has_include(<%s>)\n#include <%[1]s>\n#endif\n", include.Name)
-		}
 		switch {
 		case text == "":
 		case include.Movable:
@@ -112,7 +109,7 @@ func (c *Compiler) assemble(unit Unit) *program {
 		describe = embeddedText("describe.h")
 	}
 	p.main = request{Tool: runtimeCompiler, Path: p.kit.NVRTC, Body: body, Program: nvrtc.Program{
-		Name: path, Source: front + "#pragma nv_hdrstop\n" + describe, Headers: headers,
+		Name: path, Source: front + "#pragma nv_hdrstop\n#if __has_include(\"" + endOfPrefix + "\")\n#endif\n" + describe, Headers: headers,
 		Options: append(slices.Clone(options), "-default-device"),
 	}}
 	for _, dir := range p.kit.Includes {
@@ -129,12 +126,12 @@ func (c *Compiler) assemble(unit Unit) *program {
 				nvcc = found.nvcc()
 			}
 		}
-		p.nvcc = request{Tool: hostCompiler, Path: nvcc.path, Program: nvrtc.Program{Name: path, Source: hostFront + describe + body, Options: options}}
+		p.nvcc = request{Tool: hostCompiler, Path: nvcc.path, Outside: tree.Outside, Program: nvrtc.Program{Name: path, Source: hostFront(p.kit, tree) + describe + body, Options: options}}
 	}
 	if tile {
 		p.enableTile(unit, p.kit, target.CC)
 	}
-	p.key = hash(cacheFormat, with.identity, target, nvcc.identity, unit.Compiler, tree.Digest, p.main.Program, body)
+	p.key = hash(cacheFormat, with.identity, target, nvcc.identity, unit.Compiler, tree.Digest, p.main.Program, p.nvcc.Program.Source, body)
 	if unit.Tile {
 		p.key = hash(p.key, options) // those for tileiras are not in the Program
 	}
@@ -148,6 +145,18 @@ func shielded(text string) string {
 	return "#ifdef KERF_PARAMETERS\n#include <kerf/hide.h>\n" + text + "#include <kerf/show.h>\n#else\n" + text + "#endif\n"
 }
 
+// splitFolderLists turns nvcc's -I/a,/b into -I/a -I/b, which NVRTC takes too.
+func splitFolderLists(user []string) (options []string) {
+	for _, option := range user {
+		if strings.HasPrefix(option, "-I") {
+			options = append(options, strings.Split(strings.ReplaceAll(option, ",/", "\x00-I/"), "\x00")...)
+		} else {
+			options = append(options, option)
+		}
+	}
+	return options
+}
+
 // options adds kerf's defaults to the user's options.
 func (t Target) options(unit Unit, tile bool) []string {
 	user := unit.Options
@@ -157,7 +166,7 @@ func (t Target) options(unit Unit, tile bool) []string {
 			return slices.Contains(flags, flag)
 		})
 	}
-	options := slices.Clone(user)
+	options := splitFolderLists(user)
 	if !has("-std", "--std") {
 		options = append(options, map[bool]string{false: "-std=c++17", true: "-std=c++20"}[tile])
 	}

@@ -1,12 +1,10 @@
 package compile
 
 import (
-	"os"
-	"path/filepath"
-	"slices"
-
 	"kerf/internal/nvidia/nvrtc"
 	"kerf/internal/ptx"
+	"kerf/internal/reads"
+	"kerf/internal/source"
 	"kerf/internal/worker"
 )
 
@@ -26,13 +24,19 @@ type request struct {
 	Path    string // of the tool
 	Program nvrtc.Program
 	// Body follows the Program's Source. Without it, a request to NVRTC is for a headStart.
-	Body        string
-	Environment []string // for nvcc
-	Tile        *tileStep
+	Body     string
+	Tile     *tileStep
+	Dir      string   // the caller's current folder
+	Includes []string // the toolkit's
 	// Prefix identifies the program's heavy headers. They are precompiled if
 	// Precompile is set, or when the worker meets them twice in a row.
 	Prefix     string
 	Precompile bool
+
+	// The rest is for nvcc.
+	Environment []string
+	Words       []string // its options, with those from variables and files
+	Outside     []source.Include
 }
 
 // output is a worker's reply.
@@ -42,7 +46,9 @@ type output struct {
 	PTX, Cubin []byte
 	Lowered    map[string]string
 	Broken     string // why the tool itself does not work
+	Lookups    Lookups
 
+	settings    reads.Set // of nvcc
 	notes       []string
 	definitions *ptx.Definitions // of PTX, once a Binary has needed them
 }
@@ -56,9 +62,9 @@ func ServeIfWorker() {
 }
 
 type compileWorker struct {
-	scratch    string
-	lastPrefix string
-	headStart  *headStart
+	scratch     string
+	precompiled precompiled
+	headStart   *headStart
 }
 
 func (w *compileWorker) answer(r *request) *output {
@@ -68,44 +74,6 @@ func (w *compileWorker) answer(r *request) *output {
 	if err != nil {
 		return &output{Broken: err.Error()}
 	}
+	out.Lookups.dropLibraries()
 	return out
-}
-
-func (w *compileWorker) runNVRTC(r *request) (*output, error) {
-	compiler, err := nvrtc.Open(r.Path)
-	if err != nil {
-		return nil, err
-	}
-	var out nvrtc.Output
-	if w.headStart != nil {
-		out, w.headStart = w.headStart.finish(r), nil
-	}
-	compile := func(program nvrtc.Program) nvrtc.Output { return w.compile(compiler, r, program) }
-	if r.Body == "" {
-		w.headStart = beginHeadStart(r, w.scratch, compile)
-	} else if !out.OK {
-		r.Program.Source += r.Body
-		out = compile(r.Program)
-	}
-	reply := &output{OK: out.OK, Log: out.Log, PTX: out.PTX, Cubin: out.Cubin, Lowered: out.Lowered}
-	if r.Tile != nil && r.Body != "" && out.OK {
-		return w.assembleTile(r, out.TileIR, reply)
-	}
-	return reply, nil
-}
-
-func (w *compileWorker) compile(compiler *nvrtc.Compiler, r *request, program nvrtc.Program) nvrtc.Output {
-	if r.Prefix != "" && compiler.AtLeast(12, 8) {
-		dir := filepath.Join(w.scratch, "pch")
-		again := r.Prefix == w.lastPrefix
-		if !again {
-			// One is up to 200 MB, so only the latest is kept.
-			_ = os.RemoveAll(dir)
-		}
-		if (again || r.Precompile) && os.MkdirAll(dir, 0o700) == nil {
-			program.Options = append(slices.Clone(program.Options), "-pch", "-pch-dir="+dir, "-pch-messages=false", "-pch-verbose=false")
-		}
-		w.lastPrefix = r.Prefix
-	}
-	return compiler.Compile(program)
 }

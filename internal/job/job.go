@@ -10,6 +10,7 @@ import (
 	"kerf/internal/blame"
 	"kerf/internal/bundle"
 	"kerf/internal/compile"
+	"kerf/internal/reads"
 	"kerf/internal/source"
 	"kerf/internal/space"
 	"kerf/internal/spec"
@@ -28,13 +29,15 @@ type Builder struct {
 	toolbox  Toolbox
 	anySize  bool // formulas take numbers as arguments, so that a bundle serves problems that it was not built for
 
-	mutex sync.Mutex
-	trees map[string]*source.Tree
+	mutex     sync.Mutex
+	trees     map[string]*source.Tree
+	completed map[string]*source.Tree // with the headers that a compiler told of
+	reads     reads.Set
 }
 
 // NewBuilder takes a Toolbox from the same compiler.
 func NewBuilder(compiler *compile.Compiler, toolbox Toolbox) *Builder {
-	return &Builder{compiler: compiler, toolbox: toolbox, trees: map[string]*source.Tree{}}
+	return &Builder{compiler: compiler, toolbox: toolbox, trees: map[string]*source.Tree{}, completed: map[string]*source.Tree{}, reads: reads.Set{}}
 }
 
 // Compilers names those that the Drafts so far need, such as "CUDA 13.0".
@@ -60,6 +63,8 @@ type Draft struct {
 	Notes []string
 
 	toolbox   Toolbox
+	report    func(paths ...string) // nil if nobody asks
+	sources   []*source.Tree        // of parts, as they were drafted
 	parts     []*part
 	generated *part         // each, expect and where; nil if there are none
 	calls     []bundle.Call // of generated
@@ -76,18 +81,35 @@ type part struct {
 }
 
 // Sources lists the user's files that the Draft compiles.
-func (d *Draft) Sources() (trees []*source.Tree) {
-	for _, p := range d.parts {
-		trees = append(trees, p.Source)
-	}
-	return trees
-}
+func (d *Draft) Sources() []*source.Tree { return d.sources }
 
 // Draft reads a Plan's sources and decides their macros.
-func (b *Builder) Draft(plan *spec.Plan) (*Draft, error) {
+func (b *Builder) Draft(plan *spec.Plan) (*Draft, error) { return b.DraftAndReport(plan, nil) }
+
+// DraftAndReport is Draft that tells report of the files that the Job rests on: some now, and the
+// rest once they are compiled. A Builder makes one such call at a time.
+func (b *Builder) DraftAndReport(plan *spec.Plan, report func(paths ...string)) (*Draft, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	d := &Draft{Plan: plan, toolbox: b.toolbox}
+	d := &Draft{Plan: plan, toolbox: b.toolbox, report: report}
+	if report == nil {
+		return b.draft(d)
+	}
+	for _, l := range d.launches() {
+		report(l.Source)
+	}
+	for _, buffer := range plan.Buffers {
+		report(buffer.File.Path, buffer.ExpectFile.Path)
+	}
+	drafted, err := b.draft(d)
+	for _, tree := range d.sources {
+		report(tree.Files()...)
+	}
+	return drafted, err
+}
+
+func (b *Builder) draft(d *Draft) (*Draft, error) {
+	plan := d.Plan
 	if shelf := b.toolbox.shelf; shelf != nil {
 		return d, shelf.draft(d)
 	}
@@ -145,6 +167,7 @@ func (d *Draft) join(l *spec.LaunchPlan, tree *source.Tree, tile bool) (p *part,
 	at := slices.IndexFunc(d.parts, func(p *part) bool { return p.path == l.Source && p.Tile == tile })
 	if isNew = at < 0; isNew {
 		s := d.Plan.Spec
+		d.sources = append(d.sources, tree)
 		at, d.parts = len(d.parts), append(d.parts, &part{path: l.Source, Unit: compile.Unit{
 			Source: tree, Compiler: s.Compiler, Options: d.Plan.Options, Cubin: s.Bare != nil, Tile: tile,
 		}})
@@ -207,17 +230,18 @@ func (d *Draft) askForSymbols() {
 func (b *Builder) Submit(drafts []*Draft) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
+	var owners []*Draft
 	var parts []*part
 	var units []compile.Unit
 	for _, d := range drafts {
 		for _, p := range d.allParts() {
 			if p.wait == nil {
-				parts, units = append(parts, p), append(units, p.Unit)
+				owners, parts, units = append(owners, d), append(parts, p), append(units, p.Unit)
 			}
 		}
 	}
 	for i, pending := range b.compiler.Submit(units) {
-		parts[i].wait = pending.Wait
+		parts[i].wait = b.await(owners[i], parts[i], pending)
 	}
 }
 

@@ -48,7 +48,7 @@ func (s *scanner) file(path, text string, certain bool) {
 		verb, words := match[1], tokens(match[2])
 		unconditional := certain && len(conditions) == guardDepth
 		for _, m := range hasInclude.FindAllStringSubmatch(lines[i], -1) {
-			s.include(path, m[1]+m[2], m[1] != "", false)
+			s.include(path, i+1, m[1]+m[2], m[1] != "", false)
 		}
 		for _, m := range definedOf.FindAllStringSubmatch(line, -1) {
 			s.tree.asks[m[1]]++
@@ -57,7 +57,7 @@ func (s *scanner) file(path, text string, certain bool) {
 		case "include", "include_next":
 			_, operand, _ := strings.Cut(lines[i], verb)
 			if m := headerName.FindStringSubmatch(strings.TrimSpace(operand)); m != nil {
-				s.include(path, m[1]+m[2], m[1] != "", unconditional)
+				s.include(path, i+1, m[1]+m[2], m[1] != "", unconditional)
 				continue
 			}
 			s.tree.Untracked = true
@@ -104,7 +104,7 @@ func (s *scanner) macro(name string, defines bool, conditions [][]string, uncond
 	}
 }
 
-func (s *scanner) include(from, name string, quoted, unconditional bool) {
+func (s *scanner) include(from string, line int, name string, quoted, unconditional bool) {
 	dirs := s.search.Dirs
 	if quoted {
 		dirs = slices.Concat([]string{filepath.Dir(from)}, dirs, []string{filepath.Dir(s.tree.Path)})
@@ -115,25 +115,48 @@ func (s *scanner) include(from, name string, quoted, unconditional bool) {
 	for _, dir := range dirs {
 		// Not Join, which would undo "link/.." without asking the file system.
 		path := strings.TrimPrefix(dir+"/"+name, "./")
-		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() {
-			s.tree.missing = append(s.tree.missing, path)
-			continue
+		if s.header(path, name, unconditional) {
+			return
 		}
-		resolved, _ := filepath.EvalSymlinks(path)
-		s.tree.inclusions = append(s.tree.inclusions, inclusion{name, resolved})
-		if !s.visited[resolved] {
-			s.visited[resolved] = true
-			text, err := textfile.Read(path)
-			marked := int64(len(text)) != info.Size() && hasByteOrderMark(path)
-			s.tree.headers = append(s.tree.headers, header{path, resolved, text, marked, stamp.From(info)})
-			s.tree.Untracked = s.tree.Untracked || err != nil // the compiler will say why
-			s.file(path, text, unconditional)
+		s.tree.missing = append(s.tree.missing, path)
+	}
+	for _, dir := range s.search.reportedDirs {
+		if path := dir + "/" + name; s.isReported(path) && s.header(path, name, unconditional) {
+			return
 		}
-		return
 	}
 	s.contents = append(s.contents, "outside "+name)
-	if !slices.ContainsFunc(s.tree.Outside, func(i Include) bool { return i.Name == name }) {
-		s.tree.Outside = append(s.tree.Outside, Include{name, unconditional && !s.configured})
+	absolute, _ := filepath.Abs(from)
+	at := slices.IndexFunc(s.tree.Outside, func(i Include) bool { return i.Name == name })
+	if at < 0 {
+		s.tree.Outside = append(s.tree.Outside, Include{Name: name, From: absolute, Line: line, Movable: unconditional && !s.configured})
+	} else if unconditional {
+		earlier := &s.tree.Outside[at]
+		earlier.From, earlier.Line, earlier.NeededLater = absolute, line, true
 	}
+}
+
+// isReported allows for a compiler that names a header with its links resolved.
+func (s *scanner) isReported(path string) bool {
+	resolved, _ := filepath.EvalSymlinks(path)
+	return slices.Contains(s.search.reported, path) || slices.Contains(s.search.reported, resolved)
+}
+
+// header scans the file at path, once, and reports whether there is one.
+func (s *scanner) header(path, name string, unconditional bool) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	resolved, _ := filepath.EvalSymlinks(path)
+	s.tree.inclusions = append(s.tree.inclusions, inclusion{name, resolved})
+	if !s.visited[resolved] {
+		s.visited[resolved] = true
+		text, err := textfile.Read(path)
+		marked := int64(len(text)) != info.Size() && hasByteOrderMark(path)
+		s.tree.headers = append(s.tree.headers, header{path, resolved, text, marked, stamp.From(info)})
+		s.tree.Untracked = s.tree.Untracked || err != nil // the compiler will say why
+		s.file(path, text, unconditional)
+	}
+	return true
 }

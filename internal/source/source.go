@@ -1,5 +1,6 @@
 // Package source reads a kernel's file and the headers it includes, without
 // preprocessing them. Where it cannot tell, it counts a header or a name in.
+// It follows only -I and quotes; a compiler tells of the rest.
 package source
 
 import (
@@ -28,9 +29,9 @@ type Tree struct {
 	Path string // as messages show it
 	Kind Kind
 	Text string
-	// Digest covers the content of every file, wherever the files lie.
+	// Digest covers the files that were found without a compiler, wherever they lie. Result files hold it, so its rules are fixed.
 	Digest string
-	// Untracked is set if a macro names an include, which Digest then may miss.
+	// Untracked is set if Digest is known to miss a header, or may since a macro names one.
 	Untracked bool
 	// Outside lists the includes that are not the user's: the toolkit's, or the system's.
 	Outside []Include
@@ -39,6 +40,8 @@ type Tree struct {
 	// HostCode is set if there is a main or a <<<launch>>>.
 	HostCode bool
 
+	fileText    string
+	search      Search
 	tileKernels []string
 
 	headers    []header
@@ -55,6 +58,11 @@ type Tree struct {
 // Include is a header that is not the user's.
 type Include struct {
 	Name string
+	// From and Line give a place that includes it, with an absolute path.
+	From string
+	Line int
+	// NeededLater is set if an #include under no condition follows another mention, such as by __has_include.
+	NeededLater bool
 	// Movable is set if it would mean the same at the very top of the program.
 	Movable bool
 }
@@ -70,6 +78,8 @@ type Search struct {
 	Dirs        []string
 	PreIncludes []string
 	Header      string // text that goes ahead of the source
+
+	reported, reportedDirs []string // the headers that only a compiler found, and where it looked
 }
 
 // SearchIn reads the -I and -include options, leaving out the folders in skip.
@@ -123,13 +133,13 @@ func FromPTX(path, text string) *Tree {
 // FromText is Load for CUDA C++ that is not in a file.
 func FromText(path, text string, search Search) *Tree {
 	t := &Tree{
-		Path: path, Text: text,
+		Path: path, Text: text, fileText: text, search: search,
 		words: map[string]int{}, asks: map[string]int{}, bound: map[string]bool{},
 		declared: map[string]bool{}, defaults: map[string]bool{}, forced: map[string]string{},
 	}
 	s := &scanner{tree: t, search: search, visited: map[string]bool{}}
 	for _, name := range search.PreIncludes {
-		s.include(path, name, true, false)
+		s.include(path, 0, name, true, false)
 	}
 	if search.Header != "" {
 		s.file(path, search.Header+"\n", true)
@@ -138,6 +148,9 @@ func FromText(path, text string, search Search) *Tree {
 	}
 	s.file(path, text, true)
 	t.Digest = digest(s.contents...)
+	for _, header := range search.reported {
+		s.header(header, header, false)
+	}
 	return t
 }
 

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -145,7 +146,27 @@ func (s *Spec) Plan(dev device.Info, problem, params space.Point) (*Plan, error)
 	return p, sc.err
 }
 
-// options joins each -I to its folder, makes that absolute, and lifts an old -std.
+// pathFlags are nvcc's options, besides -I, that take a list of paths.
+var pathFlags = []string{"-isystem", "--system-include", "-optf", "--options-file"}
+
+// absolutePaths takes a comma-separated list, or one path that has a comma in it.
+func (s *scope) absolutePaths(list string) string {
+	paths := strings.Split(list, ",")
+	if len(paths) > 1 && exists(s.path(list)) {
+		paths = []string{list}
+	}
+	for i, path := range paths {
+		paths[i], _ = filepath.Abs(s.path(path))
+	}
+	return strings.Join(paths, ",")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// options joins each -I to its folder, makes paths absolute, and lifts an old -std.
 func (s *scope) options() (options []string) {
 	var words []string
 	for _, t := range s.spec.Options {
@@ -165,10 +186,15 @@ func (s *scope) options() (options []string) {
 		}
 		for _, prefix := range []string{"--include-path=", "-I=", "-I"} {
 			if dir, ok := strings.CutPrefix(word, prefix); ok {
-				dir, _ = filepath.Abs(s.path(dir))
-				word = "-I" + dir
+				word = "-I" + s.absolutePaths(dir)
 				break
 			}
+		}
+		// nvcc runs in a folder of its own.
+		if flag, paths, joined := strings.Cut(word, "="); joined && slices.Contains(pathFlags, flag) {
+			word = flag + "=" + s.absolutePaths(paths)
+		} else if i > 0 && slices.Contains(pathFlags, words[i-1]) {
+			word = s.absolutePaths(word)
 		}
 		// What kerf puts ahead of a source needs C++14, which takes the code of older standards too.
 		if standard := strings.TrimPrefix(strings.TrimLeft(word, "-"), "std="); standard == "c++11" || standard == "c++03" {

@@ -30,6 +30,12 @@ func From(info os.FileInfo) Stamp {
 	return Stamp{s.Dev, s.Ino, s.Size, s.Ctim.Nano()}
 }
 
+// ChangedSince reports whether a file, or the link at path, was written after this moment.
+func ChangedSince(path string, moment time.Time) bool {
+	link, err := os.Lstat(path)
+	return err == nil && !link.IsDir() && max(From(link).Changed, Of(path).Changed) > moment.UnixNano()
+}
+
 // Settled reports whether another write would be sure to change the Stamp. Within
 // one tick of the file system's clock it would not.
 func (s Stamp) Settled() bool {

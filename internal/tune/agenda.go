@@ -148,22 +148,7 @@ func (l *loop) draft(problem, params space.Point) (*job.Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.Reads == nil {
-		return l.builder.Draft(plan)
-	}
-	for _, launch := range slices.Concat(plan.Setup, plan.Launches, plan.Reference) {
-		l.Reads(launch.Source)
-	}
-	for _, b := range plan.Buffers {
-		l.Reads(b.File.Path, b.ExpectFile.Path)
-	}
-	draft, err := l.builder.Draft(plan)
-	if err == nil {
-		for _, tree := range draft.Sources() {
-			l.Reads(tree.Files()...)
-		}
-	}
-	return draft, err
+	return l.builder.DraftAndReport(plan, l.Reads)
 }
 
 // begin finds the spec's errors before anything runs, and then opens the result
@@ -177,7 +162,7 @@ func (l *loop) begin(ctx context.Context, command string, items []item, meanwhil
 		firsts = append(firsts, first)
 	}
 	l.builder.Submit(firsts)
-	l.inputs = newInputs(l.Spec)
+	l.inputs = newInputs(l.Spec, l.builder)
 	for i, it := range items {
 		for k, params := range it.configs {
 			draft := firsts[i]
@@ -194,6 +179,11 @@ func (l *loop) begin(ctx context.Context, command string, items []item, meanwhil
 	if err := l.openJournal(command); err != nil {
 		return nil, err
 	}
+	for _, first := range firsts {
+		if l.builder.MayFindHeaders(first) {
+			_, _, _ = first.Job(ctx) // the other configurations then get their macros right at once; an error comes again below
+		}
+	}
 	meanwhile()
 	for _, first := range firsts {
 		_, _, err := first.Job(ctx)
@@ -203,5 +193,5 @@ func (l *loop) begin(ctx context.Context, command string, items []item, meanwhil
 			l.Compiled(first.Cubin())
 		}
 	}
-	return firsts, nil
+	return firsts, l.admitReads()
 }

@@ -111,6 +111,9 @@ func (l *loop) work(ctx context.Context, s *supply) error {
 				return v.err
 			}
 			v.result.Card = v.card.label
+			if err := l.admitReads(); err != nil {
+				return err
+			}
 			if err := l.record(v.result); err != nil {
 				return err
 			}

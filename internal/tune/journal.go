@@ -1,16 +1,14 @@
 package tune
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"io"
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"kerf/internal/job"
 	"kerf/internal/npy"
+	"kerf/internal/reads"
 	"kerf/internal/result"
 	"kerf/internal/source"
 	"kerf/internal/spec"
@@ -19,12 +17,14 @@ import (
 // inputs collects the files that results rest on.
 type inputs struct {
 	spec    *spec.Spec
+	builder *job.Builder
+	reads   reads.Set // the builder's, as of the last digests
 	sources map[*source.Tree]bool
 	data    map[string]string // with its digest, once that is known
 }
 
-func newInputs(s *spec.Spec) *inputs {
-	return &inputs{s, map[*source.Tree]bool{}, map[string]string{}}
+func newInputs(s *spec.Spec, builder *job.Builder) *inputs {
+	return &inputs{spec: s, builder: builder, sources: map[*source.Tree]bool{}, data: map[string]string{}}
 }
 
 func (in *inputs) add(draft *job.Draft) {
@@ -48,13 +48,23 @@ func (in *inputs) name(path string) string {
 	return path
 }
 
+// catchUp reports whether the compilers have looked at anything new.
+func (in *inputs) catchUp() bool {
+	more := in.builder.Reads(len(in.reads))
+	if more != nil {
+		in.reads = more
+	}
+	return more != nil
+}
+
 func (in *inputs) digests() (map[string]string, error) {
 	// With an -I that depends on a parameter, one source has several trees.
 	variants := map[string][]string{}
 	for tree := range in.sources {
 		variants[in.name(tree.Path)] = append(variants[in.name(tree.Path)], tree.Digest)
 	}
-	digests := map[string]string{}
+	in.catchUp()
+	digests := projectOf(in.spec).inputs(in.reads)
 	for path, list := range variants {
 		slices.Sort(list)
 		digests[path] = strings.Join(slices.Compact(list), " ")
@@ -62,7 +72,7 @@ func (in *inputs) digests() (map[string]string, error) {
 	for path, digest := range in.data {
 		if digest == "" {
 			var err error
-			if in.data[path], err = digestFile(path); err != nil {
+			if in.data[path], err = reads.Digest(path); err != nil {
 				return nil, err
 			}
 		}
@@ -71,22 +81,19 @@ func (in *inputs) digests() (map[string]string, error) {
 	return digests, nil
 }
 
-func digestFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("%x", hash.Sum(nil)), err
-}
-
 // admit takes note of a draft that begin has not seen.
 func (l *loop) admit(draft *job.Draft) error {
 	l.note(draft.Notes...)
 	before := len(l.inputs.sources) + len(l.inputs.data)
 	if l.inputs.add(draft); len(l.inputs.sources)+len(l.inputs.data) == before {
+		return nil
+	}
+	return l.amendJournal()
+}
+
+// admitReads comes before a result is recorded, so that the file never holds one without all that it rests on.
+func (l *loop) admitReads() error {
+	if l.journal == nil || !l.inputs.catchUp() {
 		return nil
 	}
 	return l.amendJournal()
@@ -121,9 +128,13 @@ func (l *loop) openJournal(command string) error {
 	if err != nil {
 		return err
 	}
+	if change := projectOf(l.Spec).change(l.journal.Inputs, reads.Set{}); change != "" {
+		return result.Outdated(l.Out, change)
+	}
 	l.note(l.journal.Notes...)
+	hasReads := slices.ContainsFunc(slices.Collect(maps.Keys(l.journal.Inputs)), func(name string) bool { return strings.HasPrefix(name, readMark) })
 	for tree := range l.inputs.sources {
-		if tree.Untracked && len(l.journal.Results) > 0 {
+		if tree.Untracked && !hasReads && len(l.journal.Results) > 0 {
 			l.note(tree.Path + " includes a file named by a macro: if that has changed, the earlier results no longer hold, and --fresh replaces them")
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"kerf/internal/reads"
 	"kerf/internal/result"
 )
 
@@ -74,7 +75,7 @@ func (l *loop) closeShard() error {
 func (l *loop) addFiles(files map[string]string) {
 	if l.Bundle != "" {
 		path, _ := filepath.Abs(l.Bundle)
-		files[path], _ = digestFile(path)
+		files[path], _ = reads.Digest(path)
 		return
 	}
 	in := l.inputs
@@ -84,7 +85,7 @@ func (l *loop) addFiles(files map[string]string) {
 	for tree := range in.sources {
 		for _, path := range tree.Files() {
 			if _, known := files[in.name(path)]; !known {
-				files[in.name(path)], _ = digestFile(path)
+				files[in.name(path)], _ = reads.Digest(path)
 			}
 		}
 	}
@@ -94,23 +95,28 @@ func (l *loop) addFiles(files map[string]string) {
 type Inspector struct {
 	Request
 	digests map[string]string
+	states  reads.Set
 }
 
 // Finished reports whether a file holds all that its shard is asked for. It is an error if its results no longer hold.
 func (in *Inspector) Finished(path string, h result.Header) (bool, error) {
 	if h.SpecDigest != in.Spec.Digest {
 		return false, result.Outdated(path, "the spec has changed")
-	} else if h.Shard == nil {
-		return false, nil
 	}
 	if in.digests == nil {
-		in.digests = map[string]string{}
+		in.digests, in.states = map[string]string{}, reads.Set{}
+	}
+	if change := projectOf(in.Spec).change(onThisMachine(h.Inputs), in.states); change != "" {
+		return false, result.Outdated(path, change)
+	}
+	if h.Shard == nil {
+		return false, nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(h.Shard.Files)) {
 		if _, known := in.digests[name]; !known && filepath.IsAbs(name) {
-			in.digests[name], _ = digestFile(name)
+			in.digests[name], _ = reads.Digest(name)
 		} else if !known {
-			in.digests[name], _ = digestFile(filepath.Join(filepath.Dir(in.Spec.Path), name))
+			in.digests[name], _ = reads.Digest(filepath.Join(filepath.Dir(in.Spec.Path), name))
 		}
 		if in.digests[name] != h.Shard.Files[name] {
 			return false, result.Outdated(path, name+" has changed")

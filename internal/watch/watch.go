@@ -19,12 +19,17 @@ type files struct {
 	stamps map[string]stamp.Stamp
 }
 
-func (f *files) add(paths ...string) {
+// add takes files that were read after a moment. One that has been saved since then will count as changed.
+func (f *files) add(since time.Time, paths []string) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	for _, path := range paths {
-		if _, known := f.stamps[path]; !known && path != "" {
-			f.stamps[path] = stamp.Of(path)
+		if _, known := f.stamps[path]; known || path == "" {
+			continue
+		}
+		f.stamps[path] = stamp.Of(path)
+		if stamp.ChangedSince(path, since) {
+			f.stamps[path] = stamp.Stamp{}
 		}
 	}
 }
@@ -61,7 +66,8 @@ func Repeat(ctx context.Context, work func(ctx context.Context, reads func(paths
 	for ctx.Err() == nil {
 		attempt, cancel := context.WithCancel(ctx)
 		var working sync.WaitGroup
-		working.Go(func() { work(attempt, f.add) })
+		started := time.Now()
+		working.Go(func() { work(attempt, func(paths ...string) { f.add(started, paths) }) })
 		f.until(ctx, true)
 		cancel()
 		working.Wait()

@@ -30,6 +30,9 @@ func Open(path string) (*Compiler, error) {
 	for _, companion := range companions {
 		_, _ = ffi.Open(companion) // if this one was needed, the compile's log says so
 	}
+	if err := observeFiles(path); err != nil {
+		return nil, fmt.Errorf("loading NVRTC: %w", err)
+	}
 	lib, err := ffi.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("loading NVRTC: %w", err)

@@ -1,0 +1,88 @@
+package compile
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kerf/internal/reads"
+)
+
+// nvccVariables are those by which nvcc, or its host compiler, makes other code.
+var nvccVariables = []string{
+	"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "NV_NVVM_VERSION",
+	"INCLUDES", "SYSTEM_INCLUDES", "CUDAFE_FLAGS", "NVVM_FLAGS", "OCG_FLAGS", "PTXAS_FLAGS",
+	"CPATH", "CPLUS_INCLUDE_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX",
+}
+
+// nvccSettings is all that steers nvcc beside its program and its headers.
+type nvccSettings struct {
+	environment []string
+	words       []string  // of its options, wherever they come from
+	states      reads.Set // of the variables, the options files and the host compiler
+}
+
+// readNVCCSettings must run in the caller's environment, which a resident worker does not have.
+func readNVCCSettings(options []string) nvccSettings {
+	// The host compiler's list of folders is read in English.
+	s := nvccSettings{environment: append(os.Environ(), "LANGUAGE=C"), states: reads.Set{}}
+	for _, name := range nvccVariables {
+		if value := s.states.Add(reads.Variable(name)); value != "" {
+			s.environment = append(s.environment, name+"="+value)
+		}
+	}
+	s.addWords(slices.Concat(splitWords(os.Getenv("NVCC_PREPEND_FLAGS")), options, splitWords(os.Getenv("NVCC_APPEND_FLAGS"))))
+	named := append([]string{cmp.Or(os.Getenv("NVCC_CCBIN"), "gcc")}, optionValues(s.words, "-ccbin", "--compiler-bindir")...)
+	host := named[len(named)-1]
+	if info, err := os.Stat(host); err == nil && info.IsDir() {
+		host = filepath.Join(host, "gcc")
+	}
+	s.states.Add(reads.Program(host))
+	return s
+}
+
+// addWords follows the options files of nvcc and of the host compiler.
+func (s *nvccSettings) addWords(words []string) {
+	s.words = append(s.words, words...)
+	files := optionValues(words, "-optf", "--options-file")
+	for _, word := range slices.Concat(words, optionValues(words, "-Xcompiler", "--compiler-options")) {
+		if path, is := strings.CutPrefix(word, "@"); is {
+			files = append(files, path)
+		}
+	}
+	for _, path := range files {
+		if _, seen := s.states[reads.File(path)]; !seen && s.states.AddPath(path) {
+			text, _ := os.ReadFile(path) // nvcc will say what is wrong
+			s.addWords(splitWords(string(text)))
+		}
+	}
+}
+
+// splitWords splits at the spaces that are outside quotes.
+func splitWords(text string) []string {
+	quoted := false
+	words := strings.FieldsFunc(text, func(r rune) bool {
+		quoted = quoted != (r == '"')
+		return !quoted && r <= ' '
+	})
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, `"`, "")
+	}
+	return words
+}
+
+// optionValues returns the items of the comma-separated lists that follow these flags.
+func optionValues(words []string, flags ...string) (values []string) {
+	for i, word := range words {
+		flag, value, joined := strings.Cut(word, "=")
+		if !joined && i+1 < len(words) {
+			value = words[i+1]
+		}
+		if slices.Contains(flags, flag) && value != "" {
+			values = append(values, strings.Split(value, ",")...)
+		}
+	}
+	return values
+}
