@@ -5,9 +5,8 @@ import (
 	"slices"
 
 	"kerf/internal/device"
+	"kerf/internal/ptx"
 	"kerf/internal/spec"
-
-	"github.com/ianlancetaylor/demangle"
 )
 
 // leftover is memory in which a run of the launches can leave something for the next run.
@@ -45,7 +44,7 @@ type variableLeftover struct {
 	checksum uint64
 }
 
-func (l *variableLeftover) name() string              { return demangle.Filter(l.Name, demangle.NoParams) }
+func (l *variableLeftover) name() string              { return ptx.SourceName(l.Name) }
 func (l *variableLeftover) span() (device.Ptr, int64) { return l.At, l.Bytes }
 func (l *variableLeftover) promised() bool            { return false }
 func (l *variableLeftover) changed() bool             { return l.sum() != l.checksum }

@@ -101,9 +101,3 @@ func (m *module) functionPlace(f *ptx.Function) string {
 }
 
 func functionName(f *ptx.Function) string { return demangle.Filter(f.Name, demangle.NoParams) }
-
-// variableName leaves out the function or the namespace that holds v.
-func variableName(v *ptx.Variable) string {
-	name := demangle.Filter(v.Name, demangle.NoParams, demangle.NoTemplateParams)
-	return name[strings.LastIndex(name, ":")+1:]
-}

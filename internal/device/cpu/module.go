@@ -83,7 +83,7 @@ func (m *module) variableAddress(v *ptx.Variable) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	a.name, a.readOnly = variableName(v), v.Space == "const"
+	a.name, a.readOnly = ptx.SourceName(v.Name), v.Space == "const"
 	m.variables[v] = a
 	size := v.ElementSize()
 	for _, initial := range v.Init {

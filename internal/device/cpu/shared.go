@@ -58,7 +58,7 @@ func (s *sharedLayout) allocate(dynamicBytes int) ([]byte, []region) {
 		if v.Extern {
 			size, kind = int64(dynamicBytes), "dynamic shared "
 		}
-		regions[window] = region{name: kind + variableName(v), start: sharedWindow + sharedStart(window)}
+		regions[window] = region{name: kind + ptx.SourceName(v.Name), start: sharedWindow + sharedStart(window)}
 		extents[window] = [2]int64{total, total + size}
 		total = roundUp(total+size, 16)
 	}
