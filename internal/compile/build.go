@@ -61,6 +61,9 @@ func (c *Compiler) produce(b *batch, precompile bool, lookups *Lookups) (*output
 	if unit.Tile && b.program.noTile != nil {
 		return nil, b.program.noTile
 	}
+	if err := checkLimits(unit.Source); err != nil {
+		return nil, err
+	}
 	names := map[string]bool{}
 	for _, member := range b.members {
 		for _, q := range member.unit.questions() {

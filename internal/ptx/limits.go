@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // The assembler takes memory for all that a module declares, used or not, before it applies any limit of its own.
@@ -41,6 +44,22 @@ func CheckLimits(text []byte) error {
 			return &Error{v.Line, fmt.Sprintf("%s is aligned to %d bytes, and the limit is %d", v.Name, v.Align, maxAlign)}
 		case dataBytes > maxDataBytes:
 			return &Error{v.Line, fmt.Sprintf("with %s the module has %d bytes of constant or initialized data, and the limit is %d", v.Name, dataBytes, maxDataBytes)}
+		}
+	}
+	return nil
+}
+
+var registerRange = regexp.MustCompile(`\.reg\b[^;]*?([%\w$]+<\s*(\d+)\s*>)`)
+
+// CheckInlineLimits is CheckLimits for the registers that asm statements declare in CUDA C++.
+func CheckInlineLimits(text string) error {
+	var names uint64
+	for _, m := range registerRange.FindAllStringSubmatchIndex(text, -1) {
+		count, _ := strconv.ParseUint(text[m[4]:m[5]], 10, 62) // the largest value, if it overflows
+		names += count
+		if names > maxNames {
+			line := 1 + strings.Count(text[:m[2]], "\n")
+			return &Error{line, fmt.Sprintf("with %s the file declares %d registers, and the limit is %d", text[m[2]:m[3]], names, maxNames)}
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@
 package source
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -205,6 +206,18 @@ func (t *Tree) Files() []string {
 		files = append(files, h.path)
 	}
 	return files
+}
+
+// Texts yields the path and text of the source, and then of each header.
+func (t *Tree) Texts(yield func(path, text string) bool) {
+	if !yield(t.Path, cmp.Or(t.fileText, t.Text)) {
+		return
+	}
+	for _, h := range t.headers {
+		if !yield(h.path, h.text) {
+			return
+		}
+	}
 }
 
 // Changed returns a header that is no longer as it was read, or "".
