@@ -26,7 +26,10 @@ func newConsole() (*console, error) {
 		return nil, err
 	}
 	file := os.NewFile(uintptr(fd), "printf")
-	if err = file.Truncate(consoleBytes); err == nil {
+	allowed := unix.Rlimit{Cur: consoleBytes}
+	_ = unix.Getrlimit(unix.RLIMIT_FSIZE, &allowed) // `ulimit -f` applies to a file in memory too
+	err = file.Truncate(int64(min(consoleBytes, allowed.Cur)))
+	if err == nil {
 		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_GROW)
 	}
 	if err != nil {
