@@ -72,24 +72,27 @@ func (s *study) count(ctx context.Context, skips func(*launch) bool) (*result.Re
 		}
 	}
 	r, o, err := s.try(ctx, func(j *trial.Job) {
-		j.Study.Probes = make([]trial.Probe, len(s.launches))
+		probed := trial.Probed{Probes: make([]trial.Probe, len(s.launches))}
 		for i, l := range s.launches {
 			j.Launches[i].Shape.Grids = []device.Dim3{l.Grid}
 			if l.module != nil {
 				j.Launches[i].Image = images[l.module].Hash
-				j.Study.Probes[i] = trial.Probe{Symbol: probe.Symbol, Words: l.module.probes.Words, Control: probe.Control(l.stride, skips(l))}
-				j.Study.Partial = j.Study.Partial || skips(l)
+				probed.Probes[i] = trial.Probe{Symbol: probe.Symbol, Words: l.module.probes.Words, Control: probe.Control(l.stride, skips(l))}
+				probed.Partial = probed.Partial || skips(l)
 			}
 		}
 		for _, m := range s.modules {
 			j.Images = append(j.Images, images[m])
-			for i, call := range j.Setup {
-				if call.Image == m.image.Hash && m.image.Stateful { // it may leave something in a variable
-					j.Setup[i].Image = images[m].Hash
+			for _, earlier := range [][]trial.Call{j.Setup, j.Opening} {
+				for i, call := range earlier {
+					if call.Image == m.image.Hash && m.image.Stateful { // it may leave something in a variable
+						earlier[i].Image = images[m].Hash
+					}
 				}
 			}
 		}
-		if j.Study.Partial {
+		j.Exercise = probed
+		if probed.Partial {
 			dropAnswers(j)
 		}
 	})
@@ -98,7 +101,7 @@ func (s *study) count(ctx context.Context, skips func(*launch) bool) (*result.Re
 	}
 	for i, l := range s.launches {
 		if l.module != nil {
-			l.profile = l.module.probes.Read(l.kernel, o.Launched[i].Counts, l.blocks(), l.threads())
+			l.profile = l.module.probes.Read(l.kernel, o.Counts[i], l.blocks(), l.threads())
 		}
 	}
 	return r, nil

@@ -61,10 +61,12 @@ func (s *study) check(ctx context.Context) (o *trial.Outcome, err error) {
 
 func (s *study) try(ctx context.Context, adjust func(*trial.Job)) (*result.Result, *trial.Outcome, error) {
 	return s.Try(ctx, func(j *trial.Job) {
-		if j.Timing.Careful, j.Study = true, new(trial.Study); j.Routine != nil {
-			j.Routine = &spec.Routine{Runs: spec.Adaptive}
+		j.Timing.Careful = true
+		if _, bare := j.Exercise.(trial.QuickRun); bare {
+			j.Exercise = trial.QuickRun{Runs: spec.Adaptive}
 		}
 		adjust(j)
+		j.Exercise = trial.Inspected{Exercise: j.Exercise}
 	})
 }
 
@@ -95,7 +97,9 @@ func (s *study) measure(ctx context.Context) error {
 // timeAlone times one launch, changed as need be, among the others.
 func (s *study) timeAlone(ctx context.Context, l *launch, change func(*spec.Shape)) (*result.Result, *trial.Outcome, error) {
 	return s.try(ctx, func(j *trial.Job) {
-		j.Study.Focus = l.index + 1
+		if len(s.launches) > 1 {
+			j.Exercise = trial.Timed{Focus: l.index + 1}
+		}
 		change(&j.Launches[l.index].Shape)
 	})
 }

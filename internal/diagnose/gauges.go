@@ -130,7 +130,8 @@ func (g *gauges) job(one gauge, compiled *compile.Binary, other *trial.Job) tria
 	}}
 	j := trial.Job{
 		Images: append(other.Images, trial.Image{Hash: compiled.Hash, Bytes: compiled.Image}), Toolbox: other.Toolbox,
-		Timing: trial.Timing{TimingPlan: spec.TimingPlan{Warm: true, Warmup: 3, Runs: 9}},
+		Exercise: trial.Timed{},
+		Timing:   trial.Timing{TimingPlan: spec.TimingPlan{Warm: true, Warmup: 3, Runs: 9}},
 	}
 	element, _ := dtype.Named("u8")
 	for _, name := range []string{"to", "from"} {

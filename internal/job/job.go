@@ -248,10 +248,7 @@ func (b *Builder) Submit(drafts []*Draft) {
 // Job waits for a submitted Draft's binaries. The error is a *compile.Error if
 // the source does not compile, and a *Mismatch if the spec does not suit it.
 func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
-	j := &trial.Job{Timing: trial.Timing{TimingPlan: d.Plan.Timing}}
-	if bare := d.Plan.Spec.Bare; bare != nil {
-		j.Routine = &bare.Routine
-	}
+	j := &trial.Job{Exercise: trial.Timed{}, Timing: trial.Timing{TimingPlan: d.Plan.Timing}}
 	var err error
 	if j.Images, j.Toolbox, err = d.toolbox.wait(ctx); err != nil {
 		return nil, nil, err
@@ -267,6 +264,9 @@ func (d *Draft) Job(ctx context.Context) (*trial.Job, []string, error) {
 	j.Setup, j.Launches, j.Reference = binder.calls(d.Plan.Setup), binder.calls(d.Plan.Launches), binder.calls(d.Plan.Reference)
 	if binder.err != nil {
 		return nil, nil, &Mismatch{binder.err}
+	}
+	if bare := d.Plan.Spec.Bare; bare != nil {
+		j.Exercise, j.Opening, j.Setup = trial.QuickRun(bare.Routine), j.Setup, nil
 	}
 	return j, binder.notes, nil
 }

@@ -24,8 +24,8 @@ func callerOf(job *trial.Job) (c caller, err error) {
 	for _, b := range job.Buffers {
 		paths = append(paths, b.File.Path, b.ExpectFile.Path)
 	}
-	if job.Routine != nil && job.Routine.Dump != "" {
-		paths, c.Dumps, c.Umask = append(paths, job.Routine.Dump), true, outfile.Umask()
+	if quick, _ := job.Exercise.(trial.QuickRun); quick.Dump != "" {
+		paths, c.Dumps, c.Umask = append(paths, quick.Dump), true, outfile.Umask()
 	}
 	if !slices.ContainsFunc(paths, func(path string) bool { return path != "" && !filepath.IsAbs(path) }) {
 		return c, nil

@@ -165,7 +165,7 @@ func (r *Rig) await(ctx context.Context, timeout time.Duration, what string, sen
 	if err == nil && len(send) > 1 && (answer.Outcome != nil || answer.Err != nil) {
 		err = r.process.Exchange(ctx, timeout, &reply{}) // the run that was sent ahead does nothing
 	}
-	if err != nil || answer.Err != nil || answer.Outcome != nil && answer.Outcome.Spent() {
+	if err != nil || answer.Err != nil || answer.Outcome != nil && answer.Outcome.NeedsNewProcess() {
 		r.Close()
 	}
 	crash, crashed := errors.AsType[*worker.Crash](err)

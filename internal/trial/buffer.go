@@ -118,8 +118,8 @@ func (r *Runner) release(b *buffer) {
 		r.answerKey = ""
 	}
 	r.free(&b.allocation, &b.first, &b.want, &b.mask)
-	if r.depot.second != nil {
-		r.depot.second.releaseAll() // its buffers had the same shapes, and must make room too
+	if r.transfers.second != nil {
+		r.transfers.second.releaseAll() // its buffers had the same shapes, and must make room too
 	}
 }
 

@@ -107,7 +107,7 @@ func (r *Runner) checkOutput(b *buffer, poisoned bool) string {
 }
 
 // extent says how many elements are affected and, where that hints at the cause, where they lie.
-func (v verdict) extent(b *buffer) string {
+func (v mismatches) extent(b *buffer) string {
 	text := human.Count(v.count) + " of " + human.Of(b.Len, "element")
 	switch together := v.last-v.first+1 == v.count; {
 	case v.count == b.Len || v.count == 1:

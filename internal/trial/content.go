@@ -37,9 +37,6 @@ func (r *Runner) recipes() map[string]string {
 // giveContent makes every buffer's first content, unless the last job left the same.
 func (r *Runner) giveContent() {
 	setup := r.job.Setup
-	if r.job.Routine != nil {
-		setup = nil // it is one of the launches that are counted
-	}
 	recipes, setUp := r.recipes(), buffersOf(setup...)
 	parts := []any{setup, r.symbolsOf(setup)}
 	for _, b := range r.buffers {
@@ -68,7 +65,7 @@ func (r *Runner) giveContent() {
 		b.first = r.snapshot(b)
 		if len(setup) > 0 {
 			// A setup that is compiled anew for each configuration mostly leaves the same data.
-			b.identity = digest(b.Type.Name, b.Len, r.measure(1, "kerf_checksum", b.Len, b.at, b.Len, b.Type.Size))
+			b.identity = digest(b.Type.Name, b.Len, r.collect(1, "kerf_checksum", b.Len, b.at, b.Len, b.Type.Size))
 		}
 	}
 	if r.err == nil {
@@ -98,7 +95,7 @@ func (r *Runner) fill(b *buffer) {
 // generate runs a buffer's each, expect or where, for the elements in the mask if there is one.
 func (r *Runner) generate(call *Call, b *buffer, out, mask device.Ptr) {
 	r.within(call.Name, func() {
-		r.spread(r.kernel(call.Image, call.Symbol), b.Len, append(pack(out, mask, b.Len, b.Seed), r.resolve(call.Args)...))
+		r.launchOver(r.kernel(call.Image, call.Symbol), b.Len, append(pack(out, mask, b.Len, b.Seed), r.resolve(call.Args)...))
 		r.sync()
 	})
 }

@@ -189,7 +189,7 @@ func TestNoFailedCallGivesOKOrATime(t *testing.T) {
 	const cost = 5
 	travelling := func(name string) func(*trial.Job) {
 		strategies, _ := transfer.Select([]string{name})
-		return func(j *trial.Job) { j.Trip = &trial.Trip{Strategy: strategies[0], Runs: 1} }
+		return func(j *trial.Job) { j.Exercise = trial.Transfer{Strategy: strategies[0], Runs: 1} }
 	}
 	scenarios := map[string]struct {
 		updated bool
@@ -197,7 +197,7 @@ func TestNoFailedCallGivesOKOrATime(t *testing.T) {
 	}{
 		"warm":     {false, func(j *trial.Job) { j.Timing.Warm, j.Timing.Repeats = true, 4 }},
 		"cold":     {true, func(*trial.Job) {}},
-		"counted":  {false, func(j *trial.Job) { j.Setup, j.Routine = nil, &spec.Routine{Runs: 2, Flush: spec.FlushEveryRun} }},
+		"counted":  {false, func(j *trial.Job) { j.Setup, j.Exercise = nil, trial.QuickRun{Runs: 2, Flush: spec.FlushEveryRun} }},
 		"copied":   {false, travelling("CpPglAs")},
 		"migrated": {false, travelling("UMhntAs")},
 	}
@@ -233,10 +233,10 @@ func TestNoFailedCallGivesOKOrATime(t *testing.T) {
 			if o.Status.Passed() || hasTime || !strings.Contains(o.Message, "a planted failure of "+f.failedCall) {
 				t.Fatalf("%s: call %d, %s, failed; the trial gave %s %q, timed: %v", name, at, f.failedCall, o.Status, o.Message, hasTime)
 			}
-			if o.Spent() || j.Trip != nil {
+			if _, isTransfer := j.Exercise.(trial.Transfer); o.NeedsNewProcess() || isTransfer {
 				continue
 			}
-			if o = run(runner, j); o.Status != result.OK || j.Routine == nil && !slices.Equal(o.Times, []float64{cost, cost}) {
+			if o = run(runner, j); o.Status != result.OK || o.Counted == nil && !slices.Equal(o.Times, []float64{cost, cost}) {
 				t.Fatalf("%s: after call %d, %s, failed, the next trial gave %s %q, %v", name, at, f.failedCall, o.Status, o.Message, o.Times)
 			}
 		}

@@ -18,15 +18,12 @@ type Job struct {
 	Toolbox map[string]string
 	Buffers []Buffer
 
-	Setup, Launches, Reference []Call
-	Timing                     Timing
-	// Routine, if set, takes the place of the usual checks and of Timing's counts.
-	Routine *spec.Routine
-	// Trip, if set, takes the place of Timing's samples.
-	Trip *Trip
-	// Proven is set if the job has had a Thorough Outcome, and need only be checked after its timing.
-	Proven bool
-	Study  *Study
+	// Setup gives the buffers their first content, and so need not run again for a job that shares it.
+	// Opening runs at the start of every trial, and what it prints is shown.
+	Setup, Opening, Launches, Reference []Call
+
+	Exercise Exercise
+	Timing   Timing
 }
 
 // Image is a cubin or PTX.
@@ -81,6 +78,8 @@ type Timing struct {
 	Repeats int
 	// Beat is the best time so far in microseconds, or 0. A job far slower gets few samples.
 	Beat float64
+	// Proven is set if the job has had a Thorough Outcome, and need only be checked after its timing.
+	Proven bool
 	// Restored is set if an earlier Outcome of this job was.
 	Restored bool
 	// Limit is when the trial will be killed. Sampling stops well before.
@@ -105,22 +104,24 @@ type Outcome struct {
 	Restored bool
 	// Thorough is set if the job has passed the checks that a sweep keeps for its leaders.
 	Thorough bool
-	Counted  *result.Counted  // after a Routine
-	Transfer *result.Transfer // after a Trip
+	Counted  *result.Counted  // after a QuickRun
+	Listed   []float64        // the time of each of those runs, if they were asked for
+	Transfer *result.Transfer // after a Transfer
 
 	Checked    bool
 	MaxError   float64
 	Difference *result.Difference
 
-	Launched  []Launched // for a Study
+	Launched  []Launched // if the Exercise was Inspected
+	Counts    [][]uint64 // of each Probe
 	Resources result.Resources
 	Footprint int64 // bytes, of the buffers that the launches are given
 	Notes     []string
 	Output    string
 }
 
-// Spent reports whether the device can run nothing more in this process.
-func (o *Outcome) Spent() bool {
+// NeedsNewProcess reports whether the device can run nothing more in this process.
+func (o *Outcome) NeedsNewProcess() bool {
 	return o.Status == result.Fault || o.Refusal != nil && o.Refusal.Party == blame.Environment && !o.OutOfMemory
 }
 

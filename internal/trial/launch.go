@@ -44,7 +44,7 @@ func (r *Runner) resolve(args []Arg) (resolved [][]byte) {
 			if hole.TensorMap == nil {
 				binary.LittleEndian.PutUint64(data[hole.At:], uint64(p))
 			} else if encoded := r.encodeTensorMap(*hole.TensorMap, p); hole.ByPointer {
-				binary.LittleEndian.PutUint64(data[hole.At:], uint64(r.lodge(encoded)))
+				binary.LittleEndian.PutUint64(data[hole.At:], uint64(r.uploadForJob(encoded)))
 			} else {
 				copy(data[hole.At:], encoded)
 			}
@@ -65,8 +65,8 @@ func (r *Runner) encodeTensorMap(m device.TensorMap, base device.Ptr) (encoded [
 	return encoded
 }
 
-// lodge puts data on the device until the next job.
-func (r *Runner) lodge(data []byte) device.Ptr {
+// uploadForJob puts data on the device until the next job.
+func (r *Runner) uploadForJob(data []byte) device.Ptr {
 	p := r.allocForJob(int64(len(data)))
 	r.write(p, data)
 	return p
@@ -75,7 +75,7 @@ func (r *Runner) lodge(data []byte) device.Ptr {
 // allocForJob returns memory that lasts until the next job.
 func (r *Runner) allocForJob(bytes int64) device.Ptr {
 	p := r.alloc(bytes)
-	r.lodged = append(r.lodged, &p)
+	r.jobMemory = append(r.jobMemory, &p)
 	return p
 }
 

@@ -56,7 +56,7 @@ func (l *variableLeftover) sum() uint64 {
 	for (int64(l.At)|l.Bytes)%size != 0 {
 		size /= 2
 	}
-	return l.runner.measure(1, "kerf_checksum", l.Bytes/size, l.At, l.Bytes/size, int(size))[0]
+	return l.runner.collect(1, "kerf_checksum", l.Bytes/size, l.At, l.Bytes/size, int(size))[0]
 }
 
 // listLeftovers must come just before the first launch, since it copies the variables.
@@ -68,7 +68,7 @@ func (r *Runner) listLeftovers() {
 			r.leftovers = append(r.leftovers, bufferLeftover{r, b})
 		}
 	}
-	if _, keepsTime := r.dev.(device.Timer); !keepsTime {
+	if r.sampler == nil {
 		return // only a time could gain from variables
 	}
 	for _, v := range r.variables() {

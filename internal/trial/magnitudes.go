@@ -43,7 +43,7 @@ func (m *magnitudes) topShift() int { return 8 * (m.buffer.Type.Size - 1) }
 func (m *magnitudes) histogram(prefix uint64, shift int) []uint64 {
 	key, b := [2]uint64{prefix, uint64(shift)}, m.buffer
 	if m.histograms[key] == nil {
-		m.histograms[key] = m.runner.measure(toolThreads, "kerf_histogram", b.Len, m.elements, b.mask, b.Len, b.Type, prefix, shift)
+		m.histograms[key] = m.runner.collect(toolThreads, "kerf_histogram", b.Len, m.elements, b.mask, b.Len, b.Type, prefix, shift)
 	}
 	return m.histograms[key]
 }

@@ -17,8 +17,8 @@ type module struct {
 	lastUsed int
 }
 
-// admit takes in a job's images, and forgets those used longest ago.
-func (r *Runner) admit(images []Image) {
+// addImages keeps a job's images, and forgets those used longest ago.
+func (r *Runner) addImages(images []Image) {
 	r.jobs++
 	for _, image := range images {
 		m := r.modules[image.Hash]

@@ -23,7 +23,7 @@ type proof struct {
 
 // survey adds a buffer's right answer to the proof.
 func (r *Runner) survey(b *buffer) {
-	counts := r.measure(6, "kerf_survey", b.Len, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol)
+	counts := r.collect(6, "kerf_survey", b.Len, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol)
 	checked, leftAlone, nans, infinities, zeros, lenient := counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]
 	p := &r.proof
 	add := func(list *[]string, format string, args ...any) { *list = append(*list, fmt.Sprintf(format, args...)) }

@@ -54,7 +54,7 @@ func (b *buffer) isUpdated() bool {
 
 // judge finds the elements at got that are not within the tolerance of the right answer.
 // If poisoned is set, got held the buffer's poison before the launches.
-func (r *Runner) judge(b *buffer, got device.Ptr, poisoned bool) verdict {
+func (r *Runner) judge(b *buffer, got device.Ptr, poisoned bool) mismatches {
 	v := r.compare("kerf_check", b, got, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol, poisoned, b.poison())
 	if b.update == nil || v.count == 0 && v.maxError <= b.RTol*b.update.Typical {
 		return v

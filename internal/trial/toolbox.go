@@ -54,8 +54,8 @@ const (
 	tallyBytes = 8 * toolThreads
 )
 
-// spread launches a grid-stride kernel over this many items.
-func (r *Runner) spread(kernel device.Kernel, items int64, args [][]byte) {
+// launchOver launches a grid-stride kernel over this many items.
+func (r *Runner) launchOver(kernel device.Kernel, items int64, args [][]byte) {
 	if r.err != nil {
 		return
 	}
@@ -77,13 +77,13 @@ func (r *Runner) tool(name string, items int64, args ...any) {
 		r.fail(blame.Input.Errorf("the bundle is older than kerf's kernel %s: build it again", name))
 		return
 	}
-	r.spread(r.kernel(r.job.Toolbox[name], name), items, pack(args...))
+	r.launchOver(r.kernel(r.job.Toolbox[name], name), items, pack(args...))
 }
 
 func (r *Runner) hasTool(name string) bool { return r.job.Toolbox[name] != "" }
 
-// measure launches a tool whose last parameter points to its result, and returns that as 64-bit words.
-func (r *Runner) measure(words int, name string, items int64, args ...any) []uint64 {
+// collect launches a tool whose last parameter points to its result, and returns that as 64-bit words.
+func (r *Runner) collect(words int, name string, items int64, args ...any) []uint64 {
 	if r.tally == 0 {
 		r.tally = r.alloc(tallyBytes)
 	}
@@ -119,19 +119,19 @@ func (r *Runner) paint(dst, base device.Ptr, bytes int64, pattern uint64) {
 	r.tool("kerf_paint", bytes/16, dst, base, bytes, pattern)
 }
 
-// verdict is the elements that a comparison objects to.
-type verdict struct {
+// mismatches is the elements that a comparison objects to.
+type mismatches struct {
 	count, unwritten int64
 	first, last      int64
 	maxError         float64
 }
 
 // differ compares a buffer's bits with those at other or, if that is 0, with a pattern.
-func (r *Runner) differ(b *buffer, other device.Ptr, pattern uint64) verdict {
+func (r *Runner) differ(b *buffer, other device.Ptr, pattern uint64) mismatches {
 	return r.compare("kerf_differ", b, b.at, other, pattern, b.Len, b.Type.Size)
 }
 
-func (r *Runner) compare(tool string, b *buffer, args ...any) verdict {
-	v := r.measure(5, tool, b.Bytes()/16, args...)
-	return verdict{int64(v[0]), int64(v[1]), int64(^v[2]), int64(v[3]), math.Float64frombits(v[4])}
+func (r *Runner) compare(tool string, b *buffer, args ...any) mismatches {
+	v := r.collect(5, tool, b.Bytes()/16, args...)
+	return mismatches{int64(v[0]), int64(v[1]), int64(^v[2]), int64(v[3]), math.Float64frombits(v[4])}
 }

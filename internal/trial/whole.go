@@ -3,9 +3,9 @@ package trial
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"kerf/internal/device"
+	"kerf/internal/trial/timing"
 )
 
 const (
@@ -22,11 +22,11 @@ const (
 //
 // A cold sample restores all that the launches change, since its flush hides that work. A warm one could then
 // be no graph, and would find other lines in L2. So it restores only what the spec promises, unless the rest turns out to matter.
-func (r *Runner) timeWholeRuns(timer device.Timer, started time.Time) {
+func (r *Runner) timeWholeRuns(launches sampled) {
 	plan, notes := r.job.Timing, len(r.outcome.Notes)
 	timeRestoring := func(restored []leftover) {
 		r.outcome.Notes = r.outcome.Notes[:notes]
-		r.newSampler(timer, started, restored, leftover.restore).time()
+		r.measure(launches, restored)
 	}
 	restoresAll := !plan.Warm || plan.Restored
 	restored := r.changedLeftovers(nil)
@@ -35,7 +35,7 @@ func (r *Runner) timeWholeRuns(timer device.Timer, started time.Time) {
 	}
 	timeRestoring(restored)
 	r.outcome.Restored = plan.Restored
-	if r.job.Proven || !r.deservesThoroughChecks() {
+	if plan.Proven || !r.deservesThoroughChecks() {
 		return
 	}
 	rest := r.changedLeftovers(restored)
@@ -43,11 +43,11 @@ func (r *Runner) timeWholeRuns(timer device.Timer, started time.Time) {
 		return
 	}
 	if !restoresAll {
-		if !r.gainsFrom(timer, started, restored, rest, suspectingSamples) {
+		if !r.gainsFrom(launches, restored, rest, suspectingSamples) {
 			return
 		}
 		timeRestoring(restored) // a kernel may begin to gain only after many launches
-		if !r.gainsFrom(timer, started, restored, rest, confirmingSamples) {
+		if !r.gainsFrom(launches, restored, rest, confirmingSamples) {
 			return
 		}
 	}
@@ -66,21 +66,25 @@ func (r *Runner) deservesThoroughChecks() bool {
 
 // gainsFrom reports whether a run is faster with the rest as the timed launches left it than with it restored.
 // Disturbances only ever add to a time, so it compares the fastest samples.
-func (r *Runner) gainsFrom(timer device.Timer, started time.Time, restored, rest []leftover, samples int) bool {
-	all := slices.Concat(restored, rest)
-	asLeft := r.newSampler(timer, started, all, func(l leftover) {
-		if slices.Contains(restored, l) {
-			l.restore()
-		} else {
-			r.rewrite(l)
+func (r *Runner) gainsFrom(launches sampled, restored, rest []leftover, samples int) bool {
+	fastest := func(restoreRest bool) (microseconds float64) {
+		prepare := func(l leftover) {
+			inRest := slices.Contains(rest, l)
+			if restoreRest || !inRest {
+				l.restore()
+			}
+			if inRest {
+				r.rewrite(l)
+			}
 		}
-	}).fastest(samples)
-	afresh := r.newSampler(timer, started, all, func(l leftover) {
-		l.restore()
-		if !slices.Contains(restored, l) {
-			r.rewrite(l)
-		}
-	}).fastest(samples)
+		r.sample(launches, slices.Concat(restored, rest), prepare, func(work timing.Work) (err error) {
+			microseconds, err = r.sampler.Fastest(work, samples, slices.Max(r.outcome.Times), r.deadline)
+			return err
+		})
+		return microseconds
+	}
+	asLeft := fastest(false)
+	afresh := fastest(true)
 	return r.err == nil && afresh > asLeft*(1+gainShare)+gainMicroseconds
 }
 

@@ -83,7 +83,7 @@ func TestASweepChecksItsLeadersAndAFinalRemembers(t *testing.T) {
 	j.Timing.Warm, j.Timing.Beat = true, wholeCost-1
 	runner := trial.NewRunner(chargingForWork())
 	first := run(runner, j)
-	j.Proven, j.Timing.Restored, j.Timing.Repeats, j.Timing.Runs = true, first.Restored, 4, 3
+	j.Timing.Proven, j.Timing.Restored, j.Timing.Repeats, j.Timing.Runs = true, first.Restored, 4, 3
 	for _, o := range []*trial.Outcome{first, run(runner, j)} {
 		if !o.Restored || result.Summarize(o.Times, 1).Low != wholeCost {
 			t.Errorf("got %+v", o)

@@ -98,7 +98,7 @@ func (l *loop) turn(ctx context.Context, r *runner, leader result.Time, round in
 	}
 	known := cmp.Or(r.latest, r.standing)
 	latest, o, err := l.try(ctx, r.draft, func(j *trial.Job) {
-		j.Proven, j.Timing.Restored = known.Thorough, known.Restored
+		j.Timing.Proven, j.Timing.Restored = known.Thorough, known.Restored
 		j.Timing.TimingPlan, j.Timing.Repeats = plan, leader.Repeats
 	})
 	if err != nil {

@@ -161,16 +161,11 @@ func (l *loop) attempt(ctx context.Context, j *trial.Job) (*trial.Outcome, error
 
 func (l *loop) rate(r *result.Result, plan *spec.Plan, o *trial.Outcome) {
 	if o.Counted != nil && o.Status.Passed() {
-		if r.Time = new(o.Counted.Time()); plan.Spec.Bare.Apart {
-			r.Each = o.Counted.Each
-		}
+		r.Time, r.Each = new(o.Counted.Time()), o.Listed
 	}
 	if len(o.Times) == 0 {
 		return
 	}
 	r.Time = new(result.Summarize(o.Times, o.Repeats))
-	if plan.Spec.Bare != nil {
-		return // nothing says how much of its arrays it uses
-	}
 	r.Rate(result.Work{Bytes: plan.Bytes, Flops: plan.Flops, Math: plan.Spec.Work.Math, Footprint: o.Footprint, Warm: plan.Timing.Warm}, l.Device)
 }

@@ -53,7 +53,7 @@ func (l *loop) compareStrategies(ctx context.Context, draft *job.Draft, trips Tr
 	}
 	start := len(l.report.Results)
 	for _, strategy := range trips.Strategies {
-		r, err := l.travel(ctx, draft, plain, trial.Trip{Strategy: strategy, Runs: trips.Runs})
+		r, err := l.travel(ctx, draft, plain, trial.Transfer{Strategy: strategy, Runs: trips.Runs})
 		if err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func (l *loop) compareStrategies(ctx context.Context, draft *job.Draft, trips Tr
 }
 
 // travel tries one strategy, given the result of a plain trial.
-func (l *loop) travel(ctx context.Context, draft *job.Draft, plain *result.Result, trip trial.Trip) (*result.Result, error) {
+func (l *loop) travel(ctx context.Context, draft *job.Draft, plain *result.Result, trip trial.Transfer) (*result.Result, error) {
 	untried := &result.Transfer{Strategy: trip.Name}
 	if denied := deny.Check(deny.Managed, "managed memory"); denied != nil && trip.Memory.Migrates() {
 		return &result.Result{Problem: plain.Problem, Params: plain.Params, Status: result.Unavailable, Message: denied.Error(), Transfer: untried}, nil
@@ -86,7 +86,7 @@ func (l *loop) travel(ctx context.Context, draft *job.Draft, plain *result.Resul
 		r.Transfer = untried
 		return &r, nil
 	}
-	r, o, err := l.try(ctx, draft, func(j *trial.Job) { j.Trip = &trip })
+	r, o, err := l.try(ctx, draft, func(j *trial.Job) { j.Exercise = trip })
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func (l *lossy) travel(t *testing.T, name string, edits ...string) *trial.Outcom
 	}
 	l.Device = cpu.Open()
 	l.Link = l.Device.(device.Link)
-	return tryOn(t, l, func(j *trial.Job) { j.Trip = &trial.Trip{Strategy: strategy, Runs: 4} }, edits...)
+	return tryOn(t, l, func(j *trial.Job) { j.Exercise = trial.Transfer{Strategy: strategy, Runs: 4} }, edits...)
 }
 
 func TestAStaleOutputFails(t *testing.T) {

@@ -2,7 +2,6 @@ package trial
 
 import (
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -12,69 +11,80 @@ import (
 	"kerf/internal/nvidia/ffi"
 	"kerf/internal/result"
 	"kerf/internal/spec"
+	"kerf/internal/transfer"
+	"kerf/internal/trial/timing"
 )
 
 const (
 	// The CPU's caches take several runs to settle, unless the data is so large that a run is slow.
 	settlingRuns = 10
 	settlingTime = 50 * time.Millisecond
-	// runsPerCollection bounds the garbage that piles up while the collector is off.
-	runsPerCollection = 1024
 )
 
-// traveller makes the runs of one Trip.
-type traveller struct {
+// Transfer makes runs in which the data starts and ends on the host, and times their steps by the host's clock.
+type Transfer struct {
+	transfer.Strategy
+	Runs int
+}
+
+// transferCache is what a Runner keeps from one Transfer to the next.
+type transferCache struct {
+	second *Runner       // holds the second inputs, and their right answers
+	copies hostmem.Arena // what the CPU writes from and reads into
+}
+
+// transferRuns is the state of one Transfer.
+type transferRuns struct {
 	*Runner
-	Trip
+	Transfer
 	link     device.Link
 	pageable hostmem.Arena
-	// The buffers that travel: all, those that go in, and those that come out.
-	cargo, inbound, outbound []*cargo
-	sets, turn               int // how many sets of inputs there are, and which is next
-	launches                 []*readyLaunch
-	// staying is what the launches change and what does not travel. Each run starts with it restored.
+	// The buffers that move: all, those that go to the device, and those that come back.
+	moving, inbound, outbound []*hostBuffer
+	sets, turn                int // how many sets of inputs there are, and which is next
+	launches                  []*readyLaunch
+	// staying is what the launches change and what does not move. Each run starts with it restored.
 	staying []leftover
 }
 
-// travel follows a first launch in the device's own memory, which has loaded the kernels.
-func (r *Runner) travel(started time.Time) {
-	t := &traveller{Runner: r, Trip: *r.job.Trip, link: r.dev.(device.Link), sets: 1}
+func (plan Transfer) run(r *Runner) {
+	r.launchFirst() // in the device's own memory, which loads the kernels
+	if r.err != nil {
+		return
+	}
+	t := &transferRuns{Runner: r, Transfer: plan, link: r.dev.(device.Link), sets: 1}
 	r.outcome.Transfer = &result.Transfer{Strategy: t.Name}
 	r.do(t.link.Connect)
 	changed := r.changedLeftovers(nil)
-	t.listCargo()
+	t.listMoving()
 	t.staying = slices.DeleteFunc(changed, func(l leftover) bool {
 		b, isBuffer := l.(bufferLeftover)
-		return isBuffer && t.travels(b.buffer)
+		return isBuffer && t.moves(b.buffer)
 	})
 	t.prepareSecondSet()
-	defer t.unload()
-	if t.load(); r.err != nil {
+	defer t.freeOnHost()
+	t.placeOnHost()
+	if r.err != nil {
 		return
 	}
-	timer, keepsTime := r.dev.(device.Timer)
+	keepsTime := r.sampler != nil
 	if keepsTime {
-		// Neither the collector nor its work in the background may fall into a run.
-		debug.FreeOSMemory()
-		defer debug.SetGCPercent(debug.SetGCPercent(-1))
+		defer timing.PauseCollector()()
 	}
 	t.within("in a run to warm up", func() { t.warmUp(keepsTime) })
-	laps := t.repeat(started)
+	laps := t.repeat()
 	// The trial's own check knows only the first set.
 	t.turn = 0
 	t.within("in a last run", func() { t.checkedRun(true) })
 	t.within("after the runs", t.checkEverything)
-	if r.err != nil {
-		return
-	}
-	if r.dev.Printed(); keepsTime {
+	if r.err == nil && keepsTime {
 		r.outcome.Transfer.Phases = result.NewPhases(laps)
-		r.noteDisturbances(timer)
+		r.note(r.sampler.Disturbances()...)
 	}
 }
 
 // warmUp leaves each set's output checked, so that the check kernel stays out from between the counted runs.
-func (t *traveller) warmUp(settle bool) {
+func (t *transferRuns) warmUp(settle bool) {
 	for range t.sets {
 		t.checkedRun(true)
 	}
@@ -84,75 +94,69 @@ func (t *traveller) warmUp(settle bool) {
 }
 
 // repeat makes the counted runs, or as many as end before the time limit.
-func (t *traveller) repeat(started time.Time) (laps []result.Lap) {
-	usable := usableShare * t.job.Timing.Limit.Seconds()
-	for run := 1; run <= t.Runs && t.err == nil; run++ {
-		before := time.Now()
-		t.within(fmt.Sprint("in run ", run), func() { laps = append(laps, t.checkedRun(false)) })
-		// The next run and the last one must both fit.
-		if usable > 0 && run < t.Runs && (time.Since(started)+2*time.Since(before)).Seconds() > usable {
-			t.note(fmt.Sprintf("%s had time for only %s of its %s (--timeout allows more)", t.Name, human.Count(run), human.Of(t.Runs, "run")))
-			break
-		}
-		if run%runsPerCollection == 0 {
-			debug.FreeOSMemory()
-		}
+func (t *transferRuns) repeat() (laps []result.Lap) {
+	made := timing.RepeatOnHost(t.Runs, t.deadline, func(number int) bool {
+		t.within(fmt.Sprint("in run ", number), func() { laps = append(laps, t.checkedRun(false)) })
+		return t.err == nil
+	})
+	if made < t.Runs && t.err == nil {
+		t.note(fmt.Sprintf("%s had time for only %s of its %s (--timeout allows more)", t.Name, human.Count(made), human.Of(t.Runs, "run")))
 	}
 	return laps
 }
 
 // checkedRun takes the next set of inputs. With poisonAll it shows even a stale element that both sets agree on.
-func (t *traveller) checkedRun(poisonAll bool) result.Lap {
+func (t *transferRuns) checkedRun(poisonAll bool) result.Lap {
 	set := t.turn
 	t.turn = (set + 1) % t.sets
 	restoreAll(t.staying)
 	for _, c := range t.outbound {
 		if c.role == spec.Out && (poisonAll || c.needsPoison) {
-			t.poisonCargo(c, set)
+			t.poisonOnHost(c, set)
 		}
 	}
 	if t.sync(); t.err != nil {
 		return result.Lap{}
 	}
-	lap := t.run(set)
+	lap := t.timedRun(set)
 	for _, c := range t.outbound {
-		t.checkCargo(c, set)
+		t.checkReceived(c, set)
 	}
 	return lap
 }
 
-// run is the timed steps.
-func (t *traveller) run(set int) (lap result.Lap) {
+// timedRun makes the steps of one run, and times each.
+func (t *transferRuns) timedRun(set int) (lap result.Lap) {
 	hinted, release := t.Memory == device.Hinted, func() {}
-	moves := hinted || !t.Memory.Shared()
-	clock := startHostClock()
+	copies := hinted || !t.Memory.Shared()
+	clock := timing.StartHostClock()
 	for _, c := range t.inbound {
 		ffi.Memcpy(c.host, c.sets[set].content)
 	}
-	lap.Write = clock.split()
+	lap.Write = clock.Split()
 	if hinted && t.Async {
 		if open, err := t.link.Hold(); err == nil {
 			release = open
 		} else {
 			t.fail(err)
 		}
-		clock.split()
+		clock.Split()
 	}
-	if moves {
+	if copies {
 		t.move(true)
-		lap.CopyIn = clock.split()
+		lap.CopyIn = clock.Split()
 	}
 	t.queue(t.launches...)
 	t.waitUnlessAsync()
-	lap.Launch = clock.split()
-	if moves {
+	lap.Launch = clock.Split()
+	if copies {
 		t.move(false)
-		lap.CopyOut = clock.split()
+		lap.CopyOut = clock.Split()
 	}
 	if t.Async {
 		release()
 		t.sync()
-		lap.Wait = clock.split()
+		lap.Wait = clock.Split()
 	}
 	if t.err != nil {
 		return lap // managed memory may be out of the host's reach
@@ -160,15 +164,15 @@ func (t *traveller) run(set int) (lap result.Lap) {
 	for _, c := range t.outbound {
 		ffi.Memcpy(c.received, c.host)
 	}
-	lap.Read = clock.split()
+	lap.Read = clock.Split()
 	return lap
 }
 
 // move takes the data to the device, or back.
-func (t *traveller) move(toDevice bool) {
+func (t *transferRuns) move(toDevice bool) {
 	switch {
 	case t.Memory == device.Hinted:
-		for _, c := range t.cargo {
+		for _, c := range t.moving {
 			t.do(func() error { return t.link.Hint(c.block, c.shared.at, c.Bytes(), toDevice) })
 		}
 		t.waitUnlessAsync()
@@ -183,12 +187,12 @@ func (t *traveller) move(toDevice bool) {
 	}
 }
 
-func (t *traveller) waitUnlessAsync() {
+func (t *transferRuns) waitUnlessAsync() {
 	if !t.Async {
 		t.sync()
 	}
 }
 
-func (t *traveller) travels(b *buffer) bool {
-	return slices.ContainsFunc(t.cargo, func(c *cargo) bool { return c.buffer == b })
+func (t *transferRuns) moves(b *buffer) bool {
+	return slices.ContainsFunc(t.moving, func(c *hostBuffer) bool { return c.buffer == b })
 }

@@ -9,10 +9,10 @@ import (
 	"kerf/internal/nvidia/ffi"
 )
 
-// Only the CPU touches a Trip's host memory between runs. A check kernel would make managed pages migrate.
+// Only the CPU touches a Transfer's host memory between runs. A check kernel would make managed pages migrate.
 
-// poisonCargo spoils an output on the host, and where the launches write it.
-func (t *traveller) poisonCargo(c *cargo, set int) {
+// poisonOnHost spoils an output on the host, and where the launches write it.
+func (t *transferRuns) poisonOnHost(c *hostBuffer, set int) {
 	v := c.sets[set]
 	t.restore(v.buffer)
 	if t.do(func() error { return t.dev.Read(c.received, v.at) }); t.err == nil {
@@ -23,8 +23,8 @@ func (t *traveller) poisonCargo(c *cargo, set int) {
 	}
 }
 
-// checkCargo holds what the CPU received to the right answer. Bits that have passed before need no kernel.
-func (t *traveller) checkCargo(c *cargo, set int) {
+// checkReceived holds what the CPU received to the right answer. Bits that have passed before need no kernel.
+func (t *transferRuns) checkReceived(c *hostBuffer, set int) {
 	v := &c.sets[set]
 	if t.err != nil || v.hasPassed && bytes.Equal(c.received, v.passed) {
 		return
@@ -47,13 +47,13 @@ func (t *traveller) checkCargo(c *cargo, set int) {
 }
 
 // changed reports whether an output differs from what it was before the launches.
-func (t *traveller) changed(b *buffer) bool {
+func (t *transferRuns) changed(b *buffer) bool {
 	return t.differ(b, b.start(), b.startPattern()).count > 0
 }
 
 // checkEverything brings shared buffers and their guards into the device's own memory, for the trial's usual check.
-func (t *traveller) checkEverything() {
-	for _, c := range t.cargo {
+func (t *transferRuns) checkEverything() {
+	for _, c := range t.moving {
 		if c.shared == nil {
 			continue
 		}
@@ -66,7 +66,7 @@ func (t *traveller) checkEverything() {
 }
 
 // writeByCPU hides from the driver that src may be managed, and attached to the host.
-func (t *traveller) writeByCPU(dst device.Ptr, src []byte) {
+func (t *transferRuns) writeByCPU(dst device.Ptr, src []byte) {
 	staged := make([]byte, min(len(src), transferBytes))
 	for chunk := range slices.Chunk(src, transferBytes) {
 		if t.sync(); t.err == nil {

@@ -10,6 +10,7 @@ import (
 	"kerf/internal/device"
 	"kerf/internal/result"
 	"kerf/internal/spec"
+	"kerf/internal/trial/timing"
 )
 
 // Runner runs trials on one Device, and keeps the data and modules that they share.
@@ -24,33 +25,38 @@ type Runner struct {
 	contentKey, answerKey string
 	proof                 proof // of the right answers
 	tally, flushZone      device.Ptr
-	overhead              *overhead // nil until the first timing
-	depot                 depot     // for Trips
+	sampler               *timing.Sampler // nil for a device that keeps no time
+	transfers             transferCache
 
 	job        *Job
 	launches   []*readyLaunch
-	lodged     []*device.Ptr
+	jobMemory  []*device.Ptr
 	leftovers  []leftover
-	unanswered []string // says which buffers the launches write that have no right answer
+	unanswered []string  // says which buffers the launches write that have no right answer
+	deadline   time.Time // of sampling
 	outcome    *Outcome
 }
 
 // NewRunner returns a Runner, which belongs to the same goroutine as dev.
 func NewRunner(dev device.Device) *Runner {
-	return &Runner{steps: steps{dev: dev}, info: dev.Info(), modules: map[string]*module{}}
+	r := &Runner{steps: steps{dev: dev}, info: dev.Info(), modules: map[string]*module{}}
+	if timer, keepsTime := dev.(device.Timer); keepsTime {
+		r.sampler = timing.NewSampler(timer, r.asFunction(func() { r.tool("kerf_idle", 0) }))
+	}
+	return r
 }
 
 // Prepare makes a job's data and right answers. It returns nil if Run may follow.
 func (r *Runner) Prepare(job *Job) *Outcome {
 	r.job, r.outcome, r.err, r.unanswered = job, &Outcome{}, nil, nil
-	r.admit(job.Images)
+	r.addImages(job.Images)
 	if r.info.Emulated() && slices.ContainsFunc(job.Images, func(image Image) bool { return image.Tile }) {
 		// Here, and not when it is loaded, since a reference at a card's sizes could take hours.
 		r.fail(device.Errorf(device.Unsupported, "the emulator does not support Tile kernels; run this on a GPU"))
 		return r.conclude()
 	}
-	r.free(r.lodged...)
-	r.lodged = nil
+	r.free(r.jobMemory...)
+	r.jobMemory = nil
 	r.resetVariables()
 	r.allocate()
 	r.giveContent()
@@ -66,71 +72,34 @@ func (r *Runner) Prepare(job *Job) *Outcome {
 	return nil
 }
 
-// Run checks the prepared job, times it, and checks it again.
+// Run exercises the prepared job.
 func (r *Runner) Run() *Outcome {
-	started := time.Now()
+	r.deadline = timing.Deadline(r.job.Timing.Limit)
 	r.assignRoles()
-	if r.reset(); r.job.Study != nil && r.job.Study.Probes != nil {
-		r.runProbed(r.job.Study)
-		return r.conclude()
-	} else if r.job.Routine != nil {
-		r.follow(r.job.Routine, started)
-		return r.conclude()
-	}
+	r.reset()
+	r.runOneByOne(r.ready(r.job.Opening))
 	r.launches = r.ready(r.job.Launches)
-	r.listLeftovers()
-	r.runOneByOne(r.launches)
-	if !r.job.Proven {
-		r.check()
-	}
-	r.noteUnanswered()
-	if r.err != nil {
-		return r.conclude()
-	}
-	r.outcome.Output = r.dev.Printed()
-	if r.describe(); r.job.Trip != nil {
-		r.travel(started)
-		return r.conclude()
-	}
-	r.repeat(started)
 	if r.err == nil {
-		r.dev.Printed()
+		r.job.Exercise.run(r)
+	}
+	if r.err == nil {
+		r.dev.Printed() // the Exercise has kept what is to be shown
 	}
 	return r.conclude()
 }
 
-// repeat times the launches, and checks the later ones. A device that keeps no time still shows the same faults.
-func (r *Runner) repeat(started time.Time) {
-	relaunches := r.hasAnswer() && !r.job.Proven
-	stage := "right on the first launch, but not on later ones"
-	if timer, keepsTime := r.dev.(device.Timer); keepsTime {
-		stage = "right on the first launch, but not after the timed ones"
-		r.within(stage, func() {
-			r.timeWholeRuns(timer, started)
-			r.checkOutputs(true)
-		})
-	} else if !relaunches {
-		r.within(stage, func() { r.launchFrom(nil) })
-	}
-	r.outcome.Thorough = r.job.Proven || r.deservesThoroughChecks()
-	if relaunches {
-		r.checkLaterLaunches(stage, r.outcome.Thorough)
-	}
-	r.within(stage, func() { r.checkSurroundings() })
-}
-
-// describe records what the launches use.
-func (r *Runner) describe() {
+// recordResources records the most that any launch needs.
+func (r *Runner) recordResources() {
 	most := &r.outcome.Resources
 	for _, l := range r.launches {
 		needs := l.Kernel.Resources()
 		most.Registers = max(most.Registers, needs.Registers)
 		most.SharedBytes = max(most.SharedBytes, needs.SharedBytes+l.SharedBytes)
 		most.LocalBytes = max(most.LocalBytes, needs.LocalBytes)
-		if r.job.Study != nil {
-			r.describeLaunch(l)
-		}
 	}
+}
+
+func (r *Runner) recordFootprint() {
 	given := buffersOf(r.job.Launches...)
 	for _, b := range r.buffers {
 		if slices.Contains(given, b.Name) {
@@ -166,7 +135,7 @@ func (r *Runner) conclude() *Outcome {
 	printed := r.dev.Printed()
 	_, wrong := errors.AsType[wrongError](r.err)
 	if !wrong {
-		o.Counted = nil // QuickRunCUDA's output has a time even for a wrong result
+		o.Counted, o.Listed = nil, nil // QuickRunCUDA's output has a time even for a wrong result
 	}
 	if o.Transfer != nil {
 		o.Transfer.Phases = nil

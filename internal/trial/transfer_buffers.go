@@ -10,8 +10,8 @@ import (
 	"kerf/internal/spec"
 )
 
-// cargo is a buffer that travels.
-type cargo struct {
+// hostBuffer is a buffer that moves between the host and the device.
+type hostBuffer struct {
 	*buffer                  // in the device's own memory, where it is checked whatever the strategy
 	block   device.HostBlock // zero for pageable memory
 	host    []byte           // what the CPU writes and reads
@@ -19,7 +19,7 @@ type cargo struct {
 	shared *buffer
 	guards [2][]byte
 
-	sets     []version
+	sets     []inputSet
 	received []byte // what the CPU read in the latest run
 	// needsPoison is set unless the last run's output is sure to be wrong for this one.
 	needsPoison bool
@@ -27,23 +27,23 @@ type cargo struct {
 	written bool
 }
 
-// version is a cargo under one set of inputs.
-type version struct {
+// inputSet is a hostBuffer under one set of inputs.
+type inputSet struct {
 	*buffer          // with its first content and its right answer
 	content   []byte // the first, on the host
 	passed    []byte // an output that the check has accepted, if hasPassed
 	hasPassed bool
 }
 
-// listCargo picks the inputs and outputs that the launches are given, and puts back what the first launch changed.
-func (t *traveller) listCargo() {
+// listMoving picks the inputs and outputs that the launches are given, and puts back what the first launch changed.
+func (t *transferRuns) listMoving() {
 	given, moved := buffersOf(t.job.Launches...), t.outcome.Transfer
 	for _, b := range t.buffers {
 		if b.role == spec.Scratch || b.role == spec.State || b.Len == 0 || !slices.Contains(given, b.Name) {
 			continue
 		}
-		c := &cargo{buffer: b, sets: []version{{buffer: b}}, needsPoison: true}
-		t.cargo, moved.Size = append(t.cargo, c), max(moved.Size, b.Bytes())
+		c := &hostBuffer{buffer: b, sets: []inputSet{{buffer: b}}, needsPoison: true}
+		t.moving, moved.Size = append(t.moving, c), max(moved.Size, b.Bytes())
 		if b.role != spec.Out {
 			t.inbound, moved.In = append(t.inbound, c), moved.In+b.Bytes()
 		}
@@ -53,15 +53,15 @@ func (t *traveller) listCargo() {
 		}
 	}
 	restoreAll(onlyPromised(t.leftovers))
-	if len(t.cargo) == 0 {
+	if len(t.moving) == 0 {
 		t.note("no data travels, since the launches are given no in, out or inout buffer with elements")
 	}
 }
 
-// load gives the cargo its places on the host, and readies the launches for them.
-func (t *traveller) load() {
-	t.carve()
-	for _, c := range t.cargo {
+// placeOnHost gives the moving buffers their places on the host, and readies the launches for them.
+func (t *transferRuns) placeOnHost() {
+	t.allocateCopies()
+	for _, c := range t.moving {
 		t.do(func() error { return t.place(c) })
 	}
 	for _, c := range t.inbound {
@@ -73,7 +73,7 @@ func (t *traveller) load() {
 		return
 	}
 	t.launches = t.ready(t.redirect(t.job.Launches))
-	for _, c := range t.cargo {
+	for _, c := range t.moving {
 		for _, l := range t.launches {
 			if at := slices.Index(l.zero, c.buffer); at >= 0 && c.shared != nil {
 				l.zero[at] = c.shared
@@ -85,40 +85,40 @@ func (t *traveller) load() {
 	}
 }
 
-// carve finds the memory that the driver does not give.
-func (t *traveller) carve() {
-	var stock, pageable []hostmem.Part
+// allocateCopies gets the host memory that is not the driver's.
+func (t *transferRuns) allocateCopies() {
+	var copies, pageable []hostmem.Part
 	var need int64
-	for _, c := range t.cargo {
+	for _, c := range t.moving {
 		add := func(parts *[]hostmem.Part, slice *[]byte) {
 			*parts, need = append(*parts, hostmem.Part{Slice: slice, Bytes: c.Bytes()}), need+c.Bytes()
 		}
 		for i := range c.sets {
 			if c.role != spec.Out {
-				add(&stock, &c.sets[i].content)
+				add(&copies, &c.sets[i].content)
 			}
 			if c.role != spec.In {
-				add(&stock, &c.sets[i].passed)
+				add(&copies, &c.sets[i].passed)
 			}
 		}
 		if c.role != spec.In {
-			add(&stock, &c.received)
+			add(&copies, &c.received)
 		}
 		add(&pageable, &c.host)
 	}
 	// Linux would grant more than it has, and then kill some process.
-	if free := hostmem.Available() + t.depot.stock.Size(); need > free {
+	if free := hostmem.Available() + t.transfers.copies.Size(); need > free {
 		t.fail(device.Errorf(device.Unsupported, "it needs %s of the host's memory, with the copies for checking, and %s are free", human.Bytes(need), human.Bytes(free)))
 	}
 	// Huge pages keep kerf's own side of the CPU's copies short and steady.
-	t.do(func() error { return t.depot.stock.Carve(stock, hostmem.HugePages) })
+	t.do(func() error { return t.transfers.copies.Carve(copies, hostmem.HugePages) })
 	if t.Memory == device.Pageable {
 		t.do(func() error { return t.pageable.Carve(pageable, hostmem.UsualPages) })
 	}
 }
 
 // place allocates the strategy's own kind of memory.
-func (t *traveller) place(c *cargo) (err error) {
+func (t *transferRuns) place(c *hostBuffer) (err error) {
 	if t.Memory == device.Pageable {
 		return nil
 	} else if !t.Memory.Shared() {
@@ -141,9 +141,9 @@ func (t *traveller) place(c *cargo) (err error) {
 }
 
 // redirect points calls at the shared buffers.
-func (t *traveller) redirect(calls []Call) []Call {
+func (t *transferRuns) redirect(calls []Call) []Call {
 	shift := map[string]int64{}
-	for _, c := range t.cargo {
+	for _, c := range t.moving {
 		if c.shared != nil {
 			shift[c.Name] = int64(c.shared.at - c.at)
 		}
@@ -162,11 +162,11 @@ func (t *traveller) redirect(calls []Call) []Call {
 	return calls
 }
 
-// unload works even after an error, when copies may still be under way.
-func (t *traveller) unload() {
+// freeOnHost works even after an error, when copies may still be under way.
+func (t *transferRuns) freeOnHost() {
 	t.fail(t.dev.Sync())
 	t.pageable.Free()
-	for _, c := range t.cargo {
+	for _, c := range t.moving {
 		if c.block.Bytes != nil {
 			t.fail(t.link.FreeHost(c.block))
 		}

@@ -1,0 +1,65 @@
+package trial
+
+import (
+	"kerf/internal/spec"
+	"kerf/internal/trial/timing"
+)
+
+// QuickRun launches as QuickRunCUDA does: once, and then a counted number of times.
+// All of those launches print, nothing is restored between them, and the check comes after the last.
+type QuickRun spec.Routine
+
+func (q QuickRun) run(r *Runner) {
+	if r.sampler != nil && q.Flush != spec.NeverFlush {
+		r.flush()
+	}
+	r.runOneByOne(r.launches)
+	if q.Runs != spec.Adaptive && q.Runs != 0 {
+		q.count(r)
+	}
+	if r.err != nil {
+		return
+	}
+	r.outcome.Output = r.dev.Printed()
+	r.recordResources()
+	if q.Dump != "" {
+		r.dump(r.buffers[len(r.buffers)-1], q.Dump, q.DumpFormat)
+	}
+	r.check()
+	if q.Runs == spec.Adaptive && r.sampler != nil {
+		r.measure(sampled{timed: r.launches}, nil)
+		r.requireGuards()
+	}
+}
+
+func (q QuickRun) count(r *Runner) {
+	if r.sampler == nil {
+		r.note("the emulator makes the timed launches, but keeps no time")
+		for run := 0; run < q.Runs && r.err == nil; run++ {
+			r.runOneByOne(r.launches)
+		}
+		return
+	}
+	work := timing.Work{Run: r.asFunction(func() { r.queue(r.launches...) }), Operations: 2}
+	switch q.Flush {
+	case spec.FlushAtStart:
+		r.flush()
+	case spec.FlushEveryRun:
+		work.Prepare = r.asFunction(r.flush)
+	}
+	r.do(func() (err error) {
+		if q.Apart || work.Prepare != nil {
+			r.outcome.Counted, err = r.sampler.CountApart(work, q.Runs)
+		} else {
+			r.outcome.Counted, err = r.sampler.CountTogether(work.Run, q.Runs)
+		}
+		return err
+	})
+	if r.err != nil {
+		return
+	}
+	r.note(r.sampler.Disturbances()...)
+	if q.Apart {
+		r.outcome.Listed = r.outcome.Counted.Each
+	}
+}

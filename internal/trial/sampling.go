@@ -1,0 +1,81 @@
+package trial
+
+import (
+	"kerf/internal/trial/timing"
+)
+
+// sampled is the launches that a sample times, with those that run around them.
+type sampled struct {
+	earlier, timed, later []*readyLaunch
+}
+
+// asFunction turns steps into a function that returns their error, and so leaves that error to its caller.
+func (r *Runner) asFunction(steps func()) func() error {
+	return func() error {
+		steps()
+		err := r.err
+		r.err = nil
+		return err
+	}
+}
+
+// sample gives take the launches as Work, in which prepare readies each of the leftovers.
+func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(leftover), take func(timing.Work) error) {
+	cold := !r.job.Timing.Warm
+	begin := func() {
+		for _, l := range leftovers {
+			prepare(l)
+		}
+		if cold {
+			r.flush()
+		}
+		r.queue(launches.earlier...)
+	}
+	work := timing.Work{
+		Prepare: r.asFunction(func() {
+			r.queue(launches.later...) // they end the run of the last sample
+			begin()
+		}),
+		Run:        r.asFunction(func() { r.queue(launches.timed...) }),
+		Operations: 1 + 2*len(leftovers),
+		Repeatable: !cold && len(leftovers) == 0 && len(launches.timed) == len(r.launches),
+	}
+	for _, l := range r.launches {
+		work.Operations += 1 + len(l.zero)
+	}
+	// Nothing may allocate or load once the samples are being queued.
+	r.kernel(r.job.Toolbox["kerf_paint"], "kerf_paint")
+	if len(launches.later) > 0 {
+		begin()
+		r.queue(launches.timed...)
+	} else if cold {
+		r.flush()
+	}
+	r.do(func() error { return take(work) })
+	r.queue(launches.later...)
+}
+
+// measure times the launches as the job's Timing asks, with these leftovers restored before each sample.
+func (r *Runner) measure(launches sampled, restored []leftover) {
+	t := r.job.Timing
+	goal := timing.Goal{Warmup: t.Warmup, Runs: t.Runs, Careful: t.Careful, Repeats: t.Repeats, Beat: t.Beat, Deadline: r.deadline}
+	r.sample(launches, restored, leftover.restore, func(work timing.Work) error {
+		m, err := r.sampler.Measure(work, goal)
+		r.outcome.Times, r.outcome.Repeats, r.outcome.Dropped = m.Times, m.Repeats, m.Dropped
+		r.note(m.Notes...)
+		return err
+	})
+}
+
+// flush reads twice an L2's worth, since one pass does not evict every line.
+func (r *Runner) flush() {
+	bytes := 2 * r.info.L2Bytes
+	if r.flushZone == 0 {
+		r.flushZone = r.alloc(bytes)
+		r.zero(r.flushZone, bytes)
+		if r.err != nil {
+			r.free(&r.flushZone) // the flush of a zone that is not zero would write
+		}
+	}
+	r.tool("kerf_flush", bytes/16, r.flushZone, bytes/16)
+}

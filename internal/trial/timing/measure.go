@@ -1,0 +1,129 @@
+package timing
+
+import (
+	"slices"
+	"time"
+
+	"kerf/internal/device"
+	"kerf/internal/spec"
+)
+
+// Goal says how many samples to take.
+type Goal struct {
+	// Warmup and Runs are counts of samples, or spec.Adaptive.
+	Warmup, Runs int
+	// Careful asks for a figure to report rather than one to rank by.
+	Careful bool
+	// Repeats is the number of runs in each of a fixed number of samples.
+	Repeats int
+	// Beat is the best time so far in microseconds, or 0. Work that is far slower gets few samples.
+	Beat     float64
+	Deadline time.Time
+}
+
+// Measurement is the samples that count.
+type Measurement struct {
+	Times   []float64 // microseconds for one run, warm-up left out
+	Repeats int
+	// Dropped is set if sampling stopped early, because the work is far slower than the Goal's Beat.
+	Dropped bool
+	Notes   []string
+}
+
+// Measure takes samples until they meet the goal.
+func (s *Sampler) Measure(work Work, goal Goal) (Measurement, error) {
+	samples := s.newSeries(work, goal.Deadline)
+	m := samples.measure(goal, work.Repeatable)
+	if samples.err != nil {
+		return Measurement{}, samples.err
+	}
+	m.Repeats, m.Notes = samples.repeats, append(m.Notes, s.Disturbances()...)
+	return m, nil
+}
+
+func (s *series) measure(goal Goal, repeatable bool) (m Measurement) {
+	rule := toRank
+	if goal.Careful {
+		rule = toReport
+	}
+	var first []float64 // single runs, which show how to take the rest
+	if goal.Runs == spec.Adaptive || goal.Warmup == spec.Adaptive {
+		first = s.take(1)
+	}
+	if s.err != nil {
+		return m
+	}
+	repeats := goal.Repeats
+	if goal.Runs == spec.Adaptive {
+		// One sample may have been disturbed, and must neither drop a configuration nor shape a reported time.
+		if goal.Careful || hopeless(first[0], goal.Beat) {
+			first = append(first, s.take(min(2, s.affordable(rule.patience/4)))...)
+		}
+		if hopeless(slices.Min(first), goal.Beat) {
+			return Measurement{Times: first, Dropped: true}
+		}
+		repeats = repeatsFor(slices.Min(first), goal.Careful)
+	}
+	if repeats > 1 && repeatable && s.err == nil {
+		if graph := s.useGraph(repeats); graph != nil {
+			defer graph.Destroy()
+		} else {
+			m.Notes = append(m.Notes, "this launch cannot be put in a graph, so each sample is one launch")
+		}
+	}
+	s.take(max(goal.Warmup, 0))
+	if goal.Runs != spec.Adaptive {
+		if goal.Warmup == spec.Adaptive {
+			s.untilSettled(toRank)
+		}
+		m.Times = s.take(goal.Runs)
+		return m
+	}
+	m.Times = s.untilSettled(rule)
+	if len(m.Times) == 0 {
+		s.repeats, m.Times = 1, first
+	}
+	if goal.Careful {
+		m.Notes = append(m.Notes, rule.doubts(m.Times)...)
+	}
+	return m
+}
+
+// useGraph makes each sample a graph of several runs. It returns nil if the device refuses that, or fails.
+func (s *series) useGraph(repeats int) device.Graph {
+	graph, err := s.timer.Record(repeat(s.sample.Timed, repeats))
+	if device.Is(err, device.Refused) {
+		return nil // a launch that is refused outside a graph too fails in the next sample
+	} else if err != nil {
+		s.err = err
+		return nil
+	}
+	s.sample.Timed, s.repeats, s.cost = graph.Replay, repeats, 0
+	// Its first replay may set things up, which must not happen behind the gate.
+	s.err = graph.Replay()
+	return graph
+}
+
+// repeat returns a function that calls run count times.
+func repeat(run func() error, count int) func() error {
+	return func() (err error) {
+		for i := 0; i < count && err == nil; i++ {
+			err = run()
+		}
+		return err
+	}
+}
+
+// untilSettled returns the samples after the warm-up.
+func (s *series) untilSettled(rule stoppingRule) []float64 {
+	started := time.Now()
+	times := s.take(min(rule.least, max(s.affordable(rule.patience), min(3, s.affordable(time.Hour)))))
+	for s.err == nil && len(times) > 0 && !rule.settled(afterWarmup(times)) {
+		more := min(max(len(times)/2, 4), s.affordable(rule.budget-time.Since(started)), mostSamples-len(times))
+		if more == 0 {
+			break
+		}
+		times = append(times, s.take(more)...)
+	}
+	return afterWarmup(times)
+}

@@ -1,0 +1,116 @@
+// Package timing takes samples of work on a device. It knows only how to queue one run of that work.
+package timing
+
+import (
+	"slices"
+	"time"
+
+	"kerf/internal/device"
+)
+
+// opsPerBatch keeps the gated queue far shorter than the driver's, which would block when full.
+const opsPerBatch = 256
+
+// Work is what a sample times. Neither function may allocate, load or wait.
+type Work struct {
+	// Prepare queues what comes before each sample, outside its time. It may be nil.
+	Prepare func() error
+	// Run queues one run.
+	Run func() error
+	// Operations is the most that one call of each gives the device.
+	Operations int
+	// Repeatable is set if a sample may hold several runs with no Prepare between them.
+	Repeatable bool
+}
+
+// Sampler times Work on one device.
+type Sampler struct {
+	timer    device.Timer
+	runEmpty func() error
+	overhead *overhead // nil until the first samples
+}
+
+// NewSampler takes a function that queues an empty kernel, with which it measures what a sample itself costs.
+func NewSampler(timer device.Timer, runEmpty func() error) *Sampler {
+	return &Sampler{timer: timer, runEmpty: runEmpty}
+}
+
+// Disturbances lists what makes the latest times less trustworthy.
+func (s *Sampler) Disturbances() []string {
+	notes := s.timer.Disturbances()
+	if !s.timer.Gated() {
+		notes = append(notes, "timed without the gate (a profiler, or CUDA_LAUNCH_BLOCKING?), so times include the host's jitter")
+	}
+	return notes
+}
+
+// Deadline is when sampling must end, in a trial that began now and is killed after limit. It is zero if limit is.
+func Deadline(limit time.Duration) time.Time {
+	const usableShare = 0.6
+	if limit == 0 {
+		return time.Time{}
+	}
+	return time.Now().Add(time.Duration(usableShare * float64(min(limit, 24*time.Hour))))
+}
+
+// series is the samples of one Work. It keeps the first error, and takes no sample after one.
+type series struct {
+	*Sampler
+	sample     device.Sample
+	operations int
+	repeats    int // runs in each sample
+	deadline   time.Time
+	cost       time.Duration // of one sample in the latest batch, by the host's clock
+	err        error
+}
+
+func (s *Sampler) newSeries(work Work, deadline time.Time) *series {
+	const events = 2
+	return &series{Sampler: s, sample: device.Sample{Before: work.Prepare, Timed: work.Run}, operations: work.Operations + events, repeats: 1, deadline: deadline}
+}
+
+// read returns what the device's clock reads for each of count samples, and for all of them with the gaps between.
+func (s *series) read(count int) (readings []float64, total float64) {
+	for len(readings) < count && s.err == nil {
+		size := min(count-len(readings), max(opsPerBatch/s.operations, 1))
+		started := time.Now()
+		batch, span, err := s.timer.Time(slices.Repeat([]device.Sample{s.sample}, size))
+		s.cost, s.err = time.Since(started)/time.Duration(size), err
+		readings, total = append(readings, batch...), total+span
+	}
+	return readings, total
+}
+
+// take returns the time of one run in each of count samples, or nil after an error.
+func (s *series) take(count int) []float64 {
+	times, _ := s.read(count)
+	if s.err == nil && s.overhead == nil && count > 0 {
+		s.overhead, s.err = s.calibrate() // by now the card is awake, and the gate is known to work or not
+	}
+	if s.err != nil {
+		return nil
+	}
+	for i, reading := range times {
+		times[i] = s.overhead.oneRun(reading, s.repeats)
+	}
+	return times
+}
+
+// affordable is how many samples fit in span, and before the deadline.
+func (s *series) affordable(span time.Duration) int {
+	if !s.deadline.IsZero() {
+		span = min(span, time.Until(s.deadline)-s.cost)
+	}
+	return int(max(span, 0) / max(s.cost, time.Microsecond))
+}
+
+// Fastest returns the least time of up to count single runs, of which each is expected to take so many microseconds.
+func (s *Sampler) Fastest(work Work, count int, expected float64, deadline time.Time) (float64, error) {
+	samples := s.newSeries(work, deadline)
+	samples.cost = time.Duration(expected * float64(time.Microsecond))
+	times := samples.take(max(min(count, samples.affordable(time.Second)), 1))
+	if samples.err != nil {
+		return 0, samples.err
+	}
+	return slices.Min(times), nil
+}
