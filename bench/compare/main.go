@@ -30,10 +30,12 @@ func main() {
 			report := launch.Report(stdout)
 			for _, found := range report.Comparisons {
 				problem := found.Problem.String()
-				if ratios[problem] = append(ratios[problem], found.Ratio.Median); found.Verdict == c.want {
+				ratios[problem] = append(ratios[problem], found.Ratio.Median)
+				if found.Verdict == c.want {
 					right[problem]++
 				}
-				if card = report.Device.Name; !slices.Contains(problems, problem) {
+				card = report.Device.Name
+				if !slices.Contains(problems, problem) {
 					problems = append(problems, problem)
 					fmt.Printf("%s takes %.1f µs\n", problem, found.A.Time.Median)
 				}

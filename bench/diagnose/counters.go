@@ -76,7 +76,8 @@ func counters(dir string) {
 			if err != nil || rows[i+2][slices.Index(rows[0], "Kernel Name")] != l.Kernel {
 				log.Fatalf("ncu's row %d is not one for %s: %v", i, l.Kernel, err)
 			}
-			if fmt.Printf(" %g", ours); ours != theirs {
+			fmt.Printf(" %g", ours)
+			if ours != theirs {
 				fmt.Printf("/%g", theirs)
 			}
 			if off := math.Abs(ours-theirs) / max(theirs, 1); k == len(metrics)-1 {

@@ -21,7 +21,8 @@ func main() {
 	sides := flag.String("sides", "512, 1024, 2048", "the matrices' sides")
 	rounds := flag.Int("rounds", 15, "how many turns kerf and the peer take at each side and strategy")
 	runs := flag.Int("runs", 20, "the timed runs of a turn")
-	if flag.Parse(); *peer == "" && *python == "" {
+	flag.Parse()
+	if *peer == "" && *python == "" {
 		log.Fatal("give -peer, -python or both")
 	}
 	if *peer != "" {

@@ -76,7 +76,8 @@ func takeTurns(peerPath, sides string, rounds, runs int) (all []*pairs) {
 		fmt.Fprintln(requests, side, r.Strategy)
 		var theirs [3]float64
 		_, err := fmt.Fscan(replies, &theirs[0], &theirs[1], &theirs[2])
-		if signal(syscall.SIGCONT); err != nil {
+		signal(syscall.SIGCONT)
+		if err != nil {
 			log.Fatalf("the peer did not answer for %s at %s: %v", r.Strategy, r.Problem, err)
 		}
 		at := slices.IndexFunc(all, func(p *pairs) bool { return p.size == r.Size && p.strategy == r.Strategy })
@@ -116,7 +117,8 @@ func (p *pairs) print() {
 		fmt.Printf(" %9.1f %9.1f %5.3f", launch.Median(ours), launch.Median(p.theirs[part]), launch.Median(ratios[part]))
 	}
 	overall := result.Summarize(ratios[0], 1)
-	if fmt.Printf("  95%%: %.2f to %.2f", overall.Low, overall.High); p.size >= judgedFrom {
+	fmt.Printf("  95%%: %.2f to %.2f", overall.Low, overall.High)
+	if p.size >= judgedFrom {
 		fmt.Print(", ", launch.Verdict(launch.Median(ratios[0]) <= 1.05, "1.05"))
 	}
 	fmt.Println()

@@ -24,7 +24,8 @@ func main() {
 	kernels := flag.String("kernels", "", "the folder of its test kernels")
 	parts := flag.String("parts", "output,speed,soak", "what to run")
 	requests := flag.Int("requests", 10_000, "the length of the soak, for each kind of server")
-	if flag.Parse(); *peer == "" || *kernels == "" {
+	flag.Parse()
+	if *peer == "" || *kernels == "" {
 		log.Fatal("give -peer and -kernels")
 	}
 	for _, path := range []*string{kerf, peer, kernels} {

@@ -37,7 +37,8 @@ type editor struct{ source string }
 func (e editor) save(edit bool) {
 	text := e.source
 	if edit {
-		if text = strings.Replace(text, "0.0f", fmt.Sprintf("%d.0f", rand.IntN(1<<24)), 1); text == e.source {
+		text = strings.Replace(text, "0.0f", fmt.Sprintf("%d.0f", rand.IntN(1<<24)), 1)
+		if text == e.source {
 			log.Fatal("the kernel has no 0.0f to edit")
 		}
 	}
@@ -53,7 +54,8 @@ func (e editor) median(s scenario, runs int, ask soak.Ask) time.Duration {
 		}
 		started := time.Now()
 		answer, err := ask(slices.Concat([]string{"kernel.cu", "-t", "256", "-b", "1024", "-T", "10"}, s.extra)...)
-		if times = append(times, time.Since(started)); err != nil || !strings.HasSuffix(answer, " ms\n\n") {
+		times = append(times, time.Since(started))
+		if err != nil || !strings.HasSuffix(answer, " ms\n\n") {
 			log.Fatalf("%s: %q, %v", s.name, answer, err)
 		}
 	}

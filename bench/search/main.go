@@ -35,7 +35,8 @@ func main() {
 	seeds := flag.Uint64("seeds", 20, "how many seeds to try")
 	first := flag.Uint64("first", 0, "the first seed")
 	batch := flag.Int("batch", 1, "how many proposals may await their results")
-	if flag.Parse(); flag.NArg() == 0 {
+	flag.Parse()
+	if flag.NArg() == 0 {
 		log.Fatal("give the recordings")
 	}
 	var means [len(budgets)]float64

@@ -24,7 +24,8 @@ func main() {
 	kerf := flag.String("kerf", "bin/kerf", "kerf's path")
 	peer := flag.String("peer", "", "the path of the C++ sweep, already built")
 	runs := flag.Int("runs", 5, "how often to run kerf")
-	if flag.Parse(); *peer == "" {
+	flag.Parse()
+	if *peer == "" {
 		log.Fatal("give -peer")
 	}
 	os.Setenv("CUDA_CACHE_DISABLE", "1")

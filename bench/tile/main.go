@@ -48,7 +48,8 @@ func main() {
 	widest, narrower := 0.0, math.Inf(1)
 	for i, report := range reports {
 		winner := report.Best[0]
-		if widest = winner.Time.Median; i < len(reports)-1 {
+		widest = winner.Time.Median
+		if i < len(reports)-1 {
 			narrower = min(narrower, widest)
 		}
 		fmt.Printf("%s: %.2f µs, %.0f%% of cuBLAS (%.0f%% of its FP16 product), with %s\n", spaces[i], widest, 100*toFloat/widest, 100*toHalf/widest, winner.Params)

@@ -88,7 +88,8 @@ func (d desk) start(program string, args ...string) process {
 func (d desk) expect(status int, want string, args ...string) string {
 	d.Helper()
 	p := d.start("kerf", args...)
-	if p.Wait(); p.ProcessState.ExitCode() != status || !strings.Contains(p.said.String(), want) {
+	p.Wait()
+	if p.ProcessState.ExitCode() != status || !strings.Contains(p.said.String(), want) {
 		d.Fatalf("kerf %q: %v, want status %d and %q in:\n%s", args, p.ProcessState, status, want, p.said)
 	}
 	return p.said.String()

@@ -79,7 +79,8 @@ extern "C" __global__ void kernel(unsigned* A, int* B, int* C) {
 	}
 	d.expect(2, "a server is already running", "serve")
 	d.expect(0, "", "serve", "--stop")
-	if server.Wait(); !server.ProcessState.Success() {
+	server.Wait()
+	if !server.ProcessState.Success() {
 		t.Errorf("%v: %s", server.ProcessState, server.said)
 	}
 	d.expect(0, "no server is running", "serve", "--stop")

@@ -45,7 +45,8 @@ func TestAKilledSweepResumes(t *testing.T) {
 		})
 		workers := procfs.Workers(command.Process.Pid, "")
 		command.Process.Signal(signal)
-		if command.Wait(); command.ProcessState.ExitCode() != status || len(workers) < 2 {
+		command.Wait()
+		if command.ProcessState.ExitCode() != status || len(workers) < 2 {
 			t.Errorf("%v: %v, with %d workers", signal, command.ProcessState, len(workers))
 		}
 		eventually(t, "the workers and their folders are gone", func() bool {

@@ -71,7 +71,8 @@ func (c cluster) napping(out string, more ...string) (process, string) {
 
 func (c cluster) ends(p process, status int, want string) {
 	c.Helper()
-	if p.Wait(); p.ProcessState.ExitCode() != status || !strings.Contains(p.said.String(), want) {
+	p.Wait()
+	if p.ProcessState.ExitCode() != status || !strings.Contains(p.said.String(), want) {
 		c.Fatalf("%v, want status %d and %q in:\n%s", p.ProcessState, status, want, p.said)
 	}
 }

@@ -95,7 +95,8 @@ func TestAnyDamageIsFound(t *testing.T) {
 		if rapid.Bool().Draw(t, "from the end") {
 			at = len(whole) - 1 - at
 		}
-		if data[at] ^= 1 << rapid.IntRange(0, 7).Draw(t, "bit"); rapid.Bool().Draw(t, "cut") {
+		data[at] ^= 1 << rapid.IntRange(0, 7).Draw(t, "bit")
+		if rapid.Bool().Draw(t, "cut") {
 			data = data[:at]
 		}
 		os.WriteFile(path, data, 0o666)
@@ -137,7 +138,8 @@ func TestForgeriesAreRefused(t *testing.T) {
 		{manifestEntry, edit(`"offset":4`, fmt.Sprint(`"offset":`, 1<<63-1)), "impossible size"},
 	} {
 		entries := maps.Clone(good)
-		if entries[c.entry] = c.content; c.content == "" {
+		entries[c.entry] = c.content
+		if c.content == "" {
 			delete(entries, c.entry)
 		}
 		expectRefusal(t, forge(t, entries), c.want)

@@ -129,7 +129,8 @@ func (b *Bundle) load(file io.ReaderAt, size int64) error {
 		return err
 	}
 	spec, err := b.read(specEntry)
-	if b.SpecText = string(spec); err == nil && b.Space != "" {
+	b.SpecText = string(spec)
+	if err == nil && b.Space != "" {
 		spec, err = b.read(spaceEntry)
 		b.SpaceText = string(spec)
 	}
@@ -179,7 +180,8 @@ func (b *Bundle) Image(hash string) ([]byte, error) {
 	if err != nil {
 		return nil, b.damaged(err)
 	}
-	if b.imageSize += len(image); b.images == nil || b.imageSize > keptBytes {
+	b.imageSize += len(image)
+	if b.images == nil || b.imageSize > keptBytes {
 		b.images, b.imageSize = map[string][]byte{}, len(image)
 	}
 	b.images[hash] = image

@@ -211,7 +211,8 @@ func (r *runs) String() string { return fmt.Sprint(int(*r)) }
 
 func (r *runs) Set(text string) error {
 	n, err := strconv.ParseInt(text, 0, 32)
-	if *r = runs(max(n, 0)); text == "auto" {
+	*r = runs(max(n, 0))
+	if text == "auto" {
 		*r = spec.Adaptive
 	} else if err != nil {
 		return errors.New("it takes a number of runs, or auto")

@@ -29,7 +29,8 @@ func (f *trialFlags) openBundle(path string) (*spec.Spec, error) {
 	if err != nil {
 		return nil, blame.Input.Errorf("%s: %v", path, err)
 	}
-	if s.UseCompiler(b.Backend); f.backend != "" && string(f.backend) != cmp.Or(s.Compiler, "nvrtc") {
+	s.UseCompiler(b.Backend)
+	if f.backend != "" && string(f.backend) != cmp.Or(s.Compiler, "nvrtc") {
 		return nil, blame.Input.Errorf("%s is compiled already, and was not built with --backend %s: give that to `kerf build`", path, f.backend)
 	}
 	for _, data := range b.Data {

@@ -62,7 +62,8 @@ func compareCommand(c *console) *cobra.Command {
 	flags.StringArrayVar(&f.sets[1], "set-b", nil, "as --set, for B alone: `NAME=VALUE`")
 	flags.Func("fail-slower", "exit with 1 if B is slower by more than this `PERCENT`, such as 3%", func(text string) error {
 		percent, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(text, "%")), 64)
-		if f.tolerated = new(percent / 100); err != nil || !(percent >= 0) {
+		f.tolerated = new(percent / 100)
+		if err != nil || !(percent >= 0) {
 			return errors.New("write a percentage, such as 3%")
 		}
 		return nil

@@ -27,7 +27,8 @@ func parseWithAnyDashes(flags *pflag.FlagSet, args []string) error {
 			dashes := strings.TrimSuffix(args[i], word)
 			return fmt.Errorf("unknown flag %s%s", dashes+typed, suggest.Hint("--"+typed, names))
 		}
-		if args[i] = names[at] + word[len(typed):]; !hasValue && flags.Lookup(names[at][2:]).NoOptDefVal == "" {
+		args[i] = names[at] + word[len(typed):]
+		if !hasValue && flags.Lookup(names[at][2:]).NoOptDefVal == "" {
 			i++ // its value, which may start with a dash
 		}
 	}

@@ -46,7 +46,8 @@ func (c *console) diagnose(ctx context.Context, f *runFlags, args []string, line
 	if err != nil {
 		return err
 	}
-	if request.Compiled = nil; f.bundle != nil {
+	request.Compiled = nil
+	if f.bundle != nil {
 		return blame.Input.Errorf("%s is a bundle, and probes need the source and a compiler: give kerf diagnose its spec", args[0])
 	}
 	l, err := c.labs.get(ctx, c, &f.trialFlags)

@@ -70,7 +70,8 @@ func examine() (m *report.Machine, fatal error) {
 		return m, err
 	}
 	m.Missing = append(m.Missing, m.Toolkit.Missing()...)
-	if m.NVCC = m.Toolkit.NVCC(); m.NVCC == "" {
+	m.NVCC = m.Toolkit.NVCC()
+	if m.NVCC == "" {
 		m.Missing = append(m.Missing, "nvcc (only for sources that hold host code): `kerf setup --nvcc` installs it")
 	}
 	if m.Tile, err = toolkit.FindTile(); err != nil {

@@ -33,7 +33,8 @@ func exportCommand(c *console) *cobra.Command {
 			"FILE is a result file, or any recording that tune --replay takes.",
 		Example: "  kerf export relu.jsonl --format header --out relu_tuned.h\n  kerf export relu.jsonl --format t4 --out relu_T4.json\n  kerf export relu.jsonl --format csv",
 		Args: func(_ *cobra.Command, args []string) error {
-			if f.format = strings.ToLower(f.format); len(args) != 1 {
+			f.format = strings.ToLower(f.format)
+			if len(args) != 1 {
 				return fmt.Errorf("kerf export takes one result file, and was given %d", len(args))
 			} else if !slices.Contains(exportFormats, f.format) {
 				return fmt.Errorf("kerf export needs --format %s", formats)

@@ -76,7 +76,8 @@ func (c *console) request(f *trialFlags, path string, reads readsFunc) (r tune.R
 	if reads != nil {
 		reads(path, f.best, f.space)
 	}
-	if f.bundle = nil; filepath.Ext(path) == bundle.Extension {
+	f.bundle = nil
+	if filepath.Ext(path) == bundle.Extension {
 		r.Spec, err = f.openBundle(path)
 	} else {
 		r.Spec, err = spec.Read(path)
@@ -98,7 +99,8 @@ func (c *console) request(f *trialFlags, path string, reads readsFunc) (r tune.R
 
 // override applies the flags that change a spec. It returns the text of the --space file.
 func (f *trialFlags) override(s *spec.Spec) (space string, err error) {
-	if s.UseCompiler(string(f.backend)); f.fixesCounts {
+	s.UseCompiler(string(f.backend))
+	if f.fixesCounts {
 		s.FixCounts(f.warmup, f.iters)
 	}
 	if f.space == "" {

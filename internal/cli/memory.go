@@ -118,7 +118,8 @@ func (c *console) memory(ctx context.Context, f *memoryFlags, args []string) err
 	if err != nil {
 		return err
 	}
-	if trips.Runs = f.runs; f.runs == 0 && l.Device.Emulated() {
+	trips.Runs = f.runs
+	if f.runs == 0 && l.Device.Emulated() {
 		trips.Runs = emulatedRuns
 	} else if f.runs == 0 {
 		trips.Runs = defaultRuns

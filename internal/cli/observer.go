@@ -45,7 +45,8 @@ func (o *observer) Tried(r *result.Result) {
 		return
 	}
 	to := o.stdout
-	if o.progress.Clear(); o.json {
+	o.progress.Clear()
+	if o.json {
 		to = o.stderr
 	}
 	fmt.Fprintln(to, strings.TrimSuffix(r.Output, "\n"))

@@ -152,7 +152,8 @@ func (c *console) run(ctx context.Context, f *runFlags, args []string) error {
 			return err
 		}
 	}
-	if c.labs.local = !c.served && profiler.Watching(); c.labs.local {
+	c.labs.local = !c.served && profiler.Watching()
+	if c.labs.local {
 		c.output.to, c.stderr = rig.OwnOutput()
 		c.errors = c.stderr
 	}
@@ -212,7 +213,8 @@ func (c *console) runOnce(ctx context.Context, f *runFlags, args []string, reads
 	}
 	if asQuickRun {
 		for _, r := range found.Results {
-			if quickRun.Write(r); !r.Status.Passed() && r.Status != result.Unsupported && !r.OnlyDiffers() {
+			quickRun.Write(r)
+			if !r.Status.Passed() && r.Status != result.Unsupported && !r.OnlyDiffers() {
 				fmt.Fprintf(c.errors, "kerf: %s: %s\n", r.Status, report.Text{Verbose: f.verbose}.Cause(r))
 			}
 		}

@@ -50,7 +50,8 @@ func (c *console) submit(ctx context.Context, f *tuneFlags, request tune.Request
 	}
 	o := slurmObserver{c.sweepObserver("", f.json, f.all, f.verbose)}
 	merged, err := t.Run(ctx, o)
-	if o.progress.Clear(); merged == nil {
+	o.progress.Clear()
+	if merged == nil {
 		return err
 	}
 	o.title = fmt.Sprintf("%s on %s, through Slurm", request.Spec.Path, merged.Device.Name)

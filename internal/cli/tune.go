@@ -92,7 +92,8 @@ func (o *sweepObserver) heading(problems, trials int) {
 	if o.json {
 		return
 	}
-	if fmt.Fprintf(o.stdout, "%s: %s", o.title, human.Of(problems, "problem")); trials > 0 {
+	fmt.Fprintf(o.stdout, "%s: %s", o.title, human.Of(problems, "problem"))
+	if trials > 0 {
 		fmt.Fprintf(o.stdout, ", %s in all", human.Of(trials, "trial"))
 	}
 	fmt.Fprintln(o.stdout)
@@ -104,14 +105,16 @@ func (o *sweepObserver) Tried(r *result.Result) {
 }
 
 func (o *sweepObserver) Solved(results []*result.Result, winner *result.Winner) {
-	if o.observer.Solved(results, winner); !o.json {
+	o.observer.Solved(results, winner)
+	if !o.json {
 		o.progress.Clear()
 		o.text.Problem(results, winner)
 	}
 }
 
 func (o *sweepObserver) conclude(found *result.Report, err error) error {
-	if o.progress.Clear(); !o.json {
+	o.progress.Clear()
+	if !o.json {
 		o.text.Winners(found.Best)
 	}
 	return o.observer.conclude(found, err)
@@ -129,7 +132,8 @@ func (c *console) count(ctx context.Context, f *tuneFlags, request tune.Request)
 		if err != nil {
 			return err
 		}
-		if r.Close(); r.Note != "" {
+		r.Close()
+		if r.Note != "" {
 			c.note(r.Note)
 		}
 		found.Device, info = &r.Info, r.Info
@@ -142,7 +146,8 @@ func (c *console) count(ctx context.Context, f *tuneFlags, request tune.Request)
 }
 
 func (c *console) showSize(found *result.Report, size, problems int, json bool) error {
-	if found.Space = (&result.Space{Size: size}); json {
+	found.Space = (&result.Space{Size: size})
+	if json {
 		return result.NewEncoder(c.stdout).Encode(found)
 	}
 	fmt.Fprint(c.stdout, human.Of(size, "valid configuration"))

@@ -92,7 +92,8 @@ func (f *tuneFlags) searchWith(c *console, own spec.Budget) tune.Search {
 		c.note("the file's own Budget applies: --budget replaces it, and --strategy exhaustive lifts it")
 	}
 	if s.Strategy == "" {
-		if s.Strategy = tune.Auto; s.Budget == none {
+		s.Strategy = tune.Auto
+		if s.Budget == none {
 			s.Strategy = tune.Exhaustive
 		}
 	}

@@ -152,7 +152,8 @@ func (c *Compiler) run(r request, unit Unit, lookups *Lookups) (*output, error) 
 func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
 	b := &Binary{Image: out.Cubin, Notes: out.notes, Kernels: map[string]Kernel{}, Symbols: map[string]string{}, Fields: map[string]Param{}}
 	if c.target.PTX && out.PTX != nil || out.Cubin == nil {
-		if b.Image = out.PTX; unit.Cubin {
+		b.Image = out.PTX
+		if unit.Cubin {
 			b.Cubin = out.Cubin
 		}
 	}

@@ -79,7 +79,8 @@ func (c *cache) load(key string) *entry {
 		return nil
 	}
 	// The Units of one program come in a row, and share its image.
-	if b.Image = c.images[b.Hash]; b.Image == nil {
+	b.Image = c.images[b.Hash]
+	if b.Image == nil {
 		b.Image = c.read(b.Hash)
 		c.images = map[string][]byte{b.Hash: b.Image}
 	}
@@ -162,7 +163,8 @@ func (c *cache) trim(dir string) {
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for _, file := range files {
-		if total += max(file.Size(), blockSize); total > c.shardLimit/8*7 {
+		total += max(file.Size(), blockSize)
+		if total > c.shardLimit/8*7 {
 			_ = os.Remove(filepath.Join(dir, file.Name()))
 		}
 	}

@@ -114,7 +114,8 @@ func TestCacheIsKeyedOnAllThatMatters(t *testing.T) {
 
 	c, pool := start(t, hopper)
 	c.identity += " upgraded"
-	if build(t, c, unit); len(pool.idle) == 0 {
+	build(t, c, unit)
+	if len(pool.idle) == 0 {
 		t.Error("another compiler used the old binary")
 	}
 }
@@ -247,7 +248,8 @@ func TestCacheIsBoundedAndNeverWrong(t *testing.T) {
 	}
 
 	c, _ := openCache()
-	if c.store(hash(7), binary(7)); c.load(hash(7)) == nil {
+	c.store(hash(7), binary(7))
+	if c.load(hash(7)) == nil {
 		t.Fatal("the newest entry is missing")
 	}
 	os.Truncate(c.path(binary(7).Hash), 10000)

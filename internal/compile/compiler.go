@@ -154,7 +154,8 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 		}
 		group := groups[recipe]
 		key := hash(group.program.key, unit.Kernels, unit.Symbols, unit.Fields, unit.Cubin, unit.Inspect)
-		if pendings[i] = c.recent[key]; pendings[i] != nil && !pendings[i].outdated(now) {
+		pendings[i] = c.recent[key]
+		if pendings[i] != nil && !pendings[i].outdated(now) {
 			continue
 		}
 		pendings[i] = &Pending{unit: unit, key: key, done: make(chan struct{})}

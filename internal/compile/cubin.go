@@ -47,7 +47,8 @@ func (b *Binary) readCubin(unit Unit, image []byte) error {
 		b.Kernels[name] = Kernel{Symbol: symbol, Params: paramSizes(file.Section(".nv.info." + symbol))}
 	}
 	for _, name := range unit.Symbols {
-		if b.Symbols[name] = findSymbol(variables, name); b.Symbols[name] == "" {
+		b.Symbols[name] = findSymbol(variables, name)
+		if b.Symbols[name] == "" {
 			return &Error{Message: fmt.Sprintf("%s has no variable %s", unit.Source.Path, name), Name: name}
 		}
 	}
@@ -75,13 +76,15 @@ func paramSizes(info *elf.Section) (params []Param) {
 	data, _ := info.Data()
 	for len(data) >= 4 {
 		format, attribute, length := data[0], data[1], int(binary.LittleEndian.Uint16(data[2:]))
-		if data = data[4:]; format != sizedFormat || length > len(data) {
+		data = data[4:]
+		if format != sizedFormat || length > len(data) {
 			continue
 		}
 		if length == 12 && (attribute == paramInfo || attribute == largeParamInfo) {
 			ordinal, packed := int(binary.LittleEndian.Uint16(data[4:])), binary.LittleEndian.Uint32(data[8:])
 			params = append(params, make([]Param, max(ordinal+1-len(params), 0))...)
-			if params[ordinal].Size = int(packed >> 18); attribute == largeParamInfo {
+			params[ordinal].Size = int(packed >> 18)
+			if attribute == largeParamInfo {
 				params[ordinal].Size = int(packed & 0xFFFF)
 			}
 		}

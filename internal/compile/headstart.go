@@ -39,7 +39,8 @@ func beginHeadStart(r *request, dir string, compile func(nvrtc.Program) nvrtcOut
 			h.mutex.Lock()
 			file.Close()
 			// The kernel ends a lease that is kept waiting, by default after 45 s.
-			if file = nil; h.file != nil && time.Since(started) > 10*time.Second {
+			file = nil
+			if h.file != nil && time.Since(started) > 10*time.Second {
 				file = leasedFile(dir)
 			}
 			h.file = file

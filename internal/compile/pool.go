@@ -92,7 +92,8 @@ func (p *Pool) use(ctx context.Context, timeout time.Duration, m *member, r *req
 		m.stop()
 		return nil, err
 	}
-	if m.served++; m.served >= lifetime && awaits == "" {
+	m.served++
+	if m.served >= lifetime && awaits == "" {
 		p.background.Go(m.stop)
 		return &out, nil
 	}

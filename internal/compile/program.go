@@ -70,7 +70,8 @@ func (c *Compiler) assemble(unit Unit) *program {
 	with, target, tile := c.tools, c.target, false
 	if tree.HasTile() {
 		var found tools
-		if found, p.noTile = c.tile(); p.noTile == nil {
+		found, p.noTile = c.tile()
+		if p.noTile == nil {
 			with, p.kit, tile = found, found.kit, true
 		}
 		target.PTX = target.PTX && !unit.Tile
@@ -120,7 +121,8 @@ func (c *Compiler) assemble(unit Unit) *program {
 	}
 	var nvcc executable
 	if unit.Compiler != "nvrtc" {
-		if nvcc = with.nvcc(); nvcc.path == "" && unit.Compiler == "nvcc" {
+		nvcc = with.nvcc()
+		if nvcc.path == "" && unit.Compiler == "nvcc" {
 			// A Tile spec's reference needs no second nvcc.
 			if found, err := c.tile(); err == nil && found.kit.Major == p.kit.Major {
 				nvcc = found.nvcc()

@@ -106,7 +106,8 @@ func (w *compileWorker) assembleTile(r *request, ir []byte, front *output) (*out
 	if err != nil {
 		return nil, err
 	}
-	if out.Log, out.Lowered = front.Log+out.Log, front.Lowered; out.OK {
+	out.Log, out.Lowered = front.Log+out.Log, front.Lowered
+	if out.OK {
 		out.Cubin, err = os.ReadFile(filepath.Join(dir, "program.cubin"))
 	}
 	return out, err

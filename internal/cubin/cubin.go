@@ -19,7 +19,8 @@ type File struct {
 func Open(data []byte) (*File, error) {
 	// CUDA 12 keeps its own release in the header's version, which Go's reader holds to be 1.
 	const versionAt = 20
-	if data = slices.Clone(data); len(data) >= versionAt+4 {
+	data = slices.Clone(data)
+	if len(data) >= versionAt+4 {
 		binary.LittleEndian.PutUint32(data[versionAt:], uint32(elf.EV_CURRENT))
 	}
 	file, err := elf.NewFile(bytes.NewReader(data))

@@ -91,7 +91,8 @@ func (g group) waste(noun string) (text string, step int64) {
 	var verbs []string
 	worst := g.accesses[0]
 	for _, a := range g.accesses {
-		if verbs = append(verbs, string(a.Verb)+"s"); a.Excess > worst.Excess {
+		verbs = append(verbs, string(a.Verb)+"s")
+		if a.Excess > worst.Excess {
 			worst = a
 		}
 	}

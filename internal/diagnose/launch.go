@@ -44,7 +44,8 @@ func (s *study) readListings() error {
 	for i, call := range s.job.Launches {
 		tree, listing := s.Listing(s.Plan.Launches[i])
 		l := &launch{index: i, call: call, home: result.Place{File: tree.Path}, Launch: result.Launch{Kernel: call.Name, Block: call.Shape.Block}}
-		if s.launches = append(s.launches, l); listing == nil || len(listing.PTX) == 0 {
+		s.launches = append(s.launches, l)
+		if listing == nil || len(listing.PTX) == 0 {
 			continue
 		}
 		at := slices.IndexFunc(s.modules, func(m *module) bool { return m.image.Hash == call.Image })
@@ -73,7 +74,8 @@ func (l *launch) readKernel(m *module, cc int) {
 		names = append(names, callee.Name)
 	}
 	l.module, l.kernel.Function, l.usage, l.home = m, f, cubin.ReadUsage(m.Log, names), m.head(f)
-	if l.SpillStoreBytes, l.SpillLoadBytes = l.usage.SpillStores, l.usage.SpillLoads; m.code != nil {
+	l.SpillStoreBytes, l.SpillLoadBytes = l.usage.SpillStores, l.usage.SpillLoads
+	if m.code != nil {
 		l.kernel.Code = m.code.Code(names, cc)
 	}
 }

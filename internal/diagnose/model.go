@@ -149,7 +149,8 @@ func (m *model) traffic(a probe.Access) (cycles, inL2 float64) {
 	// L1 looks up a line at a time. Lanes that are close share lines, and the accesses beside this one mostly use the rest of them.
 	const sectorsPerLine = lineBytes / sectorBytes
 	near := a.Step > 0 && a.Step < lineBytes
-	if cycles = max(a.Requests, a.Units/sectorsPerLine); !near {
+	cycles = max(a.Requests, a.Units/sectorsPerLine)
+	if !near {
 		cycles += a.Excess * (sectorsPerLine - 1) / sectorsPerLine
 	}
 	switch {
@@ -186,7 +187,8 @@ func (m *model) place() {
 		m.SampledBlocks = p.Sample
 	}
 	bytes := m.bytes(p)
-	if m.Bytes = int64(bytes); bytes > 0 {
+	m.Bytes = int64(bytes)
+	if bytes > 0 {
 		m.FlopsPerByte = round(p.AllFlops() / bytes)
 	}
 	if m.Time == nil {
@@ -194,7 +196,8 @@ func (m *model) place() {
 	}
 	t := m.time()
 	m.GBps, m.GFlops = round(bytes/t/1e3), round(p.AllFlops()/t/1e3)
-	if m.Ceiling, m.CeilingShare = "DRAM", bytes/t/m.dram; m.staysInL2(bytes) {
+	m.Ceiling, m.CeilingShare = "DRAM", bytes/t/m.dram
+	if m.staysInL2(bytes) {
 		m.Ceiling, m.CeilingShare = "L2", bytes/t/m.l2
 	}
 	for math := range probe.Maths {

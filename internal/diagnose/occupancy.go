@@ -64,7 +64,8 @@ func (l *launch) settle(seen trial.Launched, card device.Info) {
 	needs := seen.Resources
 	l.Grid = seen.Grid
 	l.Resources = result.Resources{Registers: needs.Registers, SharedBytes: needs.SharedBytes + l.call.Shape.Shared, LocalBytes: needs.LocalBytes}
-	if l.fit(card); seen.BlocksPerSM < l.BlocksPerSM {
+	l.fit(card)
+	if seen.BlocksPerSM < l.BlocksPerSM {
 		l.OccupancyLimit = byLaunch
 	}
 	l.occupy(seen.BlocksPerSM, card)
@@ -119,7 +120,8 @@ func (l *launch) experiment(ctx context.Context, s *study) error {
 	if needed := l.profile.DynamicShared; needed >= 0 && needed < dynamic {
 		trimmed.SharedBytes -= dynamic - needed
 	}
-	if trimmed.fit(s.Device); trimmed.BlocksPerSM > l.BlocksPerSM && l.OccupancyLimit == byShared {
+	trimmed.fit(s.Device)
+	if trimmed.BlocksPerSM > l.BlocksPerSM && l.OccupancyLimit == byShared {
 		dynamic, unused = l.profile.DynamicShared, dynamic-l.profile.DynamicShared
 	} else if fewer := l.BlocksPerSM / 2; fewer > 0 && (len(shape.Grids) > 1 || !l.needsAllBlocks() || l.Waves > 1) {
 		// The least that keeps one more block out leaves the L1 cache the most.

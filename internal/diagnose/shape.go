@@ -52,7 +52,8 @@ func (m *model) lowOccupancy() []verdict {
 	case m.profile == nil:
 		return nil
 	default:
-		if m.worth(&v, m.capped(m.time()/2)); !v.matters {
+		m.worth(&v, m.capped(m.time()/2))
+		if !v.matters {
 			v.Message += "; but the kernel keeps the card busy all the same"
 		}
 	}
@@ -68,7 +69,8 @@ func (m *model) weighOccupancyOnPaper(v *verdict) {
 	// As if the grid filled the card.
 	waiting := m.waiting() * min(m.Waves, 1)
 	busiest := m.now.most() * min(float64(m.blocks())/float64(m.card.SMs), 1)
-	if v.matters, v.cost = waiting*saturated > busiest, waiting-busiest; !v.matters {
+	v.matters, v.cost = waiting*saturated > busiest, waiting-busiest
+	if !v.matters {
 		v.Message += "; but each warp has work enough to cover the others' waiting"
 	}
 }

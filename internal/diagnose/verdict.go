@@ -58,7 +58,8 @@ func (m *model) weigh(s suspect) verdict {
 	s.cure(&cured)
 	v, then := m.open(s), m.demand(&cured)
 	if m.Time != nil {
-		if m.worth(&v, m.estimate(then)); !v.matters {
+		m.worth(&v, m.estimate(then))
+		if !v.matters {
 			v.Message += "; but " + m.excuse()
 		}
 		return v
@@ -67,7 +68,8 @@ func (m *model) weigh(s suspect) verdict {
 	for u := range blockUnit {
 		all, v.cost = all+m.now[u], v.cost+m.now[u]-then[u]
 	}
-	if v.matters = v.cost >= noticeable*all; !v.matters {
+	v.matters = v.cost >= noticeable*all
+	if !v.matters {
 		v.Message += "; but that is a small part of what the kernel does"
 	}
 	return v

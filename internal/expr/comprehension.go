@@ -54,7 +54,8 @@ func (p *parser) targets() (targets []string) {
 func (f *frame) collect(out *[]Value, element node, clauses []clause) error {
 	if len(clauses) == 0 {
 		v, err := element.eval(f)
-		if *out = append(*out, v); len(*out) > maxListLen {
+		*out = append(*out, v)
+		if len(*out) > maxListLen {
 			return errLongList
 		}
 		return err

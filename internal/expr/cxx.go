@@ -45,7 +45,8 @@ func (n node) cxx() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if args = append(args, text); folds && len(args) == 2 {
+		args = append(args, text)
+		if folds && len(args) == 2 {
 			args = []string{call(args...)}
 		}
 		if len(args[len(args)-1]) > longest {

@@ -55,7 +55,8 @@ type local struct {
 
 // spend counts work, so that nested loops cannot run for hours.
 func (f *frame) spend(steps int) error {
-	if f.steps += steps; f.steps > maxSteps {
+	f.steps += steps
+	if f.steps > maxSteps {
 		return fmt.Errorf("the expression takes more than %d steps", maxSteps)
 	}
 	return nil

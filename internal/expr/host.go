@@ -81,7 +81,8 @@ func (n node) host(known Scope, open Open) (string, error) {
 		if err != nil || len(text) > longest {
 			return "", ErrNotWhole
 		}
-		if args = append(args, text); folds && len(args) == 2 {
+		args = append(args, text)
+		if folds && len(args) == 2 {
 			args = []any{fmt.Sprintf(form, args...)}
 		}
 	}

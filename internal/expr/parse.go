@@ -82,7 +82,8 @@ func (p *parser) expect(text string) {
 
 // nested parses with rule, one level deeper.
 func (p *parser) nested(rule func() node) node {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail(fmt.Errorf("the expression is nested more than %d deep", maxDepth))
 		return node{}
 	}
@@ -236,7 +237,8 @@ func (p *parser) atom() node {
 	case t.kind == literal:
 		return constant(p.next().value)
 	case t.kind == name:
-		if p.next(); p.accept("(") {
+		p.next()
+		if p.accept("(") {
 			return p.call(t.text)
 		}
 		p.names = append(p.names, t.text)

@@ -37,7 +37,8 @@ func (e *Expr) Quick(resolve func(name string) Quick) Quick {
 	room := 1 << 12
 	var build func(n node) Quick
 	build = func(n node) Quick {
-		if room--; room < 0 {
+		room--
+		if room < 0 {
 			return QuickConstant(nil)
 		}
 		switch n.op {
@@ -135,7 +136,8 @@ func quickChain(decisive bool, operands []Quick) Quick {
 	}
 	return func(s []float64) (x float64) {
 		for _, operand := range operands {
-			if x = operand(s); x != x || (x != 0) == decisive {
+			x = operand(s)
+			if x != x || (x != 0) == decisive {
 				break
 			}
 		}

@@ -43,7 +43,8 @@ func (f formula) symbol() string { return fmt.Sprintf("kerf_%s_%d", f.key, f.buf
 func (d *Draft) formulas() (formulas []formula) {
 	for i, b := range d.Plan.Spec.Buffers {
 		for _, f := range []formula{{key: "each", code: b.Each}, {key: "expect", code: b.Expect}, {key: "where", code: b.Where}} {
-			if f.buffer = i; f.code.Text != "" {
+			f.buffer = i
+			if f.code.Text != "" {
 				formulas = append(formulas, f)
 			}
 		}

@@ -141,7 +141,8 @@ func (b *Builder) load(path string, plan *spec.Plan) (tree *source.Tree, err err
 		search.Header = bare.Header
 	}
 	key := fmt.Sprintf("%q %q", path, search)
-	if tree = b.trees[key]; tree == nil {
+	tree = b.trees[key]
+	if tree == nil {
 		if text, own := b.Texts[path]; own {
 			tree = source.FromText(path, text, search)
 		} else {
@@ -165,7 +166,8 @@ func (d *Draft) launches() (all []*spec.LaunchPlan) {
 // join gives a launch to the part for its source and its kind of kernel.
 func (d *Draft) join(l *spec.LaunchPlan, tree *source.Tree, tile bool) (p *part, isNew bool, err error) {
 	at := slices.IndexFunc(d.parts, func(p *part) bool { return p.path == l.Source && p.Tile == tile })
-	if isNew = at < 0; isNew {
+	isNew = at < 0
+	if isNew {
 		s := d.Plan.Spec
 		d.sources = append(d.sources, tree)
 		at, d.parts = len(d.parts), append(d.parts, &part{path: l.Source, Unit: compile.Unit{

@@ -127,7 +127,8 @@ func (p *Packer) addProgram(ctx context.Context, d *Draft, part *part, spare boo
 		p.sources[key] = &bundle.Source{Path: part.path, Options: options, Digest: part.Source.Digest, Macros: part.macros}
 		p.Target.Sources = append(p.Target.Sources, p.sources[key])
 	}
-	if p.sources[key].Programs = append(p.sources[key].Programs, program); part.Source.Untracked {
+	p.sources[key].Programs = append(p.sources[key].Programs, program)
+	if part.Source.Untracked {
 		p.sources[key].Digest = compiled.Image // its own may miss a header
 	}
 	if part.Tile {

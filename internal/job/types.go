@@ -63,7 +63,8 @@ var (
 // suits reports whether a pointer to pointee is a usual way to reach such elements.
 func suits(pointee string, element dtype.Type) bool {
 	if m := vectorType.FindStringSubmatch(pointee); m != nil {
-		if pointee = strings.Replace(m[2], "longlong", "long", 1); m[1] == "u" {
+		pointee = strings.Replace(m[2], "longlong", "long", 1)
+		if m[1] == "u" {
 			pointee = "unsigned " + pointee
 		}
 	}

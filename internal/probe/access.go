@@ -77,7 +77,8 @@ func accessOf(in *ptx.Instruction) *site {
 		s.address, s.bytes = addresses[1], int(in.Operands[2].Value)
 	case "ldmatrix", "stmatrix":
 		matrices := slices.IndexFunc([]string{"x1", "x2", "x4"}, func(count string) bool { return has(in, count) })
-		if s.bytes, s.rows = 16, 8<<max(matrices, 0); in.Opcode == "stmatrix" {
+		s.bytes, s.rows = 16, 8<<max(matrices, 0)
+		if in.Opcode == "stmatrix" {
 			s.verb = Store
 		}
 	default:

@@ -83,7 +83,8 @@ func (p *Program) Read(k Kernel, words []uint64, blocks, threads int) *Profile {
 	r := &reader{Program: p, Profile: &Profile{Warps: float64(blocks * warps)}, words: words, tallied: map[int]bool{}}
 	r.Sample = max(int(words[entryWord+executionsWord])/warps, 1)
 	r.scale, r.width = float64(blocks)/float64(r.Sample), float64(threads)/float64(warps)
-	if r.DynamicShared = int(words[reachWord]); hidesReach(p.module, k.Function) {
+	r.DynamicShared = int(words[reachWord])
+	if hidesReach(p.module, k.Function) {
 		r.DynamicShared = -1
 	}
 	own := machine{}

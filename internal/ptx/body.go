@@ -119,7 +119,8 @@ func (b *bodyParser) location() {
 		}
 		b.expect("inlined_at")
 		caller := [3]int{b.count(), b.count(), b.count()}
-		if b.loc.InlinedAt = b.seen[caller]; b.loc.InlinedAt == nil {
+		b.loc.InlinedAt = b.seen[caller]
+		if b.loc.InlinedAt == nil {
 			b.loc.InlinedAt = &Loc{File: caller[0], Line: caller[1], Column: caller[2]}
 		}
 	}

@@ -45,7 +45,8 @@ func TestRegionsEndWherePathsJoin(t *testing.T) {
 		for _, b := range f.Regions(blocks)(blocks[0]) {
 			names = append(names, f.Body[b.Start].Opcode)
 		}
-		if slices.Sort(names); strings.Join(names, " ") != want {
+		slices.Sort(names)
+		if strings.Join(names, " ") != want {
 			t.Errorf("%s: got %s, want %s", body, names, want)
 		}
 	}

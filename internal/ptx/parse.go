@@ -126,7 +126,8 @@ func (p *parser) function() {
 		}
 		f.Directives[name] = values
 	}
-	if f.Defined = !p.accept(";"); f.Defined {
+	f.Defined = !p.accept(";")
+	if f.Defined {
 		p.body(f)
 	}
 	switch old := p.module.Functions[f.Name]; {
@@ -174,7 +175,8 @@ func (p *parser) count() int {
 
 // nested guards one level of recursion; call its result on the way out.
 func (p *parser) nested() func() {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		p.failf("nested more than %d deep", maxNesting)
 	}
 	return func() { p.nesting-- }

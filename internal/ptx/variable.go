@@ -134,7 +134,8 @@ func (p *parser) initial(element int64) Initial {
 // addressOf reads "name+4" or "generic(name)+4".
 func (p *parser) addressOf() (address Operand, generic bool) {
 	address.Name = p.take(word, "a name")
-	if generic = address.Name == "generic" && p.accept("("); generic {
+	generic = address.Name == "generic" && p.accept("(")
+	if generic {
 		address.Name = p.take(word, "a name")
 		p.expect(")")
 	}

@@ -78,7 +78,8 @@ func cellsOf(r *result.Result) []string {
 	cells := []string{string(r.Status)}
 	add := func(apply bool, figures ...float64) {
 		for _, x := range figures {
-			if cells = append(cells, ""); apply {
+			cells = append(cells, "")
+			if apply {
 				cells[len(cells)-1] = strconv.FormatFloat(x, 'f', -1, 64)
 			}
 		}

@@ -140,7 +140,8 @@ func (r *reader) list(bracket json.Delim, blank func() entry) error {
 		if err := r.decoder.Decode(e); err != nil {
 			return err
 		}
-		if r.entries = append(r.entries, e); len(r.entries) > maxResults {
+		r.entries = append(r.entries, e)
+		if len(r.entries) > maxResults {
 			return fmt.Errorf("there are over %s results", human.Count(maxResults))
 		}
 	}

@@ -85,7 +85,8 @@ func timed(value any, unit string, samples int) (*result.Result, error) {
 		return failure("having no time"), nil
 	}
 	scale, known := microseconds(unit)
-	if amount *= scale; !known {
+	amount *= scale
+	if !known {
 		return nil, fmt.Errorf("%q is no unit of time", unit)
 	} else if amount < 0 {
 		return nil, fmt.Errorf("its time is %v µs", amount)

@@ -37,7 +37,8 @@ func samples(t testing.TB) map[string]string {
 
 func describe(f *result.File) (text string) {
 	for _, r := range f.Results {
-		if text += fmt.Sprintf("%s: %s", strings.TrimSpace(r.Problem.String()+" "+r.Params.String()), r.Status); r.Time != nil {
+		text += fmt.Sprintf("%s: %s", strings.TrimSpace(r.Problem.String()+" "+r.Params.String()), r.Status)
+		if r.Time != nil {
 			text += fmt.Sprintf(" %.9g", r.Time.Median)
 		}
 		text += "\n"

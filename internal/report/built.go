@@ -20,7 +20,8 @@ type Built struct {
 }
 
 func (b Built) Write(t Text) {
-	if t.failures(b.Failed); b.Bytes == 0 {
+	t.failures(b.Failed)
+	if b.Bytes == 0 {
 		return
 	}
 	failed := ""

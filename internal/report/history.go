@@ -23,13 +23,15 @@ type pastTime struct {
 
 // Add writes a line for each problem that an earlier run has had.
 func (h *History) Add(w io.Writer, results []*result.Result) {
-	if h.runs++; h.previous == nil {
+	h.runs++
+	if h.previous == nil {
 		h.previous, h.best = map[string]*result.Result{}, map[string]pastTime{}
 	}
 	for _, r := range results {
 		key := r.Problem.Key()
 		previous, best := h.previous[key], h.best[key]
-		if h.previous[key] = r; r.Time != nil && (best.run == 0 || r.Time.Headline() < best.microseconds) {
+		h.previous[key] = r
+		if r.Time != nil && (best.run == 0 || r.Time.Headline() < best.microseconds) {
 			h.best[key] = pastTime{r.Time.Headline(), h.runs}
 		}
 		if previous == nil {

@@ -40,7 +40,8 @@ func NewProgress(to io.Writer, terminal bool, total, done int) *Progress {
 
 // Step counts one result.
 func (p *Progress) Step(passed bool) {
-	if p.done++; !passed {
+	p.done++
+	if !passed {
 		p.failed++
 	}
 	if p.firstAt.IsZero() {

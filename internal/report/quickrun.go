@@ -61,7 +61,8 @@ func (q QuickRun) Write(r *result.Result) {
 	}
 	if d := r.Difference; d != nil {
 		got, want := math.Float32frombits(uint32(d.Got)), math.Float32frombits(uint32(d.Want))
-		if fmt.Fprintf(q.To, "First difference at index %d: ", d.Index); q.Floats {
+		fmt.Fprintf(q.To, "First difference at index %d: ", d.Index)
+		if q.Floats {
 			apart := math.Float32frombits(math.Float32bits(got-want) &^ (1 << 31))
 			fmt.Fprintf(q.To, "%s vs %s (diff %s)\n", human.Fixed(got, 8), human.Fixed(want, 8), human.Fixed(apart, 8))
 		} else {
@@ -87,7 +88,8 @@ func (q QuickRun) time(mean, withFlushes float64) {
 		line += " (" + human.Fixed(milliseconds(withFlushes), 5) + " ms including L2 flushes)"
 	}
 	if perf := q.Perf(mean, q.Threads, q.Blocks); perf != nil {
-		if line += " ==> " + human.Fixed(float32(perf.Value), 4) + " " + q.Unit; q.Limit > 0 {
+		line += " ==> " + human.Fixed(float32(perf.Value), 4) + " " + q.Unit
+		if q.Limit > 0 {
 			line += " ==> " + human.Fixed(100*float32(perf.Value)/q.Limit, 3) + "%"
 		}
 	}

@@ -188,7 +188,8 @@ func (t Text) Winners(winners []result.Winner) {
 	}
 	rows, ties := make([]*result.Result, len(winners)), map[*result.Result]string{}
 	for i, winner := range winners {
-		if rows[i] = winner.Result; len(winner.Ties) > 0 {
+		rows[i] = winner.Result
+		if len(winner.Ties) > 0 {
 			ties[winner.Result] = human.Count(len(winner.Ties))
 		}
 	}

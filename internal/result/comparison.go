@@ -43,7 +43,8 @@ type Ratio struct {
 
 // Judge calls a difference only if the whole interval is beyond SameSpeed.
 func (c *Comparison) Judge(r Ratio) {
-	switch c.Ratio, c.Verdict = &r, NoDifference; {
+	c.Ratio, c.Verdict = &r, NoDifference
+	switch {
 	case r.Low > 1+SameSpeed:
 		c.Verdict = Slower
 	case r.High < 1/(1+SameSpeed):

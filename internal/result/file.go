@@ -127,7 +127,8 @@ func Parse(path string, data []byte) (*File, error) {
 	start := int(decoder.InputOffset())
 	number := bytes.Count(data[:start], []byte("\n"))
 	for line := range bytes.Lines(data[start:]) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+		number++
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		records, lost := wholeRecords(line)

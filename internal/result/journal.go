@@ -181,7 +181,8 @@ func Outdated(path, change string) error {
 // Amend adds inputs that have come to light, and writes the header again.
 func (j *Journal) Amend(inputs map[string]string) error {
 	now := j.Header
-	if now.Inputs = inputs; j.changeTo(now) != "" {
+	now.Inputs = inputs
+	if j.changeTo(now) != "" {
 		return Outdated(j.path, j.changeTo(now))
 	}
 	j.learn(now)

@@ -110,7 +110,8 @@ func missing(paths []string, files []*File) (notes []string) {
 		if seen[f.Shard.Count] == nil {
 			seen[f.Shard.Count] = map[int]bool{}
 		}
-		if seen[f.Shard.Count][f.Shard.Index] = true; !f.Shard.Finished {
+		seen[f.Shard.Count][f.Shard.Index] = true
+		if !f.Shard.Finished {
 			notes = append(notes, fmt.Sprintf("%s is unfinished: the command that wrote it resumes it", paths[i]))
 		}
 	}

@@ -29,12 +29,14 @@ func TestMergeKeepsTheResultThatSaysMost(t *testing.T) {
 		merged, _ := Read(paths[0])
 		got := ""
 		for _, r := range merged.Results {
-			if got += string(r.Status); r.Time != nil {
+			got += string(r.Status)
+			if r.Time != nil {
 				got += fmt.Sprint(" ", r.Time.Median, " ", r.Finalist)
 			}
 			got += "; "
 		}
-		if got += fmt.Sprint(merged.Decided()); got != want {
+		got += fmt.Sprint(merged.Decided())
+		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

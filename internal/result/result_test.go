@@ -55,7 +55,8 @@ func TestNoShareIsOverThePeak(t *testing.T) {
 		{Work{Flops: 2e9}, 1000, Rates{GFlops: 2000}, true},
 	} {
 		r := timed(1, c.time, c.time, c.time)
-		if r.Rate(c.work, card); r.Rates != c.want || (r.Notes != nil) != c.noted {
+		r.Rate(c.work, card)
+		if r.Rates != c.want || (r.Notes != nil) != c.noted {
 			t.Errorf("%+v: got %+v %q, want %+v", c.work, r.Rates, r.Notes, c.want)
 		}
 	}

@@ -112,7 +112,8 @@ func (r *Rig) try(ctx context.Context, job trial.Job, timeout time.Duration) (*t
 	held := r.holds
 	r.holds = nil
 	for i, image := range job.Images {
-		if r.holds = append(r.holds, image.Hash); slices.Contains(held, image.Hash) {
+		r.holds = append(r.holds, image.Hash)
+		if slices.Contains(held, image.Hash) {
 			job.Images[i].Bytes = nil
 		}
 	}

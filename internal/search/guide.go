@@ -69,7 +69,8 @@ func (g *guide) inherit(earlier *guide) {
 		}
 		lesson := g.sample(c)
 		lesson.x[len(lesson.x)-1], lesson.speed, lesson.told = 1, old.speed/chosen[0].speed, true
-		if g.lessons = append(g.lessons, &lesson); old.speed > 0 && len(g.hints) < mostHints && g.open(c) {
+		g.lessons = append(g.lessons, &lesson)
+		if old.speed > 0 && len(g.hints) < mostHints && g.open(c) {
 			g.hints = append(g.hints, c)
 		}
 	}
@@ -86,7 +87,8 @@ func (g *guide) sample(c space.Choice) sample {
 // await lowers the doubt around a proposal, so that the next of its batch lies elsewhere.
 func (g *guide) await(c space.Choice) {
 	s := new(g.sample(c))
-	if g.awaited = append(g.awaited, s); len(g.held) < 2*mostHeld {
+	g.awaited = append(g.awaited, s)
+	if len(g.held) < 2*mostHeld {
 		g.held = append(g.held, s)
 		g.model.add(s.x)
 	}
@@ -107,7 +109,8 @@ func (g *guide) learn(c space.Choice, speed float64) {
 func (g *guide) propose() space.Choice {
 	for len(g.hints) > 0 {
 		c := g.hints[0]
-		if g.hints = g.hints[1:]; g.open(c) {
+		g.hints = g.hints[1:]
+		if g.open(c) {
 			return c
 		}
 	}
@@ -189,7 +192,8 @@ func scoresOf(samples []*sample) []float64 {
 	var sorted []float64
 	scores := make([]float64, len(samples))
 	for i, s := range samples {
-		if scores[i] = s.speed; !s.isLesson() {
+		scores[i] = s.speed
+		if !s.isLesson() {
 			scores[i] /= top
 		}
 		if s.told {

@@ -64,7 +64,8 @@ func (g *guide) surround(c space.Choice) {
 		}
 		for k := range min(n, 2*reach+far) {
 			// Of a long list, it takes the nearest values and a few others.
-			if near[i] = int32((int(c[i]) + reach*(n-1) + k) % n); k >= 2*reach && n > 2*reach+far {
+			near[i] = int32((int(c[i]) + reach*(n-1) + k) % n)
+			if k >= 2*reach && n > 2*reach+far {
 				near[i] = int32(g.random.IntN(n))
 			}
 			g.consider(near)
@@ -92,11 +93,13 @@ func (g *guide) mostPromising() space.Choice {
 	var top *candidate
 	for rated, climb := 0, 0; climb < climbs; climb++ {
 		for _, c := range g.pool.candidates[rated:] {
-			if c.promise = g.promise(c, outlook); top == nil || c.promise > top.promise {
+			c.promise = g.promise(c, outlook)
+			if top == nil || c.promise > top.promise {
 				top = c
 			}
 		}
-		if rated = len(g.pool.candidates); top == nil {
+		rated = len(g.pool.candidates)
+		if top == nil {
 			return nil
 		} else if top.surrounded {
 			break
@@ -119,7 +122,8 @@ func (g *guide) outlook() outlook {
 	for i, score := range scoresOf(g.held) {
 		// One that is awaited keeps its 0: it is taken to turn out as predicted.
 		if s, row := g.held[i], g.model.factor[i]; s.told {
-			if o.whitened[i] = (score - dot(row[:i], o.whitened)) / row[i]; score > o.best && !s.isLesson() {
+			o.whitened[i] = (score - dot(row[:i], o.whitened)) / row[i]
+			if score > o.best && !s.isLesson() {
 				o.leader, o.best = s.choice, score
 			}
 		}

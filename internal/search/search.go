@@ -60,7 +60,8 @@ func (s *Search) Ask() (space.Point, bool) {
 	if c == nil {
 		return nil, false
 	}
-	if s.taken[c.Key()] = true; s.guide != nil {
+	s.taken[c.Key()] = true
+	if s.guide != nil {
 		s.guide.await(c)
 	}
 	return s.index.Point(c), true
@@ -72,7 +73,8 @@ func (s *Search) Tell(p space.Point, speed float64) {
 	if !found {
 		return
 	}
-	if s.taken[c.Key()] = true; s.guide != nil {
+	s.taken[c.Key()] = true
+	if s.guide != nil {
 		s.guide.learn(c, speed)
 	}
 }

@@ -178,7 +178,8 @@ func (p *Pipes) read(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("%s cannot be opened again", p.commands.path)
 	}
 	unix.Close(p.reading)
-	if p.reading = next; len(command) > largestCommand {
+	p.reading = next
+	if len(command) > largestCommand {
 		return "", errTooLong
 	}
 	return string(command), nil
@@ -198,7 +199,8 @@ func (p *Pipes) run(ctx context.Context, command string, answer func(context.Con
 	if err := survive(func() { text = answer(ctx, command) }, workers); err != nil {
 		text = fmt.Appendln(nil, "kerf:", err)
 	}
-	if cancel(); !watcher.Stop() {
+	cancel()
+	if !watcher.Stop() {
 		<-watched
 	}
 	return text
@@ -208,7 +210,8 @@ func (p *Pipes) run(ctx context.Context, command string, answer func(context.Con
 // and whoever reads next wants that one's answer.
 func (p *Pipes) reply(ctx context.Context, text []byte) {
 	for pause := 50 * time.Microsecond; p.writing < 0; pause = min(2*pause, 5*time.Millisecond) {
-		if p.writing = p.answers.open(unix.O_WRONLY); p.writing < 0 && (p.hasCommand(pause) || ctx.Err() != nil) {
+		p.writing = p.answers.open(unix.O_WRONLY)
+		if p.writing < 0 && (p.hasCommand(pause) || ctx.Err() != nil) {
 			return
 		}
 	}

@@ -100,7 +100,8 @@ func (f *folder) look(shard int) sighting {
 	}
 	if s.stamp.Size > 0 {
 		var file *result.File
-		if file, s.err = result.Read(path); s.err == nil {
+		file, s.err = result.Read(path)
+		if s.err == nil {
 			s.header, s.done = &file.Header, len(file.Results)
 			for _, r := range file.Results {
 				if !r.Status.Passed() {

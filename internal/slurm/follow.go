@@ -17,15 +17,18 @@ func (c *campaign) follow(ctx context.Context, a array) (map[int]task, error) {
 	ended, started, silences := map[int]task{}, time.Now(), 0
 	for {
 		tasks, err := a.tasks(ctx)
-		if silences++; err == nil {
+		silences++
+		if err == nil {
 			silences = 0
 			maps.DeleteFunc(tasks, func(index int, t task) bool {
-				if delete(ended, index); t.ended() {
+				delete(ended, index)
+				if t.ended() {
 					ended[index] = t
 				}
 				return t.ended()
 			})
-			if c.tally(tasks); len(tasks) == 0 {
+			c.tally(tasks)
+			if len(tasks) == 0 {
 				return ended, c.remember("")
 			}
 		} else if silences > mostSilences {
@@ -62,7 +65,8 @@ func (c *campaign) tally(tasks map[int]task) {
 	trials, heard, done, failed := 0, 0, 0, 0
 	for shard := range c.Shards {
 		s := c.look(shard)
-		if done, failed = done+s.done, failed+s.failed; s.header != nil && s.header.Shard != nil {
+		done, failed = done+s.done, failed+s.failed
+		if s.header != nil && s.header.Shard != nil {
 			trials, heard = trials+s.header.Shard.Trials, heard+1
 		}
 	}

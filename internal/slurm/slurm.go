@@ -66,7 +66,8 @@ func ranges(sorted []int) string {
 		if last+1 < len(sorted) && sorted[last+1] == sorted[last]+1 {
 			continue
 		}
-		if parts = append(parts, strconv.Itoa(sorted[first])); last > first {
+		parts = append(parts, strconv.Itoa(sorted[first]))
+		if last > first {
 			parts[len(parts)-1] += "-" + strconv.Itoa(sorted[last])
 		}
 		first = last + 1

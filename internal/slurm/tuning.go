@@ -111,7 +111,8 @@ func (c *campaign) takeUp(ctx context.Context) error {
 func (c *campaign) missing() (shards []int, err error) {
 	for shard := range c.Shards {
 		s, finished := c.look(shard), false
-		if err = s.err; s.header != nil {
+		err = s.err
+		if s.header != nil {
 			finished, err = c.inspector.Finished(c.file(shard, "jsonl"), *s.header)
 		}
 		if err != nil {

@@ -27,7 +27,8 @@ func (t *Tree) readDeclarations(code []string) {
 			scopes = scopes[:max(len(scopes)-1, 0)]
 		case "__global__", tileKernel:
 			if name := functionName(statement()); name != "" {
-				if name = strings.Join(scopes, "") + name; !slices.Contains(t.Kernels, name) {
+				name = strings.Join(scopes, "") + name
+				if !slices.Contains(t.Kernels, name) {
 					t.Kernels = append(t.Kernels, name)
 				}
 				if token == tileKernel {
@@ -70,7 +71,8 @@ func functionName(declaration []string) (name string) {
 	for i, token := range declaration {
 		switch token {
 		case "(":
-			if depth++; depth == 1 && i > 0 && isWordByte(declaration[i-1][0]) && !strings.HasSuffix(declaration[i-1], "__") {
+			depth++
+			if depth == 1 && i > 0 && isWordByte(declaration[i-1][0]) && !strings.HasSuffix(declaration[i-1], "__") {
 				name = declaration[i-1]
 			}
 		case ")":

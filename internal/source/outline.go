@@ -82,7 +82,8 @@ func (n *nesting) step(token string) {
 func enclosed(code []string) []string {
 	var open nesting
 	for i, token := range code {
-		if open.step(token); len(open) == 0 {
+		open.step(token)
+		if len(open) == 0 {
 			return code[min(1, i):i]
 		}
 	}
@@ -93,7 +94,8 @@ func declarators(code []string) (list []Declarator) {
 	var open nesting
 	start := 0
 	for i, token := range append(slices.Clone(code), ",") {
-		if open.step(token); token == "," && len(open) == 0 && i > start {
+		open.step(token)
+		if token == "," && len(open) == 0 && i > start {
 			list, start = append(list, declarator(code[start:i])), i+1
 		}
 	}

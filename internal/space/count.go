@@ -77,7 +77,8 @@ func (c *counter) count(depth int) (n int, failure error) {
 	if depth == len(c.steps) {
 		return 1, nil
 	}
-	if c.calls++; c.calls%1024 == 0 && c.ctx.Err() != nil {
+	c.calls++
+	if c.calls%1024 == 0 && c.ctx.Err() != nil {
 		c.calls-- // so that every later call ends here too
 		return 0, nil
 	}
@@ -96,7 +97,8 @@ func (c *counter) count(depth int) (n int, failure error) {
 	for _, row := range s.rows {
 		if holds, own := c.take(s, row); holds {
 			if more, later := c.count(depth + 1); more > 0 {
-				if n += min(more, math.MaxInt-n); failure == nil {
+				n += min(more, math.MaxInt-n)
+				if failure == nil {
 					failure = cmp.Or(own, later)
 				}
 			}

@@ -72,7 +72,8 @@ func TestAnIndexHasThePointsOfAll(t *testing.T) {
 		for rank := range listed {
 			got = append(got, x.Point(x.At(rank)).String())
 		}
-		if slices.Sort(got); counted != len(want) || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		slices.Sort(got)
+		if counted != len(want) || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 			t.Fatalf("counted %d and listed %v, want %v", counted, got, want)
 		}
 		for p := range free.All(t.Context()) {

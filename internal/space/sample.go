@@ -56,13 +56,15 @@ func (w *walk) visit(depth int, failure error, found func(failure error) bool) b
 		at = w.random.IntN(len(s.rows))
 	}
 	for range s.rows {
-		if w.tries--; w.tries < 0 {
+		w.tries--
+		if w.tries < 0 {
 			return false
 		}
 		if holds, err := w.take(s, s.rows[at]); holds && !w.visit(depth+1, cmp.Or(failure, err), found) {
 			return false
 		}
-		if at++; at == len(s.rows) {
+		at++
+		if at == len(s.rows) {
 			at = 0
 		}
 	}

@@ -25,7 +25,8 @@ var cardFacts = map[string]func(*device.Info, int64){
 func PinFacts(card *device.Info, settings []string) (facts space.Point, rest []string, err error) {
 	for _, setting := range settings {
 		name, text, _ := strings.Cut(setting, "=")
-		if name = strings.TrimSpace(name); !strings.HasPrefix(name, "device.") {
+		name = strings.TrimSpace(name)
+		if !strings.HasPrefix(name, "device.") {
 			rest = append(rest, setting)
 			continue
 		} else if cardFacts[name] == nil {

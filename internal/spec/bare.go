@@ -93,13 +93,15 @@ func (b *Bare) Spec() *Spec {
 		s.Buffers, launch.Args = append(s.Buffers, buffer), append(launch.Args, Arg{Pos: pos, Value: named(name)})
 	}
 	c := &s.Buffers[2]
-	if c.File, c.ExpectFile = text(b.Load), text(b.Reference); b.Tolerance > 0 {
+	c.File, c.ExpectFile = text(b.Load), text(b.Reference)
+	if b.Tolerance > 0 {
 		c.Type, c.RTol, c.ATol = text("f32"), constant("rtol", 0.0), constant("--compare-tolerance", b.Tolerance)
 	}
 	for _, bits := range b.Integers {
 		launch.Args = append(launch.Args, Arg{Pos: pos, Value: constant("integer", int64(bits)), Type: "u32"})
 	}
-	if s.Launches = []Launch{launch}; b.Init {
+	s.Launches = []Launch{launch}
+	if b.Init {
 		launch.Kernel = text("init")
 		s.Setup = []Launch{launch}
 	}

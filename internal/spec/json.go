@@ -41,7 +41,8 @@ func (b *jsonBuilder) value(key string) (*node, error) {
 			return nil, n.pos.Errorf("%s: the number is too large", key)
 		}
 	case json.Delim:
-		if n.scalar, n.kind = nil, listNode; token == '{' {
+		n.scalar, n.kind = nil, listNode
+		if token == '{' {
 			n.kind = tableNode
 		}
 		return n, b.items(n)

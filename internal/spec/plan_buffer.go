@@ -33,7 +33,8 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 		Varies: slices.ContainsFunc(s.spec.restsOn(b.shape()...), func(name string) bool { return slices.Contains(params, name) }),
 	}
 	if bare := s.spec.Bare; bare != nil {
-		if p.File, p.ExpectFile = s.rawFile(b.File, p.Len, true), s.rawFile(b.ExpectFile, p.Len, false); b.Distribution == Twister {
+		p.File, p.ExpectFile = s.rawFile(b.File, p.Len, true), s.rawFile(b.ExpectFile, p.Len, false)
+		if b.Distribution == Twister {
 			p.Seed = uint64(bare.Seed)
 		}
 	} else {
@@ -43,7 +44,8 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 	if p.Bytes() >= pageAlign {
 		p.Align = pageAlign
 	}
-	if p.Align = s.whole(b.Align, p.Align, int64(t.Size), 1<<30); p.Align&(p.Align-1) != 0 {
+	p.Align = s.whole(b.Align, p.Align, int64(t.Size), 1<<30)
+	if p.Align&(p.Align-1) != 0 {
 		s.fail(b.Align.Pos, "align is %d, and must be a power of two", p.Align)
 	}
 	for _, file := range []npy.File{p.File, p.ExpectFile} {

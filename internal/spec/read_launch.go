@@ -100,7 +100,8 @@ func (r *reader) fields(s *Spec, fields []Field, path string, n *node) []Field {
 	for i, item := range n.items {
 		step := fmt.Sprintf("[%d]", i)
 		if n.kind == tableNode {
-			if step = "." + item.key; !expr.IsName(item.key + "_") {
+			step = "." + item.key
+			if !expr.IsName(item.key + "_") {
 				r.fail(item.pos, "args: %q cannot be the name of a field", item.key)
 			}
 		}

@@ -168,7 +168,8 @@ func (r *reader) splitTemplate(n *node, text string) Template {
 	t := Template{Pos: n.pos}
 	for {
 		before, rest, opened := strings.Cut(text, "{")
-		if t.Text = append(t.Text, before); !opened {
+		t.Text = append(t.Text, before)
+		if !opened {
 			return t
 		}
 		hole, after, closed := strings.Cut(rest, "}")

@@ -135,7 +135,8 @@ func (s *scope) amount(e Expr, otherwise float64) float64 {
 func (s *scope) text(t Template) string {
 	var text strings.Builder
 	for i, part := range t.Text {
-		if text.WriteString(part); i < len(t.Holes) {
+		text.WriteString(part)
+		if i < len(t.Holes) {
 			text.WriteString(expr.Text(s.value(t.Holes[i])))
 		}
 	}

@@ -62,7 +62,8 @@ func plansOf(s *Spec, settings ...string) (all []*Plan, err error) {
 				return nil, err
 			}
 			plan, err := s.Plan(card, problem, params)
-			if all = append(all, plan); err != nil || len(all) > 100 {
+			all = append(all, plan)
+			if err != nil || len(all) > 100 {
 				return all, err
 			}
 		}

@@ -57,14 +57,16 @@ func parseT1(path, text string, locate locator) (*Spec, error) {
 		r.constants = append(r.constants, &node{key: size.key, pos: size.pos, kind: listNode, items: r.list(size)})
 	}
 	r.space(root.get("ConfigurationSpace"))
-	if r.budget(root.get("Budget")); r.err == nil {
+	r.budget(root.get("Budget"))
+	if r.err == nil {
 		r.resolveNames(s)
 	}
 	if r.err != nil {
 		return nil, r.err
 	}
 	spaceOnly := *s
-	if r.kernel(r.need(root, "a T1 file", "KernelSpecification")); r.err != nil {
+	r.kernel(r.need(root, "a T1 file", "KernelSpecification"))
+	if r.err != nil {
 		spaceOnly.Unrunnable = r.err
 		return &spaceOnly, nil
 	}

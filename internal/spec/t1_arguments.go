@@ -34,7 +34,8 @@ func (r *t1Reader) arguments(kernel *node) (args []Arg) {
 			r.fail(n.pos, "%s is Local, which is OpenCL's: in CUDA, SharedMemory gives its size", where)
 		default:
 			b := r.vector(n, where)
-			if b.Name = given; !expr.IsName(given) || given == "i" || slices.Contains(slices.Concat(r.scalarNames(), r.bufferNames()), given) {
+			b.Name = given
+			if !expr.IsName(given) || given == "i" || slices.Contains(slices.Concat(r.scalarNames(), r.bufferNames()), given) {
 				b.Name = fmt.Sprint("argument_", i+1)
 			}
 			if memory == "Symbol" || r.text(n.get("MemType")) == "Constant" {
@@ -71,7 +72,8 @@ func (r *t1Reader) vector(n *node, where string) Buffer {
 	}
 	fill := r.fillType(n, where)
 	if size := n.get("Size"); size != nil || fill != "BinaryRaw" {
-		if r.need(n, where, "Size"); size != nil {
+		r.need(n, where, "Size")
+		if size != nil {
 			// Kernel Tuner cuts off a size's fraction.
 			b.Size = r.compose(size, "int(%s) * %s", r.formula(size), width)
 		}

@@ -41,7 +41,8 @@ func (r *t1Reader) kernel(n *node) {
 		Block: r.compose(local, "[%s]", strings.Join(block, ", ")), Grid: grid, ArgsPos: n.get("Arguments").pos,
 	}
 	l.Args = r.arguments(n)
-	if r.Launches = []Launch{l}; r.err == nil {
+	r.Launches = []Launch{l}
+	if r.err == nil {
 		r.resolveNames(r.Spec)
 	}
 	if r.err == nil && n.get("ProblemSize") != nil {
@@ -69,10 +70,12 @@ func (r *t1Reader) grid(n *node, block []string) Expr {
 	sizes, divisors := []string{"1", "1", "1"}, slices.Clone(block)
 	from := n.get("ProblemSize")
 	if from == nil {
-		if from = r.need(n, n.key, "GlobalSize"); from == nil {
+		from = r.need(n, n.key, "GlobalSize")
+		if from == nil {
 			return Expr{}
 		}
-		if sizes = r.sizes(from); r.choice(n.get("GlobalSizeType"), "CUDA", "OpenCL", "Vulkan") != "OpenCL" {
+		sizes = r.sizes(from)
+		if r.choice(n.get("GlobalSizeType"), "CUDA", "OpenCL", "Vulkan") != "OpenCL" {
 			return r.compose(from, "[%s]", strings.Join(sizes, ", "))
 		}
 	} else if given := r.list(from); len(given) == 0 || len(given) > len(sizes) {

@@ -54,7 +54,8 @@ func ParseSpace(path, text string) ([]Axis, error) {
 				}
 				row = append(row, n)
 			}
-			if rows[i] = append(rows[i], row); len(rows[i]) > mostSpaceValues {
+			rows[i] = append(rows[i], row)
+			if len(rows[i]) > mostSpaceValues {
 				return nil, at.Errorf("%s has over %s entries", d.word, human.Count(mostSpaceValues))
 			}
 		}

@@ -30,7 +30,8 @@ func (k *kernel) guesses() (list []guess) {
 		for _, block := range blocks {
 			g := guess{extents: extents, value: value, size: size, block: block}
 			for axis, count := range covered {
-				if g.grid = append(g.grid, fmt.Sprintf("ceil_div(%s, %s)", count, block[axis])); block[axis] == "1" {
+				g.grid = append(g.grid, fmt.Sprintf("ceil_div(%s, %s)", count, block[axis]))
+				if block[axis] == "1" {
 					g.grid[axis] = count
 				}
 			}

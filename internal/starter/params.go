@@ -176,7 +176,8 @@ var updates = regexp.MustCompile(`^([-+*/%&|^]=|<<=|>>=|\+\+|--)`)
 func afterBrackets(code []string) []string {
 	depth := 0
 	for i, token := range code {
-		if depth += map[string]int{"[": 1, "]": -1}[token]; depth == 0 && (i+1 == len(code) || code[i+1] != "[") {
+		depth += map[string]int{"[": 1, "]": -1}[token]
+		if depth == 0 && (i+1 == len(code) || code[i+1] != "[") {
 			return code[i+1:]
 		}
 	}

@@ -200,7 +200,8 @@ func (k *kernel) describe(ctx context.Context, compiler *compile.Compiler) error
 	for {
 		unit := compile.Unit{Source: k.tree, Kernels: []string{k.instance()}, Tile: k.tree.IsTile(k.name)}
 		for _, s := range k.settings {
-			if unit.Kernels[0] = strings.ReplaceAll(unit.Kernels[0], "{"+s.name+"}", s.value); s.isMacro {
+			unit.Kernels[0] = strings.ReplaceAll(unit.Kernels[0], "{"+s.name+"}", s.value)
+			if s.isMacro {
 				unit.Defines = append(unit.Defines, compile.Define{Name: s.name, Value: s.value})
 			}
 		}

@@ -42,7 +42,8 @@ func (p *page) end() {
 func value(expressions ...string) string {
 	items := make([]string, len(expressions))
 	for i, e := range expressions {
-		if items[i] = e; !plainValue.MatchString(e) {
+		items[i] = e
+		if !plainValue.MatchString(e) {
 			items[i] = strconv.Quote(e)
 		}
 	}

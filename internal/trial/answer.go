@@ -47,7 +47,8 @@ func (r *Runner) workOutAnswers() bool {
 // restoreContent gives each buffer its first content, or else its poison with these bits flipped.
 func (r *Runner) restoreContent(flip uint64) {
 	for _, b := range r.buffers {
-		if b.stale = true; b.first != 0 {
+		b.stale = true
+		if b.first != 0 {
 			r.copy(b.at, b.first, b.Bytes())
 		} else {
 			r.paint(b.at, 0, b.Bytes(), b.blank()^b.flippable(flip))
@@ -73,7 +74,8 @@ func (r *Runner) evaluate(b *buffer) {
 	if !b.hasSpecAnswer() {
 		return
 	}
-	if b.want = r.alloc(b.Bytes()); b.Expect == nil {
+	b.want = r.alloc(b.Bytes())
+	if b.Expect == nil {
 		r.upload(b.want, b.ExpectFile, b.Bytes())
 		return
 	}
@@ -100,7 +102,8 @@ func (r *Runner) followReference() {
 			if written == 0 && (b.Type.Class == dtype.Float || !slices.Contains(buffersOf(r.job.Reference...), b.Name)) {
 				break
 			}
-			if b.want = r.snapshot(b); written < b.Len {
+			b.want = r.snapshot(b)
+			if written < b.Len {
 				partial = append(partial, b)
 			}
 		}

@@ -28,7 +28,8 @@ func (r *Runner) dump(b *buffer, path, format string) {
 			}
 			if format != spec.DumpRaw {
 				text = appendFields(text[:0], out, format)
-				if out = text; done == 0 {
+				out = text
+				if done == 0 {
 					out = text[1:]
 				}
 			}

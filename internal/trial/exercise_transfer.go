@@ -115,7 +115,8 @@ func (t *transferRuns) checkedRun(poisonAll bool) result.Lap {
 			t.poisonOnHost(c, set)
 		}
 	}
-	if t.sync(); t.err != nil {
+	t.sync()
+	if t.err != nil {
 		return result.Lap{}
 	}
 	lap := t.timedRun(set)

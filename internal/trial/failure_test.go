@@ -236,7 +236,8 @@ func TestNoFailedCallGivesOKOrATime(t *testing.T) {
 			if _, isTransfer := j.Exercise.(trial.Transfer); o.NeedsNewProcess() || isTransfer {
 				continue
 			}
-			if o = run(runner, j); o.Status != result.OK || o.Counted == nil && !slices.Equal(o.Times, []float64{cost, cost}) {
+			o = run(runner, j)
+			if o.Status != result.OK || o.Counted == nil && !slices.Equal(o.Times, []float64{cost, cost}) {
 				t.Fatalf("%s: after call %d, %s, failed, the next trial gave %s %q, %v", name, at, f.failedCall, o.Status, o.Message, o.Times)
 			}
 		}

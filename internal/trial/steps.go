@@ -31,7 +31,8 @@ func (s *steps) within(what string, do func()) {
 	if s.err != nil {
 		return
 	}
-	if do(); s.err != nil {
+	do()
+	if s.err != nil {
 		s.err = fmt.Errorf("%s: %w", what, s.err)
 	}
 }

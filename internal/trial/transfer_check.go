@@ -15,7 +15,8 @@ import (
 func (t *transferRuns) poisonOnHost(c *hostBuffer, set int) {
 	v := c.sets[set]
 	t.restore(v.buffer)
-	if t.do(func() error { return t.dev.Read(c.received, v.at) }); t.err == nil {
+	t.do(func() error { return t.dev.Read(c.received, v.at) })
+	if t.err == nil {
 		ffi.Memcpy(c.host, c.received)
 	}
 	if v.buffer != c.buffer {
@@ -30,7 +31,8 @@ func (t *transferRuns) checkReceived(c *hostBuffer, set int) {
 		return
 	}
 	complaint := ""
-	if t.write(v.at, c.received); v.want != 0 {
+	t.write(v.at, c.received)
+	if v.want != 0 {
 		complaint = t.checkOutput(v.buffer, true)
 	} else if c.written && !t.changed(v.buffer) {
 		complaint = fmt.Sprintf("nothing that the launches wrote to %s has reached the host", c.Name)
@@ -69,7 +71,8 @@ func (t *transferRuns) checkEverything() {
 func (t *transferRuns) writeByCPU(dst device.Ptr, src []byte) {
 	staged := make([]byte, min(len(src), transferBytes))
 	for chunk := range slices.Chunk(src, transferBytes) {
-		if t.sync(); t.err == nil {
+		t.sync()
+		if t.err == nil {
 			t.write(dst, staged[:copy(staged, chunk)])
 		}
 		dst += transferBytes

@@ -96,7 +96,8 @@ func (c *card) Record(queue func() error) (device.Graph, error) {
 
 func (c *card) Time(samples []device.Sample) (times []float64, total float64, err error) {
 	for _, s := range samples {
-		if c.log = nil; s.Before != nil {
+		c.log = nil
+		if s.Before != nil {
 			err = s.Before()
 		}
 		c.clock, c.log = 0, append(c.log, "[")

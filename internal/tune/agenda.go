@@ -125,13 +125,15 @@ func (l *loop) agenda(ctx context.Context) (items []item, trials int, err error)
 		}
 		it := item{problem: problem}
 		for params, err := range configurations.All(ctx) {
-			if trials++; trials > mostTrials || len(it.configs) == worthCounting && outnumbers(configurations, mostTrials) {
+			trials++
+			if trials > mostTrials || len(it.configs) == worthCounting && outnumbers(configurations, mostTrials) {
 				err = blame.Input.Errorf("%s has over %s configurations, too many to try them all: search it with --budget, or narrow it with require or --set", l.Spec.Path, human.Count(mostTrials))
 			}
 			if err = cmp.Or(ctx.Err(), err); err != nil {
 				return nil, 0, err
 			}
-			if it.configs = append(it.configs, params); !l.sweeps {
+			it.configs = append(it.configs, params)
+			if !l.sweeps {
 				break
 			}
 		}

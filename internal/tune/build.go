@@ -106,7 +106,8 @@ func (b *build) pack(ctx context.Context, problem space.Point, configs []space.P
 		if err != nil {
 			return err
 		}
-		if drafts = append(drafts, draft); skipsLaunch(draft.Plan) {
+		drafts = append(drafts, draft)
+		if skipsLaunch(draft.Plan) {
 			spares = b.appendSpare(spares, problem, params)
 		}
 	}

@@ -24,7 +24,8 @@ type card struct {
 func (l *loop) hire(others []Card) {
 	for _, c := range append([]Card{{l.Device.UUID, l.Rig}}, others...) {
 		own := *l
-		if own.Rig = c.Rig; others == nil {
+		own.Rig = c.Rig
+		if others == nil {
 			c.UUID = ""
 		}
 		l.cards = append(l.cards, &card{&own, c.UUID})
@@ -92,7 +93,8 @@ func (l *loop) work(ctx context.Context, s *supply) error {
 		case <-timeUp:
 			s.owed, s.learn = 0, nil
 		case e := <-entries:
-			if s.owed--; ctx.Err() != nil {
+			s.owed--
+			if ctx.Err() != nil {
 				return ctx.Err()
 			} else if e.err != nil {
 				return e.err
@@ -107,7 +109,8 @@ func (l *loop) work(ctx context.Context, s *supply) error {
 			}
 			idle = idle[1:]
 		case v := <-verdicts:
-			if idle = append(idle, v.card); v.err != nil {
+			idle = append(idle, v.card)
+			if v.err != nil {
 				return v.err
 			}
 			v.result.Card = v.card.label
@@ -118,7 +121,8 @@ func (l *loop) work(ctx context.Context, s *supply) error {
 				return err
 			}
 			l.observer.Tried(v.result)
-			if keep(v.result); s.learn != nil {
+			keep(v.result)
+			if s.learn != nil {
 				if err := s.learn(v.result); err != nil {
 					return err
 				}

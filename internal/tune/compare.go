@@ -51,7 +51,8 @@ func (l *loop) compare(ctx context.Context, other *loop) error {
 		}
 	}
 	pairs, notes, err := pair(problems, l.Spec.Path, other.Spec.Path)
-	if l.note(notes...); err != nil {
+	l.note(notes...)
+	if err != nil {
 		return err
 	}
 	if l.Spec.Timing.Warm != other.Spec.Timing.Warm {

@@ -25,10 +25,12 @@ type drifting struct {
 }
 
 func (d *drifting) Try(_ context.Context, j trial.Job, _ time.Duration) (*trial.Outcome, error) {
-	if d.wrongAt--; d.wrongAt == 0 {
+	d.wrongAt--
+	if d.wrongAt == 0 {
 		return &trial.Outcome{Status: result.Wrong, Message: "late"}, nil
 	}
-	if d.slowness *= 1.003; d.IntN(20) == 0 {
+	d.slowness *= 1.003
+	if d.IntN(20) == 0 {
 		d.slowness *= 1.1
 	}
 	o := &trial.Outcome{Status: result.OK, Repeats: 1}
@@ -54,7 +56,8 @@ func TestCompareSeesTwoPercentThroughDrift(t *testing.T) {
 		var sides [2]Side
 		for i, given := range []string{"100", microseconds} {
 			parsed, err := spec.Parse(filepath.Join(dir, "k.toml"), "source = 'k.cu'\ntiming.runs = 2\nlaunch = [{kernel = 'k', grid = 1, block = 1, args = ["+given+"]}]")
-			if lab.Rig = card; err != nil {
+			lab.Rig = card
+			if err != nil {
 				t.Fatal(err)
 			}
 			sides[i] = Side{lab, Request{Spec: parsed}}

@@ -80,7 +80,8 @@ func (l *loop) final(ctx context.Context, standings []*result.Result) error {
 			l.rate(r.latest, r.draft.Plan, r.total)
 			r.latest.Notes = union(r.standing.Notes, r.latest.Notes)
 		}
-		if r.latest.Output = r.standing.Output; r.standing.Card != "" {
+		r.latest.Output = r.standing.Output
+		if r.standing.Card != "" {
 			r.latest.Card = l.Device.UUID
 		}
 		*r.standing = *r.latest
@@ -107,7 +108,8 @@ func (l *loop) turn(ctx context.Context, r *runner, leader result.Time, round in
 	if r.latest != nil {
 		latest.Notes = union(r.latest.Notes, latest.Notes)
 	}
-	if r.latest = latest; r.total == nil {
+	r.latest = latest
+	if r.total == nil {
 		r.total = o
 	} else if o != nil {
 		r.total.Times = append(r.total.Times, o.Times...)

@@ -85,7 +85,8 @@ func (in *inputs) digests() (map[string]string, error) {
 func (l *loop) admit(draft *job.Draft) error {
 	l.note(draft.Notes...)
 	before := len(l.inputs.sources) + len(l.inputs.data)
-	if l.inputs.add(draft); len(l.inputs.sources)+len(l.inputs.data) == before {
+	l.inputs.add(draft)
+	if len(l.inputs.sources)+len(l.inputs.data) == before {
 		return nil
 	}
 	return l.amendJournal()

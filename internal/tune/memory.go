@@ -90,7 +90,8 @@ func (l *loop) travel(ctx context.Context, draft *job.Draft, plain *result.Resul
 	if err != nil {
 		return nil, err
 	}
-	if r.Transfer = o.Transfer; r.Transfer == nil {
+	r.Transfer = o.Transfer
+	if r.Transfer == nil {
 		r.Transfer = untried
 	}
 	switch {

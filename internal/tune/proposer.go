@@ -90,13 +90,15 @@ func (p *proposer) ask() (space.Point, bool, error) {
 	if p.left <= 0 {
 		return nil, false, nil
 	}
-	if p.left--; p.next == nil {
+	p.left--
+	if p.next == nil {
 		params, found := p.Ask()
 		return params, found, nil
 	}
 	for {
 		params, err, found := p.next()
-		if p.turn++; !found || err != nil || p.shard.takes(p.turn-1) && !p.told[params.Key()] {
+		p.turn++
+		if !found || err != nil || p.shard.takes(p.turn-1) && !p.told[params.Key()] {
 			return params, found, err
 		}
 	}

@@ -117,7 +117,8 @@ func (l *loop) retrace(ctx context.Context, p *proposer, end time.Time, recorded
 	var awaited []space.Point
 	for ctx.Err() == nil {
 		if params, found, _ := p.ask(); found { // with no constraints there are no errors
-			if awaited = append(awaited, params); len(awaited) < l.Search.Batch {
+			awaited = append(awaited, params)
+			if len(awaited) < l.Search.Batch {
 				continue
 			}
 		} else if len(awaited) == 0 {
@@ -129,7 +130,8 @@ func (l *loop) retrace(ctx context.Context, p *proposer, end time.Time, recorded
 			return err
 		}
 		l.observer.Tried(r)
-		if p.tell(r); l.Search.Budget.Time > 0 && time.Now().After(end) {
+		p.tell(r)
+		if l.Search.Budget.Time > 0 && time.Now().After(end) {
 			break
 		}
 	}

@@ -171,7 +171,8 @@ func (l *loop) pursue(ctx context.Context, q *quest, p *proposer, allowed time.D
 		s.owed, previous = s.owed+1, sent
 		waiting.Go(func() {
 			defer close(sent)
-			if _, _, _ = draft.Job(ctx); inOrder && before != nil { // its trial meets any error again
+			_, _, _ = draft.Job(ctx)
+			if inOrder && before != nil { // its trial meets any error again
 				<-before
 			}
 			ready <- entry{draft: draft}

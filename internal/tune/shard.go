@@ -20,7 +20,8 @@ func (s Shard) of(whole []item) (items []item, trials int) {
 	for _, it := range whole {
 		own := item{problem: it.problem}
 		for _, params := range it.configs {
-			if turn++; s.takes(turn - 1) {
+			turn++
+			if s.takes(turn - 1) {
 				own.configs = append(own.configs, params)
 			}
 		}

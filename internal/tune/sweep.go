@@ -95,8 +95,10 @@ func (l *loop) submit(problem space.Point, configs []space.Point, done map[strin
 	var drafts []*job.Draft
 	for i, params := range configs {
 		e := &entries[i]
-		if e.earlier = done[result.Key(problem, params)]; e.earlier == nil {
-			if e.draft, e.err = l.draft(problem, params); e.err == nil {
+		e.earlier = done[result.Key(problem, params)]
+		if e.earlier == nil {
+			e.draft, e.err = l.draft(problem, params)
+			if e.err == nil {
 				drafts = append(drafts, e.draft)
 			}
 		}

@@ -179,7 +179,8 @@ var (
 
 // Identifier makes a name one that C++ takes.
 func Identifier(name string) string {
-	if name = notWord.ReplaceAllString(name, "_"); name == "" || unicode.IsDigit(rune(name[0])) {
+	name = notWord.ReplaceAllString(name, "_")
+	if name == "" || unicode.IsDigit(rune(name[0])) {
 		return "kerf_" + name
 	} else if slices.Contains(reserved, name) {
 		return name + "_"

@@ -227,7 +227,8 @@ func TestLightAndDark(t *testing.T) {
 		}
 	}
 	p.photograph()
-	if p.click("#theme"); dark() {
+	p.click("#theme")
+	if dark() {
 		t.Error("the button does not override the system")
 	}
 }

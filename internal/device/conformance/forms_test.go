@@ -23,7 +23,8 @@ func exactForms(t *testing.T) (forms []form) {
 	table, err := os.ReadFile("testdata/forms.txt")
 	must(t, err)
 	for line := range strings.Lines(string(table)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			forms = append(forms, parseForms(line)...)
 		}
 	}
@@ -163,7 +164,8 @@ func assemble(forms []form) (image []byte, cases []testCase) {
 		table, kernel := tables[signature], "form"+strconv.Itoa(i)
 		image = append(image, f.kernel(kernel, table.columns)...)
 		name := strings.NewReplacer("$", "", ", ", ",").Replace(f.code)
-		if uses[name]++; uses[name] > 1 {
+		uses[name]++
+		if uses[name] > 1 {
 			name += fmt.Sprintf(" (%d)", uses[name])
 		}
 		cases = append(cases, testCase{

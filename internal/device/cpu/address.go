@@ -66,7 +66,8 @@ func (l *lowerer) access(o *ptx.Operand, s space, bytes int, verb string) *acces
 		}
 	case inner.Kind == ptx.Name:
 		var home space
-		if a.base, home = l.symbol(inner); s == generic {
+		a.base, home = l.symbol(inner)
+		if s == generic {
 			a.space = home
 		}
 	default:
@@ -110,7 +111,8 @@ func (w *warp) locate(a *access) (inShared uint32) {
 		if address-s.start >= s.room || address&(a.bytes-1) != 0 || s.home == local {
 			s = w.findSpan(a, lane, address)
 		}
-		if places[lane] = address - s.start + s.place; s.home == shared {
+		places[lane] = address - s.start + s.place
+		if s.home == shared {
 			inShared |= 1 << lane
 		}
 	}

@@ -68,7 +68,8 @@ func (b *block) takeTurn() (state progress) {
 	idle, withSpins := 0, 0
 	for round := 0; round < rounds && idle < idleRounds && b.live != 0; round++ {
 		worked, spun := b.runRound()
-		if idle++; worked {
+		idle++
+		if worked {
 			idle = 0
 		}
 		if spun {

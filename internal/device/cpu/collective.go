@@ -43,7 +43,8 @@ func (l *lowerer) emitMasked(value, p destination, in []slot, apply func(lane in
 			members := &in[len(in)-1]
 			for lane := range eachLane(lanes) {
 				result, holds := apply(lane, uint32(members[lane])&lanes, in)
-				if out[0][lane], out[1][lane] = result, 0; holds {
+				out[0][lane], out[1][lane] = result, 0
+				if holds {
 					out[1][lane] = 1
 				}
 			}

@@ -27,7 +27,8 @@ var computations = family{
 func (l *lowerer) arguments(types []alu.Type) (slots [4]slot) {
 	operands := l.operands(1 + len(types))
 	for i := range slots {
-		if slots[i] = l.constant(0); i < len(types) {
+		slots[i] = l.constant(0)
+		if i < len(types) {
 			slots[i] = l.source(&operands[1+i], types[i])
 		}
 	}
@@ -72,10 +73,12 @@ func (l *lowerer) move() {
 		return
 	}
 	width, count := int(l.Type("b16 b32 b64").Bits), len(operands[vector].Elements)
-	if l.operands(2); count != 1 && count != 2 && count != 4 {
+	l.operands(2)
+	if count != 1 && count != 2 && count != 4 {
 		l.malformed("%s needs a vector of 2 or 4", l.in.Name())
 	}
-	if width /= count; vector == 0 {
+	width /= count
+	if vector == 0 {
 		l.unpack(l.source(&operands[1], alu.U64), l.destinations(&operands[0], count), width)
 		return
 	}
@@ -151,7 +154,8 @@ func (l *lowerer) comparison() (packed bool, test func(w *warp) (first, second u
 	return form.Upper != nil, func(w *warp) (first, second uint32) {
 		a, b := w.reg(args[0]), w.reg(args[1])
 		first = form.Test(a, b)
-		if second = ^first; form.Upper != nil {
+		second = ^first
+		if form.Upper != nil {
 			second = form.Upper(a, b)
 		}
 		if connective != nil {

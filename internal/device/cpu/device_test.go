@@ -26,7 +26,8 @@ func TestTransfers(t *testing.T) {
 		must(t, d.Copy(end-6, p, 6))
 		must(t, d.Zero(end-4, 2))
 		got := make([]byte, 6)
-		if must(t, d.Read(got, end-6)); string(got) != "ab\x00\x00ef" {
+		must(t, d.Read(got, end-6))
+		if string(got) != "ab\x00\x00ef" {
 			t.Errorf("got %q", got)
 		}
 		for _, err := range []error{d.Read(got, end-5), d.Write(p-1, got), d.Copy(p, p+1, size), d.Zero(p, -1), d.Free(p + 16)} {
@@ -48,7 +49,8 @@ func TestZeroKeepsItsNeighbours(t *testing.T) {
 	must(t, d.Write(p, want))
 	must(t, d.Zero(p+margin, size-2*margin))
 	clear(want[margin : size-margin])
-	if must(t, d.Read(got, p)); !bytes.Equal(got, want) {
+	must(t, d.Read(got, p))
+	if !bytes.Equal(got, want) {
 		t.Error("other bytes were cleared than those asked for")
 	}
 	must(t, d.Close())
@@ -80,7 +82,8 @@ func TestEachLoadHasItsOwnVariables(t *testing.T) {
 	const source = `__device__ int counter = 5; __constant__ int step; KERNEL(count) { out[0] = counter += step; }`
 	r := compile(t, source)
 	step, size, err := r.module.Variable("step")
-	if must(t, err); size != 4 {
+	must(t, err)
+	if size != 4 {
 		t.Errorf("step has %d bytes", size)
 	}
 	must(t, r.Write(step, []byte{3, 0, 0, 0}))

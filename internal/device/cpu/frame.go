@@ -89,7 +89,8 @@ func (w *warp) newFrame(callee *function, caller *frame, lanes uint32) *frame {
 }
 
 func (w *warp) leaveFrame(f *frame) {
-	if f.lanes &^= w.active; f.lanes == 0 {
+	f.lanes &^= w.active
+	if f.lanes == 0 {
 		w.spareFrames = append(w.spareFrames, f)
 	}
 }

@@ -37,7 +37,8 @@ func (l *lowerer) load() {
 	ld := &load{elementBytes: uint32(size), gather: gatherer(t), plainWords: size == 4 && t.Kind != alu.Signed}
 	offset, inFrame := l.namedVariable(&operands[1], &l.function.locals, size*count)
 	if !inFrame {
-		if ld.access = l.access(&operands[1], s, size*count, "read"); strong || l.precedesAtomic() {
+		ld.access = l.access(&operands[1], s, size*count, "read")
+		if strong || l.precedesAtomic() {
 			ld.site |= race.Strong
 		}
 	}

@@ -75,7 +75,8 @@ func (l *lowerer) emitProduct(p *tensor.Product, padding int) {
 		(a.Bits == 64) != (c.Bits == 64) || (a.Bits == 64) != (d.Bits == 64) {
 		l.refuseForm()
 	}
-	if p.Saturate = !isFloat && l.Has("satfinite"); a.Bits == 64 {
+	p.Saturate = !isFloat && l.Has("satfinite")
+	if a.Bits == 64 {
 		l.Take("rn")
 	}
 	operands := l.operands(4)
@@ -193,7 +194,8 @@ func (w *warp) loadHalves(register *alu.Vec, firstLane int, transposed bool) {
 
 func (w *warp) storeHalves(a *access, register *alu.Vec, firstLane int, transposed bool) {
 	var m halves
-	if m.from(register); transposed {
+	m.from(register)
+	if transposed {
 		m.transpose()
 	}
 	for row := range m {

@@ -16,7 +16,8 @@ type mbarrier struct {
 }
 
 func (m *mbarrier) arrive(count uint16) {
-	if m.pending -= count; m.pending == 0 {
+	m.pending -= count
+	if m.pending == 0 {
 		m.pending, m.phase = m.expected, m.phase+1
 	}
 }
@@ -80,7 +81,8 @@ func (l *lowerer) arriveAtMbarrier(drops bool) {
 	l.emit(func(w *warp) {
 		w.eachMbarrier(a, func(lane int, m *mbarrier) {
 			n := uint16(w.reg(count)[lane])
-			if w.regs[state.slot][lane] = uint64(m.phase); drops {
+			w.regs[state.slot][lane] = uint64(m.phase)
+			if drops {
 				m.expected -= n
 			}
 			m.arrive(n)
@@ -96,7 +98,8 @@ func (l *lowerer) testMbarrier() {
 	l.emit(func(w *warp) {
 		var lanes uint32
 		w.eachMbarrier(a, func(lane int, m *mbarrier) { lanes |= (uint32(w.reg(state)[lane]) ^ m.phase) & 1 << lane })
-		if w.setPredicate(done, lanes); lanes != 0 {
+		w.setPredicate(done, lanes)
+		if lanes != 0 {
 			w.acquire()
 		}
 		if lanes != w.active {

@@ -191,7 +191,8 @@ func (l *lowerer) emitUses() {
 	for _, u := range l.speculation.uses[l.index] {
 		condition, invert := l.constant(allLanes), uint32(0)
 		if u.condition != nil {
-			if condition = l.source(u.condition, alu.Pred); !u.when {
+			condition = l.source(u.condition, alu.Pred)
+			if !u.when {
 				invert = allLanes
 			}
 		}

@@ -29,7 +29,8 @@ func (s *spinWatch) poll(address, value uint64) {
 
 // looped counts a backward jump, and reports whether the path should rest.
 func (s *spinWatch) looped() bool {
-	if s.loopsLeft--; s.loopsLeft <= 0 {
+	s.loopsLeft--
+	if s.loopsLeft <= 0 {
 		s.turns++
 		rest := s.polled || s.turns%turnsBeforeDoubt == 0
 		if rest {

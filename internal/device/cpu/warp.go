@@ -106,7 +106,8 @@ func (w *warp) execute() {
 		w.pc++
 		w.active = w.lanes
 		if o.guard != 0 {
-			if w.active &= uint32(w.regs[o.guard][0]) ^ o.invert; w.active == 0 {
+			w.active &= uint32(w.regs[o.guard][0]) ^ o.invert
+			if w.active == 0 {
 				continue
 			}
 		}
@@ -176,7 +177,8 @@ func (w *warp) divert(to path) {
 func (w *warp) jump(target int) {
 	rest := false
 	if target < w.pc {
-		if rest = w.watch.looped(); rest || w.watch.loopsLeft <= 0 {
+		rest = w.watch.looped()
+		if rest || w.watch.loopsLeft <= 0 {
 			w.stopAt = 0
 		}
 	}

@@ -76,7 +76,8 @@ func (g *GPU) allocManaged(bytes int64, hinted bool) (host []byte, p uint64, err
 			human.Bytes(need), g.info.Name, human.Bytes(free))
 	}
 	attachment := driver.AttachGlobal
-	if g.concurrent = concurrent != 0; hinted && !g.concurrent {
+	g.concurrent = concurrent != 0
+	if hinted && !g.concurrent {
 		attachment = driver.AttachHost
 	}
 	if host, p, err = driver.AllocManaged(bytes, attachment); err != nil {

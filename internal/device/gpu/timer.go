@@ -41,7 +41,8 @@ func (g *GPU) Time(samples []device.Sample) (times []float64, total float64, err
 	for i := range samples {
 		times = append(times, between(2*i+1, 2*i+2))
 	}
-	if total = between(0, 2*len(samples)); err != nil {
+	total = between(0, 2*len(samples))
+	if err != nil {
 		return nil, 0, classify(err)
 	}
 	return times, total, nil

@@ -88,7 +88,8 @@ var load = sync.OnceValue(func() error {
 		return fmt.Errorf("loading the NVIDIA driver: %w", err)
 	}
 	for _, e := range entries {
-		if e.f = lib.Find(e.name); e.f == 0 && !e.optional {
+		e.f = lib.Find(e.name)
+		if e.f == 0 && !e.optional {
 			return fmt.Errorf("the NVIDIA driver has no %s: kerf needs one for CUDA 12.0 or later (release 525)", e.name)
 		}
 	}

@@ -36,7 +36,8 @@ func (l Library) Find(names ...string) Func {
 // Require stores each named function, and fails if the library lacks one.
 func (l Library) Require(funcs map[string]*Func) error {
 	for name, f := range funcs {
-		if *f = l.Find(name); *f == 0 {
+		*f = l.Find(name)
+		if *f == 0 {
 			return fmt.Errorf("it has no %s", name)
 		}
 	}

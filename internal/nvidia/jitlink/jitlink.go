@@ -32,7 +32,8 @@ func Open(path string) (*Linker, error) {
 		"GetLinkedCubinSize": &l.cubinSize, "GetLinkedCubin": &l.cubin,
 	} {
 		// Early 12.x releases export only the versioned names.
-		if *f = lib.Find("nvJitLink"+name, "__nvJitLink"+name+"_12_0"); *f == 0 {
+		*f = lib.Find("nvJitLink"+name, "__nvJitLink"+name+"_12_0")
+		if *f == 0 {
 			return nil, fmt.Errorf("loading %s: it has no nvJitLink%s", path, name)
 		}
 	}

@@ -125,7 +125,8 @@ func findNthBit(mask, base, offset uint64) uint64 {
 		count, step = -count, -1
 	}
 	for ; position >= 0 && position < 32; position += step {
-		if count -= int64(mask >> position & 1); count == 0 {
+		count -= int64(mask >> position & 1)
+		if count == 0 {
 			return uint64(position)
 		}
 	}

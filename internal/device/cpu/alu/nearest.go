@@ -52,7 +52,8 @@ func anyTiny(v *Vec) bool {
 func flushing32(plain func(d, a, b, c *Vec), lane func(a, b, c, _ uint64) uint64) func(d, a, b, c *Vec) {
 	return func(d, a, b, c *Vec) {
 		sources := [...]Vec{*a, *b, *c}
-		if plain(d, a, b, c); anyTiny(d) || anyTiny(&sources[0]) || anyTiny(&sources[1]) || anyTiny(&sources[2]) {
+		plain(d, a, b, c)
+		if anyTiny(d) || anyTiny(&sources[0]) || anyTiny(&sources[1]) || anyTiny(&sources[2]) {
 			for i := range d {
 				d[i] = lane(sources[0][i], sources[1][i], sources[2][i], 0)
 			}

@@ -125,13 +125,15 @@ func (c conversion) integer(value, unused uint64) string {
 	switch c.verb {
 	case 'd', 'i':
 		signed := int64(value<<unused) >> unused
-		if prefix = c.sign(signed < 0); signed < 0 {
+		prefix = c.sign(signed < 0)
+		if signed < 0 {
 			magnitude = uint64(-signed)
 		}
 	case 'o':
 		base = 8
 	case 'x', 'X':
-		if base = 16; c.has("#") && magnitude != 0 {
+		base = 16
+		if c.has("#") && magnitude != 0 {
 			prefix = "0x"
 		}
 	}
@@ -148,7 +150,8 @@ func (c conversion) integer(value, unused uint64) string {
 
 func (c conversion) float(x float64) string {
 	sign, verb := c.sign(math.Signbit(x)), c.verb|0x20
-	switch x = math.Abs(x); {
+	x = math.Abs(x)
+	switch {
 	case math.IsNaN(x):
 		return c.pad(sign, "nan", false)
 	case math.IsInf(x, 0):

@@ -64,7 +64,8 @@ func fused32(d, a, b, c *Vec) {
 		if excess > 0 || excess < 0 {
 			bits = (bits - (bits^math.Float64bits(excess))>>63) | 1
 		}
-		if d[i] = uint64(math.Float32bits(float32(math.Float64frombits(bits)))); sum != sum {
+		d[i] = uint64(math.Float32bits(float32(math.Float64frombits(bits))))
+		if sum != sum {
 			d[i] = NaN32
 		}
 	}

@@ -32,11 +32,13 @@ func TestArithmetic(t *testing.T) {
 			t.Fatalf("%x < %x in the lanes %#x, and portably in %#x", a, b, got, want)
 		}
 		add(&portable, &a, &b)
-		if Add(&fastest, &a, &b); portable != fastest {
+		Add(&fastest, &a, &b)
+		if portable != fastest {
 			t.Fatalf("%x + %x is %x, and portably %x", a, b, fastest, portable)
 		}
 		fused32(&portable, &a, &b, &c)
-		if Fused32(&fastest, &a, &b, &c); portable != fastest {
+		Fused32(&fastest, &a, &b, &c)
+		if portable != fastest {
 			t.Fatalf("%x × %x + %x is %x, and portably %x", a, b, c, fastest, portable)
 		}
 	}
@@ -47,7 +49,8 @@ func TestFused32RoundsOnce(t *testing.T) {
 	a, b, c := Vec{0x3f800001}, Vec{0x337ffffe}, Vec{0x3f800001}
 	for _, fuse := range []func(d, a, b, c *Vec){fused32, Fused32} {
 		var d Vec
-		if fuse(&d, &a, &b, &c); d[0] != c[0] {
+		fuse(&d, &a, &b, &c)
+		if d[0] != c[0] {
 			t.Errorf("got %#x, want %#x", d[0], c[0])
 		}
 	}
@@ -65,7 +68,8 @@ func TestSpread32(t *testing.T) {
 			distances[lane], want[lane] = uint64(4*(index-50)), uint64(words[index])
 		}
 		spread32(&portable, unsafe.Pointer(&words[50]), &distances)
-		if Spread32(&fastest, unsafe.Pointer(&words[50]), &distances, step == 1); fastest != want || portable != want {
+		Spread32(&fastest, unsafe.Pointer(&words[50]), &distances, step == 1)
+		if fastest != want || portable != want {
 			t.Errorf("got %x, and portably %x, want %x", fastest, portable, want)
 		}
 	}
@@ -84,7 +88,8 @@ func TestRebase(t *testing.T) {
 		for lane := range from {
 			for _, address := range []uint64{99, 132, 1 << 63, 1<<63 + 100} {
 				stray := from
-				if stray[lane] = address; move(&to, &stray, w)&Outside == 0 {
+				stray[lane] = address
+				if move(&to, &stray, w)&Outside == 0 {
 					t.Errorf("%#x in lane %d passed as inside", address, lane)
 				}
 			}
