@@ -16,10 +16,10 @@ import (
 	"strings"
 	"time"
 
+	"kerf/internal/compile/toolkit"
 	"kerf/internal/device"
 	"kerf/internal/device/cpu"
-	"kerf/internal/nvidia/nvrtc"
-	"kerf/internal/toolkit"
+	"kerf/internal/device/nvidia/nvrtc"
 )
 
 var (

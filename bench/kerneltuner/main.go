@@ -16,10 +16,10 @@ import (
 
 	"kerf/bench/internal/launch"
 	"kerf/internal/device"
-	"kerf/internal/expr"
 	"kerf/internal/result"
-	"kerf/internal/space"
 	"kerf/internal/spec"
+	"kerf/internal/spec/expr"
+	"kerf/internal/spec/space"
 )
 
 //go:embed peer.py

@@ -15,9 +15,9 @@ import (
 	"syscall"
 
 	"kerf/bench/internal/launch"
-	"kerf/internal/human"
-	"kerf/internal/procfs"
+	"kerf/internal/base/human"
 	"kerf/internal/result"
+	"kerf/internal/testkit/procfs"
 )
 
 const (
@@ -98,10 +98,10 @@ func takeTurns(peerPath, sides string, rounds, runs int) (all []*pairs) {
 
 // repeatedProduct writes the built-in spec with a problem for each side and round.
 func repeatedProduct(dir, sides string, rounds int) (path string) {
-	text := must(os.ReadFile("internal/transfer/product.toml"))
+	text := must(os.ReadFile("internal/engine/memory/product.toml"))
 	text = regexp.MustCompile(`(?m)^n = .*$`).ReplaceAll(text, fmt.Appendf(nil, "n = [%s]\nround = \"range(%d)\"", sides, rounds))
 	path = filepath.Join(dir, "product.toml")
-	if err := errors.Join(os.WriteFile(path, text, 0o666), os.Symlink(must(filepath.Abs("internal/transfer/product.cu")), filepath.Join(dir, "product.cu"))); err != nil {
+	if err := errors.Join(os.WriteFile(path, text, 0o666), os.Symlink(must(filepath.Abs("internal/engine/memory/product.cu")), filepath.Join(dir, "product.cu"))); err != nil {
 		log.Fatal(err)
 	}
 	return path

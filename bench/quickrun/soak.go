@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"kerf/bench/internal/launch"
-	"kerf/internal/human"
+	"kerf/internal/base/human"
 	"kerf/internal/server"
-	"kerf/internal/soak"
+	"kerf/internal/testkit/soak"
 )
 
 func (s sides) soak(kerf string, requests int) {

@@ -13,7 +13,7 @@ import (
 
 	"kerf/bench/internal/launch"
 	"kerf/internal/server"
-	"kerf/internal/soak"
+	"kerf/internal/testkit/soak"
 )
 
 // scenario is a command that is repeated, perhaps with an edit before each.

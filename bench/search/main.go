@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"kerf/bench/internal/launch"
-	"kerf/internal/recording"
+	"kerf/internal/engine/tune"
 	"kerf/internal/result"
+	"kerf/internal/result/recording"
 	"kerf/internal/spec"
-	"kerf/internal/tune"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"kerf/bench/internal/launch"
-	"kerf/internal/human"
+	"kerf/internal/base/human"
 	"kerf/internal/result"
 )
 

@@ -3,7 +3,7 @@ package main
 import (
 	"time"
 
-	"kerf/internal/procfs"
+	"kerf/internal/testkit/procfs"
 )
 
 // watchMemory samples the resident memory of kerf and its trial worker until the result is called.

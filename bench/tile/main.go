@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"kerf/bench/internal/launch"
-	"kerf/internal/expr"
 	"kerf/internal/result"
+	"kerf/internal/spec/expr"
 )
 
 func main() {

@@ -6,15 +6,15 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/kerftest"
 	"kerf/internal/result"
+	"kerf/internal/testkit/kerftest"
 )
 
 // TestFormat1Bundle runs a bundle from the first release that made them. Never build it again:
 // it has a file, a symbol, a setup, a reference, a struct, formulas, pins, a space and a Tile kernel.
 func TestFormat1Bundle(t *testing.T) {
 	t.Parallel()
-	sample, _ := filepath.Abs("../../internal/bundle/testdata/format1.kerf")
+	sample, _ := filepath.Abs("../../internal/compile/bundle/testdata/format1.kerf")
 	home := t.TempDir()
 	d := newDesk(t).with("HOME="+home, "KERF_CACHE="+home, "TMPDIR="+home, "PATH=", "CUDA_HOME=", "CUDA_PATH=", "XDG_DATA_HOME=", "CONDA_PREFIX=", "VIRTUAL_ENV=", "PYTHONPATH=",
 		"CUDA_CACHE_DISABLE=1") // the driver has a folder of its own
@@ -42,7 +42,7 @@ func TestFormat1Bundle(t *testing.T) {
 
 func TestServerTakesBundles(t *testing.T) {
 	t.Parallel()
-	sample, _ := filepath.Abs("../../internal/bundle/testdata/format1.kerf")
+	sample, _ := filepath.Abs("../../internal/compile/bundle/testdata/format1.kerf")
 	d := newDesk(t)
 	d.write("k.cu", `extern "C" __global__ void kernel() { printf("compiled\n"); }`)
 	d.await(d.start("kerf", "serve"), "serving")

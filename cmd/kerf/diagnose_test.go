@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/kerftest"
 	"kerf/internal/result"
+	"kerf/internal/testkit/kerftest"
 )
 
 // TestDiagnoseExamples wants each kind at the line that a comment names, and nothing in its cure.

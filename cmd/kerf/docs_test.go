@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/kerftest"
+	"kerf/internal/testkit/kerftest"
 )
 
 // TestDocs runs the manual's shell examples, and its spec. A block that has a name is saved under it.

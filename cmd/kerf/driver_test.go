@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/kerftest"
+	"kerf/internal/testkit/kerftest"
 )
 
 // The stand-in driver describes a card and can do nothing with it. The stand-in
@@ -44,7 +44,7 @@ int nvmlDeviceGetComputeRunningProcesses_v3() { return 3; }
 func withDriver(t *testing.T, driver string, rest int, options ...string) desk {
 	d := newDesk(t)
 	stubs := ""
-	sources, _ := filepath.Glob("../../internal/nvidia/driver/*.go")
+	sources, _ := filepath.Glob("../../internal/device/nvidia/driver/*.go")
 	for _, path := range sources {
 		text, _ := os.ReadFile(path)
 		for _, name := range regexp.MustCompile(`declare\("(\w+)"\)`).FindAllSubmatch(text, -1) {

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/kerftest"
 	"kerf/internal/result"
+	"kerf/internal/testkit/kerftest"
 )
 
 // mistakes has, for each example, a slip that its author could have made.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/kerftest"
+	"kerf/internal/device/transfer"
 	"kerf/internal/result"
-	"kerf/internal/transfer"
+	"kerf/internal/testkit/kerftest"
 )
 
 const passSpec = `source = "pass.cu"

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"kerf/internal/soak"
+	"kerf/internal/testkit/soak"
 )
 
 func (d desk) servePipes() (process, soak.Ask) {

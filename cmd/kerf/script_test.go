@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/kerftest"
+	"kerf/internal/testkit/kerftest"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )

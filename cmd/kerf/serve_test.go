@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"kerf/internal/procfs"
-	"kerf/internal/soak"
+	"kerf/internal/testkit/procfs"
+	"kerf/internal/testkit/soak"
 )
 
 func (d desk) serve(args ...string) process {

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"kerf/internal/procfs"
 	"kerf/internal/result"
+	"kerf/internal/testkit/procfs"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/kerftest"
+	"kerf/internal/testkit/kerftest"
 )
 
 // route is one way for a compiler to come by a macro, and an edit that takes the macro from 0 to 1.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/kerftest"
+	"kerf/internal/testkit/kerftest"
 )
 
 func TestWatch(t *testing.T) {

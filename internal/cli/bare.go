@@ -12,14 +12,14 @@ import (
 	"strconv"
 	"strings"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/outfile"
 	"kerf/internal/device"
 	"kerf/internal/device/gpu"
-	"kerf/internal/outfile"
-	"kerf/internal/report"
+	"kerf/internal/engine/tune"
+	"kerf/internal/result/report"
 	"kerf/internal/server"
 	"kerf/internal/spec"
-	"kerf/internal/tune"
 
 	"github.com/spf13/pflag"
 )

@@ -5,15 +5,15 @@ import (
 	"runtime"
 	"slices"
 
-	"kerf/internal/blame"
-	"kerf/internal/bundle"
+	"kerf/internal/base/blame"
 	"kerf/internal/compile"
+	"kerf/internal/compile/bundle"
 	"kerf/internal/device"
-	"kerf/internal/expr"
-	"kerf/internal/job"
-	"kerf/internal/space"
+	"kerf/internal/engine/tune"
 	"kerf/internal/spec"
-	"kerf/internal/tune"
+	"kerf/internal/spec/expr"
+	"kerf/internal/spec/space"
+	"kerf/internal/trial/job"
 )
 
 // openBundle returns a bundle's spec as it was built.

@@ -5,30 +5,30 @@ import (
 	"fmt"
 	"sync"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 	"kerf/internal/device"
 	"kerf/internal/device/gpu"
-	"kerf/internal/rig"
-	"kerf/internal/tune"
+	"kerf/internal/engine/tune"
+	"kerf/internal/trial/executor"
 )
 
 // rigs are the cards that work beside a lab's own.
-type rigs []*rig.Rig
+type rigs []*executor.Rig
 
 // cards starts each device that --device names. The caller closes the others, after an error too.
 func (c *console) cards(ctx context.Context, f trialFlags) (first *lab, others rigs, err error) {
-	choices, err := rig.ParseChoices(f.device)
+	choices, err := executor.ParseChoices(f.device)
 	if err != nil {
 		return nil, nil, err
 	}
-	every := f.device == rig.AllCards
+	every := f.device == executor.AllCards
 	if every {
 		count, err := gpu.Count()
 		if err != nil {
 			return nil, nil, blame.Environment.Errorf("--device %s: %v", f.device, err)
 		}
 		for ordinal := range count {
-			choices = append(choices, rig.Choice{Kind: device.KindCUDA, Ordinal: ordinal})
+			choices = append(choices, executor.Choice{Kind: device.KindCUDA, Ordinal: ordinal})
 		}
 	}
 	f.device = choices[0].String()
@@ -36,7 +36,7 @@ func (c *console) cards(ctx context.Context, f trialFlags) (first *lab, others r
 		return nil, nil, err
 	}
 	for _, choice := range choices[1:] {
-		r, err := rig.Start(ctx, choice, false)
+		r, err := executor.Start(ctx, choice, false)
 		if err != nil {
 			return nil, others, err
 		}

@@ -12,10 +12,10 @@ import (
 	"slices"
 	"syscall"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 	"kerf/internal/compile"
-	"kerf/internal/report"
-	"kerf/internal/rig"
+	"kerf/internal/result/report"
+	"kerf/internal/trial/executor"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -56,7 +56,7 @@ func (c *console) text(all, verbose bool) report.Text {
 // Main is the whole program, in any of its processes. It returns the exit status.
 func Main() int {
 	compile.ServeIfWorker()
-	rig.ServeIfWorker()
+	executor.ServeIfWorker()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills at once

@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"strings"
 
-	"kerf/internal/blame"
-	"kerf/internal/bundle"
+	"kerf/internal/base/blame"
+	"kerf/internal/compile/bundle"
+	"kerf/internal/engine/tune"
 	"kerf/internal/result"
 	"kerf/internal/spec"
-	"kerf/internal/tune"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"

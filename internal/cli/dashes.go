@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/suggest"
+	"kerf/internal/base/suggest"
 
 	"github.com/spf13/pflag"
 )

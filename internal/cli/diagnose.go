@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"kerf/internal/blame"
-	"kerf/internal/diagnose"
-	"kerf/internal/tune"
+	"kerf/internal/base/blame"
+	"kerf/internal/engine/diagnose"
+	"kerf/internal/engine/tune"
 
 	"github.com/spf13/cobra"
 )

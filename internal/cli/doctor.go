@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"kerf/internal/compile"
+	"kerf/internal/compile/toolkit"
 	"kerf/internal/device"
 	"kerf/internal/device/gpu"
-	"kerf/internal/nvidia/driver"
-	"kerf/internal/nvidia/nvrtc"
-	"kerf/internal/report"
+	"kerf/internal/device/nvidia/driver"
+	"kerf/internal/device/nvidia/nvrtc"
 	"kerf/internal/result"
-	"kerf/internal/toolkit"
+	"kerf/internal/result/report"
 
 	"github.com/spf13/cobra"
 )

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/blame"
-	"kerf/internal/bundle"
-	"kerf/internal/outfile"
-	"kerf/internal/recording"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/outfile"
+	"kerf/internal/compile/bundle"
 	"kerf/internal/result"
-	"kerf/internal/winners"
+	"kerf/internal/result/recording"
+	"kerf/internal/result/winners"
 
 	"github.com/spf13/cobra"
 )

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"kerf/internal/blame"
-	"kerf/internal/bundle"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/textfile"
+	"kerf/internal/compile/bundle"
+	"kerf/internal/engine/tune"
 	"kerf/internal/result"
 	"kerf/internal/spec"
-	"kerf/internal/textfile"
-	"kerf/internal/tune"
 
 	"github.com/spf13/cobra"
 )

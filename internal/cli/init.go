@@ -12,12 +12,12 @@ import (
 	"strings"
 
 	"kerf/examples"
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/outfile"
+	"kerf/internal/base/suggest"
 	"kerf/internal/device"
-	"kerf/internal/outfile"
-	"kerf/internal/starter"
-	"kerf/internal/suggest"
-	"kerf/internal/tune"
+	"kerf/internal/engine/starter"
+	"kerf/internal/engine/tune"
 
 	"github.com/spf13/cobra"
 )

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"kerf/internal/compile"
+	"kerf/internal/compile/toolkit"
 	"kerf/internal/device"
-	"kerf/internal/job"
-	"kerf/internal/rig"
-	"kerf/internal/toolkit"
-	"kerf/internal/tune"
+	"kerf/internal/engine/tune"
+	"kerf/internal/trial/executor"
+	"kerf/internal/trial/job"
 )
 
 // labs holds the devices and compilers that have been started, for one command or a server's many.
@@ -24,7 +24,7 @@ type labs struct {
 
 type lab struct {
 	tune.Lab
-	rig *rig.Rig
+	rig *executor.Rig
 	kit *toolkit.Toolkit // nil until a command has sources
 	// settings are those that Compiler was made with.
 	settings string
@@ -32,7 +32,7 @@ type lab struct {
 
 // get returns a Lab whose device may still be starting.
 func (all *labs) get(ctx context.Context, c *console, f *trialFlags) (*lab, error) {
-	choice, err := rig.ParseChoice(f.device)
+	choice, err := executor.ParseChoice(f.device)
 	if err != nil {
 		return nil, err
 	}
@@ -63,21 +63,21 @@ func (all *labs) get(ctx context.Context, c *console, f *trialFlags) (*lab, erro
 }
 
 // answers reports whether choice names this lab's device. One card must not get two contexts because it has two names.
-func (l *lab) answers(choice rig.Choice) bool {
+func (l *lab) answers(choice executor.Choice) bool {
 	if choice.Kind == "" {
-		return l.rig.Choice == rig.Choice{Kind: device.KindCUDA} || l.rig.Note != ""
+		return l.rig.Choice == executor.Choice{Kind: device.KindCUDA} || l.rig.Note != ""
 	}
 	return l.rig.Choice == choice
 }
 
 // find starts a lab unless one is open for the device.
-func (all *labs) find(ctx context.Context, choice rig.Choice) (*lab, error) {
+func (all *labs) find(ctx context.Context, choice executor.Choice) (*lab, error) {
 	for _, l := range all.open {
 		if l.answers(choice) {
 			return l, nil
 		}
 	}
-	r, err := rig.Start(ctx, choice, all.local)
+	r, err := executor.Start(ctx, choice, all.local)
 	if err != nil {
 		return nil, err
 	}

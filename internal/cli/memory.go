@@ -8,14 +8,15 @@ import (
 	"strconv"
 	"strings"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/human"
 	"kerf/internal/device"
-	"kerf/internal/human"
-	"kerf/internal/report"
+	"kerf/internal/device/transfer"
+	"kerf/internal/engine/memory"
+	"kerf/internal/engine/tune"
 	"kerf/internal/result"
-	"kerf/internal/rig"
-	"kerf/internal/transfer"
-	"kerf/internal/tune"
+	"kerf/internal/result/report"
+	"kerf/internal/trial/executor"
 
 	"github.com/spf13/cobra"
 )
@@ -101,7 +102,7 @@ func (f *memoryFlags) trips(c *console, args []string) (request tune.Request, tr
 		return request, trips, blame.Input.Errorf("--best and --space are for a spec: the built-in product has no parameters")
 	}
 	request = f.plainRequest(nil)
-	if request.Spec, trips.Sources, err = transfer.Product(); err == nil {
+	if request.Spec, trips.Sources, err = memory.Product(); err == nil {
 		request.Spec.UseCompiler(string(f.backend))
 		request.Pins, err = f.pins(request.Spec)
 	}
@@ -113,7 +114,7 @@ func (c *console) memory(ctx context.Context, f *memoryFlags, args []string) err
 	if err != nil {
 		return err
 	}
-	rig.KeepUsualQueues()
+	executor.KeepUsualQueues()
 	l, err := c.labs.get(ctx, c, &f.trialFlags)
 	if err != nil {
 		return err

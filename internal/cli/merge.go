@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"kerf/internal/human"
+	"kerf/internal/base/human"
+	"kerf/internal/engine/tune"
 	"kerf/internal/result"
-	"kerf/internal/tune"
 
 	"github.com/spf13/cobra"
 )

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/blame"
-	"kerf/internal/report"
+	"kerf/internal/base/blame"
 	"kerf/internal/result"
+	"kerf/internal/result/report"
 )
 
 // observer shows what comes up during a loop: notes and kernels' own output, each once.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"kerf/internal/blame"
-	"kerf/internal/outfile"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/outfile"
+	"kerf/internal/engine/tune"
 	"kerf/internal/result"
-	"kerf/internal/tune"
 )
 
 // readsFunc is told of the files that a command reads, as they come to light. It may be nil.

@@ -3,10 +3,10 @@ package cli
 import (
 	"context"
 
-	"kerf/internal/recording"
+	"kerf/internal/engine/tune"
 	"kerf/internal/result"
+	"kerf/internal/result/recording"
 	"kerf/internal/spec"
-	"kerf/internal/tune"
 )
 
 func (c *console) replay(ctx context.Context, f *tuneFlags) error {

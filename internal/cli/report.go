@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/blame"
-	"kerf/internal/human"
-	"kerf/internal/outfile"
-	"kerf/internal/recording"
-	"kerf/internal/report"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/human"
+	"kerf/internal/base/outfile"
 	"kerf/internal/result"
+	"kerf/internal/result/recording"
+	"kerf/internal/result/report"
 
 	"github.com/spf13/cobra"
 )

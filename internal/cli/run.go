@@ -9,15 +9,15 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kerf/internal/blame"
-	"kerf/internal/deny"
-	"kerf/internal/outfile"
-	"kerf/internal/profiler"
-	"kerf/internal/report"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/outfile"
+	"kerf/internal/cli/watch"
+	"kerf/internal/device/deny"
+	"kerf/internal/device/profiler"
+	"kerf/internal/engine/tune"
 	"kerf/internal/result"
-	"kerf/internal/rig"
-	"kerf/internal/tune"
-	"kerf/internal/watch"
+	"kerf/internal/result/report"
+	"kerf/internal/trial/executor"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -154,7 +154,7 @@ func (c *console) run(ctx context.Context, f *runFlags, args []string) error {
 	}
 	c.labs.local = !c.served && profiler.Watching()
 	if c.labs.local {
-		c.output.to, c.stderr = rig.OwnOutput()
+		c.output.to, c.stderr = executor.OwnOutput()
 		c.errors = c.stderr
 	}
 	_, err := c.runOnce(ctx, f, args, nil)

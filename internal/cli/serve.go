@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"kerf/internal/blame"
-	"kerf/internal/outfile"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/outfile"
+	"kerf/internal/compile/toolkit"
 	"kerf/internal/server"
-	"kerf/internal/toolkit"
 
 	"github.com/spf13/cobra"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"kerf/internal/compile/toolkit"
 	"kerf/internal/device/gpu"
-	"kerf/internal/toolkit"
 
 	"github.com/spf13/cobra"
 )

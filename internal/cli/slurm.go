@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"kerf/internal/device"
-	"kerf/internal/report"
-	"kerf/internal/rig"
-	"kerf/internal/slurm"
-	"kerf/internal/tune"
+	"kerf/internal/engine/tune"
+	"kerf/internal/engine/tune/slurm"
+	"kerf/internal/result/report"
+	"kerf/internal/trial/executor"
 
 	"github.com/spf13/pflag"
 )
@@ -19,7 +19,7 @@ import (
 var keptHere = []string{"slurm", "sbatch", "out", "fresh", "json", "all"}
 
 func (c *console) submit(ctx context.Context, f *tuneFlags, request tune.Request, flags *pflag.FlagSet) error {
-	choices, err := rig.ParseChoices(f.device)
+	choices, err := executor.ParseChoices(f.device)
 	if err != nil {
 		return err
 	}

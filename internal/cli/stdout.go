@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"io"
 
-	"kerf/internal/outfile"
+	"kerf/internal/base/outfile"
 )
 
 // checkedOutput remembers the first write that failed, so that the code that prints need not check each one.

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"kerf/internal/base/human"
 	"kerf/internal/device"
-	"kerf/internal/human"
-	"kerf/internal/report"
+	"kerf/internal/engine/tune"
 	"kerf/internal/result"
-	"kerf/internal/rig"
-	"kerf/internal/tune"
+	"kerf/internal/result/report"
+	"kerf/internal/trial/executor"
 
 	"github.com/spf13/cobra"
 )
@@ -122,13 +122,13 @@ func (o *sweepObserver) conclude(found *result.Report, err error) error {
 
 // count needs no compiler, and a device only if the spec asks about it.
 func (c *console) count(ctx context.Context, f *tuneFlags, request tune.Request) error {
-	choices, err := rig.ParseChoices(f.device)
+	choices, err := executor.ParseChoices(f.device)
 	if err != nil {
 		return err
 	}
 	found, info := result.NewReport(nil), device.Info{}
 	if request.Spec.AsksAboutDevice() || f.device != "" {
-		r, err := rig.Start(ctx, append(choices, rig.Choice{Kind: device.KindCUDA})[0], false)
+		r, err := executor.Start(ctx, append(choices, executor.Choice{Kind: device.KindCUDA})[0], false)
 		if err != nil {
 			return err
 		}

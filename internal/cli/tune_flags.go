@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"kerf/internal/human"
+	"kerf/internal/base/human"
+	"kerf/internal/engine/tune"
 	"kerf/internal/result"
 	"kerf/internal/spec"
-	"kerf/internal/tune"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"

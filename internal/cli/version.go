@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"kerf/internal/bundle"
+	"kerf/internal/compile/bundle"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 

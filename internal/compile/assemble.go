@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"kerf/internal/cubin"
-	"kerf/internal/nvidia/jitlink"
+	"kerf/internal/device/nvidia/jitlink"
 	"kerf/internal/ptx"
+	"kerf/internal/ptx/cubin"
 )
 
 func runAssembler(r *request) (*output, error) {

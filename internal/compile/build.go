@@ -10,10 +10,10 @@ import (
 	"os"
 	"slices"
 
-	"kerf/internal/blame"
-	"kerf/internal/reads"
-	"kerf/internal/source"
-	"kerf/internal/worker"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/worker"
+	"kerf/internal/compile/reads"
+	"kerf/internal/compile/source"
 )
 
 // compile finishes every member of b, or queues them again one by one so that

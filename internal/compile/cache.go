@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 )
 
 const (

@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"kerf/internal/kerftest"
-	"kerf/internal/nvidia/nvrtc"
-	"kerf/internal/procfs"
-	"kerf/internal/source"
+	"kerf/internal/compile/source"
+	"kerf/internal/device/nvidia/nvrtc"
+	"kerf/internal/testkit/kerftest"
+	"kerf/internal/testkit/procfs"
 )
 
 func TestMain(m *testing.M) {

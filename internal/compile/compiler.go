@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"kerf/internal/reads"
-	"kerf/internal/toolkit"
+	"kerf/internal/compile/reads"
+	"kerf/internal/compile/toolkit"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/blame"
-	"kerf/internal/cubin"
+	"kerf/internal/base/blame"
+	"kerf/internal/ptx/cubin"
 
 	"github.com/ianlancetaylor/demangle"
 )

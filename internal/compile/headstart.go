@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"kerf/internal/nvidia/nvrtc"
+	"kerf/internal/device/nvidia/nvrtc"
 
 	"golang.org/x/sys/unix"
 )

@@ -5,8 +5,8 @@ import (
 	"os"
 	"slices"
 
-	"kerf/internal/source"
-	"kerf/internal/toolkit"
+	"kerf/internal/compile/source"
+	"kerf/internal/compile/toolkit"
 )
 
 // isLibrary reports whether an include seems to be the toolkit's or the system's. If it is not after all, MovedAhead tells.

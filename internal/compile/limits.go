@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"kerf/internal/compile/source"
 	"kerf/internal/ptx"
-	"kerf/internal/source"
 )
 
 // checkLimits refuses a source whose declarations would exhaust the assembler's memory.

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/cubin"
-	"kerf/internal/kerftest"
-	"kerf/internal/nvidia/nvrtc"
-	"kerf/internal/source"
+	"kerf/internal/compile/source"
+	"kerf/internal/device/nvidia/nvrtc"
+	"kerf/internal/ptx/cubin"
+	"kerf/internal/testkit/kerftest"
 )
 
 const listed = `

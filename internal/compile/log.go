@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/source"
-	"kerf/internal/suggest"
+	"kerf/internal/base/suggest"
+	"kerf/internal/compile/source"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/blame"
-	"kerf/internal/reads"
+	"kerf/internal/base/blame"
+	"kerf/internal/compile/reads"
 )
 
 // Lookups is what a compiler looked at beside its program, as the compiler told it.

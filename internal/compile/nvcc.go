@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"kerf/internal/stamp"
-	"kerf/internal/toolkit"
+	"kerf/internal/base/stamp"
+	"kerf/internal/compile/toolkit"
 )
 
 // nvcc has no name expressions, so each becomes a variable that holds the

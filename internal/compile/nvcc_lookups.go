@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"kerf/internal/reads"
-	"kerf/internal/source"
-	"kerf/internal/textfile"
+	"kerf/internal/base/textfile"
+	"kerf/internal/compile/reads"
+	"kerf/internal/compile/source"
 )
 
 // traceOption has the host's preprocessor list the folders that it searches, and each header that it opens.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/reads"
+	"kerf/internal/compile/reads"
 )
 
 // nvccVariables are those by which nvcc, or its host compiler, makes other code.

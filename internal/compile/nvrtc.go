@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/nvidia/nvrtc"
-	"kerf/internal/reads"
+	"kerf/internal/compile/reads"
+	"kerf/internal/device/nvidia/nvrtc"
 )
 
 // endOfPrefix is a file that a program looks for where its precompiled part ends, to mark that place among its lookups.

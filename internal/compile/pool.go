@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"kerf/internal/source"
-	"kerf/internal/worker"
+	"kerf/internal/base/worker"
+	"kerf/internal/compile/source"
 )
 
 // lifetime is how many requests a worker serves, since NVRTC keeps a little memory from each.

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"kerf/internal/nvidia/nvrtc"
-	"kerf/internal/source"
-	"kerf/internal/toolkit"
+	"kerf/internal/compile/source"
+	"kerf/internal/compile/toolkit"
+	"kerf/internal/device/nvidia/nvrtc"
 )
 
 //go:embed include

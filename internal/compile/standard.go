@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"kerf/internal/source"
-	"kerf/internal/toolkit"
+	"kerf/internal/compile/source"
+	"kerf/internal/compile/toolkit"
 )
 
 // NVRTC has no C or C++ library, so kerf stands in for the headers that device code uses.

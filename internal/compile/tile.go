@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"kerf/internal/blame"
-	"kerf/internal/cubin"
-	"kerf/internal/toolkit"
+	"kerf/internal/base/blame"
+	"kerf/internal/compile/toolkit"
+	"kerf/internal/ptx/cubin"
 
 	"github.com/ianlancetaylor/demangle"
 )

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"testing"
 
-	"kerf/internal/kerftest"
-	"kerf/internal/source"
+	"kerf/internal/compile/source"
+	"kerf/internal/testkit/kerftest"
 )
 
 func TestBothBackEndsGiveATileCubin(t *testing.T) {

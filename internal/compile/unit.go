@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"kerf/internal/compile/source"
 	"kerf/internal/device"
-	"kerf/internal/source"
 )
 
 // Target is what to compile for.

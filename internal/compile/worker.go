@@ -1,11 +1,11 @@
 package compile
 
 import (
-	"kerf/internal/nvidia/nvrtc"
+	"kerf/internal/base/worker"
+	"kerf/internal/compile/reads"
+	"kerf/internal/compile/source"
+	"kerf/internal/device/nvidia/nvrtc"
 	"kerf/internal/ptx"
-	"kerf/internal/reads"
-	"kerf/internal/source"
-	"kerf/internal/worker"
 )
 
 const workerRole = "compile"

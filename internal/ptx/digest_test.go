@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/kerftest"
 	"kerf/internal/ptx"
+	"kerf/internal/testkit/kerftest"
 )
 
 const digested = `

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"kerf/internal/space"
+	"kerf/internal/spec/space"
 )
 
 // Verdict is how B's time stands to A's.

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/textfile"
 	"kerf/internal/device"
-	"kerf/internal/textfile"
 )
 
 // Header is the first line of a result file. It says what the results are true of.

@@ -15,9 +15,9 @@ import (
 	"strings"
 	"syscall"
 
-	"kerf/internal/blame"
-	"kerf/internal/outfile"
-	"kerf/internal/textfile"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/outfile"
+	"kerf/internal/base/textfile"
 )
 
 // Journal is a result file that is being written. A result outlasts this process once Add returns.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/blame"
-	"kerf/internal/human"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/human"
 )
 
 // Merge joins the files of one tuning, with one result for each configuration. The notes name what is missing.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"kerf/internal/space"
+	"kerf/internal/spec/space"
 )
 
 // SameSpeed is the difference below which two times are a tie, however tight

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"kerf/internal/device"
-	"kerf/internal/space"
+	"kerf/internal/spec/space"
 )
 
 // Format is the newest version of the JSON output and of result files.

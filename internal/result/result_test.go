@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 	"kerf/internal/device"
-	"kerf/internal/space"
+	"kerf/internal/spec/space"
 )
 
 func timed(block int64, median, low, high float64) *Result {

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"kerf/internal/outfile"
+	"kerf/internal/base/outfile"
 )
 
 // syncDelay lets one fsync serve many results.

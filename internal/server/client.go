@@ -9,7 +9,7 @@ import (
 	"net"
 	"strconv"
 
-	"kerf/internal/profiler"
+	"kerf/internal/device/profiler"
 )
 
 // ErrNone means that no server took the command, so nothing has happened yet.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 
 	"golang.org/x/sys/unix"
 )

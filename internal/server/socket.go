@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"time"
 
-	"kerf/internal/blame"
-	"kerf/internal/deny"
+	"kerf/internal/base/blame"
+	"kerf/internal/device/deny"
 )
 
 // Handler runs commands, one at a time, in the caller's folder and environment, and under its umask.

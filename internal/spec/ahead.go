@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/suggest"
 	"kerf/internal/device"
-	"kerf/internal/expr"
-	"kerf/internal/npy"
-	"kerf/internal/space"
-	"kerf/internal/suggest"
+	"kerf/internal/spec/datafile"
+	"kerf/internal/spec/expr"
+	"kerf/internal/spec/space"
 )
 
 // cardFacts are those that an architecture leaves open, so that compiling ahead needs them pinned.
@@ -125,7 +125,7 @@ func (p *Plan) OptionTexts(dev device.Info) (texts []string) {
 }
 
 // Supply says that the elements of the file at path, which have this digest, lie somewhere else.
-func (s *Spec) Supply(path, typeName, digest string, file npy.File) {
+func (s *Spec) Supply(path, typeName, digest string, file datafile.File) {
 	s.files[typeName+" "+path] = file
 	s.amend(digest)
 }

@@ -4,8 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"kerf/internal/expr"
-	"kerf/internal/npy"
+	"kerf/internal/spec/datafile"
+	"kerf/internal/spec/expr"
 )
 
 // Bare is a kernel file with no spec, under QuickRunCUDA's convention: kernel,
@@ -74,7 +74,7 @@ func (b *Bare) Spec() *Spec {
 		Path: b.Path, Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", *b))), Bare: b,
 		Options: []Template{text("-use_fast_math"), text("-std=c++17"), text("-lineinfo")},
 		Timing:  Timing{Warm: b.Flush != FlushEveryRun},
-		files:   map[string]npy.File{},
+		files:   map[string]datafile.File{},
 	}
 	launch := Launch{
 		Source: text(b.Path), Kernel: text("kernel"), ArgsPos: pos,
@@ -109,15 +109,15 @@ func (b *Bare) Spec() *Spec {
 }
 
 // rawFile finds C's content in a file that is never .npy, and that may be longer if loose.
-func (s *scope) rawFile(name Template, length int64, loose bool) npy.File {
+func (s *scope) rawFile(name Template, length int64, loose bool) datafile.File {
 	if !name.Given() {
-		return npy.File{}
+		return datafile.File{}
 	}
 	const wordBytes = 4
 	file, known := s.spec.files[s.text(name)]
 	var err error
 	if !known {
-		if file, err = npy.Raw(s.text(name)); err == nil {
+		if file, err = datafile.Raw(s.text(name)); err == nil {
 			s.spec.files[file.Path] = file
 		}
 	}

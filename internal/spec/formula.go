@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"kerf/internal/device"
-	"kerf/internal/expr"
-	"kerf/internal/space"
+	"kerf/internal/spec/expr"
+	"kerf/internal/spec/space"
 )
 
 // Formulas is a configuration's launches for any size, in C++. Its names are problem.NAME, card.sms and card.blocks_per_sm.

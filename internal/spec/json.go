@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"kerf/internal/space"
+	"kerf/internal/spec/space"
 )
 
 // jsonBuilder turns JSON into nodes. It leaves out a key whose value is null.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"kerf/internal/base/suggest"
 	"kerf/internal/device"
-	"kerf/internal/expr"
-	"kerf/internal/suggest"
+	"kerf/internal/spec/expr"
 )
 
 const blocksPerSM = "blocks_per_sm"

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kerf/internal/expr"
-	"kerf/internal/space"
+	"kerf/internal/spec/expr"
+	"kerf/internal/spec/space"
 )
 
 // The counts of NVIDIA's Tile autotuner, for the one that neither a flag nor the spec gives.

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"kerf/internal/device"
-	"kerf/internal/dtype"
-	"kerf/internal/expr"
-	"kerf/internal/npy"
-	"kerf/internal/space"
+	"kerf/internal/spec/datafile"
+	"kerf/internal/spec/dtype"
+	"kerf/internal/spec/expr"
+	"kerf/internal/spec/space"
 )
 
 // Plan is one configuration of one problem, with all its numbers known.
@@ -36,7 +36,7 @@ type BufferPlan struct {
 	Len, Align       int64
 	Seed             uint64 // of this buffer's random numbers
 	Fill             Fill
-	File, ExpectFile npy.File // no Path if absent
+	File, ExpectFile datafile.File // no Path if absent
 	RTol             float64
 	ATol             float64 // or DefaultATol
 	Role             Role

@@ -7,10 +7,10 @@ import (
 	"math/big"
 	"slices"
 
-	"kerf/internal/dtype"
-	"kerf/internal/expr"
-	"kerf/internal/npy"
-	"kerf/internal/suggest"
+	"kerf/internal/base/suggest"
+	"kerf/internal/spec/datafile"
+	"kerf/internal/spec/dtype"
+	"kerf/internal/spec/expr"
 )
 
 const (
@@ -38,7 +38,7 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 			p.Seed = uint64(bare.Seed)
 		}
 	} else {
-		p.File, p.ExpectFile = s.content(b.File, t), s.file(b.ExpectFile, t, npy.InspectAnswer)
+		p.File, p.ExpectFile = s.content(b.File, t), s.file(b.ExpectFile, t, datafile.InspectAnswer)
 	}
 	p.Align = smallAlign
 	if p.Bytes() >= pageAlign {
@@ -48,7 +48,7 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 	if p.Align&(p.Align-1) != 0 {
 		s.fail(b.Align.Pos, "align is %d, and must be a power of two", p.Align)
 	}
-	for _, file := range []npy.File{p.File, p.ExpectFile} {
+	for _, file := range []datafile.File{p.File, p.ExpectFile} {
 		if file.Path != "" && file.Count != p.Len {
 			s.fail(b.Pos, "%s holds %d elements, but %s has %d", file.Name(), file.Count, b.Name, p.Len)
 		}
@@ -73,24 +73,24 @@ func (s *scope) length(b Buffer) int64 {
 	case b.File.Given():
 		return s.content(b.File, s.elementType(b)).Count
 	}
-	return s.file(b.ExpectFile, s.elementType(b), npy.InspectAnswer).Count
+	return s.file(b.ExpectFile, s.elementType(b), datafile.InspectAnswer).Count
 }
 
 // content is a buffer's file. Unlike an answer it is never rounded, even if another buffer has found it as its answer.
-func (s *scope) content(name Template, t dtype.Type) npy.File {
-	file := s.file(name, t, npy.Inspect)
+func (s *scope) content(name Template, t dtype.Type) datafile.File {
+	file := s.file(name, t, datafile.Inspect)
 	if file.Rounded != "" {
 		s.fail(name.Pos, "%s: it holds %s, but the buffer is %s", file.Name(), file.Stored, t.Name)
 	}
 	return file
 }
 
-func (s *scope) file(name Template, t dtype.Type, inspect func(string, dtype.Type) (npy.File, error)) npy.File {
+func (s *scope) file(name Template, t dtype.Type, inspect func(string, dtype.Type) (datafile.File, error)) datafile.File {
 	if !name.Given() {
-		return npy.File{}
+		return datafile.File{}
 	}
-	path, member := npy.Split(s.text(name))
-	path = npy.Join(s.path(path), member)
+	path, member := datafile.Split(s.text(name))
+	path = datafile.Join(s.path(path), member)
 	key := t.Name + " " + path
 	file, known := s.spec.files[key]
 	if !known {

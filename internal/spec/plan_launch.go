@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"kerf/internal/device"
-	"kerf/internal/expr"
+	"kerf/internal/spec/expr"
 )
 
 // maxBlocksPerSM is the most that any card holds.

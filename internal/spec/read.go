@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/blame"
-	"kerf/internal/expr"
-	"kerf/internal/npy"
-	"kerf/internal/textfile"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/textfile"
+	"kerf/internal/spec/datafile"
+	"kerf/internal/spec/expr"
 )
 
 var (
@@ -57,7 +57,7 @@ func Parse(path, text string, packed ...string) (*Spec, error) {
 		Params:   r.axes(root.get("params")),
 		Work:     r.work(root.get("work")),
 		Timing:   r.timing(root.get("timing")),
-		files:    map[string]npy.File{},
+		files:    map[string]datafile.File{},
 	}
 	for _, n := range r.list(root.get("options")) {
 		s.Options = append(s.Options, r.template(n))

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/dtype"
-	"kerf/internal/expr"
+	"kerf/internal/spec/dtype"
+	"kerf/internal/spec/expr"
 )
 
 func (r *reader) launches(s *Spec, tables *node, source Template) (launches []Launch) {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/expr"
-	"kerf/internal/suggest"
+	"kerf/internal/base/suggest"
+	"kerf/internal/spec/expr"
 )
 
 // reader takes typed values out of nodes. Its methods accept a nil node, for a

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 	"kerf/internal/device"
-	"kerf/internal/expr"
-	"kerf/internal/space"
+	"kerf/internal/spec/expr"
+	"kerf/internal/spec/space"
 )
 
 // scope evaluates a spec's expressions at one point. It keeps the first error,

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/suggest"
 	"kerf/internal/device"
-	"kerf/internal/expr"
-	"kerf/internal/space"
-	"kerf/internal/suggest"
+	"kerf/internal/spec/expr"
+	"kerf/internal/spec/space"
 )
 
 const maxProblems = 1 << 16

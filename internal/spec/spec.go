@@ -5,9 +5,9 @@ package spec
 import (
 	"fmt"
 
-	"kerf/internal/blame"
-	"kerf/internal/expr"
-	"kerf/internal/npy"
+	"kerf/internal/base/blame"
+	"kerf/internal/spec/datafile"
+	"kerf/internal/spec/expr"
 )
 
 // Format is the newest version of the spec format.
@@ -50,7 +50,7 @@ type Spec struct {
 	needs map[string][]string
 	// deviceFacts is set if any expression asks about the device.
 	deviceFacts bool
-	files       map[string]npy.File
+	files       map[string]datafile.File
 }
 
 // Pos is a line of a file, or with Line 0 the whole file.

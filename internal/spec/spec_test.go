@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 	"kerf/internal/device"
-	"kerf/internal/space"
+	"kerf/internal/spec/space"
 )
 
 const valid = `source = "k.cu"

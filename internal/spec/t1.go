@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"kerf/internal/expr"
-	"kerf/internal/npy"
+	"kerf/internal/spec/datafile"
+	"kerf/internal/spec/expr"
 )
 
 // Budget is how much of a space to try. Any of its limits may be 0, for none.
@@ -41,7 +41,7 @@ func parseT1(path, text string, locate locator) (*Spec, error) {
 		return nil, Pos{File: path}.Errorf("a spec in JSON is a T1 file, and this has no ConfigurationSpace; if it holds results, --replay takes it")
 	}
 	kernel := root.get("KernelSpecification")
-	s := &Spec{Path: path, files: map[string]npy.File{}}
+	s := &Spec{Path: path, files: map[string]datafile.File{}}
 	meaning := sha256.New()
 	for _, key := range []string{"ConfigurationSpace", "KernelSpecification", "BenchmarkConfig"} {
 		if n := root.get(key); n != nil {

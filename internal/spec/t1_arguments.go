@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/expr"
-	"kerf/internal/suggest"
+	"kerf/internal/base/suggest"
+	"kerf/internal/spec/expr"
 )
 
 var (

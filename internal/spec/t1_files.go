@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/npy"
+	"kerf/internal/spec/datafile"
 )
 
 // locator gives the path, from a T1 file, of a file that it names.
@@ -25,7 +25,7 @@ func firstPlace(s *Spec, name, inCurrent string, exists func(path string) bool) 
 func locateOnDisk(s *Spec, name string) string {
 	inCurrent, _ := filepath.Abs(name)
 	return firstPlace(s, name, inCurrent, func(path string) bool {
-		path, _ = npy.Split(path)
+		path, _ = datafile.Split(path)
 		_, err := os.Stat(path)
 		return err == nil
 	})

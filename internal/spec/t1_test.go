@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 )
 
 // t1With reads the sample after some replacements.

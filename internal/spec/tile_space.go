@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"kerf/internal/expr"
-	"kerf/internal/human"
-	"kerf/internal/suggest"
+	"kerf/internal/base/human"
+	"kerf/internal/base/suggest"
+	"kerf/internal/spec/expr"
 )
 
 // mostSpaceValues is for each directive of a search-space file.

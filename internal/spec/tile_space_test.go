@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 )
 
 const goodSpace = "tile 64 128 32\nload_latency 2 5\nstore_latency 8\n"

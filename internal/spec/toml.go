@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kerf/internal/expr"
+	"kerf/internal/spec/expr"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"

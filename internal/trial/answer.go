@@ -3,8 +3,8 @@ package trial
 import (
 	"slices"
 
-	"kerf/internal/dtype"
 	"kerf/internal/spec"
+	"kerf/internal/spec/dtype"
 )
 
 // A mask's values, as in kernels/element.cuh.

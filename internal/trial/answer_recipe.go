@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"kerf/internal/dtype"
+	"kerf/internal/spec/dtype"
 )
 
 // answerRecipe is a digest of all that the right answers rest on. It leaves out what

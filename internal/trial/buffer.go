@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"kerf/internal/base/human"
 	"kerf/internal/device"
-	"kerf/internal/dtype"
-	"kerf/internal/human"
 	"kerf/internal/spec"
+	"kerf/internal/spec/dtype"
 )
 
 // Patterns repeat a halfword that is a NaN as f16, bf16, f32 and f64, and that no arithmetic gives.

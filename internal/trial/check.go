@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"kerf/internal/base/human"
 	"kerf/internal/device"
-	"kerf/internal/dtype"
-	"kerf/internal/human"
 	"kerf/internal/result"
 	"kerf/internal/spec"
+	"kerf/internal/spec/dtype"
 )
 
 // wrongError is a kernel that ran, and left something other than it should.

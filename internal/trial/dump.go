@@ -5,9 +5,9 @@ import (
 	"math"
 	"strconv"
 
+	"kerf/internal/base/human"
+	"kerf/internal/base/outfile"
 	"kerf/internal/device"
-	"kerf/internal/human"
-	"kerf/internal/outfile"
 	"kerf/internal/spec"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"kerf/internal/device"
-	"kerf/internal/dtype"
 	"kerf/internal/spec"
+	"kerf/internal/spec/dtype"
 )
 
 // Poison alone does not show that a kernel ignores what its outputs and scratch held before.

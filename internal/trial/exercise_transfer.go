@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"kerf/internal/base/human"
 	"kerf/internal/device"
-	"kerf/internal/hostmem"
-	"kerf/internal/human"
-	"kerf/internal/nvidia/ffi"
+	"kerf/internal/device/hostmem"
+	"kerf/internal/device/nvidia/ffi"
+	"kerf/internal/device/transfer"
 	"kerf/internal/result"
 	"kerf/internal/spec"
-	"kerf/internal/transfer"
 	"kerf/internal/trial/timing"
 )
 

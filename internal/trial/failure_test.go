@@ -7,9 +7,9 @@ import (
 
 	"kerf/internal/device"
 	"kerf/internal/device/cpu"
+	"kerf/internal/device/transfer"
 	"kerf/internal/result"
 	"kerf/internal/spec"
-	"kerf/internal/transfer"
 	"kerf/internal/trial"
 )
 

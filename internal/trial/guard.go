@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"kerf/internal/base/human"
 	"kerf/internal/device"
-	"kerf/internal/human"
 )
 
 // guardBytes lie on each side of a buffer: a row of 4,096 floats.

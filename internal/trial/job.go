@@ -5,7 +5,7 @@ package trial
 import (
 	"time"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 	"kerf/internal/device"
 	"kerf/internal/result"
 	"kerf/internal/spec"

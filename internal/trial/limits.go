@@ -3,9 +3,9 @@ package trial
 import (
 	"fmt"
 
+	"kerf/internal/base/human"
 	"kerf/internal/device"
-	"kerf/internal/dtype"
-	"kerf/internal/human"
+	"kerf/internal/spec/dtype"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"iter"
 
 	"kerf/internal/device"
-	"kerf/internal/dtype"
+	"kerf/internal/spec/dtype"
 )
 
 const (

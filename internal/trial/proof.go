@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/dtype"
-	"kerf/internal/human"
+	"kerf/internal/base/human"
 	"kerf/internal/spec"
+	"kerf/internal/spec/dtype"
 )
 
 // proof says how much a check against the right answers can show.

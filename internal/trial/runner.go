@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 	"kerf/internal/device"
 	"kerf/internal/result"
 	"kerf/internal/spec"

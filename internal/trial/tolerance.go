@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"kerf/internal/device"
-	"kerf/internal/dtype"
 	"kerf/internal/spec"
+	"kerf/internal/spec/dtype"
 )
 
 // updateTolerance holds an update in place to its own size. Its layout is that of UpdateTolerance in kernels/update.cuh.

@@ -5,9 +5,9 @@ import (
 	"encoding/binary"
 	"math"
 
-	"kerf/internal/blame"
+	"kerf/internal/base/blame"
 	"kerf/internal/device"
-	"kerf/internal/dtype"
+	"kerf/internal/spec/dtype"
 )
 
 //go:embed kernels

@@ -3,10 +3,10 @@ package trial
 import (
 	"slices"
 
+	"kerf/internal/base/human"
 	"kerf/internal/device"
-	"kerf/internal/hostmem"
-	"kerf/internal/human"
-	"kerf/internal/nvidia/ffi"
+	"kerf/internal/device/hostmem"
+	"kerf/internal/device/nvidia/ffi"
 	"kerf/internal/spec"
 )
 

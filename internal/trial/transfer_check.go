@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"kerf/internal/device"
-	"kerf/internal/nvidia/ffi"
+	"kerf/internal/device/nvidia/ffi"
 )
 
 // Only the CPU touches a Transfer's host memory between runs. A check kernel would make managed pages migrate.

@@ -8,8 +8,8 @@ import (
 
 	"kerf/internal/device"
 	"kerf/internal/device/cpu"
+	"kerf/internal/device/transfer"
 	"kerf/internal/result"
-	"kerf/internal/transfer"
 	"kerf/internal/trial"
 )
 

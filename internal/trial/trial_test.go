@@ -11,11 +11,11 @@ import (
 	"kerf/internal/compile"
 	"kerf/internal/device"
 	"kerf/internal/device/cpu"
-	"kerf/internal/job"
-	"kerf/internal/kerftest"
 	"kerf/internal/result"
 	"kerf/internal/spec"
+	"kerf/internal/testkit/kerftest"
 	"kerf/internal/trial"
+	"kerf/internal/trial/job"
 )
 
 func TestMain(m *testing.M) {

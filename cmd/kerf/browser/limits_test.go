@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"kerf/internal/recording"
 	"kerf/internal/result"
+	"kerf/internal/result/recording"
 )
 
 const markup = `</script ></script></title><!--<script>console.log(1)</script><img src=x onerror="console.log(2)">'&amp;{{data}}`

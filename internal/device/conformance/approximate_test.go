@@ -7,7 +7,7 @@ import (
 
 	"kerf/internal/device"
 	"kerf/internal/device/cpu/alu"
-	"kerf/internal/kerftest"
+	"kerf/internal/testkit/kerftest"
 )
 
 // approximations has the PTX manual's error bounds. An ulp is at most 2^-23 of an f32.

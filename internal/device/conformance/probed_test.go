@@ -4,10 +4,10 @@ import (
 	"regexp"
 	"testing"
 
-	"kerf/internal/kerftest"
-	"kerf/internal/nvidia/jitlink"
-	"kerf/internal/probe"
+	"kerf/internal/device/nvidia/jitlink"
+	"kerf/internal/engine/diagnose/probe"
 	"kerf/internal/ptx"
+	"kerf/internal/testkit/kerftest"
 )
 
 func TestProbesChangeNoOutput(t *testing.T) {

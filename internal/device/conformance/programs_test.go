@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"kerf/internal/device"
-	"kerf/internal/kerftest"
+	"kerf/internal/testkit/kerftest"
 )
 
 const (

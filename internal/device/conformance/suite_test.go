@@ -12,7 +12,7 @@ import (
 
 	"kerf/internal/device"
 	"kerf/internal/device/cpu"
-	"kerf/internal/kerftest"
+	"kerf/internal/testkit/kerftest"
 )
 
 var update = flag.Bool("update", false, "store the digests of the GPU's outputs; needs KERF_TEST_GPU=1")

@@ -3,8 +3,8 @@ package cpu
 import (
 	"slices"
 
+	"kerf/internal/base/minifloat"
 	"kerf/internal/device/cpu/alu"
-	"kerf/internal/minifloat"
 	"kerf/internal/ptx"
 )
 

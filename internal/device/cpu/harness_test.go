@@ -8,7 +8,7 @@ import (
 
 	"kerf/internal/device"
 	"kerf/internal/device/cpu"
-	"kerf/internal/kerftest"
+	"kerf/internal/testkit/kerftest"
 )
 
 // words is the length of the buffers "out" and "in", which every test kernel takes. in[i] is i.

@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"kerf/internal/device"
-	"kerf/internal/hostmem"
+	"kerf/internal/device/hostmem"
 
 	"golang.org/x/sys/unix"
 )

@@ -9,9 +9,9 @@ import (
 	"math/bits"
 	"slices"
 
+	"kerf/internal/base/minifloat"
 	"kerf/internal/device"
 	"kerf/internal/device/cpu/alu"
-	"kerf/internal/minifloat"
 	"kerf/internal/ptx"
 )
 

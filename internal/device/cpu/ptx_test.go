@@ -7,7 +7,7 @@ import (
 
 	"kerf/internal/device"
 	"kerf/internal/device/cpu"
-	"kerf/internal/kerftest"
+	"kerf/internal/testkit/kerftest"
 )
 
 func TestHandwrittenPTX(t *testing.T) {

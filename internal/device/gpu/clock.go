@@ -1,9 +1,9 @@
 package gpu
 
 import (
-	"kerf/internal/deny"
 	"kerf/internal/device"
-	"kerf/internal/nvidia/nvml"
+	"kerf/internal/device/deny"
+	"kerf/internal/device/nvidia/nvml"
 )
 
 // UnlockedClock leaves the clock to the card.

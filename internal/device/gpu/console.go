@@ -8,7 +8,7 @@ import (
 	"os"
 
 	"kerf/internal/device"
-	"kerf/internal/nvidia/ffi"
+	"kerf/internal/device/nvidia/ffi"
 
 	"golang.org/x/sys/unix"
 )

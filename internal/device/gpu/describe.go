@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"kerf/internal/device"
-	"kerf/internal/nvidia/driver"
+	"kerf/internal/device/nvidia/driver"
 )
 
 // Count starts the driver and returns the number of cards, at least one.

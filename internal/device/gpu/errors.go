@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"kerf/internal/device"
-	"kerf/internal/nvidia/driver"
+	"kerf/internal/device/nvidia/driver"
 )
 
 // causes sorts the driver's statuses. Any other means that the card or the driver is broken.

@@ -5,7 +5,7 @@ import (
 	"runtime"
 
 	"kerf/internal/device"
-	"kerf/internal/nvidia/driver"
+	"kerf/internal/device/nvidia/driver"
 )
 
 // GPU is a device.Device, a device.Timer and a device.Link. All its work goes through one stream.

@@ -3,10 +3,10 @@ package gpu
 import (
 	"errors"
 
-	"kerf/internal/deny"
+	"kerf/internal/base/human"
 	"kerf/internal/device"
-	"kerf/internal/human"
-	"kerf/internal/nvidia/driver"
+	"kerf/internal/device/deny"
+	"kerf/internal/device/nvidia/driver"
 )
 
 // link is what a GPU knows of the host's memory.

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"kerf/internal/device"
-	"kerf/internal/nvidia/driver"
+	"kerf/internal/device/nvidia/driver"
 )
 
 const portableClusterSize = 8

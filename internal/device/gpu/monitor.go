@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"kerf/internal/device"
-	"kerf/internal/nvidia/nvml"
+	"kerf/internal/device/nvidia/nvml"
 )
 
 const (

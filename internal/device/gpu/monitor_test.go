@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"kerf/internal/nvidia/nvml"
+	"kerf/internal/device/nvidia/nvml"
 )
 
 func TestMonitorNotices(t *testing.T) {

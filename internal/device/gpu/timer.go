@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"kerf/internal/device"
-	"kerf/internal/nvidia/driver"
+	"kerf/internal/device/nvidia/driver"
 )
 
 // gatePatience is how long queueing may take before the gate is opened to end

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/cubin"
 	"kerf/internal/device"
 	"kerf/internal/ptx"
+	"kerf/internal/ptx/cubin"
 )
 
 // variableSections hold the __device__ and __constant__ variables of a cubin.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"kerf/internal/minifloat"
+	"kerf/internal/base/minifloat"
 )
 
 const convertible = "u8 s8 " + numeric + " " + floatTypes + " tf32 e4m3x2 e5m2x2"

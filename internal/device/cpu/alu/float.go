@@ -3,8 +3,8 @@ package alu
 import (
 	"math"
 
+	"kerf/internal/base/minifloat"
 	"kerf/internal/device/cpu/simd"
-	"kerf/internal/minifloat"
 )
 
 var floating = family{

@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/big"
 
+	"kerf/internal/base/minifloat"
 	"kerf/internal/device/cpu/simd"
-	"kerf/internal/minifloat"
 )
 
 // operation is a correctly rounded operation of IEEE 754. Go only rounds to

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"kerf/internal/minifloat"
+	"kerf/internal/base/minifloat"
 )
 
 // Kind is how a Type's bits are read.

@@ -3,8 +3,8 @@ package tensor
 import (
 	"math"
 
+	"kerf/internal/base/minifloat"
 	"kerf/internal/device/cpu/alu"
-	"kerf/internal/minifloat"
 )
 
 // Product is one form of D = A×B + C.

@@ -1,0 +1,115 @@
+package toolkit
+
+import (
+	"cmp"
+	"iter"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"kerf/internal/base/blame"
+)
+
+// Need is what a machine's driver and card ask of a toolkit. The zero Need asks nothing.
+type Need struct {
+	DriverMajor int // a driver runs no code from a later major release
+	CC          int
+}
+
+// suits reports whether code from a toolkit of this release runs here.
+func (n Need) suits(major, minor int) bool {
+	switch {
+	case n.DriverMajor != 0 && major > n.DriverMajor:
+		return false
+	case n.CC != 0 && n.CC < 75:
+		return major == 12 // CUDA 13 starts at Turing
+	case n.CC >= 100:
+		return major > 12 || minor >= 8
+	}
+	return true
+}
+
+// Find returns the toolkit to use: the one that CUDA_HOME names, else the first
+// complete one, else the first.
+func Find(need Need) (*Toolkit, error) {
+	var partial, unsuited *Toolkit
+	for t := range All() {
+		switch {
+		case !need.suits(t.Major, t.Minor):
+			unsuited = cmp.Or(unsuited, t)
+		case t.Origin == "CUDA_HOME" || len(t.Missing()) == 0:
+			return t, nil
+		default:
+			partial = cmp.Or(partial, t)
+		}
+	}
+	switch {
+	case partial != nil:
+		return partial, nil
+	case unsuited != nil:
+		return nil, blame.Environment.Errorf("the CUDA %s compiler in %s does not suit this driver and card: `kerf setup` installs one that does", unsuited.Version(), unsuited.Root)
+	}
+	return nil, blame.Environment.Errorf("no CUDA 12 or 13 compiler (NVRTC and its headers) was found: run `kerf setup`, or set CUDA_HOME")
+}
+
+// All yields every toolkit on this machine, in order of preference.
+func All() iter.Seq[*Toolkit] {
+	return func(yield func(*Toolkit) bool) {
+		seen := map[string]bool{}
+		for origin, root := range places {
+			resolved, err := filepath.EvalSymlinks(root)
+			if root == "" || err != nil || seen[resolved] {
+				continue
+			}
+			seen[resolved] = true
+			root, _ = filepath.Abs(root)
+			for _, t := range inspect(root, origin) {
+				if !yield(t) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// systemRoots is a variable so that tests can hide this machine's own toolkit.
+var systemRoots = []string{"/usr/local/cuda", "/opt/cuda", "/usr"}
+
+// places yields the folders that may hold a toolkit, each with how it was found.
+// It starts no Python, which would cost more than a compile.
+func places(yield func(origin, root string) bool) {
+	home, _ := os.UserHomeDir()
+	conda := os.Getenv("CONDA_PREFIX")
+	offer := func(origin string, roots ...string) bool {
+		return !slices.ContainsFunc(roots, func(root string) bool { return !yield(origin, root) })
+	}
+	_ = offer("CUDA_HOME", os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH")) &&
+		offer("conda environment", conda) &&
+		offer("system", systemRoots...) &&
+		offer("nvcc on PATH", prefixOf("nvcc")) &&
+		offer("kerf setup", installed()...) &&
+		offer("Python wheels", filepath.SplitList(os.Getenv("PYTHONPATH"))...) &&
+		offer("Python wheels", sitePackages(os.Getenv("VIRTUAL_ENV"), conda, prefixOf("python3"), prefixOf("python"),
+			filepath.Join(home, ".local"), "/usr/local")...) &&
+		offer("Python wheels", glob(home, ".pyenv/versions/*/lib/python3*/site-packages")...) &&
+		offer("kerf setup --tile", tileRelease.dir())
+}
+
+// prefixOf returns the folder above the bin that holds a program, or "".
+func prefixOf(program string) string {
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return ""
+	}
+	return filepath.Dir(filepath.Dir(path))
+}
+
+func sitePackages(prefixes ...string) (dirs []string) {
+	for _, prefix := range prefixes {
+		if prefix != "" {
+			dirs = append(dirs, glob(prefix, "lib*/python3*/*-packages")...)
+		}
+	}
+	return dirs
+}

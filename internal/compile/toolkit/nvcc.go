@@ -1,0 +1,60 @@
+package toolkit
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	"kerf/internal/base/blame"
+)
+
+// OwnNVCC returns the nvcc that came with the toolkit, or "".
+func (t *Toolkit) OwnNVCC() string { return programIn(t.Root, "nvcc") }
+
+// NVCC returns the toolkit's own nvcc, else the one on PATH, else one that kerf installed, else "".
+func (t *Toolkit) NVCC() string {
+	if path := t.OwnNVCC(); path != "" {
+		return path
+	}
+	if path, err := exec.LookPath("nvcc"); err == nil {
+		return path
+	}
+	for _, r := range []release{nvccReleases[t.Major], tileRelease} {
+		if path := programIn(r.dir(), "nvcc"); path != "" && r.major == t.Major {
+			return path
+		}
+	}
+	return ""
+}
+
+// InstallNVCC gives the toolkit an nvcc of its own major release, and returns its path. The toolkit itself is not touched.
+func (t *Toolkit) InstallNVCC(ctx context.Context, log io.Writer) (string, error) {
+	r := nvccReleases[t.Major]
+	err := r.install(ctx, log)
+	return programIn(r.dir(), "nvcc"), err
+}
+
+// HostCompilerFault returns an error if a log of nvcc's shows that the machine lacks a C++ compiler for it.
+func HostCompilerFault(log string) error {
+	if regexp.MustCompile(`Failed to preprocess host compiler properties|(cannot execute|error trying to exec) .*cc1plus`).MatchString(log) {
+		return blame.Environment.Errorf("nvcc needs a host C++ compiler, and found none that works: install g++ (Debian's g++, Fedora's gcc-c++, conda-forge's gxx), or name one in NVCC_CCBIN")
+	}
+	if complaint := regexp.MustCompile(`unsupported (GNU|clang) version![^.]*`).FindString(log); complaint != "" {
+		return blame.Environment.Errorf("nvcc does not accept the host C++ compiler (%s): name an older one in NVCC_CCBIN", complaint)
+	}
+	return nil
+}
+
+// TryNVCC has nvcc preprocess an empty program, which takes a host compiler and the toolkit's headers.
+func TryNVCC(ctx context.Context, path string) error {
+	log, err := exec.CommandContext(ctx, path, "-E", "-x", "cu", os.DevNull, "-o", os.DevNull).CombinedOutput()
+	if err == nil {
+		return nil
+	} else if fault := HostCompilerFault(string(log)); fault != nil {
+		return fault
+	}
+	return blame.Environment.Errorf("%s does not work (%v): %s", path, err, strings.TrimSpace(string(log)))
+}

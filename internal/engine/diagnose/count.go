@@ -1,0 +1,148 @@
+package diagnose
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"kerf/internal/base/blame"
+	"kerf/internal/base/human"
+	"kerf/internal/compile"
+	"kerf/internal/compile/source"
+	"kerf/internal/device"
+	"kerf/internal/engine/diagnose/probe"
+	"kerf/internal/result"
+	"kerf/internal/spec/datafile"
+	"kerf/internal/trial"
+)
+
+// Probes slow a card down by up to a thousand times, so it counts only this many microseconds' worth of blocks, or leastSample.
+const (
+	countedMicroseconds = 2000
+	leastSample         = 16
+)
+
+// insertProbes starts assembling each module with probes in it. The grids must be known.
+func (s *study) insertProbes() {
+	for _, m := range s.modules {
+		var kernels []probe.Kernel
+		for _, l := range s.launches {
+			if l.module == m {
+				l.kernel.Registers = l.registersToSpare(s.Device)
+				kernels = append(kernels, l.kernel)
+			}
+		}
+		slices.SortStableFunc(kernels, func(a, b probe.Kernel) int { return a.Registers - b.Registers })
+		m.probes = probe.Insert(string(m.PTX), m.Module, kernels, s.Device.CC)
+		if !s.Device.Emulated() {
+			m.probed = s.Compiler.Submit([]compile.Unit{{Source: source.FromPTX("/kerf/probed.ptx", m.probes.Text)}})[0]
+		}
+	}
+}
+
+// probedImage is the module's image with probes.
+func (m *module) probedImage(ctx context.Context) (trial.Image, error) {
+	image := m.image
+	image.Hash, image.Bytes, image.Stateful = source.FromPTX("", m.probes.Text).Digest, []byte(m.probes.Text), true
+	if m.probed == nil {
+		return image, nil
+	}
+	binary, err := m.probed.Wait(ctx)
+	if failure, ok := errors.AsType[*compile.Error](err); ok {
+		return image, blame.Environment.Errorf("%s does not assemble with probes in it: %s", m.tree.Path, failure.Message)
+	} else if err != nil {
+		return image, err
+	}
+	image.Bytes = binary.Image
+	return image, nil
+}
+
+// sampleOf has about so many blocks counted.
+func (l *launch) sampleOf(blocks float64) { l.stride = int(math.Ceil(float64(l.blocks()) / blocks)) }
+
+// count runs the probed kernels, and reads their profiles if they pass. A launch for which skips holds runs only its sample.
+func (s *study) count(ctx context.Context, skips func(*launch) bool) (*result.Result, error) {
+	images := map[*module]trial.Image{}
+	for _, m := range s.modules {
+		var err error
+		if images[m], err = m.probedImage(ctx); err != nil {
+			return nil, err
+		}
+	}
+	r, o, err := s.try(ctx, func(j *trial.Job) {
+		probed := trial.Probed{Probes: make([]trial.Probe, len(s.launches))}
+		for i, l := range s.launches {
+			j.Launches[i].Shape.Grids = []device.Dim3{l.Grid}
+			if l.module != nil {
+				j.Launches[i].Image = images[l.module].Hash
+				probed.Probes[i] = trial.Probe{Symbol: probe.Symbol, Words: l.module.probes.Words, Control: probe.Control(l.stride, skips(l))}
+				probed.Partial = probed.Partial || skips(l)
+			}
+		}
+		for _, m := range s.modules {
+			j.Images = append(j.Images, images[m])
+			for _, earlier := range [][]trial.Call{j.Setup, j.Opening} {
+				for i, call := range earlier {
+					if call.Image == m.image.Hash && m.image.Stateful { // it may leave something in a variable
+						earlier[i].Image = images[m].Hash
+					}
+				}
+			}
+		}
+		j.Exercise = probed
+		if probed.Partial {
+			dropAnswers(j)
+		}
+	})
+	if err != nil || !r.Status.Passed() {
+		return r, err
+	}
+	for i, l := range s.launches {
+		if l.module != nil {
+			l.profile = l.module.probes.Read(l.kernel, o.Counts[i], l.blocks(), l.threads())
+		}
+	}
+	return r, nil
+}
+
+// dropAnswers saves working out what will not be checked.
+func dropAnswers(j *trial.Job) {
+	j.Reference = nil
+	for i := range j.Buffers {
+		b := &j.Buffers[i]
+		b.Expect, b.Where, b.ExpectFile = nil, nil, datafile.File{}
+	}
+}
+
+// countWhole runs every block, so that the probed kernels must pass the check.
+func (s *study) countWhole(ctx context.Context) error {
+	r, err := s.count(ctx, func(*launch) bool { return false })
+	if err == nil && !r.Status.Passed() {
+		err = failedWithProbes(r)
+	}
+	s.noteGaps()
+	return err
+}
+
+func failedWithProbes(r *result.Result) error {
+	hint := ""
+	if r.Status == result.Wrong {
+		hint = "\nProbes change a kernel's timing and its rounding, so a race or a tolerance with no room can do this"
+	}
+	return blame.Environment.Errorf("the kernel passes, but with probes in it does not, so there are no counts: %s: %s%s", r.Status, r.Message, hint)
+}
+
+func (s *study) noteGaps() {
+	for _, l := range s.launches {
+		if slices.ContainsFunc(s.job.Images, func(image trial.Image) bool { return image.Hash == l.call.Image && image.Tile }) {
+			s.note(l.Kernel + " is a Tile kernel, whose threads the compiler picks: its occupancy counts one warp for each block, and is no guide")
+		}
+		if l.module == nil {
+			s.note(l.Kernel + " has no PTX to put probes in, so nothing in it is counted")
+		} else if l.profile != nil && len(l.profile.Uncounted) > 0 {
+			s.note(fmt.Sprintf("the probes do not see what %s does through %s, so its bytes are the size of its buffers", l.Kernel, human.List(l.profile.Uncounted)))
+		}
+	}
+}

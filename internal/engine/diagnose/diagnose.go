@@ -1,0 +1,144 @@
+// Package diagnose says why a kernel is slow, from what probes count in it and from trials of small changes.
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"kerf/internal/engine/tune"
+	"kerf/internal/result"
+	"kerf/internal/spec"
+	"kerf/internal/trial"
+)
+
+// Method diagnoses configurations in a lab.
+func Method(lab tune.Lab) tune.Method {
+	gauges := newGauges(lab)
+	return tune.Method{Command: "diagnose", Inspect: true, Examine: func(ctx context.Context, subject tune.Subject) (*result.Result, error) {
+		s := &study{Subject: subject, Lab: lab, gauges: gauges}
+		err := s.run(ctx)
+		return s.result, err
+	}}
+}
+
+// study is the diagnosis of one configuration.
+type study struct {
+	tune.Subject
+	tune.Lab
+	gauges *gauges
+
+	job      *trial.Job
+	result   *result.Result
+	launches []*launch
+	modules  []*module
+}
+
+func (s *study) run(ctx context.Context) (err error) {
+	if s.job, _, err = s.Job(ctx); err != nil {
+		_, err = s.check(ctx) // it tells the kernel's fault from the spec's
+		return err
+	}
+	if err := s.readListings(); err != nil {
+		return err
+	}
+	if s.Device.Emulated() {
+		err = s.emulate(ctx)
+	} else {
+		err = s.measure(ctx)
+	}
+	if err != nil || !s.result.Status.Passed() {
+		return err
+	}
+	return s.explain(ctx)
+}
+
+// check runs the ordinary trial, which gives the result its status and time.
+func (s *study) check(ctx context.Context) (o *trial.Outcome, err error) {
+	s.result, o, err = s.try(ctx, func(*trial.Job) {})
+	return o, err
+}
+
+func (s *study) try(ctx context.Context, adjust func(*trial.Job)) (*result.Result, *trial.Outcome, error) {
+	return s.Try(ctx, func(j *trial.Job) {
+		j.Timing.Careful = true
+		if _, bare := j.Exercise.(trial.QuickRun); bare {
+			j.Exercise = trial.QuickRun{Runs: spec.Adaptive}
+		}
+		adjust(j)
+		j.Exercise = trial.Inspected{Exercise: j.Exercise}
+	})
+}
+
+// measure gives each launch its time and its counts on a card.
+func (s *study) measure(ctx context.Context) error {
+	o, err := s.check(ctx)
+	if err != nil || !s.result.Status.Passed() {
+		return err
+	}
+	for i, l := range s.launches {
+		l.settle(o.Launched[i], s.Device)
+	}
+	s.insertProbes()
+	for _, l := range s.launches {
+		r := s.result
+		if len(s.launches) > 1 {
+			if r, _, err = s.timeAlone(ctx, l, func(*spec.Shape) {}); err != nil || !r.Status.Passed() {
+				s.result = cmp.Or(r, s.result)
+				return err
+			}
+		}
+		l.Time = r.Time
+		l.sampleOf(max(float64(l.blocks())*countedMicroseconds/max(l.Time.Median, 1), leastSample))
+	}
+	return s.countWhole(ctx)
+}
+
+// timeAlone times one launch, changed as need be, among the others.
+func (s *study) timeAlone(ctx context.Context, l *launch, change func(*spec.Shape)) (*result.Result, *trial.Outcome, error) {
+	return s.try(ctx, func(j *trial.Job) {
+		if len(s.launches) > 1 {
+			j.Exercise = trial.Timed{Focus: l.index + 1}
+		}
+		change(&j.Launches[l.index].Shape)
+	})
+}
+
+// explain turns the counts into the Diagnosis.
+func (s *study) explain(ctx context.Context) error {
+	d := &result.Diagnosis{Findings: []result.Finding{}, Cleared: []result.Finding{}}
+	var verdicts []verdict
+	for _, l := range s.launches {
+		if err := l.experiment(ctx, s); err != nil {
+			return err
+		}
+	}
+	// The gauges come last, since their buffers take the place of the spec's.
+	rates, err := s.gauges.rates(ctx, s)
+	if err != nil {
+		return err
+	}
+	for _, l := range s.launches {
+		m := newModel(l, rates, s)
+		m.place()
+		d.Launches, verdicts = append(d.Launches, &l.Launch), append(verdicts, m.verdicts()...)
+	}
+	slices.SortStableFunc(verdicts, func(a, b verdict) int { return cmp.Compare(b.cost, a.cost) })
+	for _, v := range verdicts {
+		if v.matters {
+			d.Findings = append(d.Findings, v.Finding)
+		} else {
+			v.Fix = ""
+			d.Cleared = append(d.Cleared, v.Finding)
+		}
+	}
+	d.Counts, d.Ceilings = totalCounts(s.launches), rates.ceilings(s.Device)
+	s.result.Diagnosis = d
+	return nil
+}
+
+func (s *study) note(text string) {
+	if !slices.Contains(s.result.Notes, text) {
+		s.result.Notes = append(s.result.Notes, text)
+	}
+}

@@ -1,0 +1,158 @@
+package diagnose
+
+import (
+	"context"
+	_ "embed"
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"kerf/internal/base/blame"
+	"kerf/internal/compile"
+	"kerf/internal/compile/source"
+	"kerf/internal/device"
+	"kerf/internal/engine/diagnose/probe"
+	"kerf/internal/engine/tune"
+	"kerf/internal/result"
+	"kerf/internal/spec"
+	"kerf/internal/spec/dtype"
+	"kerf/internal/trial"
+)
+
+//go:embed gauges.cu
+var gaugeSource string
+
+// rates is what a card does in a microsecond, at best.
+type rates struct {
+	dram, l2 float64 // bytes
+	scatters float64 // stores to a part of a sector
+	atomics  float64 // on one address
+	starts   float64 // of blocks
+	cycles   float64
+	flops    [probe.Maths]float64 // 0 where not measured
+}
+
+// paperRates are roughly an H100's. On the emulator they weigh suspects against each other, and no figure comes of them.
+var paperRates = rates{
+	dram: 3e6, l2: 5e6, scatters: 60e3, atomics: 550, starts: 1500, cycles: 1800,
+	flops: [probe.Maths]float64{60e6, 30e6, 120e6, 60e6, 400e6, 800e6, 1600e6},
+}
+
+// gauges measures the rates of a lab's card, each once.
+type gauges struct {
+	card     device.Info
+	compiled *compile.Pending
+	known    rates
+}
+
+func newGauges(lab tune.Lab) *gauges {
+	if lab.Device.Emulated() {
+		return &gauges{known: paperRates}
+	}
+	unit := compile.Unit{Source: source.Own("/kerf/gauges.cu", gaugeSource), Compiler: "nvrtc"}
+	return &gauges{lab.Device, lab.Compiler.Submit([]compile.Unit{unit})[0], rates{cycles: float64(lab.Device.ClockMHz)}}
+}
+
+// gauge is a launch of one of the kernels in gauges.cu.
+type gauge struct {
+	rate      *float64
+	kernel    string
+	blocks, n int
+	work      float64
+}
+
+const (
+	gaugeThreads = 256
+	vectorBytes  = 16
+)
+
+// arithmeticGauges has, for each Math, its kernel, the operations of each thread in a step, and rounds enough for some 400 µs.
+var arithmeticGauges = [probe.Maths]struct {
+	kernel        string
+	flops, rounds int
+}{
+	{"kerf_f32", 2, 384}, {"kerf_f64", 2, 192}, {"kerf_f16", 4, 384},
+	{"kerf_tensor_f64", 16, 48}, {"kerf_tensor_tf32", 64, 96}, {"kerf_tensor_f16", 128, 96}, {"kerf_tensor_8", 256, 96},
+}
+
+// streamBytes is far more than L2 holds.
+func (g *gauges) streamBytes() int64 { return min(8*g.card.L2Bytes, g.card.MemoryBytes/16) }
+
+// list has the gauges that these launches need.
+func (g *gauges) list(launches []*launch) []gauge {
+	const copied, reread, steps = gaugeThreads * vectorBytes, 64 * gaugeThreads * vectorBytes, 64
+	stream, full := int(g.streamBytes()/copied), 16*g.card.SMs
+	cached := 1 << (bits.Len64(uint64(g.card.L2Bytes/vectorBytes)) - 2) // at most half of L2
+	list := []gauge{
+		{&g.known.dram, "kerf_dram", stream, 0, 2 * float64(stream) * copied},
+		{&g.known.l2, "kerf_l2", 2 * full, cached, float64(2*full) * reread},
+		{&g.known.scatters, "kerf_scatter", 8 * full, cached, float64(8 * full * gaugeThreads)},
+		{&g.known.atomics, "kerf_atomics", g.card.SMs, 0, float64(g.card.SMs * gaugeThreads)},
+		{&g.known.starts, "kerf_blocks", 1 << 16, 0, 1 << 16},
+	}
+	for math, a := range arithmeticGauges {
+		used := slices.ContainsFunc(launches, func(l *launch) bool { return l.profile != nil && l.profile.Flops[math] > 0 })
+		if math == int(probe.F32) || used && (math < int(probe.TensorF64) || g.card.CC >= 80) {
+			list = append(list, gauge{&g.known.flops[math], a.kernel, full, a.rounds, float64(full * gaugeThreads * a.rounds * steps * a.flops)})
+		}
+	}
+	return list
+}
+
+func (g *gauges) rates(ctx context.Context, s *study) (rates, error) {
+	if g.compiled == nil {
+		return g.known, nil
+	}
+	compiled, err := g.compiled.Wait(ctx)
+	if err != nil {
+		return rates{}, fmt.Errorf("compiling kerf's own kernels: %w", err)
+	}
+	for _, one := range g.list(s.launches) {
+		if *one.rate > 0 {
+			continue
+		}
+		r, _, err := s.Try(ctx, func(j *trial.Job) { *j = g.job(one, compiled, j) })
+		if err != nil {
+			return rates{}, err
+		} else if r.Time == nil {
+			return rates{}, blame.Environment.Errorf("measuring the card's ceilings: %s: %s", r.Status, r.Message)
+		}
+		*one.rate = one.work / r.Time.Median
+	}
+	return g.known, nil
+}
+
+// job takes kerf's tools from another.
+func (g *gauges) job(one gauge, compiled *compile.Binary, other *trial.Job) trial.Job {
+	call := trial.Call{Name: one.kernel, Image: compiled.Hash, Symbol: one.kernel, Shape: spec.Shape{
+		Grids: []device.Dim3{{one.blocks, 1, 1}}, Block: device.Dim3{gaugeThreads, 1, 1}, Carveout: device.DriverCarveout,
+	}}
+	j := trial.Job{
+		Images: append(other.Images, trial.Image{Hash: compiled.Hash, Bytes: compiled.Image}), Toolbox: other.Toolbox,
+		Exercise: trial.Timed{},
+		Timing:   trial.Timing{TimingPlan: spec.TimingPlan{Warm: true, Warmup: 3, Runs: 9}},
+	}
+	element, _ := dtype.Named("u8")
+	for _, name := range []string{"to", "from"} {
+		j.Buffers = append(j.Buffers, trial.Buffer{BufferPlan: spec.BufferPlan{Name: name, Type: element, Len: g.streamBytes(), Align: 2 << 20, Role: spec.State}})
+		call.Args = append(call.Args, trial.Arg{Bytes: make([]byte, 8), Holes: []trial.Hole{{Buffer: name}}})
+	}
+	call.Args = append(call.Args, trial.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(one.n))})
+	j.Launches = []trial.Call{call}
+	return j
+}
+
+// ceilings is nil for the emulator.
+func (r rates) ceilings(card device.Info) *result.Ceilings {
+	if card.Emulated() {
+		return nil
+	}
+	c := &result.Ceilings{DRAMGBps: round(r.dram / 1e3), L2GBps: round(r.l2 / 1e3), GFlops: map[string]float64{}}
+	for math := range probe.Maths {
+		if r.flops[math] > 0 {
+			c.GFlops[math.String()] = round(r.flops[math] / 1e3)
+		}
+	}
+	return c
+}

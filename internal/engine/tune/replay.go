@@ -1,0 +1,139 @@
+package tune
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"kerf/internal/base/blame"
+	"kerf/internal/result"
+	"kerf/internal/spec/expr"
+	"kerf/internal/spec/space"
+)
+
+// Recorded is a space whose results are known.
+type Recorded struct {
+	Path string
+	*result.File
+}
+
+// Names lists those of the problems and the parameters.
+func (rec Recorded) Names() (names []string) {
+	for _, r := range rec.Results[:min(1, len(rec.Results))] {
+		for _, b := range slices.Concat(r.Problem, r.Params) {
+			names = append(names, b.Name)
+		}
+	}
+	return names
+}
+
+// Problems groups the results that agree with the pins.
+func (rec Recorded) Problems(pins space.Point) ([][]*result.Result, error) {
+	if len(rec.Results) == 0 {
+		return nil, blame.Input.Errorf("%s holds no results", rec.Path)
+	} else if r := rec.Results[0]; r.Transfer != nil {
+		return nil, blame.Input.Errorf("%s comes from kerf memory, and --replay takes a tuning", rec.Path)
+	} else if r.Side != "" {
+		return nil, blame.Input.Errorf("%s comes from kerf compare, and --replay takes a tuning", rec.Path)
+	}
+	kept := slices.DeleteFunc(slices.Clone(rec.Results), func(r *result.Result) bool {
+		return slices.ContainsFunc(pins, func(pin space.Binding) bool {
+			value, _ := slices.Concat(r.Problem, r.Params).Get(pin.Name)
+			return !expr.Equal(value, pin.Value)
+		})
+	})
+	if len(kept) == 0 {
+		return nil, blame.Input.Errorf("%s has no result with %s", rec.Path, pins)
+	}
+	return result.ByProblem(kept), nil
+}
+
+// spaceOf holds the configurations of one problem, and nothing of how they fared.
+func (rec Recorded) spaceOf(results []*result.Result) (*space.Space, error) {
+	var axis space.Axis
+	for _, b := range results[0].Params {
+		axis.Names = append(axis.Names, b.Name)
+	}
+	for _, r := range results {
+		row := make([]expr.Value, 0, len(axis.Names))
+		for _, name := range axis.Names {
+			value, _ := r.Params.Get(name)
+			row = append(row, value)
+		}
+		if rec.Find(result.Key(r.Problem, axis.Extend(nil, row))) != r {
+			return nil, blame.Input.Errorf("%s is not one space: it has both %s and %s", rec.Path, results[0].Params, r.Params)
+		}
+		axis.Values = append(axis.Values, row)
+	}
+	return &space.Space{Axes: []space.Axis{axis}}, nil
+}
+
+// Replay searches a recording as Sweep searches a spec. Of the request it takes Pins, Search, Out and Fresh.
+func Replay(ctx context.Context, rec Recorded, request Request, observer Observer) (*result.Report, error) {
+	l := &loop{Request: request, observer: observer, report: result.NewReport(&rec.Device)}
+	l.report.Replayed = true
+	return l.finish(l.replay(ctx, rec))
+}
+
+func (l *loop) replay(ctx context.Context, rec Recorded) error {
+	problems, err := rec.Problems(l.Pins)
+	if err != nil {
+		return err
+	}
+	if l.Out != "" {
+		header := result.Header{Format: result.Format, Command: "tune --replay", Device: rec.Device, Spec: rec.Path, SpecDigest: rec.SpecDigest}
+		if l.journal, err = result.OpenJournal(l.Out, header, l.Fresh); err != nil {
+			return err
+		}
+	}
+	trials, deadline := 0, time.Now().Add(l.Search.Budget.Time)
+	for _, results := range problems {
+		if l.Search.Budget.Time == 0 {
+			trials += l.Search.quota(len(results))
+		}
+	}
+	l.observer.Planned(len(problems), trials, 0)
+	var p *proposer
+	for i, results := range problems {
+		configurations, err := rec.spaceOf(results)
+		if err == nil {
+			p, err = l.Search.propose(ctx, configurations, Shard{}, p)
+		}
+		if err != nil {
+			return err
+		}
+		start, end := len(l.report.Results), time.Now().Add(time.Until(deadline)/time.Duration(len(problems)-i))
+		if err := l.retrace(ctx, p, end, func(params space.Point) *result.Result { return rec.Find(result.Key(results[0].Problem, params)) }); err != nil {
+			return err
+		}
+		conclude(l.report, l.report.Results[start:], l.observer)
+	}
+	return nil
+}
+
+// retrace answers proposals from a recording, a batch behind.
+func (l *loop) retrace(ctx context.Context, p *proposer, end time.Time, recorded func(space.Point) *result.Result) error {
+	defer p.stop()
+	var awaited []space.Point
+	for ctx.Err() == nil {
+		if params, found, _ := p.ask(); found { // with no constraints there are no errors
+			awaited = append(awaited, params)
+			if len(awaited) < l.Search.Batch {
+				continue
+			}
+		} else if len(awaited) == 0 {
+			break
+		}
+		r := new(*recorded(awaited[0]))
+		r.Replayed, awaited, l.report.Results = true, awaited[1:], append(l.report.Results, r)
+		if err := l.record(r); err != nil {
+			return err
+		}
+		l.observer.Tried(r)
+		p.tell(r)
+		if l.Search.Budget.Time > 0 && time.Now().After(end) {
+			break
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,122 @@
+package tune
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"kerf/internal/compile"
+	"kerf/internal/device"
+	"kerf/internal/result"
+	"kerf/internal/spec"
+	"kerf/internal/testkit/kerftest"
+	"kerf/internal/trial"
+	"kerf/internal/trial/executor"
+	"kerf/internal/trial/job"
+)
+
+func TestMain(m *testing.M) {
+	compile.ServeIfWorker()
+	executor.ServeIfWorker()
+	kerftest.RunWithOwnCache(m)
+}
+
+// script stands in for a GPU. It gives configuration K a time in the sweep and another in a final, where 0 is a wrong result.
+type script struct {
+	sweep, final []float64
+	turns        []int
+}
+
+func (s *script) Try(_ context.Context, j trial.Job, _ time.Duration) (*trial.Outcome, error) {
+	k := int(binary.LittleEndian.Uint32(j.Launches[0].Args[0].Bytes))
+	microseconds, samples := s.sweep[k], 6
+	if j.Timing.Repeats > 0 {
+		microseconds, samples, s.turns = s.final[k], j.Timing.Runs, append(s.turns, k)
+	}
+	if microseconds == 0 {
+		return &trial.Outcome{Status: result.Wrong}, nil
+	}
+	return &trial.Outcome{Status: result.OK, Times: slices.Repeat([]float64{microseconds}, samples), Repeats: 1}, nil
+}
+
+func (s *script) tune(t *testing.T, dir string) *result.Report {
+	return tuneOn(t, s, len(s.sweep), dir, Search{})
+}
+
+var standIn = device.Info{Kind: device.KindCUDA, CC: 90, UUID: "card 0"}
+
+func tuneOn(t *testing.T, rig Rig, size int, dir string, search Search, others ...Card) *result.Report {
+	t.Helper()
+	report, err := attempt(t, standIn, rig, size, dir, search, others...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func attempt(t *testing.T, card device.Info, rig Rig, size int, dir string, search Search, others ...Card) (*result.Report, error) {
+	t.Helper()
+	os.WriteFile(filepath.Join(dir, "k.cu"), []byte("__global__ void k(int) {}"), 0o666)
+	parsed, err := spec.Parse(filepath.Join(dir, "k.toml"),
+		fmt.Sprintf("source = 'k.cu'\nparams.K = 'range(%d)'\nlaunch = [{kernel = 'k', grid = 1, block = 1, args = ['K']}]", size))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var pool compile.Pool
+	defer pool.Close()
+	compiler, _ := compile.New(&pool, kerftest.Toolkit(t), compile.TargetOf(card), time.Minute)
+	defer compiler.Close()
+	request := Request{Spec: parsed, Out: filepath.Join(dir, "out.jsonl"), Timeout: time.Minute, Search: search}
+	return Sweep(t.Context(), Lab{card, rig, compiler, job.NewToolbox(compiler)}, request, Silence{}, others...)
+}
+
+func TestTheFinalNamesTheWinner(t *testing.T) {
+	for name, c := range map[string]struct {
+		script
+		want string
+	}{
+		"a lucky sweep":                   {script{sweep: []float64{98, 100, 150}, final: []float64{102, 100, 150}}, "K=1 []"},
+		"a tie":                           {script{sweep: []float64{100, 101, 150}, final: []float64{100.3, 100, 150}}, "K=1 [K=0]"},
+		"a leader that turns out wrong":   {script{sweep: []float64{50, 100, 150}, final: []float64{0, 100, 150}}, "K=1 []"},
+		"a challenger outside the final":  {script{sweep: []float64{90, 91, 100}, final: []float64{120, 120, 101}}, "K=2 []"},
+		"the fastest is wrong throughout": {script{sweep: []float64{0, 100}, final: []float64{0, 100}}, "K=1 []"},
+	} {
+		report := c.tune(t, t.TempDir())
+		winner := report.Best[0]
+		if got := fmt.Sprint(winner.Params, winner.Ties); got != c.want || !winner.Finalist || winner.Time.Samples < 20 || len(report.Results) != len(c.sweep) {
+			t.Errorf("%s: got %s from %+v, want %s", name, got, winner.Time, c.want)
+		}
+	}
+}
+
+type hungReference struct{ trials int }
+
+func (h *hungReference) Try(context.Context, trial.Job, time.Duration) (*trial.Outcome, error) {
+	h.trials++
+	return &trial.Outcome{Status: result.Timeout, Unprepared: true}, nil
+}
+
+func TestAHungReferenceIsWaitedOutOnce(t *testing.T) {
+	rig := &hungReference{}
+	if report := tuneOn(t, rig, 5, t.TempDir(), Search{}); rig.trials != 1 || len(report.Results) != 5 || report.Results[4].Status != result.Timeout {
+		t.Errorf("%d trials gave %d results", rig.trials, len(report.Results))
+	}
+}
+
+func TestFinalistsTakeTurnsAndResumeWithoutAnother(t *testing.T) {
+	dir, times := t.TempDir(), []float64{100, 101, 102, 150}
+	s := &script{sweep: times, final: times}
+	s.tune(t, dir)
+	if want := []int{0, 1, 2, 1, 2, 0, 2, 0, 1, 0, 1, 2, 1, 2, 0}; !slices.Equal(s.turns, want) {
+		t.Errorf("the turns were %v, want %v", s.turns, want)
+	}
+	again := &script{sweep: make([]float64, 4), final: make([]float64, 4)}
+	if report := again.tune(t, dir); again.turns != nil || report.Best[0].Time.Median != 100 {
+		t.Errorf("resuming took the turns %v", again.turns)
+	}
+}

@@ -1,0 +1,94 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+
+	"kerf/internal/base/human"
+	"kerf/internal/result"
+	"kerf/internal/spec/expr"
+	"kerf/internal/spec/space"
+)
+
+type resultColumn = column[*result.Result]
+
+func problemOf(r *result.Result) space.Point { return r.Problem }
+func paramsOf(r *result.Result) space.Point  { return r.Params }
+
+// pointColumns gives a column to each name of a problem or a configuration.
+func pointColumns(example *result.Result, point func(*result.Result) space.Point) (columns []resultColumn) {
+	for _, b := range point(example) {
+		columns = append(columns, resultColumn{heading: b.Name, cell: func(r *result.Result) string {
+			value, _ := point(r).Get(b.Name)
+			return expr.Text(value)
+		}})
+	}
+	return columns
+}
+
+var statusColumn = resultColumn{"status", true, func(r *result.Result) string { return string(r.Status) }}
+
+var errorColumn = resultColumn{heading: "max error", cell: func(r *result.Result) string {
+	if r.MaxError == nil || !r.Status.Passed() {
+		return ""
+	}
+	return strconv.FormatFloat(*r.MaxError, 'g', 2, 64)
+}}
+
+// timed fills a cell for a time that is, or is not, of Counted runs.
+func timed(counted bool, cell func(*result.Time) string) func(*result.Result) string {
+	return func(r *result.Result) string {
+		if r.Time == nil || (r.Time.Mean > 0) != counted {
+			return ""
+		}
+		return cell(r.Time)
+	}
+}
+
+var timeColumns = []resultColumn{
+	{heading: "time µs", cell: timed(false, func(t *result.Time) string { return human.Figure(t.Median) })},
+	{heading: "±", cell: timed(false, func(t *result.Time) string { return percent(t.Spread()) })},
+	{heading: "mean µs", cell: timed(true, func(t *result.Time) string { return human.Figure(t.Mean) })},
+	{heading: "rate", cell: perf},
+	{heading: "GB/s", cell: func(r *result.Result) string { return rate(r.GBps) }},
+	{heading: "of DRAM", cell: bandwidthShare},
+	{heading: "GFLOP/s", cell: func(r *result.Result) string { return rate(r.GFlops) }},
+	{heading: "of peak", cell: func(r *result.Result) string { return share(r.FlopsShare) }},
+}
+
+func perf(r *result.Result) string {
+	if r.Perf == nil {
+		return ""
+	}
+	text := strconv.FormatFloat(r.Perf.Value, 'g', 5, 32) + " " + r.Perf.Unit
+	if r.Perf.Share > 0 {
+		text += ", " + percent(r.Perf.Share)
+	}
+	return text
+}
+
+func bandwidthShare(r *result.Result) string {
+	switch r.L2 {
+	case result.FitsInL2:
+		return "fits in L2"
+	case result.PartlyInL2:
+		return "partly in L2"
+	}
+	return share(r.BandwidthShare)
+}
+
+func percent(x float64) string { return fmt.Sprintf("%.1f%%", 100*x) }
+
+func share(x float64) string {
+	if x == 0 {
+		return ""
+	}
+	return percent(x)
+}
+
+func rate(x float64) string {
+	if x == 0 {
+		return ""
+	}
+	return human.Figure(x)
+}

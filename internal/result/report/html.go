@@ -1,0 +1,71 @@
+package report
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html"
+	"strings"
+
+	"kerf/internal/base/human"
+	"kerf/internal/result"
+)
+
+//go:embed page
+var pageFiles embed.FS
+
+// scripts become one module, in this order.
+var scripts = []string{"dom.js", "format.js", "table.js", "grid.js", "axis.js", "chart.js", "results.js",
+	"throughput.js", "parameters.js", "tuning.js", "roofline.js", "diagnosis.js", "memory.js", "main.js"}
+
+// Input is the results for one section of a page.
+type Input struct {
+	Paths []string // several for a tuning's shards
+	*result.File
+}
+
+// HTML returns a page that needs no other file. All that came from the inputs is in one block of JSON,
+// which the scripts show as text; the page's policy lets nothing else run, and nothing load.
+func HTML(inputs []Input) ([]byte, error) {
+	var sections []*section
+	for _, in := range inputs {
+		s, err := newSection(in)
+		if err != nil {
+			return nil, err
+		}
+		sections = append(sections, s)
+	}
+	data, err := json.Marshal(sections) // it escapes every <
+	if err != nil {
+		return nil, fmt.Errorf("writing the page: %w", err)
+	}
+	title := sections[0].Title
+	if len(sections) > 1 {
+		title += " and " + human.Of(len(sections)-1, "other")
+	}
+	style, script := embedded("page.css"), embedded(scripts...)
+	return []byte(strings.NewReplacer(
+		"{{title}}", html.EscapeString(title), "{{data}}", string(data),
+		"{{style}}", style, "{{style digest}}", policyDigest(style),
+		"{{script}}", script, "{{script digest}}", policyDigest(script),
+	).Replace(embedded("page.html"))), nil
+}
+
+func embedded(names ...string) (text string) {
+	for _, name := range names {
+		data, err := pageFiles.ReadFile("page/" + name)
+		if err != nil {
+			panic(err)
+		}
+		// A browser takes digests of text with Unix line ends, whatever a checkout made of them.
+		text += strings.ReplaceAll(string(data), "\r\n", "\n")
+	}
+	return text
+}
+
+func policyDigest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}

@@ -1,0 +1,231 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kerf/internal/base/blame"
+	"kerf/internal/base/human"
+	"kerf/internal/device"
+	"kerf/internal/result"
+	"kerf/internal/result/recording"
+)
+
+// section is what the page's scripts are told of one Input. Winners, ties and ceilings are settled here; the scripts draw them.
+type section struct {
+	Kind     string   `json:"kind"` // the command
+	Title    string   `json:"title"`
+	Spec     string   `json:"spec"`
+	Files    []string `json:"files"`
+	Device   string   `json:"device"`
+	Cards    int      `json:"cards"` // that shared the work
+	Compiler string   `json:"compiler"`
+	Caveats  []caveat `json:"caveats,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+
+	Problems []problem    `json:"problems"`
+	Columns  []pageColumn `json:"columns"`
+
+	Diagnosed *diagnosed `json:"diagnosed,omitempty"`
+	Moved     *moved     `json:"moved,omitempty"`
+}
+
+// caveat is a reason not to take the results at their face.
+type caveat struct {
+	Name    string `json:"name"`
+	Meaning string `json:"meaning"`
+}
+
+// problem is a run of the section's rows, in the order first tried.
+type problem struct {
+	Label  string `json:"label"`
+	First  int    `json:"first"`
+	Count  int    `json:"count"`
+	Passed int    `json:"passed"`
+	Winner *int   `json:"winner"` // a row
+	Ties   int    `json:"ties"`
+	// Peaks has, by a rate's column, the ceiling of which the winner gives a share.
+	Peaks map[string]peak `json:"peaks,omitempty"`
+}
+
+type peak struct {
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+}
+
+// entry is a row of the section.
+type entry struct {
+	*result.Result
+	winner      *result.Result // of its problem
+	rank, cause int            // from 1, or 0
+}
+
+func newSection(in Input) (*section, error) {
+	if err := in.check(); err != nil {
+		return nil, err
+	}
+	s := &section{Kind: in.kind(), Title: filepath.Base(cmp.Or(in.Spec, in.Paths[0])), Spec: in.Spec, Files: in.Paths,
+		Device: cmp.Or(in.Device.Name, "an unnamed device"), Cards: in.cards(), Compiler: in.Compiler, Caveats: in.caveats(), Notes: in.notes()}
+	var rows []entry
+	for _, results := range result.ByProblem(in.Results) {
+		rows = s.addProblem(rows, results, in.Device)
+	}
+	numberCauses(rows)
+	s.Columns = pageColumns(rows)
+	switch s.Kind {
+	case "diagnose":
+		s.Diagnosed = newDiagnosed(rows, filepath.Dir(in.Paths[0]))
+	case "memory":
+		s.Moved = &moved{Advice: Advice(in.Results)}
+		s.Columns = append(s.Columns, s.Moved.columns(rows)...)
+	}
+	return s, nil
+}
+
+// check refuses what reads as JSON but is not what kerf writes.
+func (in Input) check() error {
+	if len(in.Results) == 0 {
+		return blame.Input.Errorf("%s holds no results", human.List(in.Paths))
+	}
+	for i, r := range in.Results {
+		var fault string
+		switch {
+		case !r.Status.Known():
+			fault = fmt.Sprintf("there is no status %q", r.Status)
+		case (r.Transfer == nil) != (in.Results[0].Transfer == nil):
+			fault = "results of kerf memory are mixed with others; give each command a file of its own"
+		case r.Diagnosis != nil && slices.Contains(r.Launches, nil):
+			fault = "one of its launches is null"
+		default:
+			continue
+		}
+		return blame.Input.Errorf("%s: result %d: %s", in.Paths[0], i+1, fault)
+	}
+	return nil
+}
+
+func (in Input) any(holds func(*result.Result) bool) bool {
+	return slices.ContainsFunc(in.Results, holds)
+}
+
+// kind goes by the results first, since saved --json output names no command.
+func (in Input) kind() string {
+	switch command, _, _ := strings.Cut(in.Command, " "); {
+	case in.Results[0].Transfer != nil:
+		return "memory"
+	case in.Results[0].Side != "":
+		return "compare"
+	case command == "diagnose" || in.any(func(r *result.Result) bool { return r.Diagnosis != nil }):
+		return "diagnose"
+	case command == "run" || command == "tune":
+		return command
+	case len(result.ByProblem(in.Results)) < len(in.Results) || in.any(func(r *result.Result) bool { return r.Replayed }):
+		return "tune"
+	}
+	return "run"
+}
+
+func (in Input) cards() int {
+	cards := map[string]bool{}
+	for _, r := range in.Results {
+		cards[r.Card] = true
+	}
+	delete(cards, "")
+	return len(cards)
+}
+
+func (in Input) caveats() (caveats []caveat) {
+	if in.Device.Emulated() {
+		caveats = append(caveats, caveat{"emulator", "These kernels ran on the CPU, which checks them but takes no times."})
+	}
+	if in.any(func(r *result.Result) bool { return r.Replayed }) {
+		caveats = append(caveats, caveat{"replayed", "These results were read from a recording, and not measured in this search."})
+	} else if in.Device.Kind == recording.Kind {
+		caveats = append(caveats, caveat{"recorded", "Another tool checked and timed these configurations."})
+	}
+	if in.cards() > 1 && !in.Decided() {
+		caveats = append(caveats, caveat{"no final", "Several cards took these times, and the fastest have not been timed side by side on one: kerf tune --finalists does that."})
+	}
+	if in.any(func(r *result.Result) bool { return r.Status == result.Unchecked }) {
+		caveats = append(caveats, caveat{"unchecked", "Results with this status ran, but their output was not held to a right answer."})
+	}
+	return caveats
+}
+
+// notes says each once. Those past the first few stay with their rows.
+func (in Input) notes() []string {
+	const shown = 8
+	var notes []string
+	for _, r := range in.Results {
+		for _, note := range r.Notes {
+			if len(notes) < shown && !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
+	}
+	if in.Loss != "" {
+		return slices.Concat([]string{in.Loss}, in.Remarks, notes)
+	}
+	return slices.Concat(in.Remarks, notes)
+}
+
+func (s *section) addProblem(rows []entry, results []*result.Result, card device.Info) []entry {
+	p := problem{Label: results[0].Problem.String(), First: len(rows), Count: len(results)}
+	rivals, ranks := result.Ranked(results), map[*result.Result]int{}
+	if s.Kind == "compare" {
+		rivals = nil // its verdict rests on paired samples, which a ranking of medians could contradict
+	}
+	for i, r := range rivals {
+		ranks[r] = i + 1
+	}
+	winner, _ := result.Best(rivals)
+	for _, r := range results {
+		if r == winner.Result {
+			p.Winner, p.Ties, p.Peaks = new(len(rows)), len(winner.Ties), peaks(r.Rates, card)
+		}
+		if r.Status.Passed() {
+			p.Passed++
+		}
+		rows = append(rows, entry{Result: r, winner: winner.Result, rank: ranks[r]})
+	}
+	s.Problems = append(s.Problems, p)
+	return rows
+}
+
+// peaks finds which of the card's peaks the shares are of. A result does not name its kind of arithmetic.
+func peaks(r result.Rates, card device.Info) map[string]peak {
+	found := map[string]peak{}
+	if r.BandwidthShare > 0 && card.PeakGBps > 0 {
+		found["gbps"] = peak{"DRAM", card.PeakGBps}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(card.PeakGFlops)) {
+		if value := card.PeakGFlops[kind]; r.FlopsShare > 0 && math.Abs(r.GFlops/value-r.FlopsShare) < 1e-6 {
+			found["gflops"] = peak{strings.TrimPrefix(found["gflops"].Name+" or "+kind, " or "), value}
+		}
+	}
+	return found
+}
+
+// numbers matches figures, but not the digits that end a name.
+var numbers = regexp.MustCompile(`-?\b(0x[0-9a-fA-F]+|\d[\d,.]*(e[-+]?\d+)?)`)
+
+// numberCauses gives one number to the failures whose messages differ only in their figures.
+func numberCauses(rows []entry) {
+	index := map[string]int{}
+	for i, r := range rows {
+		if r.Status.Passed() {
+			continue
+		}
+		key := string(r.Status) + numbers.ReplaceAllString(r.Message, "0")
+		if index[key] == 0 {
+			index[key] = len(index) + 1
+		}
+		rows[i].cause = index[key]
+	}
+}

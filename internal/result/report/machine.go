@@ -1,0 +1,67 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"kerf/internal/base/human"
+	"kerf/internal/compile/toolkit"
+	"kerf/internal/device"
+)
+
+// Machine is what `kerf doctor` finds.
+type Machine struct {
+	Format   int                `json:"format"`
+	Driver   string             `json:"driver"` // the newest CUDA release it supports; "" for none
+	GPUs     []device.Info      `json:"gpus"`
+	Toolkit  *toolkit.Toolkit   `json:"toolkit"` // the one in use
+	Toolkits []*toolkit.Toolkit `json:"toolkits"`
+	NVCC     string             `json:"nvcc"`
+	Tile     *toolkit.Toolkit   `json:"tile"` // the one for Tile kernels
+	Cache    string             `json:"cache"`
+	Missing  []string           `json:"missing"`
+}
+
+func (m *Machine) Write(w io.Writer) {
+	line := func(label, format string, args ...any) {
+		fmt.Fprintf(w, "%-9s %s\n", label, fmt.Sprintf(format, args...))
+	}
+	if m.Driver == "" {
+		line("driver", "none")
+	} else {
+		line("driver", "for CUDA up to %s", m.Driver)
+	}
+	for i, g := range m.GPUs {
+		line(fmt.Sprint("cuda:", i), "%s, %s, %d SMs at %s MHz", g.Name, g.Arch, g.SMs, human.Count(g.ClockMHz))
+		line("", "memory: %s at %s GB/s, %s of L2", human.Bytes(g.MemoryBytes), human.Figure(g.PeakGBps), human.Bytes(g.L2Bytes))
+		line("", "a block: %s threads, %s bytes shared; an SM: %s threads, %s bytes shared",
+			human.Count(g.ThreadsPerBlock), human.Count(g.SharedPerBlock), human.Count(g.ThreadsPerSM), human.Count(g.SharedPerSM))
+		var peaks []string
+		for _, math := range []string{"f64", "f32", "tf32", "f16", "bf16", "f8"} {
+			if peak := g.PeakGFlops[math]; peak > 0 {
+				peaks = append(peaks, math+" "+human.Figure(peak/1000))
+			}
+		}
+		line("", "peak TFLOP/s: %s", cmp.Or(strings.Join(peaks, ", "), "not known for this card"))
+	}
+	line("cpu", "the emulator, which checks kernels but keeps no time")
+	for _, kit := range m.Toolkits {
+		use := ""
+		if m.Toolkit != nil && kit.NVRTC == m.Toolkit.NVRTC {
+			use = ", in use"
+		}
+		line("compiler", "NVRTC %s in %s (%s%s)", kit.Version(), kit.Root, kit.Origin, use)
+	}
+	if m.NVCC != "" {
+		line("compiler", "%s", m.NVCC)
+	}
+	if m.Tile != nil {
+		line("compiler", "%s, for Tile kernels", m.Tile.TileIRAS())
+	}
+	line("cache", "%s", m.Cache)
+	for _, missing := range m.Missing {
+		line("missing", "%s", missing)
+	}
+}

@@ -1,0 +1,177 @@
+package job
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kerf/internal/base/human"
+	"kerf/internal/compile"
+	"kerf/internal/spec"
+	"kerf/internal/spec/dtype"
+	"kerf/internal/spec/expr"
+	"kerf/internal/trial"
+)
+
+const (
+	pointerBytes   = 8
+	tensorMapBytes = 128
+)
+
+// binder holds arguments to their kernels' signatures. It keeps the first error.
+type binder struct {
+	*Draft
+	notes []string
+	err   error
+}
+
+func (b *binder) fail(pos spec.Pos, format string, args ...any) {
+	if b.err == nil {
+		b.err = pos.Errorf(format, args...)
+	}
+}
+
+func (b *binder) calls(launches []spec.LaunchPlan) (calls []trial.Call) {
+	for _, l := range launches {
+		binary := b.part(l).binary
+		kernel := binary.Kernels[l.Kernel]
+		bare := b.Plan.Spec.Bare != nil
+		if len(l.Args) < len(kernel.Params) && bare {
+			b.fail(l.ArgsPos, "%s takes %d arguments, but gets only %d: three arrays and three integers", l.Kernel, len(kernel.Params), len(l.Args))
+			continue
+		} else if len(l.Args) != len(kernel.Params) && !bare {
+			b.fail(l.ArgsPos, "%s takes %s%s, but args has %d", l.Kernel, human.Of(len(kernel.Params), "argument"), signature(kernel.Params), len(l.Args))
+			continue
+		}
+		call := trial.Call{Name: l.Kernel, Image: binary.Hash, Symbol: kernel.Symbol, Code: cmp.Or(kernel.Code, binary.Hash+kernel.Symbol), Shape: l.Shape}
+		for i, param := range kernel.Params {
+			if bare {
+				call.Args = append(call.Args, b.raw(param, l.Args[i]))
+			} else {
+				call.Args = append(call.Args, b.argument(binary, compile.Field{Kernel: l.Kernel, Param: i}, l.Args[i]))
+			}
+		}
+		calls = append(calls, call)
+	}
+	return calls
+}
+
+func signature(params []compile.Param) string {
+	if len(params) == 0 {
+		return ""
+	}
+	types := make([]string, len(params))
+	for i, p := range params {
+		types[i] = spell(p)
+	}
+	return " (" + strings.Join(types, ", ") + ")"
+}
+
+func spell(p compile.Param) string {
+	if p.Type == "" {
+		return human.Of(p.Size, "byte")
+	}
+	return p.Type
+}
+
+// raw passes an argument's bits whatever the parameter is, with zeros if that is wider.
+func (b *binder) raw(param compile.Param, plan spec.ArgPlan) trial.Arg {
+	arg := trial.Arg{Bytes: make([]byte, max(param.Size, pointerBytes))}
+	own := compile.Param{Size: pointerBytes}
+	if t, typed := dtype.Named(plan.Type); typed {
+		own.Size = t.Size
+	}
+	b.value(&arg, "", own, plan)
+	return arg
+}
+
+// argument lays out the parameter that place names.
+func (b *binder) argument(binary *compile.Binary, place compile.Field, plan spec.ArgPlan) trial.Arg {
+	param := binary.Kernels[place.Kernel].Params[place.Param]
+	arg := trial.Arg{Bytes: make([]byte, param.Size)}
+	what := fmt.Sprintf("argument %d of %s", place.Param+1, place.Kernel)
+	switch _, isNumber := numberType(param); {
+	case plan.Fields == nil:
+		b.value(&arg, what, param, plan)
+	case param.Type == "":
+		b.fail(plan.Pos, "%s cannot be a table: only a .cu source tells how a struct is laid out", what)
+	case isNumber || param.Pointee != "":
+		b.fail(plan.Pos, "%s is %s, but args gives a table, which is for a struct", what, param.Type)
+	default:
+		for _, field := range plan.Fields {
+			place.Path = field.Path
+			member := binary.Fields[place.String()]
+			for _, place.Path = range arraysIn(field.Path) {
+				if array := binary.Fields[place.String()]; member.Offset+member.Size > array.Offset+array.Size {
+					b.fail(field.Pos, "%s has no field %s: %s is %s", what, field.Path, place.Path, array.Type)
+					return arg
+				}
+			}
+			if member.Offset+member.Size > param.Size {
+				b.fail(field.Pos, "%s has no field %s: it lies outside %s", what, field.Path, param.Type)
+				return arg
+			}
+			b.value(&arg, "field "+field.Path+" of "+what, member, field)
+		}
+	}
+	return arg
+}
+
+// arraysIn returns "a" and "a[1].b" for "a[1].b[2]".
+func arraysIn(path string) (arrays []string) {
+	for i := range len(path) {
+		if path[i] == '[' {
+			arrays = append(arrays, path[:i])
+		}
+	}
+	return arrays
+}
+
+// value puts anything but a struct at the parameter's or field's offset.
+func (b *binder) value(arg *trial.Arg, what string, param compile.Param, plan spec.ArgPlan) {
+	takesPointer := param.Pointee != "" || param.Type == "" && param.Size == pointerBytes
+	refuse := func(given, advice string) {
+		b.fail(plan.Pos, "%s is %s, but args gives %s%s", what, spell(param), given, advice)
+	}
+	place, isBuffer := plan.Value.(expr.Buffer)
+	switch m := plan.TensorMap; {
+	case m != nil && m.ByPointer && !takesPointer:
+		refuse("a pointer to the tensor map "+m.Name, fmt.Sprintf(": %q passes it by value", m.Name))
+	case m != nil && !m.ByPointer && param.Size != tensorMapBytes:
+		refuse("the tensor map "+m.Name+" by value", fmt.Sprintf(": %q passes it by pointer", "&"+m.Name))
+	case m != nil:
+		hole := b.hole(param, m.Over)
+		hole.TensorMap, hole.ByPointer = &m.TensorMap, m.ByPointer
+		arg.Holes = append(arg.Holes, hole)
+	case (isBuffer || plan.Value == nil) && !takesPointer:
+		refuse(expr.Describe(plan.Value), "")
+	case isBuffer:
+		arg.Holes = append(arg.Holes, b.hole(param, place))
+		if element := b.Plan.Buffer(place.Name).Type; !suits(param.Pointee, element) {
+			note := fmt.Sprintf("%s: %s holds %s, but %s is %s", plan.Pos, place.Name, element.Name, withoutInstance(what), param.Type)
+			if !slices.Contains(b.notes, note) {
+				b.notes = append(b.notes, note)
+			}
+		}
+	case plan.Value == nil:
+	case param.Pointee != "":
+		refuse(expr.Describe(plan.Value), `: a pointer takes a buffer, or "None"`)
+	default:
+		data, err := encodeNumber(param, plan)
+		if err != nil {
+			b.fail(plan.Pos, "%s (%s): %v", what, plan.Text, err)
+		}
+		copy(arg.Bytes[param.Offset:], data)
+	}
+}
+
+// withoutInstance drops template arguments, so that a sweep repeats one note.
+func withoutInstance(what string) string {
+	what, _, _ = strings.Cut(what, "<")
+	return what
+}
+
+func (b *binder) hole(param compile.Param, place expr.Buffer) trial.Hole {
+	return trial.Hole{At: param.Offset, Buffer: place.Name, Offset: place.Offset * int64(b.Plan.Buffer(place.Name).Type.Size)}
+}

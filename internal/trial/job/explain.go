@@ -1,0 +1,61 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kerf/internal/base/blame"
+	"kerf/internal/compile"
+	"kerf/internal/spec"
+)
+
+// Mismatch is a spec that asks for something which the compiled source does not have.
+type Mismatch struct{ error }
+
+func (m *Mismatch) Unwrap() error { return m.error }
+
+// explain lays a failed compile on the source, or on the line of the spec that caused it.
+func (d *Draft) explain(p *part, err error) error {
+	failure, ok := errors.AsType[*compile.Error](err)
+	if !ok {
+		return err
+	}
+	if p == d.generated && failure.Log != "" {
+		return &Mismatch{blame.Input.Errorf("%s\n%s", failure.Message, generatedHint)}
+	}
+	own := *failure // configurations can share one
+	for _, l := range slices.Concat(d.Plan.Launches, d.Plan.Setup, d.Plan.Reference) {
+		if !p.runs(l) {
+			continue
+		}
+		if l.Kernel == failure.Name && failure.Unknown {
+			return &Mismatch{l.KernelPos.Errorf("%s", failure.Message)}
+		} else if l.Kernel == failure.Name {
+			own.Message = fmt.Sprintf("%s: %s", l.KernelPos, failure.Message)
+			return &own
+		}
+		if err := explainField(l, failure); err != nil {
+			return &Mismatch{err}
+		}
+	}
+	for _, b := range d.Plan.Spec.Buffers {
+		if b.Symbol != "" && b.Symbol == failure.Name {
+			return &Mismatch{b.Pos.Errorf("the symbol of %s must be a __constant__ or __device__ variable of %s: %s", b.Name, p.path, failure.Message)}
+		}
+	}
+	own.Message += d.macroHint(p, failure.Message)
+	return &own
+}
+
+func explainField(l spec.LaunchPlan, failure *compile.Error) error {
+	for i, arg := range l.Args {
+		for _, field := range arg.Fields {
+			if asked := (compile.Field{Kernel: l.Kernel, Param: i, Path: field.Path}); failure.Name != "" && strings.HasPrefix(asked.String(), failure.Name) {
+				return field.Pos.Errorf("argument %d of %s is no struct with a field %s: %s", i+1, l.Kernel, field.Path, failure.Message)
+			}
+		}
+	}
+	return nil
+}

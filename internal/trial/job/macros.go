@@ -1,0 +1,86 @@
+package job
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kerf/internal/base/blame"
+	"kerf/internal/compile"
+	"kerf/internal/compile/source"
+	"kerf/internal/spec/expr"
+)
+
+// defineMacros takes the spec's defines or, without them, the parameters that
+// the source mentions and that are no template arguments.
+func (d *Draft) defineMacros(p *part) error {
+	s, tree := d.Plan.Spec, p.Source
+	names := s.Defines
+	if names == nil {
+		templated := s.TemplateArguments()
+		names = slices.DeleteFunc(s.ParamNames(), func(name string) bool { return slices.Contains(templated, name) || !tree.Mentions(name) })
+	}
+	p.macros = names
+	for _, name := range s.Implied {
+		if tree.Mentions(name) && tree.Overrides(name) == "" {
+			names = append(slices.Clip(names), name)
+		}
+	}
+	for _, name := range names {
+		if at := tree.Overrides(name); at != "" {
+			return blame.Input.Errorf("%s", compile.Redefines(at, name))
+		}
+		value, _ := d.Plan.Names.Get(name)
+		text := expr.Text(value)
+		switch {
+		case value == true:
+			text = "1"
+		case value == false && tree.AsksIfDefined(name):
+			continue
+		case value == false:
+			text = "0"
+		case value == int64(0) && tree.OnlyAsksIfDefined(name):
+			d.Notes = append(d.Notes, fmt.Sprintf("%s=0 still defines %[1]s, and %s only asks whether it is defined: use true and false", name, p.path))
+		}
+		p.Defines = append(p.Defines, compile.Define{Name: name, Value: text})
+	}
+	return nil
+}
+
+// noteIdleParameters finds those that reach neither a source nor a launch, as after a misspelling.
+func (d *Draft) noteIdleParameters() {
+	s := d.Plan.Spec
+	used := s.UsedInTrial()
+	for _, b := range s.Buffers {
+		used = append(used, source.Words(b.Each.Text+" "+b.Expect.Text+" "+b.Where.Text)...)
+	}
+	for _, name := range s.ParamNames() {
+		isMacro := s.Defines == nil || slices.Contains(s.Defines, name)
+		mentioned := slices.ContainsFunc(d.parts, func(p *part) bool { return p.Source.Mentions(name) || p.Source.Untracked })
+		if !slices.Contains(used, name) && !s.Derives(name) && !(isMacro && mentioned) && len(s.Launches) == len(d.Plan.Launches) {
+			d.Notes = append(d.Notes, fmt.Sprintf("the parameter %s has no effect: it reaches neither %s nor a launch", name, d.parts[0].path))
+		}
+	}
+}
+
+// macroHint suggests defines where the guess at the macros may have caused a compile error.
+func (d *Draft) macroHint(p *part, message string) string {
+	if d.Plan.Spec.Defines != nil {
+		return ""
+	}
+	macros := slices.Clone(p.macros)
+	list := func(names []string) string {
+		return "defines = " + strings.ReplaceAll(fmt.Sprintf("%q", names), " ", ", ")
+	}
+	for _, b := range d.Plan.Names {
+		if strings.Contains(message, `identifier "`+b.Name+`" is undefined`) && !slices.Contains(macros, b.Name) {
+			return fmt.Sprintf("\n%s is no macro unless the spec says so: %s", b.Name, list(append(macros, b.Name)))
+		}
+	}
+	for i, name := range macros {
+		if p.Source.Binds(name) {
+			return fmt.Sprintf("\nkerf made the parameter %s a macro because the source mentions it; if it is not one, say %s", name, list(slices.Delete(macros, i, i+1)))
+		}
+	}
+	return ""
+}

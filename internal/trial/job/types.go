@@ -1,0 +1,74 @@
+package job
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"kerf/internal/compile"
+	"kerf/internal/spec"
+	"kerf/internal/spec/dtype"
+	"kerf/internal/spec/expr"
+)
+
+// numberType finds the element type that a C++ parameter is.
+func numberType(param compile.Param) (dtype.Type, bool) {
+	if param.Underlying == "bool" {
+		return dtype.Named("u8")
+	}
+	return dtype.Named(param.Underlying)
+}
+
+func encodeNumber(param compile.Param, plan spec.ArgPlan) ([]byte, error) {
+	t, known := numberType(param)
+	if plan.Type != "" {
+		given, _ := dtype.Named(plan.Type)
+		if given.Size != param.Size || known && (given.Class == dtype.Float || t.Class == dtype.Float) && given != t {
+			return nil, fmt.Errorf("it is %s, not %s", spell(param), plan.Type)
+		}
+		t, known = given, true
+	} else if param.Type == "" {
+		t, known = guessType(param.Size, plan.Value)
+	}
+	switch {
+	case !known && param.Type == "":
+		return nil, fmt.Errorf(`it takes %s: say which type, as in { type = "f16", value = 1 }`, spell(param))
+	case !known:
+		return nil, fmt.Errorf("it is %s, not a number: write a struct as a table of its fields", param.Type)
+	case param.Underlying == "bool" && !expr.Equal(plan.Value, true) && !expr.Equal(plan.Value, false):
+		return nil, fmt.Errorf("%s does not fit in bool", expr.Repr(plan.Value))
+	}
+	bits, err := t.Encode(plan.Value)
+	return t.Bytes(bits), err
+}
+
+// guessType is for a parameter of which only the size is known.
+func guessType(size int, v expr.Value) (dtype.Type, bool) {
+	letter := "u"
+	if _, isFloat := v.(float64); isFloat && size < 4 {
+		return dtype.Type{}, false
+	} else if isFloat {
+		letter = "f"
+	} else if x, _ := expr.Float(v); x < 0 {
+		letter = "i"
+	}
+	return dtype.Named(fmt.Sprint(letter, 8*size))
+}
+
+var (
+	vectorType = regexp.MustCompile(`^(u?)(char|short|int|long|longlong|float|double|__half|__nv_bfloat16)[1-4](_\d+a)?$`)
+	fp8Vector  = strings.NewReplacer("fp8x2", "fp8", "fp8x4", "fp8")
+)
+
+// suits reports whether a pointer to pointee is a usual way to reach such elements.
+func suits(pointee string, element dtype.Type) bool {
+	if m := vectorType.FindStringSubmatch(pointee); m != nil {
+		pointee = strings.Replace(m[2], "longlong", "long", 1)
+		if m[1] == "u" {
+			pointee = "unsigned " + pointee
+		}
+	}
+	t, _ := dtype.Named(fp8Vector.Replace(pointee))
+	isByte := element.Size == 1 && element.Class != dtype.Float
+	return pointee == "" || pointee == "void" || t == element || isByte && (pointee == "char" || pointee == "bool")
+}
