@@ -53,7 +53,7 @@ func examine() (m *report.Machine, fatal error) {
 			m.GPUs = append(m.GPUs, info)
 		}
 	}
-	if device.Is(err, device.Absent) {
+	if device.Is(err, device.NoDevice) {
 		m.Missing = append(m.Missing, "a GPU (for timing; the emulator checks kernels without one): "+err.Error())
 	} else if err != nil {
 		m.Missing, fatal = append(m.Missing, "a working driver: "+err.Error()), err

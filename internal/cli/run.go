@@ -152,7 +152,7 @@ func (c *console) run(ctx context.Context, f *runFlags, args []string) error {
 			return err
 		}
 	}
-	c.labs.local = !c.served && profiler.Watching()
+	c.labs.local = !c.served && profiler.Attached()
 	if c.labs.local {
 		c.output.to, c.stderr = executor.OwnOutput()
 		c.errors = c.stderr

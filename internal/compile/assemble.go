@@ -42,7 +42,7 @@ func alignDynamicShared(text, image []byte) (padded []byte) {
 	if err != nil {
 		return nil
 	}
-	lastFirst := slices.SortedFunc(maps.Values(module.Functions), func(a, b *ptx.Function) int { return cmp.Compare(b.Brace, a.Brace) })
+	lastFirst := slices.SortedFunc(maps.Values(module.Functions), func(a, b *ptx.Function) int { return cmp.Compare(b.BraceOffset, a.BraceOffset) })
 	for _, f := range lastFirst {
 		section := file.Section(".nv.shared." + f.Name)
 		if section == nil || !f.Entry {
@@ -53,7 +53,7 @@ func alignDynamicShared(text, image []byte) (padded []byte) {
 			align = max(align, v.Align)
 		}
 		if short := -int64(section.Size) & (align - 1) &^ (linkedAlignment - 1); short > 0 {
-			text = slices.Concat(text[:f.Brace+1], fmt.Appendf(nil, padding, short), text[f.Brace+1:])
+			text = slices.Concat(text[:f.BraceOffset+1], fmt.Appendf(nil, padding, short), text[f.BraceOffset+1:])
 			padded = text
 		}
 	}

@@ -12,7 +12,7 @@ func (b *Binary) digestKernels(unit Unit, out *output) {
 		return // its PTX, if any, holds the other kernels
 	}
 	if out.definitions == nil {
-		out.definitions = ptx.Split(out.PTX)
+		out.definitions = ptx.ReadDefinitions(out.PTX)
 	}
 	for name, kernel := range b.Kernels {
 		if digest := out.definitions.Digest(kernel.Symbol); digest != "" {

@@ -19,8 +19,8 @@ const (
 	OutOfMemory
 	// Unsupported: the kernel uses a feature that this device lacks.
 	Unsupported
-	// Absent: there is no driver or no card.
-	Absent
+	// NoDevice: there is no driver or no card.
+	NoDevice
 )
 
 // Error is a failure of a Device.

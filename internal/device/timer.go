@@ -7,8 +7,8 @@ type Timer interface {
 	// They may only launch, copy, zero and replay, and every kernel in them must have run before.
 	// total is from the start of the first sample to the end of the last.
 	Time(samples []Sample) (times []float64, total float64, err error)
-	// Gated reports whether the samples so far ran without waiting for the host.
-	Gated() bool
+	// QueuedAhead reports whether the samples so far ran without waiting for the host.
+	QueuedAhead() bool
 	// Record turns the work that queue gives the device into a Graph, without running it.
 	Record(queue func() error) (Graph, error)
 	// Disturbances lists what makes the latest times less trustworthy.

@@ -28,7 +28,7 @@ type bodyParser struct {
 
 func (p *parser) body(f *Function) {
 	b := &bodyParser{parser: p, function: f, seen: map[[3]int]*Loc{}}
-	f.Brace = p.start()
+	f.BraceOffset = p.start()
 	b.open()
 	for _, v := range slices.Concat(f.Returns, f.Params) {
 		b.declare(v)

@@ -36,8 +36,8 @@ func (m *Module) calledBy(in *Instruction) (functions []*Function) {
 	return functions
 }
 
-// Reaches reports whether this code, or a function that it can call, has such an instruction.
-func (m *Module) Reaches(code []Instruction, such func(*Instruction) bool) bool {
+// AnyReachable reports whether this code, or a function that it can call, has such an instruction.
+func (m *Module) AnyReachable(code []Instruction, such func(*Instruction) bool) bool {
 	has := func(code []Instruction) bool {
 		for i := range code {
 			if such(&code[i]) {
@@ -51,7 +51,7 @@ func (m *Module) Reaches(code []Instruction, such func(*Instruction) bool) bool 
 
 // DynamicShared lists the names for dynamic shared memory that a kernel or its callees use.
 func (m *Module) DynamicShared(kernel *Function) (variables []*Variable) {
-	m.Reaches(kernel.Body, func(in *Instruction) bool {
+	m.AnyReachable(kernel.Body, func(in *Instruction) bool {
 		in.EachName(func(o *Operand, _ bool) {
 			if v := m.Variables[o.Name]; o.Var == nil && v != nil && v.Space == "shared" && v.Extern && !slices.Contains(variables, v) {
 				variables = append(variables, v)

@@ -16,8 +16,8 @@ type Definitions struct {
 	functions map[string]bool // those that have a body
 }
 
-// Split reads a module's Definitions. It returns nil for text that is not PTX.
-func Split(text []byte) (d *Definitions) {
+// ReadDefinitions reads a module's Definitions. It returns nil for text that is not PTX.
+func ReadDefinitions(text []byte) (d *Definitions) {
 	defer func() {
 		if failure := recover(); failure != nil {
 			_ = failure.(*Error)

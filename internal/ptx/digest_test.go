@@ -24,7 +24,7 @@ extern "C" __global__ void other(float* y) { y[0] = unrelated[1] + 5; }
 `
 
 func TestDigestCoversWhatAKernelReaches(t *testing.T) {
-	digest := func(source string) string { return ptx.Split(kerftest.PTX(t, source)).Digest("kernel") }
+	digest := func(source string) string { return ptx.ReadDefinitions(kerftest.PTX(t, source)).Digest("kernel") }
 	original := digest(digested)
 	if original == "" {
 		t.Fatal("the kernel has no digest")
@@ -42,7 +42,7 @@ func TestDigestCoversWhatAKernelReaches(t *testing.T) {
 
 func TestTextThatIsNotPTXHasNoDigest(t *testing.T) {
 	for _, text := range []string{"", "\x7fELF", ".entry kernel() {", "/*"} {
-		if digest := ptx.Split([]byte(text)).Digest("kernel"); digest != "" {
+		if digest := ptx.ReadDefinitions([]byte(text)).Digest("kernel"); digest != "" {
 			t.Errorf("%q has the digest %s", text, digest)
 		}
 	}

@@ -42,7 +42,7 @@ func TestRegionsEndWherePathsJoin(t *testing.T) {
 		f := parse(t, ".version 8.0 .entry k() {"+body+"}").Functions["k"]
 		blocks := f.Blocks(func(*Instruction) bool { return false })
 		var names []string
-		for _, b := range f.Regions(blocks)(blocks[0]) {
+		for _, b := range f.DivergentRegions(blocks)(blocks[0]) {
 			names = append(names, f.Body[b.Start].Opcode)
 		}
 		slices.Sort(names)

@@ -21,14 +21,14 @@ type Module struct {
 
 // Function is a kernel or a device function.
 type Function struct {
-	Name    string
-	Line    int
-	Loc     *Loc // of its head; nil without line information
-	Brace   int  // the offset in the text of the one that opens its body
-	Entry   bool // a kernel
-	Defined bool // false where the module only declares it
-	Params  []*Variable
-	Returns []*Variable
+	Name        string
+	Line        int
+	Loc         *Loc // of its head; nil without line information
+	BraceOffset int  // the offset in the text of the one that opens its body
+	Entry       bool // a kernel
+	Defined     bool // false where the module only declares it
+	Params      []*Variable
+	Returns     []*Variable
 	// Directives holds those between the parameters and the body, such as "maxntid".
 	Directives map[string][]int
 	// Variables holds the declarations of the body's every scope.
@@ -47,11 +47,11 @@ type Variable struct {
 	Size   int64 // bytes; 0 for an array of unknown length
 	Count  int   // the N of "%r<N>"; otherwise 0
 	Extern bool
-	Init   []Initial
+	Init   []Initializer
 }
 
-// Initial is the first value of one element of a Variable.
-type Initial struct {
+// Initializer is the first value of one element of a Variable.
+type Initializer struct {
 	Element int64
 	Value   Operand // an Integer, a Float32, a Float64 or a Name
 	Generic bool    // of a Name: its generic address

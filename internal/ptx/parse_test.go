@@ -49,7 +49,7 @@ func TestParse(t *testing.T) {
 		{[]any{m.Version, m.Target, m.AddressSize, m.Files[1]}, []any{"8.7", "sm_90a", 64, "dir/a.cu"}},
 		{*m.Variables["dynamic"], Variable{Name: "dynamic", Line: 5, Space: "shared", Type: "b8", Vector: 1, Align: 16, Extern: true}},
 		{[]any{grid.Size, grid.Init[2].Element, grid.Init[2].Value.Value}, []any{int64(12), int64(3), uint64(11)}},
-		{m.Variables["pointer"].Init[1], Initial{Element: 1, Value: Operand{Name: "grid", Value: 2}, Generic: true, Mask: 0xff00}},
+		{m.Variables["pointer"].Init[1], Initializer{Element: 1, Value: Operand{Name: "grid", Value: 2}, Generic: true, Mask: 0xff00}},
 		{[]any{m.Functions["helper"].Defined, m.Functions["helper"].Params[0].Size}, []any{false, int64(24)}},
 		{[]any{k.Entry, k.Line, k.Directives["maxntid"], k.Params[0].Align}, []any{true, 11, []int{128, 2}, int64(8)}},
 		{[]any{load.Name(), load.Line, load.Guard.Negated}, []any{"ld.global.L2::128B.v2.f32", 18, true}},

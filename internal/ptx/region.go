@@ -2,9 +2,9 @@ package ptx
 
 import "slices"
 
-// Regions returns what tells the blocks that lanes can run apart, after they
+// DivergentRegions returns what tells the blocks that lanes can run apart, after they
 // have parted at the end of a block and before all their paths join.
-func (f *Function) Regions(blocks []*Block) func(fork *Block) []*Block {
+func (f *Function) DivergentRegions(blocks []*Block) func(fork *Block) []*Block {
 	joins := f.postDominators(blocks)
 	return func(fork *Block) (region []*Block) {
 		seen := map[*Block]bool{joins[fork]: true}

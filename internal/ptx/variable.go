@@ -119,8 +119,8 @@ func (p *parser) initializer(v *Variable, shape []int64, first int64, open bool)
 	return rows
 }
 
-func (p *parser) initial(element int64) Initial {
-	initial := Initial{Element: element}
+func (p *parser) initial(element int64) Initializer {
+	initial := Initializer{Element: element}
 	if p.token.kind == word {
 		initial.Value, initial.Generic = p.addressOf()
 	} else if initial.Value = p.constant(); p.accept("(") {

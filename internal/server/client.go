@@ -40,7 +40,7 @@ func Forward(ctx context.Context, call Call, stdout, stderr io.Writer) (status i
 		return 0, err
 	}
 	defer connection.Close()
-	if profiler.Watching() {
+	if profiler.Attached() {
 		return 0, &Declined{"a profiler or debugger is watching"}
 	}
 	frames := appendFrame(nil, frameBuild, build())

@@ -37,7 +37,7 @@ type transferCache struct {
 type transferRuns struct {
 	*Runner
 	Transfer
-	link     device.Link
+	link     device.Transferer
 	pageable hostmem.Arena
 	// The buffers that move: all, those that go to the device, and those that come back.
 	moving, inbound, outbound []*hostBuffer
@@ -52,9 +52,9 @@ func (plan Transfer) run(r *Runner) {
 	if r.err != nil {
 		return
 	}
-	t := &transferRuns{Runner: r, Transfer: plan, link: r.dev.(device.Link), sets: 1}
+	t := &transferRuns{Runner: r, Transfer: plan, link: r.dev.(device.Transferer), sets: 1}
 	r.outcome.Transfer = &result.Transfer{Strategy: t.Name}
-	r.do(t.link.Connect)
+	r.do(t.link.BeginTransfers)
 	changed := r.changedLeftovers(nil)
 	t.listMoving()
 	t.staying = slices.DeleteFunc(changed, func(l leftover) bool {
@@ -128,15 +128,15 @@ func (t *transferRuns) checkedRun(poisonAll bool) result.Lap {
 
 // timedRun makes the steps of one run, and times each.
 func (t *transferRuns) timedRun(set int) (lap result.Lap) {
-	hinted, release := t.Memory == device.Hinted, func() {}
-	copies := hinted || !t.Memory.Shared()
+	hinted, release := t.Memory == device.Prefetched, func() {}
+	copies := hinted || !t.Memory.DeviceAccessible()
 	clock := timing.StartHostClock()
 	for _, c := range t.inbound {
 		ffi.Memcpy(c.host, c.sets[set].content)
 	}
 	lap.Write = clock.Split()
 	if hinted && t.Async {
-		if open, err := t.link.Hold(); err == nil {
+		if open, err := t.link.Pause(); err == nil {
 			release = open
 		} else {
 			t.fail(err)
@@ -172,9 +172,9 @@ func (t *transferRuns) timedRun(set int) (lap result.Lap) {
 // move takes the data to the device, or back.
 func (t *transferRuns) move(toDevice bool) {
 	switch {
-	case t.Memory == device.Hinted:
+	case t.Memory == device.Prefetched:
 		for _, c := range t.moving {
-			t.do(func() error { return t.link.Hint(c.block, c.shared.at, c.Bytes(), toDevice) })
+			t.do(func() error { return t.link.Prefetch(c.block, c.shared.at, c.Bytes(), toDevice) })
 		}
 		t.waitUnlessAsync()
 	case toDevice:

@@ -16,7 +16,7 @@ import (
 // failing is a card on which one call fails. That call does nothing else, and all the others work.
 type failing struct {
 	*card
-	link       device.Link
+	link       device.Transferer
 	cause      device.Cause
 	at, calls  int    // the first is 1
 	failedCall string // its name, once it has come
@@ -87,7 +87,7 @@ func (f *failing) Load(image []byte) (device.Module, error) {
 	})
 }
 
-func (f *failing) Connect() error { return f.call("Connect", f.link.Connect) }
+func (f *failing) BeginTransfers() error { return f.call("BeginTransfers", f.link.BeginTransfers) }
 func (f *failing) AllocHost(kind device.HostKind, n int64) (device.HostBlock, error) {
 	return returning(f, "AllocHost", func() (device.HostBlock, error) { return f.link.AllocHost(kind, n) })
 }
@@ -100,10 +100,10 @@ func (f *failing) CopyIn(p device.Ptr, data []byte, async bool) error {
 func (f *failing) CopyOut(data []byte, p device.Ptr, async bool) error {
 	return f.call("CopyOut", func() error { return f.link.CopyOut(data, p, async) })
 }
-func (f *failing) Hint(b device.HostBlock, p device.Ptr, n int64, toDevice bool) error {
-	return f.call("Hint", func() error { return f.link.Hint(b, p, n, toDevice) })
+func (f *failing) Prefetch(b device.HostBlock, p device.Ptr, n int64, toDevice bool) error {
+	return f.call("Prefetch", func() error { return f.link.Prefetch(b, p, n, toDevice) })
 }
-func (f *failing) Hold() (func(), error) { return returning(f, "Hold", f.link.Hold) }
+func (f *failing) Pause() (func(), error) { return returning(f, "Pause", f.link.Pause) }
 
 type failingGraph struct {
 	device.Graph
@@ -214,7 +214,7 @@ func TestNoFailedCallGivesOKOrATime(t *testing.T) {
 			c := steady(cost)
 			c.Device = emulator
 			// After a refusal the worker goes on to its next trial, so half of the failures are of that kind.
-			f := &failing{card: c, link: emulator.(device.Link), at: at, modules: modules, cause: []device.Cause{device.Broken, device.Refused}[at%2]}
+			f := &failing{card: c, link: emulator.(device.Transferer), at: at, modules: modules, cause: []device.Cause{device.Broken, device.Refused}[at%2]}
 			runner := trial.NewRunner(f)
 			o := run(runner, j)
 			if f.failedCall == "" {
@@ -244,7 +244,7 @@ func TestNoFailedCallGivesOKOrATime(t *testing.T) {
 	}
 	t.Log(failed)
 	for call := range strings.FieldsSeq("Alloc Free Write Read Copy Zero Sync Launch Time Record Replay Load Unload Kernel Variable ListVariables BlocksPerSM " +
-		"Connect AllocHost FreeHost CopyIn CopyOut Hint Hold") {
+		"BeginTransfers AllocHost FreeHost CopyIn CopyOut Prefetch Pause") {
 		if failed[call] == 0 {
 			t.Errorf("no trial called %s", call)
 		}

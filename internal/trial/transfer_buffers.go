@@ -111,9 +111,9 @@ func (t *transferRuns) allocateCopies() {
 		t.fail(device.Errorf(device.Unsupported, "it needs %s of the host's memory, with the copies for checking, and %s are free", human.Bytes(need), human.Bytes(free)))
 	}
 	// Huge pages keep kerf's own side of the CPU's copies short and steady.
-	t.do(func() error { return t.transfers.copies.Carve(copies, hostmem.HugePages) })
+	t.do(func() error { return t.transfers.copies.Allocate(copies, hostmem.HugePages) })
 	if t.Memory == device.Pageable {
-		t.do(func() error { return t.pageable.Carve(pageable, hostmem.UsualPages) })
+		t.do(func() error { return t.pageable.Allocate(pageable, hostmem.NormalPages) })
 	}
 }
 
@@ -121,7 +121,7 @@ func (t *transferRuns) allocateCopies() {
 func (t *transferRuns) place(c *hostBuffer) (err error) {
 	if t.Memory == device.Pageable {
 		return nil
-	} else if !t.Memory.Shared() {
+	} else if !t.Memory.DeviceAccessible() {
 		c.block, err = t.link.AllocHost(t.Memory, c.Bytes())
 		c.host = c.block.Bytes
 		return err

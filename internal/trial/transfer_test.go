@@ -16,7 +16,7 @@ import (
 // lossy is an emulator that leaves out one step of one run.
 type lossy struct {
 	device.Device
-	device.Link
+	device.Transferer
 	step      string
 	run, seen int // the first is 1
 	// meddle, if set, changes the host's shared blocks after a launch, which is then not left out.
@@ -35,18 +35,18 @@ func (l *lossy) CopyIn(dst device.Ptr, src []byte, async bool) error {
 	if l.skips("in") {
 		return nil
 	}
-	return l.Link.CopyIn(dst, src, async)
+	return l.Transferer.CopyIn(dst, src, async)
 }
 
 func (l *lossy) CopyOut(dst []byte, src device.Ptr, async bool) error {
 	if l.skips("out") {
 		return nil
 	}
-	return l.Link.CopyOut(dst, src, async)
+	return l.Transferer.CopyOut(dst, src, async)
 }
 
 func (l *lossy) AllocHost(kind device.HostKind, bytes int64) (device.HostBlock, error) {
-	block, err := l.Link.AllocHost(kind, bytes)
+	block, err := l.Transferer.AllocHost(kind, bytes)
 	l.blocks = append(l.blocks, block)
 	return block, err
 }
@@ -64,12 +64,12 @@ func (l *lossy) Launch(launch *device.Launch) error {
 
 func (l *lossy) travel(t *testing.T, name string, edits ...string) *trial.Outcome {
 	t.Helper()
-	strategy, err := transfer.Named(name)
+	strategy, err := transfer.Lookup(name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	l.Device = cpu.Open()
-	l.Link = l.Device.(device.Link)
+	l.Transferer = l.Device.(device.Transferer)
 	return tryOn(t, l, func(j *trial.Job) { j.Exercise = trial.Transfer{Strategy: strategy, Runs: 4} }, edits...)
 }
 

@@ -43,7 +43,7 @@ const (
 )
 
 func (c *card) Label(string, device.Ptr, int64) {}
-func (c *card) Gated() bool                     { return true }
+func (c *card) QueuedAhead() bool               { return true }
 func (c *card) Disturbances() []string          { return nil }
 
 func (c *card) Info() device.Info {

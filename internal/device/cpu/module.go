@@ -97,7 +97,7 @@ func (m *module) variableAddress(v *ptx.Variable) (uint64, error) {
 	return a.start, nil
 }
 
-func (m *module) initialValue(v *ptx.Variable, initial ptx.Initial) (address uint64, err error) {
+func (m *module) initialValue(v *ptx.Variable, initial ptx.Initializer) (address uint64, err error) {
 	if initial.Value.Kind != ptx.Name {
 		return immediate(&initial.Value, alu.TypeNamed(v.Type)), nil
 	}

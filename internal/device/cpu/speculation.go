@@ -133,7 +133,7 @@ func (flow *dataflow) usesOf(load int, result *ptx.Operand) (uses []use) {
 			}
 		}
 	}
-	if flow.module.Reaches(flow.body[load:last], func(in *ptx.Instruction) bool { return barriers[in.Opcode] != nil }) {
+	if flow.module.AnyReachable(flow.body[load:last], func(in *ptx.Instruction) bool { return barriers[in.Opcode] != nil }) {
 		return nil
 	}
 	return uses

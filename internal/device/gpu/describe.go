@@ -11,14 +11,14 @@ import (
 // Count starts the driver and returns the number of cards, at least one.
 func Count() (int, error) {
 	if err := driver.Init(); err != nil {
-		if err = classify(err); device.Is(err, device.Absent) {
+		if err = classify(err); device.Is(err, device.NoDevice) {
 			return 0, err
 		}
 		return 0, device.Errorf(device.Broken, "the NVIDIA driver is installed but does not start: %v", err)
 	}
 	count, err := driver.DeviceCount()
 	if err == nil && count == 0 {
-		return 0, device.Errorf(device.Absent, "the NVIDIA driver sees no GPU")
+		return 0, device.Errorf(device.NoDevice, "the NVIDIA driver sees no GPU")
 	}
 	return count, classify(err)
 }

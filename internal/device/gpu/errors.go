@@ -10,8 +10,8 @@ import (
 // causes sorts the driver's statuses. Any other means that the card or the driver is broken.
 var causes = map[int]device.Cause{
 	driver.OutOfMemory: device.OutOfMemory,
-	driver.NoDevice:    device.Absent,
-	driver.StubLibrary: device.Absent,
+	driver.NoDevice:    device.NoDevice,
+	driver.StubLibrary: device.NoDevice,
 
 	driver.InvalidValue: device.Refused,
 	driver.NotFound:     device.Refused,
@@ -38,14 +38,14 @@ var causes = map[int]device.Cause{
 
 func classify(err error) error {
 	if errors.Is(err, driver.ErrNotInstalled) {
-		return device.Errorf(device.Absent, "%v", err)
+		return device.Errorf(device.NoDevice, "%v", err)
 	}
 	failed, ok := errors.AsType[*driver.Error](err)
 	if !ok {
 		return err
 	}
 	cause := causes[failed.Status]
-	if cause == device.Fault || cause == device.Absent {
+	if cause == device.Fault || cause == device.NoDevice {
 		// The call that happened to notice says nothing about either.
 		return device.Errorf(cause, "%s", failed.Text())
 	}

@@ -8,7 +8,7 @@ import (
 	"kerf/internal/device/nvidia/driver"
 )
 
-// GPU is a device.Device, a device.Timer and a device.Link. All its work goes through one stream.
+// GPU is a device.Device, a device.Timer and a device.Transferer. All its work goes through one stream.
 type GPU struct {
 	card    driver.Device
 	info    device.Info

@@ -48,7 +48,7 @@ func (g *GPU) Time(samples []device.Sample) (times []float64, total float64, err
 	return times, total, nil
 }
 
-func (g *GPU) Gated() bool { return !g.ungated }
+func (g *GPU) QueuedAhead() bool { return !g.ungated }
 
 // equip makes the gate and enough events.
 func (g *GPU) equip(events int) error {
@@ -93,7 +93,7 @@ func (g *GPU) queue(samples []device.Sample) error {
 	return nil
 }
 
-func (g *GPU) Hold() (release func(), err error) {
+func (g *GPU) Pause() (release func(), err error) {
 	if err := g.equip(0); err != nil {
 		return nil, classify(err)
 	}

@@ -30,16 +30,16 @@ type Part struct {
 	Bytes int64
 }
 
-// Pages is advice to the system, which may ignore it.
-type Pages int
+// PageAdvice is advice to the system, which may ignore it.
+type PageAdvice int
 
 const (
-	UsualPages Pages = unix.MADV_NORMAL
-	HugePages  Pages = unix.MADV_HUGEPAGE
+	NormalPages PageAdvice = unix.MADV_NORMAL
+	HugePages   PageAdvice = unix.MADV_HUGEPAGE
 )
 
-// Carve serves the parts, and takes back all that it gave before.
-func (a *Arena) Carve(parts []Part, kind Pages) error {
+// Allocate serves the parts, and takes back all that it gave before.
+func (a *Arena) Allocate(parts []Part, advice PageAdvice) error {
 	page := int64(os.Getpagesize())
 	starts := []int64{0}
 	for i, part := range parts {
@@ -51,7 +51,7 @@ func (a *Arena) Carve(parts []Part, kind Pages) error {
 		if a.pages, err = unix.Mmap(-1, 0, int(total), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON); err != nil {
 			return fmt.Errorf("taking %d bytes of the host's memory: %w", total, err)
 		}
-		_ = unix.Madvise(a.pages, int(kind))
+		_ = unix.Madvise(a.pages, int(advice))
 	}
 	for i, part := range parts {
 		*part.Slice = a.pages[starts[i]:][:part.Bytes]

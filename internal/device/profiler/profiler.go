@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// Watching reports a profiler, sanitizer or debugger. It would see no kernel
+// Attached reports a profiler, sanitizer or debugger. It would see no kernel
 // that runs in a server or a worker: Go starts processes past the hooks by
 // which NVIDIA's tools follow them.
-func Watching() bool {
+func Attached() bool {
 	for _, variable := range os.Environ() {
 		for _, prefix := range []string{"NV_COMPUTE_PROFILER", "NV_NSIGHT", "NV_TPS_", "NV_SANITIZER", "NSYS_", "CUDA_INJECTION"} {
 			if strings.HasPrefix(variable, prefix) {

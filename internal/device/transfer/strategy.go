@@ -21,8 +21,8 @@ type Strategy struct {
 
 // Strategies has the names and the order of NVIDIA's UnifiedMemoryPerf.
 var Strategies = []Strategy{
-	{"UMhint", "managed memory, prefetched both ways", device.Hinted, false},
-	{"UMhntAs", "managed memory, prefetched both ways, all queued at once", device.Hinted, true},
+	{"UMhint", "managed memory, prefetched both ways", device.Prefetched, false},
+	{"UMhntAs", "managed memory, prefetched both ways, all queued at once", device.Prefetched, true},
 	{"UMeasy", "managed memory, no hints", device.Managed, false},
 	{"0Copy", "mapped pinned memory", device.Mapped, false},
 	{"MemCopy", "pageable memory, synchronous copies", device.Pageable, false},
@@ -39,8 +39,8 @@ func Names() (names []string) {
 	return names
 }
 
-// Named finds a strategy, whatever the case of its name.
-func Named(name string) (Strategy, error) {
+// Lookup finds a strategy, whatever the case of its name.
+func Lookup(name string) (Strategy, error) {
 	at := slices.IndexFunc(Strategies, func(s Strategy) bool { return strings.EqualFold(s.Name, name) })
 	if at < 0 {
 		return Strategy{}, blame.Input.Errorf("there is no strategy %q%s", name, suggest.Hint(name, Names()))
@@ -52,7 +52,7 @@ func Named(name string) (Strategy, error) {
 func Select(names []string) ([]Strategy, error) {
 	chosen := map[Strategy]bool{}
 	for _, name := range names {
-		s, err := Named(strings.TrimSpace(name))
+		s, err := Lookup(strings.TrimSpace(name))
 		if err != nil {
 			return nil, err
 		}

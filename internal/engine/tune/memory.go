@@ -78,7 +78,7 @@ func (l *loop) compareStrategies(ctx context.Context, draft *job.Draft, trips Tr
 // travel tries one strategy, given the result of a plain trial.
 func (l *loop) travel(ctx context.Context, draft *job.Draft, plain *result.Result, trip trial.Transfer) (*result.Result, error) {
 	untried := &result.Transfer{Strategy: trip.Name}
-	if denied := deny.Check(deny.Managed, "managed memory"); denied != nil && trip.Memory.Migrates() {
+	if denied := deny.Check(deny.Managed, "managed memory"); denied != nil && trip.Memory.IsManaged() {
 		return &result.Result{Problem: plain.Problem, Params: plain.Params, Status: result.Unavailable, Message: denied.Error(), Transfer: untried}, nil
 	}
 	if !plain.Status.Passed() {

@@ -81,7 +81,7 @@ func describeDevice(choice Choice) (info device.Info, note string, err error) {
 	switch {
 	case err == nil:
 		return info, "", nil
-	case choice.Kind == "" && device.Is(err, device.Absent):
+	case choice.Kind == "" && device.Is(err, device.NoDevice):
 		return cpu.Describe(), err.Error() + ", so kernels run on the emulator, which checks them but keeps no time", nil
 	}
 	return info, "", blame.Environment.Errorf("%v (--device cpu checks kernels without a GPU)", err)

@@ -17,7 +17,7 @@ const mostOverhead = 8
 // calibrate times an empty kernel alone and in two graphs. Their slope is what its launch really costs.
 func (s *Sampler) calibrate() (*overhead, error) {
 	const short, long = 4, 36
-	if !s.timer.Gated() {
+	if !s.timer.QueuedAhead() {
 		return &overhead{}, nil // the host's jitter would swamp it
 	}
 	lone, err := s.median(s.runEmpty)

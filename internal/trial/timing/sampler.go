@@ -38,7 +38,7 @@ func NewSampler(timer device.Timer, runEmpty func() error) *Sampler {
 // Disturbances lists what makes the latest times less trustworthy.
 func (s *Sampler) Disturbances() []string {
 	notes := s.timer.Disturbances()
-	if !s.timer.Gated() {
+	if !s.timer.QueuedAhead() {
 		notes = append(notes, "timed without the gate (a profiler, or CUDA_LAUNCH_BLOCKING?), so times include the host's jitter")
 	}
 	return notes

@@ -14,7 +14,7 @@ func (r *reader) readBranches(kernel *ptx.Function) {
 	splitsAbove := map[stretch]float64{}
 	for _, source := range append([]*ptx.Function{kernel}, r.module.Callees(kernel.Body)...) {
 		f := r.functions[source]
-		regionOf := f.Regions(f.blocks)
+		regionOf := f.DivergentRegions(f.blocks)
 		for _, b := range f.blocks[:len(f.blocks)-1] {
 			one := f.runs[b]
 			if one.splits == 0 || r.words[one.splits] == 0 {

@@ -54,7 +54,9 @@ func indexedAddresses(f *ptx.Function) func(*ptx.Operand) bool {
 }
 
 // Waits reports whether the kernel's blocks may wait for one another, so that all must run.
-func Waits(module *ptx.Module, kernel *ptx.Function) bool { return module.Reaches(kernel.Body, waits) }
+func Waits(module *ptx.Module, kernel *ptx.Function) bool {
+	return module.AnyReachable(kernel.Body, waits)
+}
 
 // hidesReach reports whether a kernel can depend on more of its dynamic shared memory than the probes see it touch.
 func hidesReach(module *ptx.Module, kernel *ptx.Function) bool {
@@ -64,5 +66,5 @@ func hidesReach(module *ptx.Module, kernel *ptx.Function) bool {
 	unseen := func(in *ptx.Instruction) bool {
 		return slices.Contains([]string{"cp", "wgmma", "wmma", "mbarrier", "tcgen05", "mapa"}, in.Opcode)
 	}
-	return module.Reaches(kernel.Body, asksSize) || module.DynamicShared(kernel) != nil && module.Reaches(kernel.Body, unseen)
+	return module.AnyReachable(kernel.Body, asksSize) || module.DynamicShared(kernel) != nil && module.AnyReachable(kernel.Body, unseen)
 }

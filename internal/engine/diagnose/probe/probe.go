@@ -78,7 +78,7 @@ func Insert(text string, module *ptx.Module, kernels []Kernel, cc int) *Program 
 	}
 	for _, k := range kernels {
 		if _, limited := k.Directives["maxnreg"]; !limited && p.functions[k.Function] == nil {
-			p.insert(k.Brace, fmt.Sprintf(".maxnreg %d\n", k.Registers))
+			p.insert(k.BraceOffset, fmt.Sprintf(".maxnreg %d\n", k.Registers))
 		}
 		for _, f := range append([]*ptx.Function{k.Function}, module.Callees(k.Body)...) {
 			if p.functions[f] == nil {
@@ -112,7 +112,7 @@ func (p *Program) allocate(words int) int {
 
 func (p *Program) function(source *ptx.Function, text string) *function {
 	f := &function{Function: source, blocks: source.Blocks(func(*ptx.Instruction) bool { return false }), runs: map[*ptx.Block]*run{}}
-	p.insert(f.Brace+1, prologue(f.Entry))
+	p.insert(f.BraceOffset+1, prologue(f.Entry))
 	for _, b := range f.blocks[:len(f.blocks)-1] {
 		r := &run{counters: p.allocate(runWords)}
 		f.runs[b] = r

@@ -4,7 +4,7 @@ import "kerf/internal/device"
 
 // All of the emulator's memory is the host's, so its kinds differ only in how a trial uses them.
 
-func (e *emulator) Connect() error { return nil }
+func (e *emulator) BeginTransfers() error { return nil }
 
 func (e *emulator) AllocHost(kind device.HostKind, bytes int64) (device.HostBlock, error) {
 	a, err := e.allocate(bytes)
@@ -20,6 +20,6 @@ func (e *emulator) CopyIn(dst device.Ptr, src []byte, _ bool) error { return e.W
 
 func (e *emulator) CopyOut(dst []byte, src device.Ptr, _ bool) error { return e.Read(dst, src) }
 
-func (e *emulator) Hint(device.HostBlock, device.Ptr, int64, bool) error { return nil }
+func (e *emulator) Prefetch(device.HostBlock, device.Ptr, int64, bool) error { return nil }
 
-func (e *emulator) Hold() (release func(), err error) { return func() {}, nil }
+func (e *emulator) Pause() (release func(), err error) { return func() {}, nil }

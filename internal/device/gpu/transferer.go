@@ -16,9 +16,9 @@ type link struct {
 	managed    int64 // bytes, which count as free until they migrate
 }
 
-// Connect moves to a stream that waits for the default one, on which synchronous copies run.
+// BeginTransfers switches to a stream that waits for the default one, on which synchronous copies run.
 // Otherwise a kernel could start while the end of a pageable copy is still on its way.
-func (g *GPU) Connect() error {
+func (g *GPU) BeginTransfers() error {
 	if g.connected {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (g *GPU) AllocHost(kind device.HostKind, bytes int64) (block device.HostBlo
 			block.Bytes, p, err = driver.AllocMapped(bytes)
 		}
 	default:
-		block.Bytes, p, err = g.allocManaged(bytes, kind == device.Hinted)
+		block.Bytes, p, err = g.allocManaged(bytes, kind == device.Prefetched)
 	}
 	if err = classify(err); device.Is(err, device.OutOfMemory) || device.Is(err, device.Refused) {
 		err = device.Errorf(device.Unsupported, "the driver does not give %s of this memory: %v", human.Bytes(bytes), err)
@@ -93,7 +93,7 @@ func (g *GPU) allocManaged(bytes int64, hinted bool) (host []byte, p uint64, err
 }
 
 func (g *GPU) FreeHost(block device.HostBlock) error {
-	if !block.Kind.Migrates() {
+	if !block.Kind.IsManaged() {
 		return classify(driver.FreePinned(block.Bytes))
 	}
 	g.managed -= int64(len(block.Bytes))
@@ -114,8 +114,8 @@ func (g *GPU) CopyOut(dst []byte, src device.Ptr, async bool) error {
 	return classify(driver.ReadNow(dst, uint64(src)))
 }
 
-// Hint prefetches or, on a card that cannot, hands over the whole block.
-func (g *GPU) Hint(block device.HostBlock, p device.Ptr, bytes int64, toDevice bool) error {
+// Prefetch moves the bytes or, on a card that cannot prefetch, attaches the whole block to the stream or the host.
+func (g *GPU) Prefetch(block device.HostBlock, p device.Ptr, bytes int64, toDevice bool) error {
 	place, attachment := driver.Host, driver.AttachHost
 	if toDevice {
 		place, attachment = g.card, driver.AttachGlobal
