@@ -114,7 +114,7 @@ func (g *GPU) CopyOut(dst []byte, src device.Ptr, async bool) error {
 	return classify(driver.ReadNow(dst, uint64(src)))
 }
 
-// Prefetch moves the bytes or, on a card that cannot prefetch, attaches the whole block to the stream or the host.
+// Prefetch moves the bytes or, on a card that cannot prefetch, attaches the whole block to the device or the host.
 func (g *GPU) Prefetch(block device.HostBlock, p device.Ptr, bytes int64, toDevice bool) error {
 	place, attachment := driver.Host, driver.AttachHost
 	if toDevice {

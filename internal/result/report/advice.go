@@ -30,7 +30,7 @@ func Advice(results []*result.Result) string {
 	var parts []string
 	for start := 0; start < len(rows); {
 		name, length := longestReign(rows[start:])
-		strategy, _ := transfer.Named(name)
+		strategy, _ := transfer.Lookup(name)
 		parts = append(parts, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", name, strategy.Meaning, span(rows, start, start+length-1))))
 		start += length
 	}
