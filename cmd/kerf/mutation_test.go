@@ -160,7 +160,7 @@ func printedValues(r *result.Result) (values []float64) {
 	return values
 }
 
-// documentedTolerances follows docs/checking.md, for an answer with no sentinel. first is nil unless the buffer is updated in place.
+// documentedTolerances follows docs/trials.md, for an answer with no sentinel. first is nil unless the buffer is updated in place.
 func documentedTolerances(want, first []float64, rtol float64) []float64 {
 	median := func(of func(int) float64) float64 {
 		var sizes []float64

@@ -107,7 +107,7 @@ func TestOddResults(t *testing.T) {
 	}
 }
 
-// TestManyResults asserts no speed. With -v it prints the times that docs/report.md gives.
+// TestManyResults asserts no speed. With -v it prints the times that docs/reports.md gives.
 func TestManyResults(t *testing.T) {
 	p := newTab(t)
 	var text strings.Builder
