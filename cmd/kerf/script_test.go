@@ -1,13 +1,11 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -43,6 +41,10 @@ func environment(t *testing.T) []string {
 	return variables
 }
 
+var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
+	"exits": exits, "json": jsonCommand, "absent": absentCommand, "replace": replace,
+}
+
 // TestScripts runs on the emulator or, with KERF_TEST_GPU=1, on the GPU.
 func TestScripts(t *testing.T) {
 	variables := environment(t)
@@ -65,7 +67,7 @@ func TestScripts(t *testing.T) {
 			}
 			return false, fmt.Errorf("unknown condition %q", name)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": jsonField, "replace": replace},
+		Cmds: scriptCommands,
 	})
 }
 
@@ -80,46 +82,6 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
 	}
-}
-
-// json PATH PATTERN matches the whole of a field of stdout. In PATH, * takes
-// every item of a list, with spaces between, and len is a list's length.
-func jsonField(ts *testscript.TestScript, negated bool, args []string) {
-	var root any
-	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &root))
-	got := field(root, strings.Split(args[0], "."))
-	if regexp.MustCompile("(?s)^(?:"+args[1]+")$").MatchString(got) == negated {
-		ts.Fatalf("%s is %s", args[0], got)
-	}
-}
-
-func field(value any, path []string) string {
-	if len(path) == 0 {
-		if text, ok := value.(string); ok {
-			return text
-		}
-		text, _ := json.Marshal(value)
-		return string(text)
-	}
-	list, _ := value.([]any)
-	switch index, err := strconv.Atoi(path[0]); {
-	case path[0] == "len" && list != nil:
-		return strconv.Itoa(len(list))
-	case path[0] == "*":
-		var items []string
-		for _, item := range list {
-			items = append(items, field(item, path[1:]))
-		}
-		return strings.Join(items, " ")
-	case err == nil && index < len(list):
-		return field(list[index], path[1:])
-	}
-	if object, _ := value.(map[string]any); object != nil {
-		if member, has := object[path[0]]; has {
-			return field(member, path[1:])
-		}
-	}
-	return "absent"
 }
 
 // replace FILE OLD NEW [COPY] edits a file, or writes the edited text to COPY. \n in NEW breaks the line.
