@@ -1,4 +1,4 @@
-// Package device says what a trial needs from the thing that runs kernels.
+// Package device defines the interfaces that the GPU and the emulator both implement, so that a trial can run on either.
 package device
 
 // Ptr is an address in a device's global memory.
@@ -15,9 +15,9 @@ type Device interface {
 	// Alloc returns memory of undefined content, aligned to 256 bytes.
 	Alloc(bytes int64) (Ptr, error)
 	Free(p Ptr) error
-	// Label names the part of an allocation that kernels may touch; the rest is
-	// padding. A device that sees every access faults outside it. The four
-	// transfers below reach the whole allocation.
+	// Label names the part of an allocation that kernels may access; the rest is
+	// padding. The emulator reports an access to the padding as a fault. Write,
+	// Read, Copy and Zero may use the whole allocation.
 	Label(name string, p Ptr, bytes int64)
 
 	Write(dst Ptr, src []byte) error
@@ -42,9 +42,9 @@ type Device interface {
 // Module is a loaded image. Names are the mangled ones.
 type Module interface {
 	Kernel(name string) (Kernel, error)
-	// Variable finds a __device__ or __constant__ variable, for the transfers.
+	// Variable finds a __device__ or __constant__ variable, to read or write it.
 	Variable(name string) (p Ptr, bytes int64, err error)
-	// ListVariables covers the user's own variables that the kernels found so far may be able to write.
+	// ListVariables lists the user's variables. It includes at least those that the kernels returned by Kernel can write.
 	ListVariables() ([]Variable, error)
 	Unload() error
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// Cause sorts a device's errors by what the caller should do about them.
+// Cause classifies a device's errors by what the caller should do about them.
 type Cause int
 
 const (

@@ -6,7 +6,7 @@ const (
 	KindCPU  = "cpu"
 )
 
-// Info is what a device is and what it allows.
+// Info describes a device and its limits.
 type Info struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
@@ -31,5 +31,5 @@ type Info struct {
 	PeakGFlops map[string]float64 `json:"peak_gflops,omitempty"` // by [work] math
 }
 
-// Emulated reports whether the device runs PTX on the host and keeps no time.
+// Emulated reports whether the device runs PTX on the host and so measures no time.
 func (i Info) Emulated() bool { return i.Kind == KindCPU }

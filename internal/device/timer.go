@@ -1,13 +1,13 @@
 package device
 
-// Timer is a Device that keeps time. The emulator is not one.
+// Timer is a Device that can measure time. The emulator is not one.
 type Timer interface {
 	// Time queues all the samples, then lets them run, and returns the
 	// microseconds between the events around each one's Timed part.
-	// They may only launch, copy, zero and replay, and every kernel in them must have run before.
+	// A sample may only launch, copy, zero and replay, and every kernel in them must have run before.
 	// total is from the start of the first sample to the end of the last.
 	Time(samples []Sample) (times []float64, total float64, err error)
-	// QueuedAhead reports whether the samples so far ran without waiting for the host.
+	// QueuedAhead reports whether every batch so far was queued in full before it started, so that it never waited for the host.
 	QueuedAhead() bool
 	// Record turns the work that queue gives the device into a Graph, without running it.
 	Record(queue func() error) (Graph, error)

@@ -205,7 +205,7 @@ func (b *bodyParser) name() Operand {
 	return o
 }
 
-// checkBranch makes sure that Blocks can follow in.
+// checkBranch makes sure that a branch's targets are labels, which Blocks relies on.
 func (b *bodyParser) checkBranch(in *Instruction) {
 	if in.Opcode != "bra" && in.Opcode != "brx" {
 		return

@@ -22,7 +22,7 @@ func (m *Module) Callees(code []Instruction) (callees []*Function) {
 	}
 }
 
-// calledBy takes a call through a pointer to reach any function.
+// calledBy lists the functions that in may call. A call through a pointer may reach any function.
 func (m *Module) calledBy(in *Instruction) (functions []*Function) {
 	if in.Opcode != "call" {
 		return nil
@@ -36,11 +36,11 @@ func (m *Module) calledBy(in *Instruction) (functions []*Function) {
 	return functions
 }
 
-// AnyReachable reports whether this code, or a function that it can call, has such an instruction.
-func (m *Module) AnyReachable(code []Instruction, such func(*Instruction) bool) bool {
+// AnyReachable reports whether this code, or a function that it can call, has an instruction that matches.
+func (m *Module) AnyReachable(code []Instruction, matches func(*Instruction) bool) bool {
 	has := func(code []Instruction) bool {
 		for i := range code {
-			if such(&code[i]) {
+			if matches(&code[i]) {
 				return true
 			}
 		}

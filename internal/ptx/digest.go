@@ -84,7 +84,7 @@ func (d *Definitions) read(l *lexer) {
 // numbered matches the names that the compiler numbers across the whole module.
 var numbered = regexp.MustCompile(`^(\$L__|\$str|__local_depot|__unnamed_|prototype_)`)
 
-// Digest covers a kernel, with every function and variable that it can reach, and nothing else in the module.
+// Digest hashes a kernel, with every function and variable that it can reach, and nothing else in the module.
 // It is "" if there is no such kernel.
 func (d *Definitions) Digest(kernel string) string {
 	if d == nil || !d.functions[kernel] {
@@ -92,7 +92,7 @@ func (d *Definitions) Digest(kernel string) string {
 	}
 	hash := sha256.New()
 	io.WriteString(hash, d.target)
-	// A name that depends on the rest of the module stands as the order in which it first appears.
+	// A name that depends on the rest of the module is replaced by the order in which it first appears.
 	aliases := map[string]string{kernel: "#0"}
 	reached := []string{kernel}
 	for i := 0; i < len(reached); i++ {

@@ -2,7 +2,7 @@ package ptx
 
 import "slices"
 
-// Block is a run of instructions that is entered at its first and left at its last.
+// Block is a basic block: control enters only at its first instruction, and leaves only at its last.
 type Block struct {
 	Start, End int // the instructions are Body[Start:End]
 	Successors []*Block
@@ -22,7 +22,7 @@ func (in *Instruction) targets() []Operand {
 	return nil
 }
 
-// Jumps reports whether the next instruction may be another than the one below.
+// Jumps reports whether in is a branch or ends the function, so that control may not fall through.
 func (in *Instruction) Jumps() bool {
 	switch in.Opcode {
 	case "bra", "brx", "ret", "exit", "trap":

@@ -17,8 +17,8 @@ const (
 	maxDataBytes = 1 << 30 // that go into the cubin
 )
 
-// CheckLimits refuses declarations that would exhaust the assembler. It passes text
-// that it cannot parse, since the assembler may know better.
+// CheckLimits refuses declarations that would exhaust the assembler. It accepts text
+// that it cannot parse, since the assembler may know syntax that kerf does not.
 func CheckLimits(text []byte) error {
 	m, err := Parse(text)
 	if err != nil {

@@ -24,12 +24,12 @@ type Function struct {
 	Name        string
 	Line        int
 	Loc         *Loc // of its head; nil without line information
-	BraceOffset int  // the offset in the text of the one that opens its body
+	BraceOffset int  // in the text, of the brace that opens its body
 	Entry       bool // a kernel
 	Defined     bool // false where the module only declares it
 	Params      []*Variable
 	Returns     []*Variable
-	// Directives holds those between the parameters and the body, such as "maxntid".
+	// Directives holds the directives between the parameters and the body, such as "maxntid".
 	Directives map[string][]int
 	// Variables holds the declarations of the body's every scope.
 	Variables []*Variable
@@ -50,7 +50,7 @@ type Variable struct {
 	Init   []Initializer
 }
 
-// Initializer is the first value of one element of a Variable.
+// Initializer is the initial value of one element of a Variable.
 type Initializer struct {
 	Element int64
 	Value   Operand // an Integer, a Float32, a Float64 or a Name

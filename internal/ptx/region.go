@@ -2,8 +2,8 @@ package ptx
 
 import "slices"
 
-// DivergentRegions returns what tells the blocks that lanes can run apart, after they
-// have parted at the end of a block and before all their paths join.
+// DivergentRegions returns a function that lists the divergent region of a branch: the blocks
+// that lanes can run after they diverge at the end of fork, and before they all reconverge.
 func (f *Function) DivergentRegions(blocks []*Block) func(fork *Block) []*Block {
 	joins := f.postDominators(blocks)
 	return func(fork *Block) (region []*Block) {

@@ -55,7 +55,7 @@ func (p *parser) variableType() Variable {
 	return v
 }
 
-// declarator reads a name with its dimensions and first value.
+// declarator reads a name with its dimensions and initial value.
 func (p *parser) declarator(v Variable) *Variable {
 	v.Line = p.token.line
 	v.Name = p.take(word, "a name")
@@ -69,8 +69,11 @@ func (p *parser) declarator(v Variable) *Variable {
 		length := int64(1)
 		if len(shape) == 0 && p.token.text == "]" {
 			open = true
-		} else if length = int64(p.integer()); length < 0 || v.Size > 0 && length > maxVariableBytes/v.Size {
-			p.failf("%s is too large", v.Name)
+		} else {
+			length = int64(p.integer())
+			if length < 0 || v.Size > 0 && length > maxVariableBytes/v.Size {
+				p.failf("%s is too large", v.Name)
+			}
 		}
 		p.expect("]")
 		shape = append(shape, length)
@@ -123,7 +126,10 @@ func (p *parser) initial(element int64) Initializer {
 	initial := Initializer{Element: element}
 	if p.token.kind == word {
 		initial.Value, initial.Generic = p.addressOf()
-	} else if initial.Value = p.constant(); p.accept("(") {
+		return initial
+	}
+	initial.Value = p.constant()
+	if p.accept("(") {
 		initial.Mask = initial.Value.Value
 		initial.Value, initial.Generic = p.addressOf()
 		p.expect(")")

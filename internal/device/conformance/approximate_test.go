@@ -46,7 +46,7 @@ func reciprocal(a, _ float64) float64     { return 1 / a }
 func reciprocalRoot(a, _ float64) float64 { return 1 / math.Sqrt(a) }
 func quotient(a, b float64) float64       { return a / b }
 
-// scale knows the ends of a floating-point type's range.
+// scale describes the ends of a floating-point type's range.
 type scale struct {
 	alu.Type
 	floatFormat

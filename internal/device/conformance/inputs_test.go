@@ -30,7 +30,7 @@ type domain struct {
 
 const styles = 8
 
-// newInputTable has every pair of the first two operands' edges, and then random rows.
+// newInputTable has every pair of the first two operands' edge cases, and then random rows.
 // A single operand of 16 bits or fewer takes all its values.
 func newInputTable(operands []operand) inputTable {
 	var domains []domain
@@ -187,7 +187,7 @@ func (f floatFormat) domain() (d domain) {
 	return d
 }
 
-// doubleRoundingTrap makes a*b a hair less than half of c's last place, so that
+// doubleRoundingTrap makes a*b slightly less than half of c's last place, so that
 // an fma that rounds to a wider type first sees a tie.
 func (f floatFormat) doubleRoundingTrap(row []uint64, r random) {
 	steps, power := uint64(r.between(1, 3)), r.between(0, 4)

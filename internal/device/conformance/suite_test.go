@@ -89,7 +89,7 @@ func emulator(t *testing.T) device.Device {
 
 func digest(output []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(output)) }
 
-// conform holds the emulator to the GPU if there is one, and always to its stored digests.
+// conform compares the emulator with the GPU if there is one, and always with the stored digests of the GPU's outputs.
 func conform(t *testing.T, suite string, image []byte, cases []testCase) {
 	path := filepath.Join("testdata", suite+".sum")
 	if kerftest.WantGPU() {

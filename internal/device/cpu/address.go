@@ -9,7 +9,7 @@ import (
 	"kerf/internal/ptx"
 )
 
-// space is a state space, as the generic address of its address 0.
+// space is a PTX state space. Its value is the generic address of the space's address 0.
 type space uint64
 
 const (
@@ -27,7 +27,7 @@ type access struct {
 	offset, mask uint64 // the address is (base + offset) & mask
 	space        space
 	bytes        uint64 // a power of two, and the alignment
-	absent       uint64 // bytes at the end that a partial copy leaves out
+	omittedBytes uint64 // bytes at the end that a partial copy leaves out
 	verb         string // "read", for messages
 	writes       bool
 
@@ -35,7 +35,7 @@ type access struct {
 	mayBeUnwritten bool
 }
 
-// takeSpace claims the state space.
+// takeSpace consumes the modifier that names the state space.
 func (l *lowerer) takeSpace() space {
 	switch l.Take("global shared shared::cta shared::cluster local const param param::entry param::func") {
 	case "":
@@ -65,10 +65,10 @@ func (l *lowerer) access(o *ptx.Operand, s space, bytes int, verb string) *acces
 			a.mask = math.MaxUint32
 		}
 	case inner.Kind == ptx.Name:
-		var home space
-		a.base, home = l.symbol(inner)
+		var regionSpace space
+		a.base, regionSpace = l.symbol(inner)
 		if s == generic {
-			a.space = home
+			a.space = regionSpace
 		}
 	default:
 		a.base = l.constant(uint64(l.integer(inner)))
@@ -82,24 +82,24 @@ func (l *lowerer) access(o *ptx.Operand, s space, bytes int, verb string) *acces
 	return a
 }
 
-// span is the generic addresses at which one access fits in a region.
+// span is the range of generic addresses at which one access fits in a region.
 type span struct {
 	start, room uint64
-	place       uint64 // of start
-	home        space
+	hostStart   uint64 // the host address of start
+	regionSpace space
 }
 
-// locate checks each active lane's address and puts its place in places. It
+// locate checks each active lane's address and puts its host address in core.hostAddresses. It
 // returns the lanes that are in shared memory.
 func (w *warp) locate(a *access) (inShared uint32) {
-	base, places := w.reg(a.base), &w.core.places
+	base, hostAddresses := w.reg(a.base), &w.core.hostAddresses
 	offset, mask, origin := a.offset, a.mask, a.space.origin()
 	var s span
 	if w.active == allLanes {
 		s = w.findSpan(a, 0, (base[0]+offset)&mask+origin)
-		window := simd.Window{Shift: offset + origin - s.start, Mask: mask, Room: s.room, Start: s.place}
-		if s.home != local && (simd.Rebase(places, base, &window)|s.start)&(simd.Outside|(a.bytes-1)) == 0 {
-			if s.home == shared {
+		window := simd.Window{Shift: offset + origin - s.start, Mask: mask, Room: s.room, Start: s.hostStart}
+		if s.regionSpace != local && (simd.Rebase(hostAddresses, base, &window)|s.start)&(simd.Outside|(a.bytes-1)) == 0 {
+			if s.regionSpace == shared {
 				return allLanes
 			}
 			return 0
@@ -108,18 +108,18 @@ func (w *warp) locate(a *access) (inShared uint32) {
 	for lane := range eachLane(w.active) {
 		address := (base[lane]+offset)&mask + origin
 		// Each lane has local memory of its own.
-		if address-s.start >= s.room || address&(a.bytes-1) != 0 || s.home == local {
+		if address-s.start >= s.room || address&(a.bytes-1) != 0 || s.regionSpace == local {
 			s = w.findSpan(a, lane, address)
 		}
-		places[lane] = address - s.start + s.place
-		if s.home == shared {
+		hostAddresses[lane] = address - s.start + s.hostStart
+		if s.regionSpace == shared {
 			inShared |= 1 << lane
 		}
 	}
 	return inShared
 }
 
-// findRegion returns what a generic address was derived from, or nil, and the space of that.
+// findRegion returns the region that a generic address was derived from, or nil, and the region's space.
 func (w *warp) findRegion(lane int, address uint64) (*region, space) {
 	switch address >> windowBits << windowBits {
 	case sharedWindow:
@@ -138,12 +138,12 @@ func (w *warp) findRegion(lane int, address uint64) (*region, space) {
 }
 
 func (w *warp) findSpan(a *access, lane int, address uint64) span {
-	r, home := w.findRegion(lane, address)
-	if r == nil || a.space != generic && a.space != home || !r.holds(address, a.bytes-a.absent) ||
+	r, regionSpace := w.findRegion(lane, address)
+	if r == nil || a.space != generic && a.space != regionSpace || !r.holds(address, a.bytes-a.omittedBytes) ||
 		address&(a.bytes-1) != 0 || a.writes && r.readOnly {
-		w.stop(w.fault(lane, "%s", a.problem(address, r, home)))
+		w.stop(w.fault(lane, "%s", a.problem(address, r, regionSpace)))
 	}
-	return span{start: r.start, room: uint64(len(r.data)) - a.bytes + 1, place: placeOf(r.data), home: home}
+	return span{start: r.start, room: uint64(len(r.data)) - a.bytes + 1, hostStart: hostAddressOf(r.data), regionSpace: regionSpace}
 }
 
 func (r *region) holds(address, bytes uint64) bool {
@@ -151,7 +151,7 @@ func (r *region) holds(address, bytes uint64) bool {
 	return offset < size && bytes <= size-offset
 }
 
-func (a *access) problem(address uint64, r *region, home space) string {
+func (a *access) problem(address uint64, r *region, regionSpace space) string {
 	const nearNull = 1 << 20
 	switch {
 	case r == nil && address < nearNull:
@@ -160,9 +160,9 @@ func (a *access) problem(address uint64, r *region, home space) string {
 		return fmt.Sprintf("illegal address: %s at %#x, which is not in a live block from malloc", a, address)
 	case r == nil:
 		return fmt.Sprintf("out of bounds: %s at %#x, which is in no buffer", a, address-a.space.origin())
-	case a.space != generic && a.space != home:
+	case a.space != generic && a.space != regionSpace:
 		return fmt.Sprintf("illegal address: %s in %s, by an instruction for another address space", a, r.name)
-	case !r.holds(address, a.bytes-a.absent):
+	case !r.holds(address, a.bytes-a.omittedBytes):
 		return fmt.Sprintf("out of bounds: %s at byte %d of %s, which has %d bytes", a, int64(address-r.start), r.name, len(r.data))
 	case address&(a.bytes-1) != 0:
 		return fmt.Sprintf("misaligned address: %s at byte %d of %s", a, address-r.start, r.name)

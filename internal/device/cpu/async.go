@@ -10,7 +10,7 @@ import (
 var copies = family{"cp": (*lowerer).asyncCopy, "mbarrier": (*lowerer).mbarrier}
 
 // The data of a cp.async moves at once. Until its thread has waited for it, the
-// race detector lets nobody touch it.
+// race detector reports any access to it.
 type pendingCopy struct {
 	offset, bytes uint32 // in shared memory
 	group         int
@@ -31,7 +31,7 @@ func (w *warp) copyQueues() *[alu.Lanes]copyQueue {
 	return w.copies
 }
 
-// awaitCopies lands, for each active lane, the groups before the one that limit picks.
+// awaitCopies completes, for each active lane, the groups of copies before the one that limit returns.
 func (w *warp) awaitCopies(limit func(committed int) int) {
 	if w.copies == nil {
 		return
@@ -40,7 +40,7 @@ func (w *warp) awaitCopies(limit func(committed int) int) {
 		q := &w.copies[lane]
 		done, before := 0, limit(q.committed)
 		for ; done < len(q.pending) && q.pending[done].group < before; done++ {
-			w.block.races.Land(q.pending[done].offset, q.pending[done].bytes)
+			w.block.races.EndCopy(q.pending[done].offset, q.pending[done].bytes)
 		}
 		q.pending = slices.Delete(q.pending, 0, done)
 	}
@@ -97,21 +97,21 @@ func (l *lowerer) beginCopy() {
 }
 
 func (w *warp) copyForLane(to, from *access, lane int, wanted uint64) {
-	place := bytesAt(w.core.places[lane], to.bytes)
+	target := bytesAt(w.core.hostAddresses[lane], to.bytes)
 	if wanted > to.bytes {
 		w.stop(w.fault(lane, "cp.async reads %d bytes for a copy of %d", wanted, to.bytes))
 	}
 	var data [16]byte
 	if wanted > 0 {
 		partial := *from
-		partial.absent = to.bytes - wanted
+		partial.omittedBytes = to.bytes - wanted
 		address := (w.reg(from.base)[lane] + from.offset) & from.mask
 		s := w.findSpan(&partial, lane, address)
-		copy(data[:], bytesAt(s.place+address-s.start, wanted))
+		copy(data[:], bytesAt(s.hostStart+address-s.start, wanted))
 	}
-	w.storeShared(to, lane, func() { copy(place, data[:]) })
+	w.storeShared(to, lane, func() { copy(target, data[:]) })
 	q := &w.copyQueues()[lane]
-	pending := pendingCopy{w.block.sharedOffset(w.core.places[lane]), uint32(to.bytes), q.committed}
-	w.block.races.Begin(pending.offset, pending.bytes)
+	pending := pendingCopy{w.block.sharedOffset(w.core.hostAddresses[lane]), uint32(to.bytes), q.committed}
+	w.block.races.BeginCopy(pending.offset, pending.bytes)
 	q.pending = append(q.pending, pending)
 }

@@ -38,14 +38,14 @@ func (l *lowerer) atomic() {
 		for i, value := range values {
 			old, b, c := &w.regs[results[i].slot], w.reg(value), w.reg(swaps)
 			for lane := range eachLane(w.active) {
-				place, f := w.core.places[lane]+uint64(i*size), update.Global
+				hostAddress, f := w.core.hostAddresses[lane]+uint64(i*size), update.Global
 				if inShared>>lane&1 != 0 {
 					f = update.Shared
-					offset := w.block.sharedOffset(place)
+					offset := w.block.sharedOffset(hostAddress)
 					w.checkWritten(a, lane, offset, uint32(size))
 					w.noteWrite(a, lane, offset, uint32(size), true)
 				}
-				old[lane] = updateAtomically(place, size, f, b[lane], c[lane])
+				old[lane] = updateAtomically(hostAddress, size, f, b[lane], c[lane])
 			}
 		}
 		w.release()
@@ -55,16 +55,16 @@ func (l *lowerer) atomic() {
 	})
 }
 
-func updateAtomically(place uint64, size int, f func(old, b, c uint64) uint64, b, c uint64) uint64 {
+func updateAtomically(hostAddress uint64, size int, f func(old, b, c uint64) uint64, b, c uint64) uint64 {
 	if size == 8 {
-		for p := at[uint64](place); ; {
+		for p := at[uint64](hostAddress); ; {
 			if old := atomic.LoadUint64(p); atomic.CompareAndSwapUint64(p, old, f(old, b, c)) {
 				return old
 			}
 		}
 	}
 	// The host has no narrower atomics, so a half is updated inside its word.
-	p, shift := at[uint32](place&^3), place%4*8
+	p, shift := at[uint32](hostAddress&^3), hostAddress%4*8
 	mask := uint32(1<<(8*size)-1) << shift
 	for {
 		word := atomic.LoadUint32(p)

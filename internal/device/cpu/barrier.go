@@ -21,7 +21,7 @@ type barrierWait struct {
 	// strict is set for __syncthreads, which all threads must reach at one place.
 	strict          bool
 	blocks, counted bool
-	reduce          func(ayes, threads int) uint64
+	reduce          func(votes, threads int) uint64
 }
 
 // barrier is one of a block's barriers. A warp arrives as a whole, once its live lanes have met.
@@ -31,16 +31,16 @@ type barrier struct {
 }
 
 type arrivals struct {
-	arrived, held uint32 // masks of warps
-	count         int    // threads, in whole warps
-	expected      int    // 0 for all
-	ayes, voters  int
+	arrived, waiting uint32 // masks of warps
+	count            int    // threads, in whole warps
+	expected         int    // 0 for all
+	votes, voters    int
 }
 
-var barrierReductions = map[string]func(ayes, threads int) uint64{
-	"popc": func(ayes, _ int) uint64 { return uint64(ayes) },
-	"and":  func(ayes, threads int) uint64 { return uint64(ayes / threads) },
-	"or":   func(ayes, _ int) uint64 { return uint64(min(ayes, 1)) },
+var barrierReductions = map[string]func(votes, threads int) uint64{
+	"popc": func(votes, _ int) uint64 { return uint64(votes) },
+	"and":  func(votes, threads int) uint64 { return uint64(votes / threads) },
+	"or":   func(votes, _ int) uint64 { return uint64(min(votes, 1)) },
 }
 
 func (l *lowerer) barrier() {
@@ -67,11 +67,11 @@ func (l *lowerer) barrier() {
 	wait.counted = len(operands) == 2
 	wait.strict = aligned && wait.blocks && !wait.counted && in[0] == l.constant(0)
 	c := &collective{members: l.constant(allLanes), in: in, apply: func(w *warp, lanes uint32, in, _ []alu.Vec) {
-		lane, ayes := firstLane(lanes), uint32(0)
+		lane, votes := firstLane(lanes), uint32(0)
 		if wait.reduce != nil {
-			ayes = flagged(&in[2]) & lanes
+			votes = flagged(&in[2]) & lanes
 		}
-		w.arriveAtBarrier(wait, uint32(in[0][lane]), uint32(in[1][lane]), lanes, ayes)
+		w.arriveAtBarrier(wait, uint32(in[0][lane]), uint32(in[1][lane]), lanes, votes)
 	}}
 	if !aligned {
 		c.kind = l.in.Name()
@@ -87,62 +87,62 @@ func (l *lowerer) barrier() {
 	}
 }
 
-func (w *warp) arriveAtBarrier(wait *barrierWait, id, expected, lanes, ayes uint32) {
+func (w *warp) arriveAtBarrier(wait *barrierWait, id, expected, lanes, votes uint32) {
 	b := w.block
 	if id >= barriersPerBlock || wait.counted && (expected == 0 || expected%alu.Lanes != 0) {
 		w.stop(w.fault(firstLane(lanes), "barrier %d for %d threads: there are 16 barriers, and they count whole warps", id, expected))
 	}
 	bar := &b.barriers[id]
-	if bar.held != 0 && wait.strict {
-		if first := &b.warps[firstLane(bar.held)]; first.heldAt != wait && first.heldAt.strict {
+	if bar.waiting != 0 && wait.strict {
+		if first := &b.warps[firstLane(bar.waiting)]; first.atBarrier != wait && first.atBarrier.strict {
 			first.reportUnreached(first.barrierPath(), w, &w.path, firstLane(lanes))
 		}
 	}
 	bar.arrived |= 1 << w.index
 	bar.count, bar.expected = bar.count+alu.Lanes, int(expected)
-	bar.ayes, bar.voters = bar.ayes+bits.OnesCount32(ayes), bar.voters+bits.OnesCount32(lanes)
+	bar.votes, bar.voters = bar.votes+bits.OnesCount32(votes), bar.voters+bits.OnesCount32(lanes)
 	if wait.counted || !wait.blocks {
 		b.races.Release(w.index, &bar.clock)
 	}
 	if wait.blocks {
-		bar.held |= 1 << w.index
-		w.heldAt, w.stopAt = wait, 0
+		bar.waiting |= 1 << w.index
+		w.atBarrier, w.stopAt = wait, 0
 	}
-	b.openIfFull(bar)
+	b.releaseIfComplete(bar)
 }
 
 func (b *block) warpExited(w *warp) {
 	b.live &^= 1 << w.index
 	for i := range b.barriers {
-		if b.barriers[i].held != 0 {
-			b.openIfFull(&b.barriers[i])
+		if b.barriers[i].waiting != 0 {
+			b.releaseIfComplete(&b.barriers[i])
 		}
 	}
 }
 
-// openIfFull lets the warps through once nobody is missing. Threads that have exited never are.
-func (b *block) openIfFull(bar *barrier) {
-	everybody := b.live&^bar.arrived == 0 && bar.expected <= len(b.warps)*alu.Lanes
-	if !everybody && (bar.expected == 0 || bar.count < bar.expected) {
+// releaseIfComplete releases the waiting warps once all have arrived. It does not wait for threads that have exited.
+func (b *block) releaseIfComplete(bar *barrier) {
+	allArrived := b.live&^bar.arrived == 0 && bar.expected <= len(b.warps)*alu.Lanes
+	if !allArrived && (bar.expected == 0 || bar.count < bar.expected) {
 		return
 	}
-	if bar.held != 0 && bar.voters < b.launch.Block.Count() {
-		b.checkBypass(&b.warps[firstLane(bar.held)])
+	if bar.waiting != 0 && bar.voters < b.launch.Block.Count() {
+		b.checkBypass(&b.warps[firstLane(bar.waiting)])
 	}
-	whole := bar.held == b.live || bar.expected == 0
+	whole := bar.waiting == b.live || bar.expected == 0
 	if whole {
 		b.reportUnwritten()
 		b.races.SyncBlock()
 	}
-	for index := range eachLane(bar.held) {
+	for index := range eachLane(bar.waiting) {
 		w := &b.warps[index]
 		if !whole {
 			b.races.Acquire(index, &bar.clock)
 		}
-		if w.heldAt.reduce != nil {
-			w.reduction = w.heldAt.reduce(bar.ayes, bar.voters)
+		if w.atBarrier.reduce != nil {
+			w.reduction = w.atBarrier.reduce(bar.votes, bar.voters)
 		}
-		w.heldAt = nil
+		w.atBarrier = nil
 	}
 	bar.arrivals = arrivals{}
 }
@@ -154,10 +154,10 @@ type storeRecord struct {
 	lanes    uint32
 }
 
-// checkBypass tells threads that returned early, which a barrier does not wait
-// for, from threads that went around it and did the work that comes after it.
+// checkBypass reports threads that skipped a barrier and then did the work that comes after it.
+// Threads that only returned early are no error, since a barrier does not wait for them.
 func (b *block) checkBypass(waiter *warp) {
-	wait := waiter.heldAt
+	wait := waiter.atBarrier
 	for i := range b.warps {
 		w := &b.warps[i]
 		store, gone := w.lastStore, w.lastStore.lanes&^w.live
@@ -168,12 +168,12 @@ func (b *block) checkBypass(waiter *warp) {
 		in := &store.function.source.Body[store.index]
 		merged := in.Loc != nil && in.Loc.Line == 0 // the compiler made one store of two
 		if f := wait.function; !merged && f.reaches(wait.index, store.index) && !f.reaches(store.index, wait.index) {
-			waiter.reportBarrier(waiter.barrierPath(), fmt.Sprintf("%s went around it to %s", w.threadName(w.thread(firstLane(gone))), b.kernel.module.place(in)))
+			waiter.reportBarrier(waiter.barrierPath(), fmt.Sprintf("%s went around it to %s", w.threadName(w.thread(firstLane(gone))), b.kernel.module.sourceLine(in)))
 		}
 	}
 }
 
-// barrierPath is where a held warp is.
+// barrierPath is the path of a warp that waits at a barrier.
 func (w *warp) barrierPath() *path {
 	if len(w.parked) > 0 {
 		return &w.parked[0]
@@ -199,11 +199,11 @@ func (f *function) reaches(from, to int) bool {
 	return from < to && to < start.End || slices.ContainsFunc(start.Successors, visit)
 }
 
-// reportDeadlock is for a block whose every live warp waits at a barrier.
+// reportDeadlock faults a block in which every live warp waits at a barrier.
 func (b *block) reportDeadlock() {
 	first := &b.warps[firstLane(b.live)]
-	bar := &b.barriers[slices.IndexFunc(b.barriers[:], func(bar barrier) bool { return bar.held>>first.index&1 != 0 })]
-	if absent := b.live &^ bar.held; absent != 0 {
+	bar := &b.barriers[slices.IndexFunc(b.barriers[:], func(bar barrier) bool { return bar.waiting>>first.index&1 != 0 })]
+	if absent := b.live &^ bar.waiting; absent != 0 {
 		other := &b.warps[firstLane(absent)]
 		first.reportUnreached(first.barrierPath(), other, other.barrierPath(), firstLane(other.live))
 	}

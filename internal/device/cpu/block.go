@@ -6,7 +6,7 @@ import (
 	"kerf/internal/device/cpu/race"
 )
 
-// block is the state of one thread block. It is used again for the next.
+// block is the state of one thread block. It is reused for later blocks.
 type block struct {
 	*core
 	index    int64
@@ -20,8 +20,8 @@ type block struct {
 	patterns      [patternsPerBlock]pattern
 	races         *race.Detector
 	released      race.Clock // by strong writes
-	// unwritten is a read of shared memory that nothing wrote. It is held back
-	// until the next barrier, in case the write is still to come and it is a race.
+	// unwritten is the fault for a read of shared memory that nothing wrote. It is deferred
+	// until the next barrier: if a write comes before then, the real fault is a race.
 	unwritten error
 }
 
@@ -37,9 +37,9 @@ const (
 func newBlock(c *core) *block {
 	b := &block{core: c, warps: make([]warp, len(c.threadIDs))}
 	b.shared, b.sharedRegions = c.kernel.shared.allocate(c.launch.SharedBytes)
-	b.races = race.New(len(b.shared), c.kernel.shared.grain, len(b.warps))
+	b.races = race.New(len(b.shared), c.kernel.shared.granularity, len(b.warps))
 	for i := range b.warps {
-		b.warps[i] = warp{block: b, core: c, index: i, constants: c.kernel.constants, verdicts: make([]verdict, c.kernel.doubtfulLoads)}
+		b.warps[i] = warp{block: b, core: c, index: i, constants: c.kernel.constants, deferredChecks: make([]deferredCheck, c.kernel.speculativeLoads)}
 	}
 	return b
 }
@@ -60,7 +60,7 @@ func (b *block) start(index int64) {
 func (b *block) takeTurn() (state progress) {
 	const rounds, idleRounds = 256, 4
 	defer func() {
-		if err := caught(recover()); err != nil {
+		if err := recoveredError(recover()); err != nil {
 			b.fail(b.index, err)
 			state = finished
 		}
@@ -80,7 +80,7 @@ func (b *block) takeTurn() (state progress) {
 	switch {
 	case b.live == 0:
 		return finished
-	case idle == idleRounds || withSpins > rounds/4 || b.warps[firstLane(b.live)].watch.doubtful():
+	case idle == idleRounds || withSpins > rounds/4 || b.warps[firstLane(b.live)].spin.maySpin():
 		return spinning
 	}
 	return working
@@ -88,7 +88,7 @@ func (b *block) takeTurn() (state progress) {
 
 func (b *block) runRound() (worked, spun bool) {
 	for i := range b.warps {
-		if w := &b.warps[i]; w.live != 0 && w.heldAt == nil {
+		if w := &b.warps[i]; w.live != 0 && w.atBarrier == nil {
 			state := w.takeTurn()
 			worked, spun = worked || state != spinning, spun || state == spinning
 		}

@@ -8,17 +8,17 @@ import (
 	"kerf/internal/ptx"
 )
 
-// holder is where an argument or a result is: in a register, or in the frame's local memory.
-type holder struct {
+// valueLocation says where an argument or a result is stored: in a register, or in the frame's local memory.
+type valueLocation struct {
 	slot         slot
 	inMemory     bool
 	offset, size int64
 }
 
-// holder lowers an argument or a result. The callee's declaration of it may be nil.
-func (l *lowerer) holder(o *ptx.Operand, declared *ptx.Variable) holder {
+// valueLocation lowers an argument or a result. The callee's declaration of it may be nil.
+func (l *lowerer) valueLocation(o *ptx.Operand, declared *ptx.Variable) valueLocation {
 	if offset, ok := l.function.locals.offsets[o.Var]; ok {
-		return holder{inMemory: true, offset: offset, size: o.Var.Size}
+		return valueLocation{inMemory: true, offset: offset, size: o.Var.Size}
 	}
 	t := alu.U64
 	if declared != nil {
@@ -27,10 +27,10 @@ func (l *lowerer) holder(o *ptx.Operand, declared *ptx.Variable) holder {
 	if t.Kind == alu.Predicate || o.Var != nil && o.Var.Type == "pred" {
 		l.refuse("a predicate as an argument or a result")
 	}
-	return holder{slot: l.source(o, t)}
+	return valueLocation{slot: l.source(o, t)}
 }
 
-func (w *warp) bytes(f *frame, h holder, lane int) []byte {
+func (w *warp) bytes(f *frame, h valueLocation, lane int) []byte {
 	if h.inMemory {
 		return w.stacks[lane][f.base+h.offset:][:h.size]
 	}
@@ -45,7 +45,7 @@ func (w *warp) regOf(f *frame, s slot) *alu.Vec {
 }
 
 // pass copies arguments or results between frames, for the active lanes.
-func (w *warp) pass(to *frame, targets []holder, from *frame, sources []holder) {
+func (w *warp) pass(to *frame, targets []valueLocation, from *frame, sources []valueLocation) {
 	for i, target := range targets {
 		for lane := range eachLane(w.active) {
 			copy(w.bytes(to, target, lane), w.bytes(from, sources[i], lane))
@@ -54,7 +54,7 @@ func (w *warp) pass(to *frame, targets []holder, from *frame, sources []holder) 
 }
 
 // callSite is the arguments and the results of a call.
-type callSite struct{ args, results []holder }
+type callSite struct{ args, results []valueLocation }
 
 // call lowers "call (results), callee, (arguments), prototype".
 func (l *lowerer) call() {
@@ -95,10 +95,10 @@ func (l *lowerer) callSite(results, args []ptx.Operand, params []*ptx.Variable) 
 		if params != nil {
 			declared = params[i]
 		}
-		site.args = append(site.args, l.holder(&args[i], declared))
+		site.args = append(site.args, l.valueLocation(&args[i], declared))
 	}
 	for i := range results {
-		h := l.holder(&results[i], nil)
+		h := l.valueLocation(&results[i], nil)
 		if h.slot < 0 {
 			l.malformed("a call's result needs a register or a .param variable")
 		}

@@ -16,7 +16,7 @@ var collectives = family{
 }
 
 // laneFlags returns a register with a predicate as 0 or 1 in each lane. Lanes
-// from different paths can bring that to a meeting.
+// from different paths can then pass it to a collective like any other operand.
 func (l *lowerer) laneFlags(o *ptx.Operand) slot {
 	p, flags := l.source(o, alu.Pred), l.scratch("flags", 0)
 	l.emit(func(w *warp) {
@@ -77,7 +77,7 @@ func (l *lowerer) shuffle() {
 		if !inside {
 			from = lane
 		}
-		// What an absent lane gives is undefined; an H100 gives 0.
+		// The value read from a lane that takes no part is undefined; an H100 gives 0.
 		return in[0][from] * uint64(members>>from&1), inside
 	})
 }
@@ -97,8 +97,8 @@ func (l *lowerer) vote() {
 		value, p = p, value
 	}
 	l.emitMasked(value, p, []slot{flags}, func(_ int, members uint32, in []alu.Vec) (uint64, bool) {
-		ayes := flagged(&in[0]) & members
-		return uint64(ayes), ayes == members || mode == "any" && ayes != 0 || mode == "uni" && ayes == 0
+		votes := flagged(&in[0]) & members
+		return uint64(votes), votes == members || mode == "any" && votes != 0 || mode == "uni" && votes == 0
 	})
 }
 

@@ -47,7 +47,7 @@ func (l *lowerer) compute() {
 func (l *lowerer) emitForm(form alu.Op, d destination, args [4]slot) {
 	a, b, c, e := args[0], args[1], args[2], args[3]
 	switch whole, lane := form.Warp, form.Lane; {
-	case whole != nil && d.expendable:
+	case whole != nil && d.mayOverwriteInactive:
 		l.emit(func(w *warp) { whole(&w.regs[d.slot], w.reg(a), w.reg(b), w.reg(c)) })
 	case whole != nil:
 		l.emit(func(w *warp) {
@@ -126,7 +126,7 @@ func (l *lowerer) addition() {
 }
 
 func (l *lowerer) carrying() {
-	form := alu.LookupCarrying(l.in.Opcode, l.Modifiers)
+	form := alu.LookupCarryOp(l.in.Opcode, l.Modifiers)
 	args, d := l.arguments(form.Args), l.destination(&l.in.Operands[0])
 	carryIn, carryOut := l.constant(0), sink
 	if form.Reads {

@@ -20,7 +20,7 @@ var control = family{
 	"brkpt": (*lowerer).trap,
 	"nanosleep": func(l *lowerer) {
 		l.Need("u32")
-		l.emit(func(w *warp) { w.watch.poll(0, 0) })
+		l.emit(func(w *warp) { w.spin.poll(0, 0) })
 	},
 	// Launches never overlap here, so a dependent one has nothing to wait for.
 	"griddepcontrol": func(l *lowerer) { l.Need("launch_dependents wait") },

@@ -1,4 +1,4 @@
-// Package cpu is the Device that runs PTX on the host.
+// Package cpu is the emulator: it implements device.Device by running PTX on the host's cores.
 //
 // A kernel is lowered once into flat operations, each of which works on a whole
 // warp. Every core runs one block at a time, and every access is checked.

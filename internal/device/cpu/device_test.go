@@ -155,7 +155,7 @@ WAIT(restless, atomicAdd(in, 1) >= 0 && atomicAdd(out + last, 0))`)
 	}
 }
 
-// The math library is built on the approximate instructions, so it is held to CUDA's error bounds, not to bits.
+// The math library is built on the approximate instructions, so it is checked against CUDA's error bounds, not bit for bit.
 func TestMathLibrary(t *testing.T) {
 	for name, exact := range map[string]func(float64) float64{
 		"sin": math.Sin, "tan": math.Tan, "exp": math.Exp, "log": math.Log, "erf": math.Erf, "cbrt": math.Cbrt, "atan": math.Atan, "tanh": math.Tanh,

@@ -15,7 +15,7 @@ import (
 
 // Lowering and running both stop by panicking with a *device.Error, which keeps
 // error checks out of the inner loops. caught turns that back into an error.
-func caught(recovered any) error {
+func recoveredError(recovered any) error {
 	if recovered == nil {
 		return nil
 	}
@@ -26,8 +26,8 @@ func caught(recovered any) error {
 	return err
 }
 
-func unsupported(place, feature string) error {
-	return device.Errorf(device.Unsupported, "%s: the emulator does not support %s; run this on a GPU", place, feature)
+func unsupported(sourceLine, feature string) error {
+	return device.Errorf(device.Unsupported, "%s: the emulator does not support %s; run this on a GPU", sourceLine, feature)
 }
 
 // fault describes what a lane of the running path did.
@@ -37,10 +37,10 @@ func (w *warp) fault(lane int, format string, args ...any) error {
 
 func (w *warp) faultAt(p *path, lane int, format string, args ...any) error {
 	return device.Errorf(device.Fault, "%s: %s, in kernel %s, block %s, %s",
-		w.place(p), fmt.Sprintf(format, args...), w.core.kernel.name(), triple(w.block.id), w.threadName(w.thread(lane)))
+		w.sourceLine(p), fmt.Sprintf(format, args...), w.core.kernel.name(), triple(w.block.id), w.threadName(w.thread(lane)))
 }
 
-// stop ends the launch, with an earlier fault if one was held back.
+// stop ends the launch with this fault, or with an earlier one that was deferred.
 func (w *warp) stop(fault error) {
 	w.block.reportUnwritten()
 	panic(fault)
@@ -52,15 +52,15 @@ func (w *warp) threadName(thread int) string {
 	return "thread " + triple(unflatten(thread, w.core.launch.Block))
 }
 
-// place is the line of the user's code that p is at, or is inside a call from.
-func (w *warp) place(p *path) string {
+// sourceLine is the line of the user's code that p is at, or is inside a call from.
+func (w *warp) sourceLine(p *path) string {
 	m := w.core.kernel.module
 	for at := *p; at.frame != nil; at = (path{frame: at.frame.caller, pc: at.frame.returnTo}) {
 		if in := at.instruction(); m.userLoc(in) != nil {
-			return m.place(in)
+			return m.sourceLine(in)
 		}
 	}
-	return m.place(p.instruction())
+	return m.sourceLine(p.instruction())
 }
 
 var toolkitHeader = regexp.MustCompile(`(nvidia|cuda|targets).*/include/|^/usr/include/|/include/(cccl|cub|cuda|crt|cooperative_groups)|__nv_nvrtc_builtin_header`)
@@ -74,7 +74,7 @@ func (m *module) userLoc(in *ptx.Instruction) *ptx.Loc {
 	return loc
 }
 
-func (m *module) place(in *ptx.Instruction) string {
+func (m *module) sourceLine(in *ptx.Instruction) string {
 	loc := m.userLoc(in)
 	if loc == nil {
 		for loc = in.Loc; loc != nil && loc.InlinedAt != nil; {
@@ -91,10 +91,10 @@ func (m *module) place(in *ptx.Instruction) string {
 	return fmt.Sprintf("%s:%d", file, loc.Line)
 }
 
-func (m *module) functionPlace(f *ptx.Function) string {
+func (m *module) functionLine(f *ptx.Function) string {
 	for i := range f.Body {
 		if f.Body[i].Loc != nil {
-			return m.place(&f.Body[i])
+			return m.sourceLine(&f.Body[i])
 		}
 	}
 	return fmt.Sprintf("PTX line %d", f.Line)

@@ -24,7 +24,7 @@ type frame struct {
 
 	caller   *frame
 	returnTo int
-	results  []holder // the caller's
+	results  []valueLocation // the caller's
 }
 
 // layOutFrame places the local variables, and the parameters of the function and of its calls.
@@ -43,19 +43,19 @@ func (l *lowerer) layOutFrame() {
 		}
 		if v.Space == "local" || slices.Contains(own, v) {
 			f.locals.size += stackGap * min(f.locals.size, 1)
-			f.addressable = append(f.addressable, holder{inMemory: true, offset: f.locals.place(v), size: v.Size})
+			f.addressable = append(f.addressable, valueLocation{inMemory: true, offset: f.locals.place(v), size: v.Size})
 		} else {
 			f.locals.place(v)
 		}
 	}
 	if !source.Entry {
-		f.params, f.returns = l.declaredHolders(source.Params), l.declaredHolders(source.Returns)
+		f.params, f.returns = l.declaredLocations(source.Params), l.declaredLocations(source.Returns)
 	}
 }
 
-func (l *lowerer) declaredHolders(variables []*ptx.Variable) (holders []holder) {
+func (l *lowerer) declaredLocations(variables []*ptx.Variable) (holders []valueLocation) {
 	for _, v := range variables {
-		holders = append(holders, l.holder(&ptx.Operand{Name: v.Name, Var: v}, v))
+		holders = append(holders, l.valueLocation(&ptx.Operand{Name: v.Name, Var: v}, v))
 	}
 	return holders
 }

@@ -6,41 +6,43 @@ import (
 	"kerf/internal/device/cpu/alu"
 )
 
-// A place is a host address, kept as a number to spare the collector's write
-// barrier. What it points into is kept alive by its owner, and never moves.
-func placeOf(bytes []byte) uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(bytes)))) }
+// A host address is kept as a number, to avoid the garbage collector's write
+// barrier. The memory that it points into is kept alive by its owner, and never moves.
+func hostAddressOf(bytes []byte) uint64 {
+	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(bytes))))
+}
 
-func at[T any](place uint64) *T { return (*T)(unsafe.Add(nil, place)) }
+func at[T any](address uint64) *T { return (*T)(unsafe.Add(nil, address)) }
 
-func bytesAt(place, length uint64) []byte { return unsafe.Slice(at[byte](place), length) }
+func bytesAt(address, length uint64) []byte { return unsafe.Slice(at[byte](address), length) }
 
 type word interface {
 	int8 | int16 | int32 | uint8 | uint16 | uint32 | uint64
 }
 
-func gather[T word](to, places *alu.Vec, offset uint64, lanes uint32) {
+func gather[T word](to, addresses *alu.Vec, offset uint64, lanes uint32) {
 	if lanes != allLanes {
 		for lane := range eachLane(lanes) {
-			to[lane] = uint64(*at[T](places[lane] + offset))
+			to[lane] = uint64(*at[T](addresses[lane] + offset))
 		}
 		return
 	}
 	for i := 0; i < alu.Lanes-3; i += 4 {
-		to[i], to[i+1] = uint64(*at[T](places[i] + offset)), uint64(*at[T](places[i+1] + offset))
-		to[i+2], to[i+3] = uint64(*at[T](places[i+2] + offset)), uint64(*at[T](places[i+3] + offset))
+		to[i], to[i+1] = uint64(*at[T](addresses[i] + offset)), uint64(*at[T](addresses[i+1] + offset))
+		to[i+2], to[i+3] = uint64(*at[T](addresses[i+2] + offset)), uint64(*at[T](addresses[i+3] + offset))
 	}
 }
 
-func scatter[T word](places, from *alu.Vec, offset uint64, lanes uint32) {
+func scatter[T word](addresses, from *alu.Vec, offset uint64, lanes uint32) {
 	if lanes != allLanes {
 		for lane := range eachLane(lanes) {
-			*at[T](places[lane] + offset) = T(from[lane])
+			*at[T](addresses[lane] + offset) = T(from[lane])
 		}
 		return
 	}
 	for i := 0; i < alu.Lanes-1; i += 2 {
-		*at[T](places[i] + offset) = T(from[i])
-		*at[T](places[i+1] + offset) = T(from[i+1])
+		*at[T](addresses[i] + offset) = T(from[i])
+		*at[T](addresses[i+1] + offset) = T(from[i+1])
 	}
 }
 

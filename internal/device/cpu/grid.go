@@ -12,7 +12,7 @@ import (
 	"kerf/internal/device/cpu/tensor"
 )
 
-// grid is one launch under way.
+// grid is a running launch.
 type grid struct {
 	*emulator
 	kernel     *kernel
@@ -73,14 +73,14 @@ func (g *grid) fail(block int64, fault error) {
 
 func (g *grid) failed() bool { return g.faultBlock.Load() != math.MaxInt64 }
 
-// core runs blocks on one goroutine. It holds a single block, unless that one
-// spins: then it takes on more, since it may be waiting for them.
+// core runs blocks on one goroutine. It runs a single block at a time, unless that block
+// spins: then it starts more, since the block may be waiting for them.
 type core struct {
 	*grid
 	blocks, spare []*block
 
 	// Scratch space for the operation under way.
-	places        alu.Vec
+	hostAddresses alu.Vec
 	localVariable region
 	result        alu.Vec
 	in, out       [maxCollectiveOperands]alu.Vec
@@ -89,8 +89,8 @@ type core struct {
 
 func (c *core) run() {
 	const turnsAfterFault = 16 // for an earlier block to reach a fault of its own
-	for stalled, grace := true, turnsAfterFault; grace > 0; {
-		if stalled && !c.admit(max(1, len(c.blocks))) {
+	for stalled, turnsLeft := true, turnsAfterFault; turnsLeft > 0; {
+		if stalled && !c.startBlocks(max(1, len(c.blocks))) {
 			if len(c.blocks) == 0 {
 				return
 			}
@@ -107,13 +107,13 @@ func (c *core) run() {
 			return state == finished
 		})
 		if c.failed() {
-			grace--
+			turnsLeft--
 		}
 	}
 }
 
-// admit starts up to count more blocks, and reports whether it started any.
-func (c *core) admit(count int) (admitted bool) {
+// startBlocks starts up to count more blocks, and reports whether it started any.
+func (c *core) startBlocks(count int) (started bool) {
 	for ; count > 0 && !c.failed(); count-- {
 		if c.resident.Add(1) > c.capacity {
 			c.resident.Add(-1)
@@ -129,7 +129,7 @@ func (c *core) admit(count int) (admitted bool) {
 		}
 		b := c.spare[len(c.spare)-1]
 		b.start(index)
-		c.spare, c.blocks, admitted = c.spare[:len(c.spare)-1], append(c.blocks, b), true
+		c.spare, c.blocks, started = c.spare[:len(c.spare)-1], append(c.blocks, b), true
 	}
-	return admitted
+	return started
 }

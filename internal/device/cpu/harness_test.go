@@ -14,8 +14,8 @@ import (
 // words is the length of the buffers "out" and "in", which every test kernel takes. in[i] is i.
 const words = 1024
 
-// rig is a module on an emulator, with its two buffers.
-type rig struct {
+// harness is a module on an emulator, with its two buffers.
+type harness struct {
 	device.Device
 	t       *testing.T
 	image   []byte
@@ -31,7 +31,7 @@ func must(t testing.TB, err error) {
 }
 
 // compile gives source the macro KERNEL(name), without moving its lines.
-func compile(t *testing.T, source string, options ...string) *rig {
+func compile(t *testing.T, source string, options ...string) *harness {
 	t.Helper()
 	const prelude = "#define KERNEL(name) extern \"C\" __global__ void name(int* out, int* in)\n#define T threadIdx.x\n#line 1\n"
 	includes, rest := "", source
@@ -42,9 +42,9 @@ func compile(t *testing.T, source string, options ...string) *rig {
 	return load(t, kerftest.PTX(t, includes+prelude+strings.Repeat("\n", strings.Count(includes, "\n"))+rest, options...))
 }
 
-func load(t *testing.T, image []byte) *rig {
+func load(t *testing.T, image []byte) *harness {
 	t.Helper()
-	r := &rig{Device: cpu.Open(), t: t, image: image}
+	r := &harness{Device: cpu.Open(), t: t, image: image}
 	t.Cleanup(func() { must(t, r.Close()) })
 	var err error
 	r.module, err = r.Load(image)
@@ -56,7 +56,7 @@ func load(t *testing.T, image []byte) *rig {
 // padding is on both sides of a buffer, as in a trial.
 const padding = 256
 
-func (r *rig) buffer(name string) device.Ptr {
+func (r *harness) buffer(name string) device.Ptr {
 	p, err := r.Alloc(4*words + 2*padding)
 	must(r.t, err)
 	r.Label(name, p+padding, 4*words)
@@ -66,7 +66,7 @@ func (r *rig) buffer(name string) device.Ptr {
 func line(size int) device.Dim3 { return device.Dim3{size, 1, 1} }
 
 // launch fills in the kernel and its arguments, and resets the buffers first.
-func (r *rig) launch(name string, l device.Launch) (err error) {
+func (r *harness) launch(name string, l device.Launch) (err error) {
 	var ramp []byte
 	for i := range uint32(words) {
 		ramp = binary.LittleEndian.AppendUint32(ramp, i)
@@ -82,12 +82,12 @@ func (r *rig) launch(name string, l device.Launch) (err error) {
 	return r.Launch(&l)
 }
 
-func (r *rig) run(name string, blocks, threads int) error {
+func (r *harness) run(name string, blocks, threads int) error {
 	return r.launch(name, device.Launch{Grid: line(blocks), Block: line(threads)})
 }
 
 // expect checks the first count words of out.
-func (r *rig) expect(t *testing.T, count int, want func(i int) int) {
+func (r *harness) expect(t *testing.T, count int, want func(i int) int) {
 	t.Helper()
 	bytes := make([]byte, 4*count)
 	must(t, r.Read(bytes, r.out))

@@ -21,10 +21,10 @@ type kernel struct {
 	constantSlots map[uint64]slot
 	parameters    layout
 	shared        sharedLayout
-	// sites has an instruction for each race.At. Site 0 stands for those that did not fit.
+	// sites maps a race.Access's site to its instruction. Site 0 is shared by all that are past race.MaxSite.
 	sites []*ptx.Instruction
 
-	doubtfulLoads            int
+	speculativeLoads         int
 	callsPointers, syncsGrid bool
 	// fenced is set if the code can order accesses without a barrier.
 	fenced bool
@@ -109,7 +109,7 @@ func (k *kernel) lowerAll() error {
 func (k *kernel) checkLimits() error {
 	for _, directive := range []string{"explicitcluster", "reqnctapercluster"} {
 		if _, ok := k.entry.source.Directives[directive]; ok {
-			return unsupported(k.module.functionPlace(k.entry.source), "clusters (."+directive+")")
+			return unsupported(k.module.functionLine(k.entry.source), "clusters (."+directive+")")
 		}
 	}
 	for _, limit := range []struct {

@@ -71,7 +71,7 @@ func (k *kernel) checkGrid(l *device.Launch, capacity int) error {
 	}
 	switch {
 	case l.Cluster.Count() > 1:
-		return unsupported(k.module.functionPlace(k.entry.source), "clusters")
+		return unsupported(k.module.functionLine(k.entry.source), "clusters")
 	case l.Cooperative && l.Grid.Count() > capacity:
 		return k.refuse("a cooperative grid must fit on the device at once: it has %d blocks, and %d fit", l.Grid.Count(), capacity)
 	}

@@ -9,7 +9,7 @@ import (
 	"kerf/internal/ptx"
 )
 
-// load is an ld.
+// load is a lowered ld instruction.
 type load struct {
 	*access
 	elements     []element // those that something reads
@@ -19,9 +19,9 @@ type load struct {
 }
 
 type element struct {
-	result   slot
-	offset   uint64
-	doubtful *doubtfulLoad
+	result      slot
+	offset      uint64
+	speculative *speculativeLoad
 }
 
 func (l *lowerer) load() {
@@ -44,7 +44,7 @@ func (l *lowerer) load() {
 	}
 	for i, d := range results {
 		if d.slot != sink {
-			ld.elements = append(ld.elements, element{d.slot, uint64(i * size), l.doubtful(i, ld)})
+			ld.elements = append(ld.elements, element{d.slot, uint64(i * size), l.speculativeLoadOf(i, ld)})
 		}
 	}
 	switch {
@@ -66,7 +66,7 @@ func (l *lowerer) load() {
 }
 
 func (l *lowerer) emitWeakLoad(ld *load, address *ptx.Operand) {
-	if ld.space == shared && !slices.ContainsFunc(ld.elements, func(e element) bool { return e.doubtful != nil }) {
+	if ld.space == shared && !slices.ContainsFunc(ld.elements, func(e element) bool { return e.speculative != nil }) {
 		if index, worthwhile := l.patternFor(address); worthwhile {
 			l.emit(func(w *warp) {
 				if !w.loadByPattern(&w.block.patterns[index], ld) {
@@ -81,17 +81,17 @@ func (l *lowerer) emitWeakLoad(ld *load, address *ptx.Operand) {
 
 func (ld *load) run(w *warp) { ld.fetch(w, w.locate(ld.access)) }
 
-// fetch reads the located places.
+// fetch reads from the host addresses that locate found.
 func (ld *load) fetch(w *warp, inShared uint32) {
 	for _, e := range ld.elements {
 		switch {
 		case inShared == 0:
-		case e.doubtful != nil:
-			w.holdVerdict(e.doubtful, uint32(e.offset))
+		case e.speculative != nil:
+			w.deferCheck(e.speculative, uint32(e.offset))
 		default:
 			w.noteReads(ld.access, inShared, uint32(e.offset), ld.elementBytes)
 		}
-		ld.gather(&w.regs[e.result], &w.core.places, e.offset, w.active)
+		ld.gather(&w.regs[e.result], &w.core.hostAddresses, e.offset, w.active)
 	}
 }
 

@@ -22,8 +22,8 @@ type function struct {
 	// locals lays out a frame's local memory, which holds the .param variables too.
 	locals layout
 	// addressable lists the variables that a pointer may reach.
-	addressable     []holder
-	params, returns []holder
+	addressable     []valueLocation
+	params, returns []valueLocation
 }
 
 // lowerer turns one function's instructions into operations.
@@ -60,10 +60,10 @@ func pausesPath(in *ptx.Instruction) bool {
 }
 
 func lower(k *kernel, f *function) (err error) {
-	defer func() { err = caught(recover()) }()
+	defer func() { err = recoveredError(recover()) }()
 	body := f.source.Body
 	f.blocks = f.source.Blocks(pausesPath)
-	l := &lowerer{kernel: k, function: f, registers: surveyRegisters(f.source, f.blocks), starts: make([]int, len(body)+1)}
+	l := &lowerer{kernel: k, function: f, registers: analyzeRegisters(f.source, f.blocks), starts: make([]int, len(body)+1)}
 	l.in, l.flow = &ptx.Instruction{Line: f.source.Line}, newDataflow(k.module.Module, body)
 	l.layOutFrame()
 	l.findSpeculation()
@@ -88,7 +88,7 @@ func lower(k *kernel, f *function) (err error) {
 
 func (l *lowerer) instruction(in *ptx.Instruction) {
 	if in.Loc != nil && in.Loc.Line == 0 && l.in.Loc != nil {
-		// The compiler merged it from several lines. The one before is the best clue.
+		// The compiler merged it from several lines. The previous instruction's line is the best guess.
 		located := *in
 		located.Loc = l.in.Loc
 		in = &located
@@ -113,7 +113,7 @@ func (l *lowerer) instruction(in *ptx.Instruction) {
 		l.malformed("%s is not a PTX instruction", in.Opcode)
 	}
 	l.checkForm()
-	l.retire(l.index)
+	l.freeSlots(l.index)
 }
 
 // emit adds an operation under the instruction's guard.
@@ -121,13 +121,13 @@ func (l *lowerer) emit(run func(w *warp)) {
 	l.function.code = append(l.function.code, op{run: run, guard: l.guard.guard, invert: l.guard.invert, in: l.in})
 }
 
-func (l *lowerer) refuse(feature string) { panic(unsupported(l.module.place(l.in), feature)) }
+func (l *lowerer) refuse(feature string) { panic(unsupported(l.module.sourceLine(l.in), feature)) }
 
 func (l *lowerer) refuseForm() { l.refuse("the instruction " + l.in.Name()) }
 
-// checkForm refuses an instruction with a modifier that nothing has claimed.
+// checkForm refuses an instruction with a modifier that the lowering did not consume.
 func (l *lowerer) checkForm() {
-	if !l.Spent() {
+	if !l.AllConsumed() {
 		l.refuseForm()
 	}
 }

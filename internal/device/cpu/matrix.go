@@ -24,13 +24,13 @@ var (
 		"s4": "m8n8k32 m16n8k32 m16n8k64", "u4": "m8n8k32 m16n8k32 m16n8k64",
 	}
 	wmmaShapes = map[string]string{
-		"f16": squareish, "bf16": squareish, "s8": squareish, "u8": squareish, "tf32": "m16n16k8", "f64": "m8n8k4",
-		"f32": squareish + " m16n16k8", "s32": squareish,
+		"f16": commonWMMAShapes, "bf16": commonWMMAShapes, "s8": commonWMMAShapes, "u8": commonWMMAShapes, "tf32": "m16n16k8", "f64": "m8n8k4",
+		"f32": commonWMMAShapes + " m16n16k8", "s32": commonWMMAShapes,
 	}
 )
 
 const (
-	squareish        = "m16n16k16 m8n32k16 m32n8k16"
+	commonWMMAShapes = "m16n16k16 m8n32k16 m32n8k16"
 	accumulatorTypes = "f32 f16 s32 f64"
 	factorTypes      = "f16 bf16 tf32 e4m3 e5m2 f64 s8 u8 s4 u4"
 )
@@ -67,7 +67,7 @@ func (l *lowerer) multiplyMatrices() {
 	l.emitProduct(&tensor.Product{Shape: s, A: s.A(a), B: s.B(b), C: s.C(c), D: s.C(d), Step: s.K}, 0)
 }
 
-// emitProduct takes the least number of registers in which A and B come.
+// emitProduct emits a matrix product. A and B each come in at least padding registers.
 func (l *lowerer) emitProduct(p *tensor.Product, padding int) {
 	a, b, c, d := p.A.Type, p.B.Type, p.C.Type, p.D.Type
 	isFloat := a.Kind == alu.Float
@@ -127,7 +127,7 @@ func (m *halves) to(register *alu.Vec) {
 	}
 }
 
-// takeHalves claims what ldmatrix, stmatrix and movmatrix have in common.
+// takeHalves consumes the modifiers that ldmatrix, stmatrix and movmatrix have in common.
 func (l *lowerer) takeHalves() (transposed bool) {
 	l.needSyncAligned()
 	l.Need("m8n8")
@@ -184,7 +184,7 @@ func (l *lowerer) transferMatrices() {
 func (w *warp) loadHalves(register *alu.Vec, firstLane int, transposed bool) {
 	var m halves
 	for row := range m {
-		m[row] = *at[[8]uint16](w.core.places[firstLane+row])
+		m[row] = *at[[8]uint16](w.core.hostAddresses[firstLane+row])
 	}
 	if transposed {
 		m.transpose()
@@ -199,6 +199,6 @@ func (w *warp) storeHalves(a *access, register *alu.Vec, firstLane int, transpos
 		m.transpose()
 	}
 	for row := range m {
-		w.storeShared(a, firstLane+row, func() { *at[[8]uint16](w.core.places[firstLane+row]) = m[row] })
+		w.storeShared(a, firstLane+row, func() { *at[[8]uint16](w.core.hostAddresses[firstLane+row]) = m[row] })
 	}
 }

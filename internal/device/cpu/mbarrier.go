@@ -39,12 +39,12 @@ func (w *warp) eachMbarrier(a *access, visit func(lane int, m *mbarrier)) {
 		w.stop(w.fault(firstLane(outside), "illegal address: an mbarrier outside shared memory"))
 	}
 	for lane := range eachLane(w.active) {
-		if offset := w.block.sharedOffset(w.core.places[lane]); a.verb == "write" {
+		if offset := w.block.sharedOffset(w.core.hostAddresses[lane]); a.verb == "write" {
 			w.noteWrite(a, lane, offset, uint32(a.bytes), true)
 		} else {
 			w.checkWritten(a, lane, offset, uint32(a.bytes))
 		}
-		visit(lane, at[mbarrier](w.core.places[lane]))
+		visit(lane, at[mbarrier](w.core.hostAddresses[lane]))
 	}
 }
 
@@ -57,7 +57,7 @@ func (l *lowerer) mbarrier() {
 			w.eachMbarrier(a, func(lane int, m *mbarrier) {
 				n := uint32(w.reg(count)[lane])
 				if n > math.MaxUint16 {
-					w.stop(unsupported(w.place(&w.path), "an mbarrier for more than 65535 arrivals"))
+					w.stop(unsupported(w.sourceLine(&w.path), "an mbarrier for more than 65535 arrivals"))
 				}
 				*m = mbarrier{pending: uint16(n), expected: uint16(n)}
 			})
@@ -103,7 +103,7 @@ func (l *lowerer) testMbarrier() {
 			w.acquire()
 		}
 		if lanes != w.active {
-			w.watch.poll(0, 0)
+			w.spin.poll(0, 0)
 		}
 	})
 }

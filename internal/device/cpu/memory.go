@@ -13,7 +13,7 @@ import (
 )
 
 // The generic address space is cut into windows, far larger than any buffer,
-// with one thing in the middle of each. So an address says which buffer it was
+// with one allocation in the middle of each. So an address says which buffer it was
 // derived from, even when it is out of bounds.
 const (
 	windowBits = 38
@@ -35,8 +35,8 @@ type region struct {
 	readOnly bool
 }
 
-// worthMapping is the size from which memory is mapped, so that it goes back to the system as soon as it is freed.
-const worthMapping = 1 << 20
+// mmapThreshold is the size from which memory is mapped, so that it goes back to the system as soon as it is freed.
+const mmapThreshold = 1 << 20
 
 type allocation struct {
 	whole  []byte
@@ -44,7 +44,7 @@ type allocation struct {
 	region
 }
 
-// memory is the global memory. But for the heap, it changes only between launches.
+// memory is the global memory. Apart from the heap, its allocations change only between launches.
 type memory struct {
 	allocations []*allocation // by window, from firstAllocation on; nil once freed
 	used        int64
@@ -69,7 +69,7 @@ func (m *memory) Alloc(bytes int64) (device.Ptr, error) {
 }
 
 func (m *memory) allocate(bytes int64) (*allocation, error) {
-	a := &allocation{mapped: bytes >= worthMapping}
+	a := &allocation{mapped: bytes >= mmapThreshold}
 	switch {
 	case bytes < 0:
 		return nil, device.Errorf(device.Refused, "cannot allocate %d bytes", bytes)
@@ -162,9 +162,9 @@ func (m *memory) Copy(dst, src device.Ptr, bytes int64) error {
 
 func (m *memory) Zero(dst device.Ptr, bytes int64) error {
 	data, err := m.view(dst, bytes)
-	if page := os.Getpagesize(); len(data) >= worthMapping && m.owner(uint64(dst)).mapped {
+	if page := os.Getpagesize(); len(data) >= mmapThreshold && m.owner(uint64(dst)).mapped {
 		// Pages given back read as zeros, and cost nothing until they are touched.
-		first := int(-placeOf(data) % uint64(page))
+		first := int(-hostAddressOf(data) % uint64(page))
 		end := first + (len(data)-first)/page*page
 		if unix.Madvise(data[first:end], unix.MADV_DONTNEED) == nil {
 			clear(data[:first])

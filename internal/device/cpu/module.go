@@ -71,7 +71,7 @@ func (m *module) ListVariables() (variables []device.Variable, _ error) {
 	return variables, nil
 }
 
-// variableAddress is generic, for constant memory too.
+// variableAddress returns a generic address, for constant memory too. It allocates the variable on first use.
 func (m *module) variableAddress(v *ptx.Variable) (uint64, error) {
 	if a := m.variables[v]; a != nil {
 		return a.start, nil

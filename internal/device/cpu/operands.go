@@ -8,7 +8,7 @@ import (
 )
 
 // operands returns the instruction's operands, of which there must be count.
-// All modifiers must have been claimed by now.
+// All modifiers must have been consumed by now.
 func (l *lowerer) operands(count int) []ptx.Operand { return l.operandsBetween(count, count) }
 
 func (l *lowerer) operandsBetween(least, most int) []ptx.Operand {
@@ -57,7 +57,7 @@ func (l *lowerer) registerSlot(o *ptx.Operand) slot { return l.registerUsage(o).
 
 func isSink(o *ptx.Operand) bool { return o.Kind == ptx.Name && o.Name == "_" }
 
-// destination is the sink for a register that nothing reads.
+// destination lowers an operand that is written. It returns the sink if nothing reads the register.
 func (l *lowerer) destination(o *ptx.Operand) destination {
 	if !isSink(o) {
 		if u := l.registerUsage(o); u.read {
@@ -82,7 +82,7 @@ func (l *lowerer) pair(o *ptx.Operand) (first, second destination) {
 	return l.destination(o), destination{sink, true}
 }
 
-// source returns a register with the value of o, and emits what it takes to get it there.
+// source returns a register with the value of o, and emits any operations that are needed to compute it.
 func (l *lowerer) source(o *ptx.Operand, t alu.Type) slot {
 	l.checkKind(o, t)
 	switch {

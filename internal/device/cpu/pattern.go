@@ -18,15 +18,15 @@ type pattern struct {
 	distances alu.Vec // from lane 0
 	low, high int64   // of the distances
 	bits      uint64  // their OR
-	ticket    race.Ticket
-	// These say that some lanes are not a word after, and not at, the lane before in their group of four.
+	kept      race.KeptAddresses
+	// notConsecutive is set if some group of four lanes does not read consecutive words, and notSame if some group does not read one word.
 	notConsecutive, notSame bool
 }
 
 const patternsPerBlock = 8
 
-func (p *pattern) learn(base *alu.Vec) {
-	p.base, p.low, p.high, p.bits, p.ticket = *base, 0, 0, 0, race.Ticket{}
+func (p *pattern) analyze(base *alu.Vec) {
+	p.base, p.low, p.high, p.bits, p.kept = *base, 0, 0, 0, race.KeptAddresses{}
 	p.notConsecutive, p.notSame = false, false
 	for lane, address := range base {
 		distance := int64(int32(address - base[0]))
@@ -51,7 +51,7 @@ func (l *lowerer) patternFor(address *ptx.Operand) (index int, worthwhile bool) 
 	return slices.Index(l.patterned, name) % patternsPerBlock, true
 }
 
-// loadByPattern does a load of shared memory if nothing about it needs a closer look.
+// loadByPattern does a load of shared memory with one check for the whole warp. It returns false if the lanes must be checked one by one.
 func (w *warp) loadByPattern(p *pattern, load *load) bool {
 	a, b := load.access, w.block
 	base := w.reg(a.base)
@@ -61,24 +61,24 @@ func (w *warp) loadByPattern(p *pattern, load *load) bool {
 		return false
 	}
 	if p.base != *base {
-		p.learn(base)
+		p.analyze(base)
 	}
 	data, offset := b.sharedRegions[window].data, int64(address-sharedStart(window))
 	if offset+p.low < 0 || offset+p.high+int64(a.bytes) > int64(len(data)) || (address|p.bits)&(a.bytes-1) != 0 {
 		return false
 	}
-	place := placeOf(data) + uint64(offset)
+	hostAddress := hostAddressOf(data) + uint64(offset)
 	for _, e := range load.elements {
-		reads := race.Warp{Origin: placeOf(b.shared) - place - e.offset, Lanes: allLanes, Bytes: load.elementBytes, By: w.stamp(a)}
-		if b.races.ReadSettled(reads, &p.distances, &p.ticket) != 0 {
+		reads := race.Warp{Origin: hostAddressOf(b.shared) - hostAddress - e.offset, Lanes: allLanes, Bytes: load.elementBytes, By: w.accessNow(a)}
+		if b.races.ReadSettled(reads, &p.distances, &p.kept) != 0 {
 			return false
 		}
 	}
 	for _, e := range load.elements {
 		if load.plainWords && !(p.notConsecutive && p.notSame) {
-			simd.Spread32(&w.regs[e.result], unsafe.Pointer(at[byte](place+e.offset)), &p.distances, p.notSame)
+			simd.Spread32(&w.regs[e.result], unsafe.Pointer(at[byte](hostAddress+e.offset)), &p.distances, p.notSame)
 		} else {
-			load.gather(&w.regs[e.result], &p.distances, place+e.offset, allLanes)
+			load.gather(&w.regs[e.result], &p.distances, hostAddress+e.offset, allLanes)
 		}
 	}
 	return true

@@ -3,7 +3,7 @@ package cpu
 import "regexp"
 
 // missingFeatures names what the emulator lacks, by instruction, special
-// register or function. Anything else that it lacks is refused as it is spelled.
+// register or function. Anything else that it lacks is refused under its PTX name.
 var missingFeatures = []struct {
 	name    string
 	pattern *regexp.Regexp

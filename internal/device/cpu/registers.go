@@ -14,8 +14,8 @@ const sink slot = 0
 // destination is a register that an operation writes.
 type destination struct {
 	slot
-	// expendable says that the inactive lanes hold nothing of value.
-	expendable bool
+	// mayOverwriteInactive is set if the inactive lanes may be overwritten.
+	mayOverwriteInactive bool
 }
 
 func (w *warp) reg(s slot) *alu.Vec {
@@ -27,7 +27,7 @@ func (w *warp) reg(s slot) *alu.Vec {
 
 // target returns where to compute all 32 lanes of d. Call commit afterwards.
 func (w *warp) target(d destination) *alu.Vec {
-	if d.expendable || w.active == w.frame.lanes {
+	if d.mayOverwriteInactive || w.active == w.frame.lanes {
 		return &w.regs[d.slot]
 	}
 	return &w.core.result
@@ -62,7 +62,7 @@ func broadcast(to *alu.Vec, value uint64) {
 	}
 }
 
-// register names a PTX register, or with no variable one of the emulator's own.
+// register identifies a PTX register or, if variable is nil, one of the emulator's scratch registers.
 type register struct {
 	variable  *ptx.Variable
 	index     int
@@ -75,7 +75,7 @@ type usage struct {
 	block *ptx.Block
 	last  int // the index of the last instruction that names it
 	read  bool
-	// temporary says that its value never outlives a run of straight code, in
+	// temporary says that its value never outlives a basic block, during
 	// which no other lanes run. Such registers share slots, which keeps the
 	// thousands of an unrolled loop in the cache.
 	temporary bool
@@ -83,21 +83,21 @@ type usage struct {
 
 // registers gives a function's registers their slots.
 type registers struct {
-	usages map[register]*usage
-	dying  map[int][]*usage // by last instruction
-	free   []slot
-	count  int
+	usages     map[register]*usage
+	freedAfter map[int][]*usage // by last instruction
+	free       []slot
+	count      int
 }
 
 var components = map[string]string{"r": "x", "g": "y", "b": "z", "a": "w", "x": "x", "y": "y", "z": "z", "w": "w"}
 
 func registerOf(o *ptx.Operand) register { return register{o.Var, o.Index, components[o.Component]} }
 
-func surveyRegisters(f *ptx.Function, blocks []*ptx.Block) *registers {
-	r := &registers{usages: map[register]*usage{}, dying: map[int][]*usage{}, count: int(sink) + 1}
+func analyzeRegisters(f *ptx.Function, blocks []*ptx.Block) *registers {
+	r := &registers{usages: map[register]*usage{}, freedAfter: map[int][]*usage{}, count: int(sink) + 1}
 	for _, b := range blocks {
 		for index := b.Start; index < b.End; index++ {
-			r.surveyInstruction(&f.Body[index], b, index)
+			r.analyzeInstruction(&f.Body[index], b, index)
 		}
 	}
 	for _, v := range f.Returns {
@@ -106,7 +106,7 @@ func surveyRegisters(f *ptx.Function, blocks []*ptx.Block) *registers {
 	return r
 }
 
-func (r *registers) surveyInstruction(in *ptx.Instruction, b *ptx.Block, index int) {
+func (r *registers) analyzeInstruction(in *ptx.Instruction, b *ptx.Block, index int) {
 	pauses := pausesPath(in)
 	in.EachRegister(func(o *ptx.Operand, written bool) {
 		u := r.usages[registerOf(o)]
@@ -136,7 +136,7 @@ func (r *registers) usage(name register) *usage {
 		r.count++
 	}
 	if u.temporary {
-		r.dying[u.last] = append(r.dying[u.last], u)
+		r.freedAfter[u.last] = append(r.freedAfter[u.last], u)
 	}
 	return u
 }
@@ -146,9 +146,9 @@ func (r *registers) scratch(purpose string, index int) destination {
 	return destination{slot: r.usage(register{index: index, component: purpose}).slot}
 }
 
-// retire frees the slots that the instruction at index used last.
-func (r *registers) retire(index int) {
-	for _, u := range r.dying[index] {
+// freeSlots frees the slots that the instruction at index used last.
+func (r *registers) freeSlots(index int) {
+	for _, u := range r.freedAfter[index] {
 		r.free = append(r.free, u.slot)
 	}
 }

@@ -20,11 +20,13 @@ var reserved = &ptx.Variable{Name: "the driver's shared memory", Size: reservedS
 type sharedLayout struct {
 	layout                  // of the static ones
 	windows []*ptx.Variable // all dynamic ones share a window; the first is empty
-	// grain is log2 of the size of the smallest store that may go there.
-	grain uint
+	// granularity is log2 of the size of the smallest store that may go there.
+	granularity uint
 }
 
-func newSharedLayout() sharedLayout { return sharedLayout{windows: []*ptx.Variable{nil}, grain: 4} }
+func newSharedLayout() sharedLayout {
+	return sharedLayout{windows: []*ptx.Variable{nil}, granularity: 4}
+}
 
 func sharedStart(window int) uint64 { return uint64(2*window+1) << (sharedWindowBits - 1) }
 
@@ -45,7 +47,7 @@ func (s *sharedLayout) reservedAddress() uint64 { return s.address(reserved) }
 
 func (s *sharedLayout) noteStore(a *access, bytes int) {
 	if a.space == shared || a.space == generic {
-		s.grain = min(s.grain, uint(bits.TrailingZeros(uint(bytes))))
+		s.granularity = min(s.granularity, uint(bits.TrailingZeros(uint(bytes))))
 	}
 }
 
@@ -69,13 +71,15 @@ func (s *sharedLayout) allocate(dynamicBytes int) ([]byte, []region) {
 	return memory, regions
 }
 
-// sharedOffset turns a place in the block's shared memory into an index.
-func (b *block) sharedOffset(place uint64) uint32 { return uint32(place - placeOf(b.shared)) }
+// sharedOffset turns a host address in the block's shared memory into an index.
+func (b *block) sharedOffset(hostAddress uint64) uint32 {
+	return uint32(hostAddress - hostAddressOf(b.shared))
+}
 
 // sharedAt returns the window of the byte at an offset, and where in its variable it is.
 func (b *block) sharedAt(offset uint32) (window int, within uint32) {
 	for window, r := range b.sharedRegions {
-		if within := offset - b.sharedOffset(placeOf(r.data)); within < uint32(len(r.data)) {
+		if within := offset - b.sharedOffset(hostAddressOf(r.data)); within < uint32(len(r.data)) {
 			return window, within
 		}
 	}
@@ -93,29 +97,29 @@ func (m *module) readsUnwritten(in *ptx.Instruction) bool {
 	return false
 }
 
-func (w *warp) stamp(a *access) race.Access { return w.block.races.Now(w.index) | a.site }
+func (w *warp) accessNow(a *access) race.Access { return w.block.races.Now(w.index) | a.site }
 
-// noteReads records that each of the lanes reads bytes, at an offset from its place.
+// noteReads records that each of the lanes reads bytes, at an offset from its host address.
 func (w *warp) noteReads(a *access, lanes, offset, bytes uint32) {
-	b, by := w.block, w.stamp(a)
-	reads := race.Warp{Origin: placeOf(b.shared) - uint64(offset), Lanes: lanes, Bytes: bytes, By: by}
-	for lane := range eachLane(b.races.ReadSettled(reads, &w.core.places, &race.Ticket{})) {
-		at := b.sharedOffset(w.core.places[lane]) + offset
-		if conflict := b.races.Peek(at, bytes, by+race.Access(lane)); conflict.With != 0 {
+	b, by := w.block, w.accessNow(a)
+	reads := race.Warp{Origin: hostAddressOf(b.shared) - uint64(offset), Lanes: lanes, Bytes: bytes, By: by}
+	for lane := range eachLane(b.races.ReadSettled(reads, &w.core.hostAddresses, &race.KeptAddresses{})) {
+		at := b.sharedOffset(w.core.hostAddresses[lane]) + offset
+		if conflict := b.races.CheckRead(at, bytes, by+race.Access(lane)); conflict.With != 0 {
 			w.reportRace(a, lane, at, conflict)
 		}
-		b.races.Note(at, bytes, by+race.Access(lane))
+		b.races.RecordRead(at, bytes, by+race.Access(lane))
 		w.checkWritten(a, lane, at, bytes)
 	}
 }
 
 func (w *warp) checkWritten(a *access, lane int, offset, bytes uint32) {
 	if !w.block.races.Written(offset, bytes) {
-		w.holdUnwritten(a, lane, offset)
+		w.deferUnwritten(a, lane, offset)
 	}
 }
 
-func (w *warp) holdUnwritten(a *access, lane int, offset uint32) {
+func (w *warp) deferUnwritten(a *access, lane int, offset uint32) {
 	b := w.block
 	if b.unwritten != nil || a.mayBeUnwritten {
 		return
@@ -126,7 +130,7 @@ func (w *warp) holdUnwritten(a *access, lane int, offset uint32) {
 }
 
 func (w *warp) noteWrite(a *access, lane int, offset, bytes uint32, changed bool) {
-	if conflict := w.block.races.Write(offset, bytes, w.stamp(a)+race.Access(lane), changed); conflict.With != 0 {
+	if conflict := w.block.races.Write(offset, bytes, w.accessNow(a)+race.Access(lane), changed); conflict.With != 0 {
 		w.reportRace(a, lane, offset, conflict)
 	}
 }
@@ -134,25 +138,25 @@ func (w *warp) noteWrite(a *access, lane int, offset, bytes uint32, changed bool
 func (w *warp) reportRace(a *access, lane int, offset uint32, conflict race.Conflict) {
 	k := w.core.kernel
 	window, within := w.block.sharedAt(offset)
-	other, did, where, cure := conflict.With, "read", "", "no barrier between (a missing __syncthreads?)"
+	other, did, where, advice := conflict.With, "read", "", "no barrier between (a missing __syncthreads?)"
 	if conflict.Wrote {
 		did = "wrote"
 	}
 	if in := k.sites[other.Site()]; in != nil {
-		where = " at " + k.module.place(in)
+		where = " at " + k.module.sourceLine(in)
 	}
 	switch {
 	case other.InFlight():
-		did, cure = "began to copy to", "no cp.async wait since"
+		did, advice = "began to copy to", "no cp.async wait since"
 	case other.Thread()/32 == w.index:
-		cure = "no barrier between (a missing __syncthreads or __syncwarp?)"
+		advice = "no barrier between (a missing __syncthreads or __syncwarp?)"
 	}
 	panic(w.fault(lane, "shared memory race: %s of byte %d of %s, which %s %s%s, with %s",
-		a.verb, within, w.block.sharedRegions[window].name, w.threadName(other.Thread()), did, where, cure))
+		a.verb, within, w.block.sharedRegions[window].name, w.threadName(other.Thread()), did, where, advice))
 }
 
 // acquire and release order shared memory through a lock or a flag. All
-// addresses count as one, which can hide a race but never invents one.
+// addresses count as one, which can hide a race but never reports a false one.
 func (w *warp) acquire() {
 	if b := w.block; b.kernel.fenced && len(b.shared) > 0 {
 		b.races.Acquire(w.index, &b.released)

@@ -54,7 +54,7 @@ func (l *lowerer) special(o *ptx.Operand) slot {
 	axis := strings.Index("xyz", o.Component)
 	hasAxis := len(o.Component) == 1 && axis >= 0
 	d := l.scratch(o.Name, axis)
-	d.expendable = true
+	d.mayOverwriteInactive = true
 	switch perLane, perAxis, perWarp := laneSpecials[o.Name], axisSpecials[o.Name], warpSpecials[o.Name]; {
 	case o.Name == "%tid" && hasAxis:
 		l.emit(func(w *warp) { w.regs[d.slot] = w.core.threadIDs[w.index][axis] })

@@ -10,27 +10,27 @@ import (
 
 // The compiler knows that a fixed address in shared memory is safe to read, so
 // it turns "if (c) x += s[3]" into a load by every thread and a selection. Such
-// a load is judged only for the lanes that go on to use its value.
+// a speculative load is checked only for the lanes that go on to use its value.
 
 // use is an instruction at which a loaded value starts to matter.
 type use struct {
 	index int
-	// condition, if not nil, must be equal to when in a lane for it to matter there.
+	// If condition is not nil, the value matters only in the lanes where condition equals when.
 	condition *ptx.Operand
 	when      bool
-	load      *doubtfulLoad
+	load      *speculativeLoad
 }
 
-// doubtfulLoad is one element of a load that the compiler may have hoisted.
-type doubtfulLoad struct {
-	id     int // in warp.verdicts
+// speculativeLoad is one element of a load that the compiler may have hoisted.
+type speculativeLoad struct {
+	id     int // in warp.deferredChecks
 	bytes  uint32
 	access *access
 	pc     int // just after it
 }
 
-// verdict is what the race detector said of a doubtfulLoad, for the lanes that have not used it yet.
-type verdict struct {
+// deferredCheck is what the race detector found for a speculativeLoad. It is reported only when a lane uses the value.
+type deferredCheck struct {
 	lanes, racing uint32
 	offset        uint32
 	by            race.Access
@@ -38,9 +38,9 @@ type verdict struct {
 	unwritten     bool
 }
 
-// speculation has a function's doubtful loads by their result, and their uses by index.
+// speculation has a function's speculative loads by their result, and their uses by index.
 type speculation struct {
-	loads map[*ptx.Operand]*doubtfulLoad
+	loads map[*ptx.Operand]*speculativeLoad
 	uses  map[int][]use
 }
 
@@ -67,7 +67,7 @@ func newDataflow(module *ptx.Module, body []ptx.Instruction) *dataflow {
 }
 
 func (l *lowerer) findSpeculation() {
-	l.speculation = speculation{map[*ptx.Operand]*doubtfulLoad{}, map[int][]use{}}
+	l.speculation = speculation{map[*ptx.Operand]*speculativeLoad{}, map[int][]use{}}
 	body, flow := l.function.source.Body, l.flow
 	for index := range body {
 		in := &body[index]
@@ -80,8 +80,8 @@ func (l *lowerer) findSpeculation() {
 		}
 		for i := range results {
 			if uses := flow.usesOf(index, &results[i]); uses != nil {
-				load := &doubtfulLoad{id: l.doubtfulLoads}
-				l.doubtfulLoads++
+				load := &speculativeLoad{id: l.speculativeLoads}
+				l.speculativeLoads++
 				l.speculation.loads[&results[i]] = load
 				for _, u := range uses {
 					u.load = load
@@ -110,7 +110,7 @@ func (flow *dataflow) readsFixedShared(in *ptx.Instruction) bool {
 }
 
 // usesOf follows a loaded value through arithmetic. It returns nil if that
-// leads far, or past a barrier: then the load is judged where it stands.
+// leads far, or past a barrier: then the load is checked at once, like any other.
 func (flow *dataflow) usesOf(load int, result *ptx.Operand) (uses []use) {
 	const mostRegisters, reach = 32, 1000
 	if !result.IsRegister() {
@@ -158,8 +158,8 @@ func useBy(in *ptx.Instruction, isDerived func(*ptx.Operand) bool) (use, bool) {
 	return use{}, false
 }
 
-// doubtful returns the doubtfulLoad of an element of the current load, or nil.
-func (l *lowerer) doubtful(element int, ld *load) *doubtfulLoad {
+// speculativeLoadOf returns the speculativeLoad of an element of the current load, or nil.
+func (l *lowerer) speculativeLoadOf(element int, ld *load) *speculativeLoad {
 	result := &l.in.Operands[0]
 	if result.Kind == ptx.Vector {
 		result = &result.Elements[element]
@@ -171,22 +171,22 @@ func (l *lowerer) doubtful(element int, ld *load) *doubtfulLoad {
 	return d
 }
 
-// holdVerdict stands in for noteReads. Every lane has the same place.
-func (w *warp) holdVerdict(load *doubtfulLoad, within uint32) {
-	races, v := w.block.races, &w.verdicts[load.id]
-	offset := w.block.sharedOffset(w.core.places[firstLane(w.active)]) + within
-	*v = verdict{lanes: w.active, offset: offset, by: w.stamp(load.access), unwritten: !races.Written(offset, load.bytes)}
+// deferCheck replaces noteReads for a speculative load. Every lane has the same address.
+func (w *warp) deferCheck(load *speculativeLoad, within uint32) {
+	races, v := w.block.races, &w.deferredChecks[load.id]
+	offset := w.block.sharedOffset(w.core.hostAddresses[firstLane(w.active)]) + within
+	*v = deferredCheck{lanes: w.active, offset: offset, by: w.accessNow(load.access), unwritten: !races.Written(offset, load.bytes)}
 	if races.Settled(offset, load.bytes) {
 		return
 	}
 	for lane := range eachLane(w.active) {
-		if conflict := races.Peek(offset, load.bytes, v.by+race.Access(lane)); conflict.With != 0 {
+		if conflict := races.CheckRead(offset, load.bytes, v.by+race.Access(lane)); conflict.With != 0 {
 			v.racing, v.conflict = v.racing|1<<lane, conflict
 		}
 	}
 }
 
-// emitUses comes before the instruction, and before its guard.
+// emitUses emits the deferred checks of the values that the current instruction uses. They run before it, and outside its guard.
 func (l *lowerer) emitUses() {
 	for _, u := range l.speculation.uses[l.index] {
 		condition, invert := l.constant(allLanes), uint32(0)
@@ -197,24 +197,24 @@ func (l *lowerer) emitUses() {
 			}
 		}
 		l.emit(func(w *warp) {
-			v := &w.verdicts[u.load.id]
+			v := &w.deferredChecks[u.load.id]
 			if lanes := v.lanes & w.active & (w.predicate(condition) ^ invert); lanes != 0 && w.block.races.SinceBarrier(v.by) {
 				v.lanes &^= lanes
-				w.passVerdict(u.load, v, lanes)
+				w.reportDeferredCheck(u.load, v, lanes)
 			}
 		})
 	}
 }
 
-func (w *warp) passVerdict(load *doubtfulLoad, v *verdict, lanes uint32) {
+func (w *warp) reportDeferredCheck(load *speculativeLoad, v *deferredCheck, lanes uint32) {
 	here := w.pc
 	w.pc = load.pc // a report names the load
 	if racing := v.racing & lanes; racing != 0 {
 		w.reportRace(load.access, firstLane(racing), v.offset, v.conflict)
 	}
 	if v.unwritten {
-		w.holdUnwritten(load.access, firstLane(lanes), v.offset)
+		w.deferUnwritten(load.access, firstLane(lanes), v.offset)
 	}
 	w.pc = here
-	w.block.races.Note(v.offset, load.bytes, v.by+race.Access(firstLane(lanes)))
+	w.block.races.RecordRead(v.offset, load.bytes, v.by+race.Access(firstLane(lanes)))
 }

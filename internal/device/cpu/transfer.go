@@ -27,7 +27,7 @@ const (
 // hint lowers an instruction that only advises the caches.
 func (l *lowerer) hint() { l.Modifiers = alu.NewModifiers(nil) }
 
-// takeCacheHints claims the modifiers that only advise the caches, and returns
+// takeCacheHints consumes the modifiers that only advise the caches, and returns
 // how many operands they add.
 func (l *lowerer) takeCacheHints() (operands int) {
 	for _, modifier := range l.in.Modifiers {
@@ -41,7 +41,7 @@ func (l *lowerer) takeCacheHints() (operands int) {
 	return operands
 }
 
-// takeOrder claims the memory order and its scope, and reports whether they make the access strong.
+// takeOrder consumes the memory order and its scope, and reports whether they make the access strong.
 func (l *lowerer) takeOrder() bool {
 	l.Take("mmio")
 	l.Take(scopes)
@@ -73,14 +73,14 @@ func (l *lowerer) namedVariable(o *ptx.Operand, in *layout, bytes int) (offset i
 
 func (w *warp) locateInFrame(offset int64) {
 	for lane := range eachLane(w.active) {
-		w.core.places[lane] = placeOf(w.stacks[lane]) + uint64(w.frame.base+offset)
+		w.core.hostAddresses[lane] = hostAddressOf(w.stacks[lane]) + uint64(w.frame.base+offset)
 	}
 }
 
-// poll tells the spin watch what the first active lane has just read into d.
+// poll tells the spin detector what the first active lane has just read into d.
 func (w *warp) poll(d destination) {
 	lane := firstLane(w.active)
-	w.watch.poll(w.core.places[lane], w.regs[d.slot][lane])
+	w.spin.poll(w.core.hostAddresses[lane], w.regs[d.slot][lane])
 }
 
 // inOrder runs a strong access so that no other core sees it torn or out of order.
@@ -99,7 +99,7 @@ func (l *lowerer) store() {
 	size, scatter, values := t.Bytes(), scatterer(t), l.sources(&operands[1], t, count)
 	write := func(w *warp, lanes uint32) {
 		for i, value := range values {
-			scatter(&w.core.places, w.reg(value), uint64(i*size), lanes)
+			scatter(&w.core.hostAddresses, w.reg(value), uint64(i*size), lanes)
 		}
 	}
 	if offset, ok := l.namedVariable(&operands[0], &l.function.locals, size*count); ok {
@@ -128,26 +128,26 @@ func (l *lowerer) store() {
 	})
 }
 
-// store has write fill the active lanes' places.
+// store checks the active lanes' stores for races, and calls write to do them.
 func (w *warp) store(a *access, inShared uint32, write func(lanes uint32)) {
-	var doubtful uint32
+	var unchecked uint32
 	if b := w.block; inShared != 0 {
-		writes := race.Warp{Origin: placeOf(b.shared), Lanes: inShared, Bytes: uint32(a.bytes), By: w.stamp(a)}
-		doubtful = b.races.WriteSettled(writes, &w.core.places)
+		writes := race.Warp{Origin: hostAddressOf(b.shared), Lanes: inShared, Bytes: uint32(a.bytes), By: w.accessNow(a)}
+		unchecked = b.races.WriteSettled(writes, &w.core.hostAddresses)
 	}
-	write(w.active &^ doubtful)
-	for lane := range eachLane(doubtful) {
+	write(w.active &^ unchecked)
+	for lane := range eachLane(unchecked) {
 		w.storeShared(a, lane, func() { write(1 << lane) })
 	}
 }
 
-// storeShared records the write to a lane's place that write does.
+// storeShared calls write, which stores to shared memory for one lane, and records that with the race detector.
 func (w *warp) storeShared(a *access, lane int, write func()) {
 	var room [64]byte
-	place := bytesAt(w.core.places[lane], a.bytes)
-	before := append(room[:0], place...)
+	target := bytesAt(w.core.hostAddresses[lane], a.bytes)
+	before := append(room[:0], target...)
 	write()
-	w.noteWrite(a, lane, w.block.sharedOffset(w.core.places[lane]), uint32(a.bytes), string(before) != string(place))
+	w.noteWrite(a, lane, w.block.sharedOffset(w.core.hostAddresses[lane]), uint32(a.bytes), string(before) != string(target))
 }
 
 func (l *lowerer) fence() {
@@ -161,7 +161,7 @@ func (l *lowerer) fence() {
 	everywhere := &access{space: global}
 	l.emit(func(w *warp) {
 		w.inOrder(everywhere, func(w *warp) { w.block.races.SyncWarp(w.index) })
-		w.watch.polled = true
+		w.spin.polled = true
 	})
 }
 
@@ -187,7 +187,7 @@ func (l *lowerer) testSpace() {
 	l.emit(func(w *warp) {
 		var lanes uint32
 		for lane, address := range w.reg(address) {
-			if home := w.spaceName(address); home == name || home == "param" && name == "global" {
+			if spaceName := w.spaceName(address); spaceName == name || spaceName == "param" && name == "global" {
 				lanes |= 1 << lane
 			}
 		}

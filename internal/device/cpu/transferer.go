@@ -22,4 +22,4 @@ func (e *emulator) CopyOut(dst []byte, src device.Ptr, _ bool) error { return e.
 
 func (e *emulator) Prefetch(device.HostBlock, device.Ptr, int64, bool) error { return nil }
 
-func (e *emulator) Pause() (release func(), err error) { return func() {}, nil }
+func (e *emulator) Pause() (resume func(), err error) { return func() {}, nil }

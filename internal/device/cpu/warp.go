@@ -19,15 +19,15 @@ type op struct {
 	in     *ptx.Instruction
 }
 
-// path is a set of lanes that are at the same place.
+// path is a set of lanes that are at the same instruction of the same call.
 type path struct {
 	frame *frame
 	pc    int
 	lanes uint32
-	// resting is set for lanes that spin, until the others have had a turn.
-	resting bool
-	// meeting is the collective operation, just before pc, at which the lanes wait.
-	meeting *collective
+	// yielded is set for lanes that spin, until the others have had a turn.
+	yielded bool
+	// waitingAt is the collective operation, just before pc, at which the lanes wait.
+	waitingAt *collective
 }
 
 // warp runs one path at a time: the deepest in calls, and then the one with the
@@ -44,12 +44,12 @@ type warp struct {
 	index  int
 	live   uint32
 	parked []path
-	watch  spinWatch
+	spin   spinDetector
 
-	heldAt    *barrierWait // nil unless the whole warp waits at a barrier
-	reduction uint64       // the result of the last bar.red
-	lastStore storeRecord
-	verdicts  []verdict
+	atBarrier      *barrierWait // nil unless the whole warp waits at a barrier
+	reduction      uint64       // the result of the last bar.red
+	lastStore      storeRecord
+	deferredChecks []deferredCheck
 
 	spareFrames []*frame
 	stacks      [alu.Lanes][]byte // local memory
@@ -72,28 +72,28 @@ func firstLane(lanes uint32) int { return bits.TrailingZeros32(lanes) & (alu.Lan
 
 func (w *warp) start(lanes uint32) {
 	entry := w.core.kernel.entry
-	w.live, w.heldAt, w.lastStore, w.watch = lanes, nil, storeRecord{}, spinWatch{}
+	w.live, w.atBarrier, w.lastStore, w.spin = lanes, nil, storeRecord{}, spinDetector{}
 	w.parked = append(w.parked[:0], path{frame: w.newFrame(entry, nil, lanes), pc: entry.entry, lanes: lanes})
 }
 
 // takeTurn runs until the warp ends, waits at a barrier, spins or has looped for long enough.
 func (w *warp) takeTurn() progress {
-	w.watch.newTurn()
-	for w.heldAt == nil && w.watch.loopsLeft > 0 && w.choosePath() {
+	w.spin.newTurn()
+	for w.atBarrier == nil && w.spin.loopsLeft > 0 && w.choosePath() {
 		w.execute()
 		w.park(w.path)
 	}
-	rested := false
+	yielded := false
 	for i := range w.parked {
-		rested = rested || w.parked[i].resting
-		w.parked[i].resting = false
+		yielded = yielded || w.parked[i].yielded
+		w.parked[i].yielded = false
 	}
 	switch {
 	case w.live == 0:
 		return finished
-	case rested:
+	case yielded:
 		return spinning
-	case w.heldAt == nil && w.watch.loopsLeft > 0:
+	case w.atBarrier == nil && w.spin.loopsLeft > 0:
 		w.reportDeadlock()
 	}
 	return working
@@ -128,7 +128,7 @@ func (p *path) runsBefore(other *path) bool {
 func (w *warp) choosePath() bool {
 	best := -1
 	for i := range w.parked {
-		if p := &w.parked[i]; p.meeting == nil && !p.resting && (best < 0 || p.runsBefore(&w.parked[best])) {
+		if p := &w.parked[i]; p.waitingAt == nil && !p.yielded && (best < 0 || p.runsBefore(&w.parked[best])) {
 			best = i
 		}
 	}
@@ -139,22 +139,22 @@ func (w *warp) choosePath() bool {
 	w.parked = slices.Delete(w.parked, best, best+1)
 	w.regs, w.stopAt = w.frame.regs, len(w.frame.function.code)
 	for _, p := range w.parked {
-		if p.frame == w.frame && p.meeting == nil && p.pc > w.pc {
+		if p.frame == w.frame && p.waitingAt == nil && p.pc > w.pc {
 			w.stopAt = min(w.stopAt, p.pc)
 		}
 	}
 	return true
 }
 
-// park sets lanes aside, together with any that are at the same place.
+// park suspends a path, and merges it with any that is at the same instruction.
 func (w *warp) park(p path) {
 	if p.lanes == 0 {
 		return
 	}
 	for i := range w.parked {
-		if other := &w.parked[i]; other.frame == p.frame && other.pc == p.pc && other.meeting == p.meeting {
+		if other := &w.parked[i]; other.frame == p.frame && other.pc == p.pc && other.waitingAt == p.waitingAt {
 			other.lanes |= p.lanes
-			other.resting = other.resting || p.resting
+			other.yielded = other.yielded || p.yielded
 			return
 		}
 	}
@@ -167,7 +167,7 @@ func (w *warp) leave() {
 	w.stopAt = 0
 }
 
-// divert sends the active lanes elsewhere.
+// divert moves the active lanes to a path of their own.
 func (w *warp) divert(to path) {
 	to.lanes = w.active
 	w.leave()
@@ -177,16 +177,16 @@ func (w *warp) divert(to path) {
 func (w *warp) jump(target int) {
 	rest := false
 	if target < w.pc {
-		rest = w.watch.looped()
-		if rest || w.watch.loopsLeft <= 0 {
+		rest = w.spin.looped()
+		if rest || w.spin.loopsLeft <= 0 {
 			w.stopAt = 0
 		}
 	}
 	if w.active == w.lanes {
-		w.pc, w.resting = target, rest
+		w.pc, w.yielded = target, rest
 		return
 	}
-	w.divert(path{frame: w.frame, pc: target, resting: rest})
+	w.divert(path{frame: w.frame, pc: target, yielded: rest})
 }
 
 func (w *warp) exit() {
@@ -199,6 +199,6 @@ func (w *warp) exit() {
 	if w.live == 0 {
 		w.block.warpExited(w)
 	} else {
-		w.convene()
+		w.runReadyCollectives()
 	}
 }

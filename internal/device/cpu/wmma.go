@@ -109,7 +109,7 @@ func (w *warp) loadFragment(f *fragmentInMemory, slots []slot) {
 	gather, values := gatherer(f.Type), &w.core.result
 	for element := range f.Elements() {
 		w.noteReads(f.element, w.locateElement(f, element), 0, uint32(f.element.bytes))
-		gather(values, &w.core.places, 0, allLanes)
+		gather(values, &w.core.hostAddresses, 0, allLanes)
 		register, shift := f.Register(element)
 		for lane, value := range values {
 			loaded[register][lane] = loaded[register][lane]&(1<<shift-1) | value<<shift
@@ -127,7 +127,7 @@ func (w *warp) storeFragment(f *fragmentInMemory, slots []slot) {
 		for lane, value := range w.reg(slots[register]) {
 			values[lane] = value >> shift
 		}
-		w.store(f.element, w.locateElement(f, element), func(lanes uint32) { scatter(&w.core.places, values, 0, lanes) })
+		w.store(f.element, w.locateElement(f, element), func(lanes uint32) { scatter(&w.core.hostAddresses, values, 0, lanes) })
 	}
 	w.block.races.SyncWarp(w.index)
 }

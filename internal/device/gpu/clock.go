@@ -6,7 +6,7 @@ import (
 	"kerf/internal/device/nvidia/nvml"
 )
 
-// UnlockedClock leaves the clock to the card.
+// UnlockedClock is the argument of SetClock that lets the card choose its own clock again.
 const UnlockedClock = 1
 
 // SetClock locks a card's SM clock, for all its users, until it is set again.

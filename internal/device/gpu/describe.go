@@ -23,7 +23,7 @@ func Count() (int, error) {
 	return count, classify(err)
 }
 
-// Describe returns what a card is, without the cost of a context.
+// Describe returns a card's Info, without the cost of creating a context.
 func Describe(ordinal int) (device.Info, error) {
 	_, info, err := describe(ordinal)
 	return info, err

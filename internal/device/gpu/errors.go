@@ -7,7 +7,7 @@ import (
 	"kerf/internal/device/nvidia/driver"
 )
 
-// causes sorts the driver's statuses. Any other means that the card or the driver is broken.
+// causes classifies the driver's statuses. Any other means that the card or the driver is broken.
 var causes = map[int]device.Cause{
 	driver.OutOfMemory: device.OutOfMemory,
 	driver.NoDevice:    device.NoDevice,
@@ -46,7 +46,7 @@ func classify(err error) error {
 	}
 	cause := causes[failed.Status]
 	if cause == device.Fault || cause == device.NoDevice {
-		// The call that happened to notice says nothing about either.
+		// The name of the call is left out: it only happened to be the first to fail.
 		return device.Errorf(cause, "%s", failed.Text())
 	}
 	return device.Errorf(cause, "%v", failed)

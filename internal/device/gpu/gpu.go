@@ -1,4 +1,4 @@
-// Package gpu is the Device that is a real NVIDIA card.
+// Package gpu implements device.Device on an NVIDIA card, through the CUDA driver.
 package gpu
 
 import (
@@ -15,8 +15,8 @@ type GPU struct {
 	stream  driver.Stream
 	console *console
 	monitor *monitor
-	stopwatch
-	link
+	timerState
+	transferState
 }
 
 // Open makes a context on the card, and locks the calling goroutine to its thread until Close.
@@ -56,7 +56,7 @@ func (g *GPU) Alloc(bytes int64) (device.Ptr, error) {
 
 func (g *GPU) Free(p device.Ptr) error { return classify(driver.Free(uint64(p))) }
 
-// Label does nothing: a card cannot see single accesses.
+// Label does nothing: a card cannot check individual accesses.
 func (g *GPU) Label(string, device.Ptr, int64) {}
 
 func (g *GPU) Write(dst device.Ptr, src []byte) error {

@@ -117,7 +117,7 @@ func (g *GPU) Launch(l *device.Launch) error {
 }
 
 // tensorTypes maps buffer types to CUtensorMapDataType. TMA only moves bits, so
-// a type that the enum lacks travels as the unsigned one of its width.
+// a type that the enum lacks is encoded as the unsigned one of its width.
 var tensorTypes = map[string]int{
 	"u8": 0, "i8": 0, "f8e4m3": 0, "f8e5m2": 0, "u16": 1, "i16": 1, "u32": 2, "i32": 3,
 	"u64": 4, "i64": 5, "f16": 6, "f32": 7, "f64": 8, "bf16": 9,

@@ -10,13 +10,13 @@ import (
 )
 
 const (
-	// readingLife keeps NVML's cost out of a sweep of millisecond trials.
-	readingLife = 100 * time.Millisecond
+	// readingMaxAge keeps NVML's cost out of a sweep of millisecond trials.
+	readingMaxAge = 100 * time.Millisecond
 	// droppedClock is the share of the best clock below which times shift noticeably.
 	droppedClock = 0.97
 )
 
-// monitor watches for what changes a kernel's time from outside.
+// monitor watches for outside causes of a change in a kernel's time: other processes, and a lower clock.
 type monitor struct {
 	card     func() (*nvml.Card, error)
 	ratedMHz int
@@ -36,14 +36,14 @@ func (m *monitor) disturbances() []string {
 	if err != nil {
 		return []string{"a dropped clock or another process on the card would go unnoticed: " + err.Error()}
 	}
-	if time.Since(m.readAt) > readingLife {
-		m.notes, m.readAt = m.judge(card.Read()), time.Now()
+	if time.Since(m.readAt) > readingMaxAge {
+		m.notes, m.readAt = m.notesFor(card.Read()), time.Now()
 	}
 	return m.notes[:len(m.notes):len(m.notes)]
 }
 
-// judge words its notes without the figures of the moment, so that a sweep repeats one note, not hundreds.
-func (m *monitor) judge(r nvml.Reading) (notes []string) {
+// notesFor leaves the current figures out of its notes, so that a sweep repeats one note, not hundreds.
+func (m *monitor) notesFor(r nvml.Reading) (notes []string) {
 	if r.Processes > 1 {
 		notes = append(notes, "another process is using this GPU, so times may be too long")
 	}

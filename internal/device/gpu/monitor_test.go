@@ -21,7 +21,7 @@ func TestMonitorNotices(t *testing.T) {
 		{nvml.Reading{ClockMHz: 1700, Processes: 1}, "the 1980 MHz it had earlier"},
 		{nvml.Reading{}, ""},
 	} {
-		if got := strings.Join(m.judge(c.reading), "; "); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
+		if got := strings.Join(m.notesFor(c.reading), "; "); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
 			t.Errorf("reading %d: got %q, want %q", i, got, c.want)
 		}
 	}

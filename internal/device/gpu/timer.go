@@ -9,13 +9,13 @@ import (
 	"kerf/internal/device/nvidia/driver"
 )
 
-// gatePatience is how long queueing may take before the gate is opened to end
+// gateTimeout is how long queueing may take before the gate is opened to end
 // a deadlock. Queueing a batch takes about a millisecond.
-const gatePatience = time.Second
+const gateTimeout = time.Second
 
-// stopwatch holds the stream behind a gate, a word of host memory, while samples
-// are queued. The card then runs them back to back, whatever the host does.
-type stopwatch struct {
+// timerState has the events and the gate. The gate is a flag in host memory on which the stream
+// waits while samples are queued. The card then runs them back to back, whatever the host does.
+type timerState struct {
 	gate    *atomic.Uint32
 	gatePtr uint64
 	ungated bool
@@ -23,7 +23,7 @@ type stopwatch struct {
 }
 
 func (g *GPU) Time(samples []device.Sample) (times []float64, total float64, err error) {
-	if err = g.equip(2*len(samples) + 1); err == nil {
+	if err = g.prepareTimer(2*len(samples) + 1); err == nil {
 		open := g.closeGate()
 		err = g.queue(samples)
 		open()
@@ -50,8 +50,8 @@ func (g *GPU) Time(samples []device.Sample) (times []float64, total float64, err
 
 func (g *GPU) QueuedAhead() bool { return !g.ungated }
 
-// equip makes the gate and enough events.
-func (g *GPU) equip(events int) error {
+// prepareTimer makes the gate and enough events.
+func (g *GPU) prepareTimer(events int) error {
 	if g.gate == nil {
 		word, p, err := driver.AllocMapped(4) // it lives as long as the context
 		if err != nil {
@@ -93,8 +93,8 @@ func (g *GPU) queue(samples []device.Sample) error {
 	return nil
 }
 
-func (g *GPU) Pause() (release func(), err error) {
-	if err := g.equip(0); err != nil {
+func (g *GPU) Pause() (resume func(), err error) {
+	if err := g.prepareTimer(0); err != nil {
 		return nil, classify(err)
 	}
 	return g.closeGate(), nil
@@ -107,12 +107,12 @@ func (g *GPU) closeGate() (open func()) {
 	if g.ungated {
 		return func() {}
 	}
-	ticket := g.gate.Load() + 1
-	watchdog := time.AfterFunc(gatePatience, func() { g.gate.Store(ticket) })
-	closed := g.stream.WaitUntil(g.gatePtr, ticket) == nil
+	openValue := g.gate.Load() + 1
+	watchdog := time.AfterFunc(gateTimeout, func() { g.gate.Store(openValue) })
+	closed := g.stream.WaitUntil(g.gatePtr, openValue) == nil
 	return func() {
 		g.ungated = !watchdog.Stop() || !closed
-		g.gate.Store(ticket)
+		g.gate.Store(openValue)
 	}
 }
 

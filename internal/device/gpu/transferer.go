@@ -9,9 +9,9 @@ import (
 	"kerf/internal/device/nvidia/driver"
 )
 
-// link is what a GPU knows of the host's memory.
-type link struct {
-	connected  bool
+// transferState is the state of a GPU as a device.Transferer.
+type transferState struct {
+	begun      bool
 	concurrent bool  // host and card may touch managed memory at the same time
 	managed    int64 // bytes, which count as free until they migrate
 }
@@ -19,7 +19,7 @@ type link struct {
 // BeginTransfers switches to a stream that waits for the default one, on which synchronous copies run.
 // Otherwise a kernel could start while the end of a pageable copy is still on its way.
 func (g *GPU) BeginTransfers() error {
-	if g.connected {
+	if g.begun {
 		return nil
 	}
 	if err := g.Sync(); err != nil {
@@ -27,7 +27,7 @@ func (g *GPU) BeginTransfers() error {
 	}
 	stream, err := driver.NewStream(driver.Blocking)
 	if err == nil {
-		g.stream, g.connected = stream, true
+		g.stream, g.begun = stream, true
 	}
 	return classify(err)
 }
@@ -51,15 +51,15 @@ func (g *GPU) AllocHost(kind device.HostKind, bytes int64) (block device.HostBlo
 	return block, err
 }
 
-func (g *GPU) require(a driver.DeviceAttribute, lack string) error {
+func (g *GPU) require(a driver.DeviceAttribute, complaint string) error {
 	has, err := g.card.Attribute(a)
 	if err == nil && has == 0 {
-		return device.Errorf(device.Unsupported, "%s %s", g.info.Name, lack)
+		return device.Errorf(device.Unsupported, "%s %s", g.info.Name, complaint)
 	}
 	return err
 }
 
-func (g *GPU) allocManaged(bytes int64, hinted bool) (host []byte, p uint64, err error) {
+func (g *GPU) allocManaged(bytes int64, prefetched bool) (host []byte, p uint64, err error) {
 	if err := deny.Check(deny.Managed, "managed memory"); err != nil {
 		return nil, 0, device.Errorf(device.Unsupported, "%v", err)
 	}
@@ -77,13 +77,13 @@ func (g *GPU) allocManaged(bytes int64, hinted bool) (host []byte, p uint64, err
 	}
 	attachment := driver.AttachGlobal
 	g.concurrent = concurrent != 0
-	if hinted && !g.concurrent {
+	if prefetched && !g.concurrent {
 		attachment = driver.AttachHost
 	}
 	if host, p, err = driver.AllocManaged(bytes, attachment); err != nil {
 		return nil, 0, err
 	}
-	if hinted && g.concurrent {
+	if prefetched && g.concurrent {
 		if err := errors.Join(g.stream.Prefetch(p, bytes, driver.Host), g.stream.Synchronize()); err != nil {
 			return nil, 0, errors.Join(err, driver.Free(p))
 		}

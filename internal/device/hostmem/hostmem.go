@@ -1,4 +1,4 @@
-// Package hostmem gives memory that Go's collector neither scans nor frees.
+// Package hostmem allocates host memory that Go's garbage collector neither scans nor frees.
 package hostmem
 
 import (
@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Available is how many bytes the machine can still give, or the largest number if it does not say.
+// Available is the machine's available memory in bytes, or math.MaxInt64 if that is unknown.
 func Available() int64 {
 	text, _ := os.ReadFile("/proc/meminfo")
 	_, rest, _ := strings.Cut(string(text), "MemAvailable:")
@@ -24,13 +24,13 @@ func Available() int64 {
 // Arena hands out whole pages. It keeps them from one use to the next, since touching new ones is slow.
 type Arena struct{ pages []byte }
 
-// Part is a slice to be given this many bytes.
+// Part asks an Arena for this many bytes, to be stored in *Slice.
 type Part struct {
 	Slice *[]byte
 	Bytes int64
 }
 
-// PageAdvice is advice to the system, which may ignore it.
+// PageAdvice is the size of page to ask for with madvise. The system may ignore it.
 type PageAdvice int
 
 const (
@@ -38,7 +38,7 @@ const (
 	HugePages   PageAdvice = unix.MADV_HUGEPAGE
 )
 
-// Allocate serves the parts, and takes back all that it gave before.
+// Allocate sets each part's slice. The slices from earlier calls must no longer be used.
 func (a *Arena) Allocate(parts []Part, advice PageAdvice) error {
 	page := int64(os.Getpagesize())
 	starts := []int64{0}

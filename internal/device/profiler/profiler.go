@@ -1,4 +1,4 @@
-// Package profiler tells whether a tool watches this process.
+// Package profiler detects a profiler, sanitizer or debugger that is attached to this process.
 package profiler
 
 import (
@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// Attached reports a profiler, sanitizer or debugger. It would see no kernel
-// that runs in a server or a worker: Go starts processes past the hooks by
-// which NVIDIA's tools follow them.
+// Attached reports whether such a tool is attached. The tool would not see a kernel
+// that runs in a server or a worker, because Go starts processes without the hooks
+// by which NVIDIA's tools follow them.
 func Attached() bool {
 	for _, variable := range os.Environ() {
 		for _, prefix := range []string{"NV_COMPUTE_PROFILER", "NV_NSIGHT", "NV_TPS_", "NV_SANITIZER", "NSYS_", "CUDA_INJECTION"} {

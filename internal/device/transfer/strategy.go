@@ -1,5 +1,4 @@
-// Package transfer names the ways in which data can travel to a kernel and back,
-// and holds the matrix product on which kerf memory compares them by default.
+// Package transfer lists the strategies for moving data to a kernel and back, which kerf memory compares.
 package transfer
 
 import (
@@ -11,7 +10,7 @@ import (
 	"kerf/internal/device"
 )
 
-// Strategy is one way. Memory that kernels cannot touch is copied to the device and back.
+// Strategy is one way to move data. Memory that kernels cannot access is copied to the device and back.
 type Strategy struct {
 	Name, Meaning string
 	Memory        device.HostKind

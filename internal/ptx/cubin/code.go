@@ -21,7 +21,7 @@ const (
 	Vote
 )
 
-// Instruction is one of the machine's.
+// Instruction is a machine instruction.
 type Instruction struct {
 	PTXLine int
 	Op      Op
@@ -47,7 +47,7 @@ var (
 )
 
 // Code lists the instructions of a kernel and of the functions that it calls. It is
-// nil without line tables, and for a compute capability whose encoding is another.
+// nil without line tables, and for a compute capability before Volta, whose encoding differs.
 func (f *File) Code(functions []string, cc int) (code []Instruction) {
 	if cc < firstFixedWidth {
 		return nil

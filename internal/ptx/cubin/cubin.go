@@ -1,4 +1,4 @@
-// Package cubin reads what ptxas made of a kernel.
+// Package cubin reads the output of ptxas: a kernel's machine instructions, and its report of the resources that the kernel uses.
 package cubin
 
 import (
@@ -17,7 +17,7 @@ type File struct {
 
 // Open reads a cubin's headers.
 func Open(data []byte) (*File, error) {
-	// CUDA 12 keeps its own release in the header's version, which Go's reader holds to be 1.
+	// CUDA 12 keeps its own release in the header's version, which Go's reader requires to be 1.
 	const versionAt = 20
 	data = slices.Clone(data)
 	if len(data) >= versionAt+4 {

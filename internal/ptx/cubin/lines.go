@@ -13,7 +13,7 @@ const lineSection = ".nv_debug_line_sass"
 // row says that the code from offset on comes from this line of the PTX.
 type row struct{ offset, line int }
 
-// rows returns those of the code in one section, in order.
+// rows returns the line table of one section of code, in order.
 func (f *File) rows(section int) (rows []row) {
 	tables := f.relocatedLines()
 	for at := 0; at+4 <= len(tables); at += 4 + int(binary.LittleEndian.Uint32(tables[at:])) {

@@ -1,4 +1,4 @@
-// Package alu gives the meaning of the PTX instructions that only compute: each
+// Package alu implements the PTX instructions that only compute: each
 // lane's result depends on that lane's operands alone.
 package alu
 
@@ -26,8 +26,8 @@ type Op struct {
 // A family maps an opcode to the function that picks its form.
 type family map[string]func(m *Modifiers) Op
 
-// Lookup returns the form of opcode that the modifiers select. The form stands
-// only if m is Spent afterwards.
+// Lookup returns the form of opcode that the modifiers select. The form is valid
+// only if m.AllConsumed() holds afterwards.
 func Lookup(opcode string, m *Modifiers) (Op, bool) {
 	families := []family{movement, integers, bitwise, video}
 	if m.last().Kind == Float {

@@ -28,7 +28,7 @@ func approximation(choices string, function func(float64) float64) func(*Modifie
 	}
 }
 
-// upperWordOnly is the gross approximation that reads and writes the upper 32 bits of an f64.
+// upperWordOnly is the coarse approximation that reads and writes the upper 32 bits of an f64.
 func upperWordOnly(function func(float64) float64, a uint64) uint64 {
 	const lowerWord, exponent = 1<<32 - 1, 0x7ff << 52
 	narrow := func(bits uint64) uint64 { return choose(bits&exponent == 0, bits&(1<<63), bits&^lowerWord) }

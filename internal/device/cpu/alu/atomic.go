@@ -10,7 +10,7 @@ type Update struct {
 	Global, Shared func(old, b, c uint64) uint64
 }
 
-// LookupUpdate claims the operation and the type.
+// LookupUpdate consumes the modifiers for the operation and the type, and returns that Update.
 func LookupUpdate(m *Modifiers) Update {
 	operation := m.Need("add and or xor exch cas inc dec min max")
 	if m.last().Kind == Float {

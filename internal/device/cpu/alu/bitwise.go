@@ -90,7 +90,7 @@ func shiftRight(m *Modifiers) Op {
 	}, t, U32)
 }
 
-// bitCount returns the reading of a count of bits that .clamp or .wrap selects.
+// bitCount returns the function that limits a count of bits, as .clamp or .wrap says.
 func bitCount(m *Modifiers) func(uint64) uint32 {
 	if m.Need("clamp wrap") == "clamp" {
 		return func(n uint64) uint32 { return min(uint32(n), 32) }

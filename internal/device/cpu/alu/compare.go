@@ -31,7 +31,7 @@ var relations = map[string]uint32{
 	"num": less | equal | greater, "nan": unordered,
 }
 
-// LookupComparison claims the relation and the operands' type.
+// LookupComparison consumes the modifiers for the relation and the operands' type, and returns that Comparison.
 func LookupComparison(m *Modifiers) Comparison {
 	t := m.Type(Scalars + " " + halfTypes)
 	c := Comparison{Args: []Type{t, t}}

@@ -159,17 +159,17 @@ func dotProduct(m *Modifiers, width uint, start uint64) Op {
 	})
 }
 
-// Carrying is a form of add, sub or mad that reads or writes the carry flag.
-type Carrying struct {
+// CarryOp is a form of add, sub or mad that reads or writes the carry flag.
+type CarryOp struct {
 	Args          []Type
 	Reads, Writes bool
 	Lane          func(a, b, c, carry uint64) (result, carryOut uint64)
 }
 
-// LookupCarrying is Lookup for add.cc, addc, sub.cc, subc, mad.cc and madc.
-func LookupCarrying(opcode string, m *Modifiers) Carrying {
+// LookupCarryOp is Lookup for add.cc, addc, sub.cc, subc, mad.cc and madc.
+func LookupCarryOp(opcode string, m *Modifiers) CarryOp {
 	t := m.Type("u32 s32 u64 s64")
-	op := Carrying{Args: []Type{t, t}, Reads: opcode[len(opcode)-1] == 'c', Writes: m.Has("cc")}
+	op := CarryOp{Args: []Type{t, t}, Reads: opcode[len(opcode)-1] == 'c', Writes: m.Has("cc")}
 	// At the top of a word, a value of any width carries out of bit 63.
 	shift := 64 - t.Bits
 	sum := func(a, b, carry uint64) (uint64, uint64) {

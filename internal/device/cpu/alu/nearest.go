@@ -78,7 +78,7 @@ func nearest64(o *operation, lane func(a, b, c, _ uint64) uint64) func(d, a, b, 
 func extreme32(largest bool) func(d, a, b, _ *Vec) {
 	const infinity = 0x7f800000
 	flip := -int32(bit(largest))
-	// key orders numbers with the winner first, and NaN last.
+	// key orders numbers with the result first, and NaN last.
 	key := func(bits uint64) int32 {
 		x := int32(bits)
 		ordered := x ^ x>>31&math.MaxInt32 ^ flip

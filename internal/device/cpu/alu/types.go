@@ -118,7 +118,7 @@ func (t *Type) Round(x float64, mode minifloat.Rounding) uint64 {
 	return uint64(t.Format.Round(x, mode))
 }
 
-// Modifiers holds the suffixes of an instruction that nothing has claimed yet.
+// Modifiers holds the suffixes of an instruction that have not been consumed yet.
 // An instruction with one left over is refused, so none is ever ignored by accident.
 type Modifiers struct {
 	rest    []string
@@ -128,10 +128,10 @@ type Modifiers struct {
 // NewModifiers copies suffixes.
 func NewModifiers(suffixes []string) *Modifiers { return &Modifiers{rest: slices.Clone(suffixes)} }
 
-// Spent reports whether every suffix was claimed and every required one was there.
-func (m *Modifiers) Spent() bool { return len(m.rest) == 0 && !m.missing }
+// AllConsumed reports whether every suffix was consumed and every required one was there.
+func (m *Modifiers) AllConsumed() bool { return len(m.rest) == 0 && !m.missing }
 
-// Take claims the first suffix that is among the space-separated choices, and
+// Take consumes the first suffix that is among the space-separated choices, and
 // returns it or "".
 func (m *Modifiers) Take(choices string) string {
 	for i, suffix := range m.rest {
@@ -149,7 +149,7 @@ func (m *Modifiers) Take(choices string) string {
 func (m *Modifiers) Has(choices string) bool { return m.Take(choices) != "" }
 
 // Need is Take for a suffix that must be there. Without it, it returns the
-// first choice, so that the caller can go on, and m is never Spent.
+// first choice, so that the caller can go on, and AllConsumed is false from then on.
 func (m *Modifiers) Need(choices string) string {
 	suffix := m.Take(choices)
 	if suffix == "" {

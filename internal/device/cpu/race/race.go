@@ -4,7 +4,7 @@
 // A barrier of the whole block orders everything before it, which one
 // comparison settles. Named barriers, locks and flags order warps in part, and
 // for those each warp has a vector clock. Where it has to simplify, the
-// detector misses a race rather than invent one.
+// detector misses a race rather than report a false one.
 package race
 
 import (
@@ -15,7 +15,7 @@ import (
 
 const warpsPerBlock = 32
 
-// Access is who touched a cell and when. From the top it holds the time, the
+// Access records which thread accessed a cell, and when. From the highest bit down it holds the time, the
 // site, three flags and the thread, so that later accesses compare as greater.
 type Access uint64
 
@@ -52,8 +52,8 @@ func (a Access) InFlight() bool { return a >= inFlight }
 
 func (a Access) warp() int { return int(a&warpBits) >> 5 }
 
-// cell has the last reads and writes of two different warps: whoever comes
-// next differs from at least one of them.
+// cell has the last reads and writes of two different warps, so that the next
+// warp to access it differs from at least one of them.
 type cell struct{ write, read, otherRead, otherWrite Access }
 
 func (c *cell) noteRead(by Access) {
@@ -86,7 +86,7 @@ type Detector struct {
 	generation          int // of kept
 }
 
-// New returns a Detector for so many bytes, which no store divides more finely than 1<<shift.
+// New returns a Detector for this much shared memory. No store may be smaller than 1<<shift bytes.
 func New(bytes int, shift uint, warps int) *Detector {
 	return &Detector{cells: make([]cell, (bytes+1<<shift-1)>>shift), shift: shift, clocks: make([]Clock, warps)}
 }
@@ -140,7 +140,7 @@ func (d *Detector) span(offset, bytes uint32) []cell {
 	return d.cells[offset>>d.shift : (offset+bytes-1)>>d.shift+1]
 }
 
-// Conflict is the earlier half of a race. The zero Conflict is none.
+// Conflict is the earlier of the two accesses in a race. The zero Conflict is none.
 type Conflict struct {
 	With  Access
 	Wrote bool
@@ -169,8 +169,8 @@ func (d *Detector) Settled(offset, bytes uint32) bool {
 // SinceBarrier reports whether a came after the last barrier of the whole block.
 func (d *Detector) SinceBarrier(a Access) bool { return a >= d.epoch }
 
-// Peek returns the write that a read would race with.
-func (d *Detector) Peek(offset, bytes uint32, by Access) Conflict {
+// CheckRead returns the write that a read would race with.
+func (d *Detector) CheckRead(offset, bytes uint32, by Access) Conflict {
 	cells := d.span(offset, bytes)
 	for i := range cells {
 		c := &cells[i]
@@ -185,8 +185,8 @@ func (d *Detector) Peek(offset, bytes uint32, by Access) Conflict {
 	return Conflict{}
 }
 
-// Note records a read.
-func (d *Detector) Note(offset, bytes uint32, by Access) {
+// RecordRead records a read.
+func (d *Detector) RecordRead(offset, bytes uint32, by Access) {
 	cells := d.span(offset, bytes)
 	for i := range cells {
 		cells[i].noteRead(by)
@@ -232,8 +232,8 @@ func (d *Detector) setWrite(c *cell, by Access) {
 	c.write = by
 }
 
-// Begin makes bytes that were just written conflict with every access until Land.
-func (d *Detector) Begin(offset, bytes uint32) {
+// BeginCopy marks bytes that were just written as the target of an asynchronous copy. They conflict with every access until EndCopy.
+func (d *Detector) BeginCopy(offset, bytes uint32) {
 	d.inFlight++
 	cells := d.span(offset, bytes)
 	for i := range cells {
@@ -241,8 +241,8 @@ func (d *Detector) Begin(offset, bytes uint32) {
 	}
 }
 
-// Land ends what Begin began, as a write that happens now.
-func (d *Detector) Land(offset, bytes uint32) {
+// EndCopy completes an asynchronous copy, which then counts as a write that happens now.
+func (d *Detector) EndCopy(offset, bytes uint32) {
 	d.beforeWrite()
 	d.inFlight--
 	cells := d.span(offset, bytes)

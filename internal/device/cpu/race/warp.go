@@ -3,8 +3,8 @@ package race
 import "kerf/internal/device/cpu/alu"
 
 // Nearly every access is to cells that nothing has written since the last
-// barrier. ReadSettled and WriteSettled settle that case for a warp at once, and
-// return the lanes that need a closer look.
+// barrier. ReadSettled and WriteSettled handle that case for a whole warp at once, and
+// return the lanes that must be checked one by one.
 
 // Warp is an access by some lanes of a warp.
 type Warp struct {
@@ -22,18 +22,18 @@ type deferredRead struct {
 
 const maxDeferredReads = 2048
 
-// Ticket spares a copy of addresses that are the same as the last time it was
-// used. The zero Ticket is for new ones.
-type Ticket struct{ generation, index int }
+// KeptAddresses refers to addresses that the Detector has already copied, so that a read with the same
+// addresses needs no new copy. The zero value is for new addresses.
+type KeptAddresses struct{ generation, index int }
 
 // ReadSettled records the reads of bytes that were written before the last barrier.
-func (d *Detector) ReadSettled(w Warp, addresses *alu.Vec, t *Ticket) (rest uint32) {
+func (d *Detector) ReadSettled(w Warp, addresses *alu.Vec, t *KeptAddresses) (rest uint32) {
 	quiet := d.lastWrite < d.epoch && d.inFlight == 0 && len(d.deferred) < maxDeferredReads
 	if !quiet || d.unwritten > 0 && !d.allWritten(w, addresses) {
 		return d.readCells(w, addresses)
 	}
 	if t.generation != d.generation {
-		*t, d.kept = Ticket{d.generation, len(d.kept)}, append(d.kept, *addresses)
+		*t, d.kept = KeptAddresses{d.generation, len(d.kept)}, append(d.kept, *addresses)
 	}
 	d.deferred = append(d.deferred, deferredRead{w, t.index})
 	return 0
@@ -54,7 +54,7 @@ func (d *Detector) allWritten(w Warp, addresses *alu.Vec) bool {
 	return true
 }
 
-// beforeWrite enters the deferred reads.
+// beforeWrite enters the deferred reads in the cells.
 func (d *Detector) beforeWrite() {
 	for _, read := range d.deferred {
 		d.readCells(read.Warp, &d.kept[read.addresses])

@@ -16,7 +16,7 @@ const NaN32 = 0x7fffffff
 // Outside is the bit of Rebase's result that says that an offset was too large.
 const Outside = 1 << 63
 
-// Window moves addresses: the offset is (address + Shift) & Mask, and it must be less than Room.
+// Window maps addresses to offsets in a region: the offset is (address + Shift) & Mask, and it must be less than Room.
 type Window struct{ Shift, Mask, Room, Start uint64 }
 
 func add(d, a, b *Vec) {
@@ -71,7 +71,7 @@ func fused32(d, a, b, c *Vec) {
 	}
 }
 
-// Rebase sets each lane of to to Start plus its offset. It returns the OR of the offsets, and of Outside if one is.
+// Rebase sets each lane of to to Start plus its offset. It returns the OR of the offsets, with Outside set if any is too large.
 func Rebase(to, from *Vec, w *Window) uint64 { return rebaseFastest(to, from, w) }
 
 // Add adds 64-bit integers. d may be one of the sources.

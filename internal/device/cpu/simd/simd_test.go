@@ -7,7 +7,7 @@ import (
 	"unsafe"
 )
 
-// The conformance suite holds the host's fastest loops to a GPU. These hold the portable ones to them.
+// The conformance suite compares the host's fastest loops with a GPU. These tests compare the portable loops with the fastest.
 
 func TestArithmetic(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
@@ -45,7 +45,7 @@ func TestArithmetic(t *testing.T) {
 }
 
 func TestFused32RoundsOnce(t *testing.T) {
-	// The product is a hair less than half the addend's last place, so their sum in f64 is a tie.
+	// The product is slightly less than half the addend's last place, so their sum in f64 is a tie.
 	a, b, c := Vec{0x3f800001}, Vec{0x337ffffe}, Vec{0x3f800001}
 	for _, fuse := range []func(d, a, b, c *Vec){fused32, Fused32} {
 		var d Vec

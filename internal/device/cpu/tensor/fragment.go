@@ -1,4 +1,4 @@
-// Package tensor gives the meaning of the matrix instructions: where a warp
+// Package tensor implements the matrix instructions: where a warp
 // keeps each element, and how an H100's tensor cores round.
 package tensor
 

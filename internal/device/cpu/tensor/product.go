@@ -70,7 +70,7 @@ func doubleDot(a, b []uint64, sum uint64) uint64 {
 	return sum
 }
 
-// term is a number with the exponent that its bits spell, which for a
+// term is a number with the exponent that is stored in its bits, which for a
 // subnormal is more than its value's.
 type term struct {
 	value    float64
@@ -103,7 +103,7 @@ func decode(terms []term, m *matrix, t *alu.Type) {
 	}
 }
 
-// fp8Dot does what ptxas makes of it on an H100: a product in f16 of the lower
+// fp8Dot follows the code that ptxas emits for an H100: a product in f16 of the lower
 // half of each register, one of the upper half, and then an ordinary addition.
 func (p *Product) fp8Dot(a, b []term, c uint64) uint64 {
 	t := &p.D.Type

@@ -93,5 +93,5 @@ func (d Device) Enter() error {
 	return ctxSetCurrent.call(context)
 }
 
-// Leave gives up what Enter took.
+// Leave releases the primary context that Enter retained.
 func (d Device) Leave() error { return primaryCtxRelease.call(uintptr(d)) }

@@ -12,7 +12,7 @@ import (
 	"kerf/internal/device/nvidia/ffi"
 )
 
-// ErrNotInstalled means that the loader knows no libcuda.
+// ErrNotInstalled means that the dynamic loader did not find libcuda.
 var ErrNotInstalled = errors.New("no NVIDIA driver is installed (libcuda.so.1 was not found)")
 
 // Statuses that callers tell apart.
@@ -32,7 +32,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Call + ": " + e.Text() }
 
-// Text is the driver's own account of the status.
+// Text is the driver's own description of the status.
 func (e *Error) Text() string {
 	var name, text *byte
 	getErrorName.f.Call(uintptr(e.Status), uintptr(unsafe.Pointer(&name)))

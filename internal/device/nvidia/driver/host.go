@@ -22,7 +22,7 @@ const (
 // Host is CU_DEVICE_CPU.
 const Host Device = -1
 
-// Attachment is a CUmemAttach_flags: who may touch managed memory on a card that cannot share it.
+// Attachment is a CUmemAttach_flags: which side may access managed memory, on a card without concurrent access.
 type Attachment uintptr
 
 const (

@@ -20,7 +20,7 @@ var (
 
 const captureThreadLocal = 1
 
-// StreamFlags says whether a stream takes turns with the default one.
+// StreamFlags says whether a stream synchronizes with the default stream.
 type StreamFlags uintptr
 
 const (
@@ -65,7 +65,7 @@ func Milliseconds(start, stop Event) (float32, error) {
 	return ms, err
 }
 
-// Capture returns, uploaded and ready, the work that queue gives the stream.
+// Capture records the work that queue gives the stream, and returns it as an instantiated, uploaded graph.
 func (s Stream) Capture(queue func() error) (Graph, error) {
 	if err := streamBeginCapture.call(uintptr(s), captureThreadLocal); err != nil {
 		return 0, err

@@ -88,7 +88,7 @@ func FlushStdio() {
 
 var memcpy = sync.OnceValue(func() Func { return Library(purego.RTLD_DEFAULT).Find("memcpy") })
 
-// Memcpy is C's. Go's copy starts to bypass the CPU's caches at another size, which changes what a later transfer costs.
+// Memcpy calls C's memcpy. Go's copy starts to bypass the CPU's caches at another size, which changes what a later transfer costs.
 func Memcpy(dst, src []byte) {
 	memcpy().Call(uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(unsafe.Pointer(unsafe.SliceData(src))), uintptr(min(len(dst), len(src))))
 }

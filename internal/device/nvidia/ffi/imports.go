@@ -70,7 +70,7 @@ func (l Library) importSlots(path string) (map[string]*uintptr, error) {
 	}
 	section := file.Section(".rela.plt")
 	if section == nil || base == 0 {
-		return nil, fmt.Errorf("it has no table of them")
+		return nil, fmt.Errorf("it has no import table")
 	}
 	relocations := make([]elf.Rela64, section.Size/uint64(unsafe.Sizeof(elf.Rela64{})))
 	if err := binary.Read(section.Open(), file.ByteOrder, relocations); err != nil {

@@ -40,7 +40,7 @@ func Open(path string) (*Linker, error) {
 	return &l, nil
 }
 
-// Assemble returns the cubin for ptx and the assembler's report, or nil and its complaints.
+// Assemble returns the cubin for ptx and the assembler's report, or nil and the error log.
 func (l *Linker) Assemble(name string, ptx []byte, options []string) (cubin []byte, log string) {
 	// The library keeps state for each thread, and crashes if a link changes threads.
 	runtime.LockOSThread()

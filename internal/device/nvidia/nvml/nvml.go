@@ -53,7 +53,7 @@ func Open(uuid string) (*Card, error) {
 	return &c, nil
 }
 
-// Reading is the card's state at one moment. What NVML withholds is zero.
+// Reading is the card's state at one moment. A field that NVML does not report is zero.
 type Reading struct {
 	ClockMHz  int
 	Reasons   uint64
@@ -78,7 +78,7 @@ func (c *Card) LockClock(mhz int) error {
 	return c.change("nvmlDeviceSetGpuLockedClocks", uintptr(mhz), uintptr(mhz))
 }
 
-// UnlockClock leaves the clock to the card.
+// UnlockClock lets the card choose its own clock again.
 func (c *Card) UnlockClock() error { return c.change("nvmlDeviceResetGpuLockedClocks") }
 
 func (c *Card) change(name string, args ...uintptr) error {

@@ -18,7 +18,7 @@ var fileFunctions = map[string]ffi.PathArgument{"fopen": 0, "fopen64": 0, "stat"
 var (
 	// observed holds the libraries whose calls are reported.
 	observed sync.Map
-	// observer is that of the compile under way. A process runs one at a time.
+	// observer is the callback of the running compile. A process runs one compile at a time.
 	observer atomic.Pointer[func(path string)]
 )
 

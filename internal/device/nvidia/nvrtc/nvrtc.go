@@ -24,11 +24,11 @@ type Compiler struct {
 
 // Open loads the library at path.
 func Open(path string) (*Compiler, error) {
-	// NVRTC asks for its companion by soname, which the loader finds outside the
+	// NVRTC loads its builtins library by soname, which the loader finds outside the
 	// system's folders only if it is loaded already.
-	companions, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "libnvrtc-builtins.so.*.*"))
-	for _, companion := range companions {
-		_, _ = ffi.Open(companion) // if this one was needed, the compile's log says so
+	builtins, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "libnvrtc-builtins.so.*.*"))
+	for _, library := range builtins {
+		_, _ = ffi.Open(library) // if this one was needed, the compile's log says so
 	}
 	if err := observeFiles(path); err != nil {
 		return nil, fmt.Errorf("loading NVRTC: %w", err)
@@ -69,7 +69,7 @@ type Program struct {
 	Names   []string // C++ expressions whose mangled names are wanted
 }
 
-// Output is what a compile leaves. A failed one leaves only Log.
+// Output is the result of a compile. After a failure only Log is set.
 type Output struct {
 	OK      bool
 	Log     string

@@ -9,15 +9,15 @@ import (
 
 const maxCollectiveOperands = 4
 
-// collective is an operation for which lanes of a warp must meet.
+// collective is an operation, such as a shuffle, at which lanes of a warp wait for each other.
 type collective struct {
-	// Lanes may meet at different instructions of one kind. An .aligned
-	// instruction has none: they must all be at that very one.
+	// Lanes may wait at different instructions of the same kind. An .aligned
+	// instruction has no kind: all lanes must be at that very instruction.
 	kind    string
 	members slot // each lane's mask of those it waits for
 	in      []slot
 	out     []destination
-	apply   func(w *warp, lanes uint32, in, out []alu.Vec) // nil if meeting is all
+	apply   func(w *warp, lanes uint32, in, out []alu.Vec) // nil if it only synchronizes
 }
 
 func (c *collective) matches(other *collective) bool {
@@ -39,19 +39,19 @@ func (w *warp) arrive(c *collective) {
 		}
 		awaited |= uint32(members[lane])
 	}
-	here := path{frame: w.frame, pc: w.pc, lanes: w.active, meeting: c}
+	here := path{frame: w.frame, pc: w.pc, lanes: w.active, waitingAt: c}
 	if awaited&w.live&^w.active == 0 {
-		w.meet([]path{here})
+		w.runCollective([]path{here})
 		return
 	}
 	w.divert(here)
-	w.convene()
+	w.runReadyCollectives()
 }
 
-// convene runs each collective operation that no longer waits for anybody.
-func (w *warp) convene() {
+// runReadyCollectives runs each collective operation that has all its lanes.
+func (w *warp) runReadyCollectives() {
 	for i := 0; i < len(w.parked); i++ {
-		c := w.parked[i].meeting
+		c := w.parked[i].waitingAt
 		if c == nil {
 			continue
 		}
@@ -59,36 +59,36 @@ func (w *warp) convene() {
 		if ready == 0 {
 			continue
 		}
-		var parties []path
+		var paths []path
 		for j := range w.parked {
 			if p := w.parked[j]; p.lanes&ready != 0 {
 				p.lanes &= ready
-				parties = append(parties, p)
+				paths = append(paths, p)
 				w.parked[j].lanes &^= ready
 			}
 		}
 		w.parked = slices.DeleteFunc(w.parked, func(p path) bool { return p.lanes == 0 })
 		// A fault must name the operation, not the path that happened to complete it.
 		running := w.path
-		w.path = parties[0]
-		w.meet(parties)
+		w.path = paths[0]
+		w.runCollective(paths)
 		w.path = running
-		for _, p := range parties {
-			p.meeting = nil
+		for _, p := range paths {
+			p.waitingAt = nil
 			w.park(p)
 		}
 		i = -1
 	}
 }
 
-// readyFor returns the most lanes that wait at operations like c for none but each other.
+// readyFor returns the largest set of lanes that are at operations like c and wait only for each other.
 func (w *warp) readyFor(c *collective) (ready uint32) {
 	var awaited [alu.Lanes]uint32
 	for _, p := range w.parked {
-		if c.matches(p.meeting) {
+		if c.matches(p.waitingAt) {
 			ready |= p.lanes
 			for lane := range eachLane(p.lanes) {
-				awaited[lane] = uint32(w.regOf(p.frame, p.meeting.members)[lane]) & w.live
+				awaited[lane] = uint32(w.regOf(p.frame, p.waitingAt.members)[lane]) & w.live
 			}
 		}
 	}
@@ -103,13 +103,13 @@ func (w *warp) readyFor(c *collective) (ready uint32) {
 	return ready
 }
 
-func (w *warp) meet(parties []path) {
-	c := parties[0].meeting
+func (w *warp) runCollective(paths []path) {
+	c := paths[0].waitingAt
 	in, out := w.core.in[:len(c.in)], w.core.out[:len(c.out)]
 	var lanes uint32
-	for _, p := range parties {
+	for _, p := range paths {
 		lanes |= p.lanes
-		for i, s := range p.meeting.in {
+		for i, s := range p.waitingAt.in {
 			copyLanes(&in[i], w.regOf(p.frame, s), p.lanes)
 		}
 	}
@@ -117,8 +117,8 @@ func (w *warp) meet(parties []path) {
 	if c.apply != nil {
 		c.apply(w, lanes, in, out)
 	}
-	for _, p := range parties {
-		for i, d := range p.meeting.out {
+	for _, p := range paths {
+		for i, d := range p.waitingAt.out {
 			if d.slot != sink {
 				copyLanes(&p.frame.regs[d.slot], &out[i], p.lanes)
 			}
@@ -126,13 +126,13 @@ func (w *warp) meet(parties []path) {
 	}
 }
 
-// reportDeadlock is for a warp whose every lane waits for another.
+// reportDeadlock faults a warp in which every lane waits for another.
 func (w *warp) reportDeadlock() {
 	for i := range w.parked {
 		p, lane := &w.parked[i], firstLane(w.parked[i].lanes)
-		members := uint32(w.regOf(p.frame, p.meeting.members)[lane])
+		members := uint32(w.regOf(p.frame, p.waitingAt.members)[lane])
 		for j := range w.parked {
-			if other := &w.parked[j]; !p.meeting.matches(other.meeting) && other.lanes&members != 0 {
+			if other := &w.parked[j]; !p.waitingAt.matches(other.waitingAt) && other.lanes&members != 0 {
 				w.reportUnreached(p, w, other, firstLane(other.lanes&members))
 			}
 		}
@@ -140,9 +140,9 @@ func (w *warp) reportDeadlock() {
 	w.reportUnreached(&w.parked[0], w, &w.parked[len(w.parked)-1], firstLane(w.parked[len(w.parked)-1].lanes))
 }
 
-// reportUnreached is for a path that waits for a lane that waits elsewhere.
+// reportUnreached faults a path that waits for a lane that waits elsewhere.
 func (w *warp) reportUnreached(waiting *path, other *warp, elsewhere *path, lane int) {
-	w.reportBarrier(waiting, fmt.Sprintf("%s waits at %s instead", w.threadName(other.thread(lane)), other.place(elsewhere)))
+	w.reportBarrier(waiting, fmt.Sprintf("%s waits at %s instead", w.threadName(other.thread(lane)), other.sourceLine(elsewhere)))
 }
 
 func (w *warp) reportBarrier(waiting *path, why string) {
