@@ -43,7 +43,7 @@ func main() {
 		}
 		for _, problem := range problems {
 			fmt.Printf("%s, %s, %d%% of the work: %q in %d of %d runs, with ratios from %.4f to %.4f, which %s\n", card, problem, c.percent, c.want, right[problem], *runs,
-				slices.Min(ratios[problem]), slices.Max(ratios[problem]), launch.Verdict(20*right[problem] >= 19**runs, "19 in 20"))
+				slices.Min(ratios[problem]), slices.Max(ratios[problem]), launch.AgainstTarget(20*right[problem] >= 19**runs, "19 in 20"))
 		}
 	}
 }

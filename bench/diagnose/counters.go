@@ -89,5 +89,5 @@ func counters(dir string) {
 		fmt.Println()
 	}
 	fmt.Printf("%s, %d kernels: counts differ by up to %.2f%%, which %s; active lanes by up to %.1f%%, which %s\n", report.Device.Name, len(names),
-		100*worstCount, launch.Verdict(worstCount <= 0.02, "2%%"), 100*worstLanes, launch.Verdict(worstLanes <= 0.1, "10%%"))
+		100*worstCount, launch.AgainstTarget(worstCount <= 0.02, "2%%"), 100*worstLanes, launch.AgainstTarget(worstLanes <= 0.1, "10%%"))
 }

@@ -62,13 +62,13 @@ func describe(findings []result.Finding, launch int) (text string) {
 	return text
 }
 
-// estimates holds each sick example's finding against the time of its cure.
+// estimates compares the speed-up that kerf predicts for each example with the measured speed-up of its fix.
 func estimates(string) {
 	specs, _ := filepath.Glob("examples/diagnose/*.toml")
 	for _, spec := range specs {
 		report, _ := diagnose(spec)
 		sick, cured := report.Results[0], report.Results[1]
-		fmt.Printf("%s:%s the cure is %.2fx (%.1f and %.1f µs), and has %d findings%s\n", filepath.Base(spec), describe(sick.Findings, 0),
+		fmt.Printf("%s:%s the fix gives %.2fx (%.1f and %.1f µs), and has %d findings%s\n", filepath.Base(spec), describe(sick.Findings, 0),
 			sick.Time.Median/cured.Time.Median, sick.Time.Median, cured.Time.Median, len(cured.Findings), describe(cured.Findings, 0))
 	}
 }

@@ -53,5 +53,5 @@ func mystery(dir string) {
 	output, peerWall := ncu("--set", "full", "--kernel-name", "regex:mystery", "--launch-count", "4", *peer)
 	ratio := peerWall.Seconds() / launch.Median(walls).Seconds()
 	fmt.Printf("%s, as user %d: ncu %.2f s for %d lines, kerf %v (%.2f s with compiling); by the median %.1f times faster, which %s\n", report.Device.Name, os.Getuid(),
-		peerWall.Seconds(), bytes.Count(output, []byte("\n")), walls, first.Seconds(), ratio, launch.Verdict(ratio >= 5, "5"))
+		peerWall.Seconds(), bytes.Count(output, []byte("\n")), walls, first.Seconds(), ratio, launch.AgainstTarget(ratio >= 5, "5"))
 }

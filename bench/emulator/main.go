@@ -107,7 +107,7 @@ func (b *bench) onCores(cores int, l *device.Launch) func() error {
 	}
 }
 
-// medians runs the contenders in turn, so that a slow spell of the machine hits them all.
+// medians runs the contenders in turn, so that a slow period of the machine affects them all.
 func medians(contenders ...func() error) (milliseconds []float64, err error) {
 	const rounds = 21
 	samples := make([][]float64, len(contenders))

@@ -105,7 +105,7 @@ func buildSpace(scratch string) {
 	for i, walls := range [][]time.Duration{listings, counts} {
 		ratio := theirs.Seconds / launch.Median(walls).Seconds()
 		fmt.Printf("%s in %v: %.1f times faster, which %s\n", []string{"kerf lists them", "kerf tune --dry-run counts them"}[i],
-			launch.Median(walls).Round(time.Millisecond), ratio, launch.Verdict(ratio >= 10, "10"))
+			launch.Median(walls).Round(time.Millisecond), ratio, launch.AgainstTarget(ratio >= 10, "10"))
 	}
 }
 
@@ -127,7 +127,7 @@ func tuneSgemm(scratch string) {
 	}
 	ratio := theirs.Seconds / launch.Median(walls).Seconds()
 	fmt.Printf("Kernel Tuner %s takes %.1f s, %.1f s of it compiling, not counting its start; by the median kerf is %.1f times faster, which %s\n",
-		theirs.Version, theirs.Seconds, theirs.Compiling, ratio, launch.Verdict(ratio >= 10, "10"))
+		theirs.Version, theirs.Seconds, theirs.Compiling, ratio, launch.AgainstTarget(ratio >= 10, "10"))
 	var times [2]float64
 	for i, winner := range []space.Point{report.Best[0].Params, theirs.Best} {
 		command := exec.Command(*kerf, "run", sgemm, "--json")
@@ -138,5 +138,5 @@ func tuneSgemm(scratch string) {
 		times[i] = launch.Report(stdout).Results[0].Time.Median
 		fmt.Printf("%s winner, timed again: %.1f µs with %s\n", []string{"kerf's", "Kernel Tuner's"}[i], times[i], winner)
 	}
-	fmt.Printf("kerf's takes %.3f of the other's time, which %s\n", times[0]/times[1], launch.Verdict(times[0] <= times[1]*(1+result.SameSpeed), "a tie or better"))
+	fmt.Printf("kerf's takes %.3f of the other's time, which %s\n", times[0]/times[1], launch.AgainstTarget(times[0] <= times[1]*(1+result.SameSpeed), "a tie or better"))
 }

@@ -45,7 +45,7 @@ func againstPyTorch(python string) {
 	r := launch.Report(stdout).Results[0]
 	compare := func(way string, bytes int64, copied result.Phase, theirs float64) {
 		ours := float64(bytes) / copied.Median / 1e3
-		fmt.Printf("256 MiB %s: kerf %.1f GB/s, PyTorch %.1f; %.1f%%, which %s\n", way, ours, theirs, 100*ours/theirs, launch.Verdict(ours >= 0.95*theirs, "95%%"))
+		fmt.Printf("256 MiB %s: kerf %.1f GB/s, PyTorch %.1f; %.1f%%, which %s\n", way, ours, theirs, 100*ours/theirs, launch.AgainstTarget(ours >= 0.95*theirs, "95%%"))
 	}
 	compare("in", r.In, r.Phases.CopyIn, in)
 	compare("out", r.Out, r.Phases.CopyOut, out)

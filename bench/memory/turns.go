@@ -22,7 +22,7 @@ import (
 
 const (
 	unmanaged = "0Copy,MemCopy,CpAsync,CpHpglk,CpPglAs"
-	// judgedFrom is the size from which kerf must keep up. Below it the cost of a call from Go shows.
+	// judgedFrom is the size from which kerf must be as fast as the peer. Below it the cost of a call from Go shows.
 	judgedFrom = 1 << 20
 )
 
@@ -119,7 +119,7 @@ func (p *pairs) print() {
 	overall := result.Summarize(ratios[0], 1)
 	fmt.Printf("  95%%: %.2f to %.2f", overall.Low, overall.High)
 	if p.size >= judgedFrom {
-		fmt.Print(", ", launch.Verdict(launch.Median(ratios[0]) <= 1.05, "1.05"))
+		fmt.Print(", ", launch.AgainstTarget(launch.Median(ratios[0]) <= 1.05, "1.05"))
 	}
 	fmt.Println()
 }

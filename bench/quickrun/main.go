@@ -1,4 +1,4 @@
-// Quickrun sets kerf beside QuickRunCUDA on one GPU: same output, time for a
+// Quickrun compares kerf with QuickRunCUDA on one GPU: same output, time for a
 // command, and a long mix of requests. No other server may be on the default pipes.
 package main
 

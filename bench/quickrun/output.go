@@ -55,7 +55,7 @@ func (s sides) compareOutput(kernels string) {
 			})
 		}
 		same := mask(texts[0]) == mask(texts[1]) && bytes.Equal(dumps[0], dumps[1])
-		fmt.Printf("%s\n  %d bytes of stdout and %d of dump: %s\n", command, len(texts[1]), len(dumps[1]), launch.Verdict(same, "being the same, times aside"))
+		fmt.Printf("%s\n  %d bytes of stdout and %d of dump: %s\n", command, len(texts[1]), len(dumps[1]), launch.AgainstTarget(same, "being the same, times aside"))
 		if !same {
 			fmt.Printf("dumps equal: %v\npeer:\n%.600s\nkerf:\n%.600s\n", bytes.Equal(dumps[0], dumps[1]), texts[0], texts[1])
 		}

@@ -105,7 +105,7 @@ func (s sides) compareSpeed(kerf, kernels string) {
 	show := func(what string, peer, ours time.Duration, target float64) {
 		ratio := float64(peer) / float64(ours)
 		fmt.Printf("%-44s peer %7.2f ms, kerf %7.2f ms: %6.2f times faster, which %s\n",
-			what, peer.Seconds()*1000, ours.Seconds()*1000, ratio, launch.Verdict(ratio >= target, "%g", target))
+			what, peer.Seconds()*1000, ours.Seconds()*1000, ratio, launch.AgainstTarget(ratio >= target, "%g", target))
 	}
 
 	oneShot := map[string]time.Duration{}

@@ -22,12 +22,12 @@ var (
 	targets = [...]float64{0.91, 0.96, 0.985}
 )
 
-type silence struct{}
+type noProgress struct{}
 
-func (silence) Planned(int, int, int)                   {}
-func (silence) Tried(*result.Result)                    {}
-func (silence) Solved([]*result.Result, *result.Winner) {}
-func (silence) Note(string)                             {}
+func (noProgress) Planned(int, int, int)                   {}
+func (noProgress) Tried(*result.Result)                    {}
+func (noProgress) Solved([]*result.Result, *result.Winner) {}
+func (noProgress) Note(string)                             {}
 
 func main() {
 	log.SetFlags(0)
@@ -40,7 +40,7 @@ func main() {
 		log.Fatal("give the recordings")
 	}
 	var means [len(budgets)]float64
-	var dearest time.Duration
+	var slowest time.Duration
 	for _, path := range flag.Args() {
 		file, err := recording.Read(path)
 		if err != nil {
@@ -54,7 +54,7 @@ func main() {
 		start, evaluations := time.Now(), 0
 		for seed := range *seeds {
 			search := tune.Search{Strategy: tune.Strategy(*strategy), Budget: spec.Budget{Count: budgets[len(budgets)-1]}, Seed: *first + seed, Batch: *batch}
-			report, err := tune.Replay(context.Background(), tune.Recorded{Path: path, File: file}, tune.Request{Search: search}, silence{})
+			report, err := tune.Replay(context.Background(), tune.Recorded{Path: path, File: file}, tune.Request{Search: search}, noProgress{})
 			if err != nil {
 				log.Fatal(err)
 			}
@@ -71,10 +71,10 @@ func main() {
 		for i, score := range scores {
 			means[i] += score / float64(flag.NArg())
 		}
-		dearest = max(dearest, cost)
+		slowest = max(slowest, cost)
 	}
 	for i, budget := range budgets {
-		fmt.Printf("after %d: %.3f, which %s\n", budget, means[i], launch.Verdict(means[i] >= targets[i], "%v", targets[i]))
+		fmt.Printf("after %d: %.3f, which %s\n", budget, means[i], launch.AgainstTarget(means[i] >= targets[i], "%v", targets[i]))
 	}
-	fmt.Printf("thinking: at most %v an evaluation, which %s\n", dearest.Round(10*time.Microsecond), launch.Verdict(dearest < 10*time.Millisecond, "10 ms"))
+	fmt.Printf("proposing: at most %v an evaluation, which %s\n", slowest.Round(10*time.Microsecond), launch.AgainstTarget(slowest < 10*time.Millisecond, "10 ms"))
 }

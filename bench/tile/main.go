@@ -54,5 +54,5 @@ func main() {
 		}
 		fmt.Printf("%s: %.2f µs, %.0f%% of cuBLAS (%.0f%% of its FP16 product), with %s\n", spaces[i], widest, 100*toFloat/widest, 100*toHalf/widest, winner.Params)
 	}
-	fmt.Printf("the last space %s, and %s\n", launch.Verdict(widest < narrower, "beating the others"), launch.Verdict(toFloat/widest >= 0.8, "80%% of cuBLAS"))
+	fmt.Printf("the last space %s, and %s\n", launch.AgainstTarget(widest < narrower, "beating the others"), launch.AgainstTarget(toFloat/widest >= 0.8, "80%% of cuBLAS"))
 }

@@ -1,4 +1,4 @@
-// Timer measures how well kerf's times repeat, and how true they are. Run it
+// Timer measures how well kerf's times repeat, and how accurate they are. Run it
 // from the repository's root, on a GPU.
 package main
 
@@ -26,7 +26,7 @@ func main() {
 	spin := run("bench/timer/spin.toml")
 	read := spin.Results[0].Time.Median
 	fmt.Println(spin.Device.Name)
-	fmt.Printf("a spin of 100 µs reads %.2f µs, which %s\n", read, launch.Verdict(math.Abs(read-100) <= 3, "3%%"))
+	fmt.Printf("a spin of 100 µs reads %.2f µs, which %s\n", read, launch.AgainstTarget(math.Abs(read-100) <= 3, "3%%"))
 
 	for _, size := range []struct {
 		n      string
@@ -37,6 +37,6 @@ func main() {
 			medians = append(medians, run("examples/relu", "--set", "n="+size.n).Results[0].Time.Median)
 		}
 		spread := 100 * (slices.Max(medians)/slices.Min(medians) - 1)
-		fmt.Printf("ten runs at %s: %.4f µs\n  slowest over fastest %.2f%%, which %s\n", size.n, medians, spread, launch.Verdict(spread <= size.target, "%g%%", size.target))
+		fmt.Printf("ten runs at %s: %.4f µs\n  slowest over fastest %.2f%%, which %s\n", size.n, medians, spread, launch.AgainstTarget(spread <= size.target, "%g%%", size.target))
 	}
 }

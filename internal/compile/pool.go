@@ -46,7 +46,7 @@ func startMember() (*member, error) {
 		scratch.Remove()
 		return nil, err
 	}
-	process.Yield() // the worker that feeds the GPU comes first
+	process.LowerPriority() // the worker that feeds the GPU comes first
 	return &member{Process: process, scratch: scratch}, nil
 }
 

@@ -50,7 +50,7 @@ func Median[N float64 | time.Duration](values []N) N {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
-// Verdict ends a line of a benchmark's output.
-func Verdict(met bool, target string, args ...any) string {
+// AgainstTarget says whether a figure meets or misses its target, for the end of a line of output.
+func AgainstTarget(met bool, target string, args ...any) string {
 	return map[bool]string{true: "meets", false: "MISSES"}[met] + " the target of " + fmt.Sprintf(target, args...)
 }

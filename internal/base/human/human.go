@@ -1,4 +1,4 @@
-// Package human spells numbers for people.
+// Package human formats numbers and lists for people to read.
 package human
 
 import (
@@ -56,7 +56,7 @@ func List(items []string) string {
 	return strings.Join(items, "; ")
 }
 
-// Fixed is C's "%.Nf", with its spellings of what is no number.
+// Fixed is C's "%.Nf", with C's spellings of NaN and infinity.
 func Fixed(x float32, decimals int) string {
 	sign := ""
 	if math.Float32bits(x)>>31 == 1 {

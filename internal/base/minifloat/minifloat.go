@@ -19,7 +19,7 @@ var (
 	E5M2 = Format{exponent: 5, fraction: 2}
 )
 
-// Rounding says which neighbour stands for a value that a format lacks.
+// Rounding says which way to round a value that a format cannot represent.
 type Rounding int
 
 // The rounding modes.

@@ -26,7 +26,7 @@ var ErrTimeout = errors.New("timed out")
 // Crash is the error of a worker that died by itself.
 type Crash struct {
 	How string
-	// Idle is set if it was dead before it was asked, so that the request is not the cause.
+	// Idle is set if the worker was dead before the request was sent, so that the request is not the cause.
 	Idle bool
 }
 
@@ -70,7 +70,7 @@ func Start(role string, defaults []string, args ...string) (*Process, error) {
 		Env:        slices.Concat(defaults, os.Environ()),
 		ExtraFiles: []*os.File{childReads, childWrites},
 		Stderr:     &p.stderr,
-		// In a group of its own it misses Ctrl-C, and its children can be killed with it.
+		// In a process group of its own it does not get Ctrl-C, and its children can be killed with it.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 		WaitDelay:   time.Second,
 	}
@@ -82,16 +82,16 @@ func Start(role string, defaults []string, args ...string) (*Process, error) {
 	return p, nil
 }
 
-// Yield lets other processes have the cores first.
-func (p *Process) Yield() {
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, p.command.Process.Pid, 10) // a courtesy only
+// LowerPriority lets other processes have the cores first.
+func (p *Process) LowerPriority() {
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, p.command.Process.Pid, 10) // a failure costs only speed
 }
 
-// Exchange sends any number of requests, and waits for the oldest reply that is owed.
+// Exchange sends any number of requests, and waits for the oldest outstanding reply.
 func (p *Process) Exchange(ctx context.Context, timeout time.Duration, reply any, requests ...any) (err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, ErrTimeout)
 	defer cancel()
-	disarm := context.AfterFunc(ctx, p.Kill)
+	cancelKill := context.AfterFunc(ctx, p.Kill)
 	idle := false
 	for i := 0; i < len(requests) && err == nil; i++ {
 		err = p.encoder.Encode(requests[i])
@@ -100,7 +100,7 @@ func (p *Process) Exchange(ctx context.Context, timeout time.Duration, reply any
 	if err == nil {
 		err = p.decoder.Decode(reply)
 	}
-	if disarm() && err == nil {
+	if cancelKill() && err == nil {
 		return nil
 	}
 	p.Kill()
@@ -108,8 +108,8 @@ func (p *Process) Exchange(ctx context.Context, timeout time.Duration, reply any
 		return context.Cause(ctx)
 	}
 	how := p.command.ProcessState.String()
-	if said, _, _ := strings.Cut(strings.TrimSpace(p.stderr.String()), "\n"); said != "" {
-		how += ": " + said
+	if firstLine, _, _ := strings.Cut(strings.TrimSpace(p.stderr.String()), "\n"); firstLine != "" {
+		how += ": " + firstLine
 	}
 	return &Crash{how, idle}
 }

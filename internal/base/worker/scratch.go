@@ -16,7 +16,7 @@ type Scratch struct{ lock *os.File }
 
 // NewScratch makes a Scratch.
 func NewScratch() (*Scratch, error) {
-	sweepOnce()
+	removeAbandonedOnce()
 	path, err := os.MkdirTemp("", scratchPattern)
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary folder: %w (TMPDIR moves it)", err)
@@ -25,7 +25,7 @@ func NewScratch() (*Scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_SH) // where locks don't work, sweep removes nothing
+	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_SH) // where locks don't work, removeAbandoned removes nothing
 	return &Scratch{lock}, nil
 }
 
@@ -38,13 +38,13 @@ func (s *Scratch) Remove() {
 	s.lock.Close()
 }
 
-var sweepOnce = sync.OnceFunc(sweep)
+var removeAbandonedOnce = sync.OnceFunc(removeAbandoned)
 
-// sweep removes the folders that were left when a worker and its parent were killed together.
-func sweep() {
+// removeAbandoned removes the folders that were left when a worker and its parent were killed together.
+func removeAbandoned() {
 	paths, _ := filepath.Glob(filepath.Join(os.TempDir(), scratchPattern))
 	for _, path := range paths {
-		// A young one may be about to be locked.
+		// A new folder may be about to be locked.
 		if info, err := os.Lstat(path); err != nil || !info.IsDir() || time.Since(info.ModTime()) < time.Minute {
 			continue
 		}

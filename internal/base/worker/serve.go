@@ -24,7 +24,7 @@ func Serve[Request, Reply any](scratch string, answer func(*Request) Reply) {
 	syscall.CloseOnExec(repliesFD)
 	_ = os.WriteFile("/proc/self/comm", []byte("kerf"), 0) // for ps, which would show "exe"
 	_ = debug.SetCrashOutput(os.Stderr, debug.CrashOptions{})
-	leave := func() {
+	exit := func() {
 		if scratch != "" {
 			_ = os.RemoveAll(scratch)
 		}
@@ -33,13 +33,13 @@ func Serve[Request, Reply any](scratch string, answer func(*Request) Reply) {
 		}
 		os.Exit(1)
 	}
-	// With room for a request that was sent ahead, the parent's end is seen while the one before it hangs.
+	// The channel has room for a request that was sent ahead, so the reader sees the parent exit even while the previous request hangs.
 	requests := make(chan *Request, 1)
 	go func() {
 		for decoder := gob.NewDecoder(os.NewFile(requestsFD, "requests")); ; {
 			request := new(Request)
 			if decoder.Decode(request) != nil {
-				leave()
+				exit()
 			}
 			requests <- request
 		}
@@ -47,7 +47,7 @@ func Serve[Request, Reply any](scratch string, answer func(*Request) Reply) {
 	encoder := gob.NewEncoder(os.NewFile(repliesFD, "replies"))
 	for request := range requests {
 		if encoder.Encode(answer(request)) != nil {
-			leave()
+			exit()
 		}
 	}
 }

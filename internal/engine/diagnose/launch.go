@@ -86,5 +86,5 @@ func (l *launch) warps() int   { return (l.threads() + warpSize - 1) / warpSize 
 
 // needsAllBlocks reports whether the blocks may wait for one another.
 func (l *launch) needsAllBlocks() bool {
-	return l.call.Shape.Cooperative || l.module == nil || probe.Waits(l.module.Module, l.kernel.Function)
+	return l.call.Shape.Cooperative || l.module == nil || probe.BlocksMayWait(l.module.Module, l.kernel.Function)
 }

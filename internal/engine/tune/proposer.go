@@ -81,7 +81,7 @@ func (s Search) propose(ctx context.Context, configurations *space.Space, shard 
 	case p.left < found.Size():
 		p.left = shard.share(p.left)
 	case s.Budget.Count > 0 && s.Budget.Time == 0:
-		found.StopThinking() // all will be tried, in whatever order
+		found.SwitchToRandom() // all will be tried, in whatever order
 	}
 	return p, nil
 }

@@ -138,7 +138,7 @@ func (t Type) Decode(bits uint64) float64 {
 	return narrow[t.Name].Decode(uint32(bits))
 }
 
-// Format spells the element with these bits.
+// Format returns the text of the element with these bits.
 func (t Type) Format(bits uint64) string {
 	switch spare := 64 - 8*t.Size; t.Class {
 	case Signed:

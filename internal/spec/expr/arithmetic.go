@@ -19,7 +19,7 @@ var (
 // operator is a binary operator's meaning for each kind of number.
 type operator struct {
 	text string
-	// small is a short cut for operands below 2^31, which may decline.
+	// small is a fast path for operands below 2^31. It returns false if it does not apply.
 	small   func(a, b int64) (int64, bool)
 	integer func(a, b *big.Int) (Value, error)
 	float   func(a, b float64) (Value, error)
@@ -81,7 +81,7 @@ func (o operator) apply(a, b Value) (Value, error) {
 	return o.applyToOthers(a, b)
 }
 
-// applyToOthers joins and repeats lists and strings, and moves within buffers.
+// applyToOthers joins and repeats lists and strings, and adds offsets to buffers.
 func (o operator) applyToOthers(a, b Value) (Value, error) {
 	left, right := a, b
 	if _, ok := small(a); ok && (o.text == "+" || o.text == "*") {

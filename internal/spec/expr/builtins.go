@@ -153,5 +153,5 @@ func rangeOf(f *frame, args []Value) (Value, error) {
 		item, _ := FromBig(at) // between two integers that fit
 		items = append(items, item)
 	}
-	return items, f.spend(len(items))
+	return items, f.countSteps(len(items))
 }

@@ -38,7 +38,7 @@ func (f *frame) compare(operator string, a, b Value) (bool, error) {
 // compareLists lets the first pair that differs decide, and failing that the lengths.
 func (f *frame) compareLists(operator string, a, b []Value) (bool, error) {
 	for i := range min(len(a), len(b)) {
-		if err := f.spend(1); err != nil {
+		if err := f.countSteps(1); err != nil {
 			return false, err
 		}
 		if same, err := f.compare("==", a[i], b[i]); err != nil {

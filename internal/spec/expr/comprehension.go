@@ -92,11 +92,11 @@ func (f *frame) collect(out *[]Value, element node, clauses []clause) error {
 	return nil
 }
 
-// iterate returns the items of a list, and charges for visiting them.
+// iterate returns the items of a list, and counts a step for each.
 func (f *frame) iterate(v Value) ([]Value, error) {
 	items, ok := v.([]Value)
 	if !ok {
 		return nil, fmt.Errorf("%s is not a list", Describe(v))
 	}
-	return items, f.spend(len(items))
+	return items, f.countSteps(len(items))
 }

@@ -20,7 +20,7 @@ var cxxForms = map[string]string{
 	"abs": "fabs(a)", "float": "a", "int": "trunc(a)", "min": "fmin(a, b)", "max": "fmax(a, b)", "ceil_div": "ceil(a / b)",
 }
 
-// Cxx spells an expression of numbers in CUDA C++. It computes in double, so integers are exact up to 2**53.
+// Cxx translates a numeric expression to CUDA C++. It computes in double, so integers are exact up to 2**53.
 func (e *Expr) Cxx() (string, error) { return e.root.cxx() }
 
 func (n node) cxx() (string, error) {

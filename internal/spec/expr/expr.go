@@ -24,11 +24,11 @@ type Expr struct {
 	names  []string
 }
 
-// node is one part of an expression. Beside eval it has its shape, for Quick,
+// node is one part of an expression. Besides eval it has its syntax, for Quick,
 // Cxx and Host: an operator or function with its operands, a name, or a constant.
 type node struct {
 	eval  func(*frame) (Value, error)
-	op    string // "" where none of those has a use for the shape
+	op    string // "" if none of those supports the node
 	args  []node
 	value Value // of a constant, or a name's text
 }
@@ -53,8 +53,8 @@ type local struct {
 	value Value
 }
 
-// spend counts work, so that nested loops cannot run for hours.
-func (f *frame) spend(steps int) error {
+// countSteps counts work, so that nested loops cannot run for hours.
+func (f *frame) countSteps(steps int) error {
 	f.steps += steps
 	if f.steps > maxSteps {
 		return fmt.Errorf("the expression takes more than %d steps", maxSteps)
@@ -115,7 +115,7 @@ func apply(op string, left, right node, combine func(a, b Value) (Value, error))
 		}
 		v, err := combine(a, b)
 		if list, ok := v.([]Value); ok {
-			return v, f.spend(len(list))
+			return v, f.countSteps(len(list))
 		}
 		return v, err
 	}}

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// HostHelpers defines what Host's C++ calls.
+// HostHelpers defines the C++ functions that the output of Host calls.
 const HostHelpers = `constexpr long long floor_div(long long a, long long b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }
 constexpr long long ceil_div(long long a, long long b) { return -floor_div(-a, b); }
 constexpr long long modulo(long long a, long long b) { return a - b * floor_div(a, b); }
@@ -24,13 +24,14 @@ var hostForms = map[string]string{
 	"<<": "(1LL * %s << %s)", opSign + "+": "%s", opSign + "-": "(-%s)", opSign + "~": "(~%s)",
 }
 
-// ErrNotWhole means that an expression is more than whole-number arithmetic on what is open.
+// ErrNotWhole means that an expression needs more than integer arithmetic on the names that have no value yet.
 var ErrNotWhole = errors.New("it cannot be written in whole numbers")
 
 // Open gives the C++ for a name that has no value yet, or for that name's length.
 type Open func(name string, length bool) (string, error)
 
-// Host spells e, or each item of the list that it is, in exact C++ on long long. Whatever known can work out becomes a number.
+// Host translates e to exact host C++ on long long: one item, or one for each item if e is a list.
+// A part that uses only the names in known becomes a number, and open translates the other names.
 func (e *Expr) Host(known Scope, open Open) (items []string, err error) {
 	nodes := []node{e.root}
 	if v, err := e.Eval(known); err == nil {

@@ -172,7 +172,7 @@ func (p *parser) comparison() node {
 	if operators == nil {
 		return first
 	}
-	// In shape, a < b < c is a < b and b < c.
+	// In the syntax tree, a < b < c is a < b and b < c.
 	pairs, previous := make([]node, len(operands)), first
 	for i, operand := range operands {
 		pairs[i], previous = node{op: operators[i], args: []node{previous, operand}}, operand

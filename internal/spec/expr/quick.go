@@ -2,14 +2,14 @@ package expr
 
 import "math"
 
-// Quick computes an expression from numbers in slots, some twenty times faster
-// than Eval. It gives a NaN wherever its answer might not be Eval's.
+// Quick is a fast path for Eval, some twenty times faster, that computes in float64 from the
+// numbers in slots. It returns NaN wherever its answer might differ from Eval's.
 type Quick func(slots []float64) float64
 
 // unsure is a NaN, so that arithmetic passes it on.
 var unsure = math.NaN()
 
-// AsQuick is a value as a Quick takes it.
+// AsQuick converts a value for a slot of a Quick. The result is NaN if it has no exact float64.
 func AsQuick(v Value) float64 {
 	if x, ok := Float(v); ok {
 		return exactOnly(x)
@@ -17,7 +17,7 @@ func AsQuick(v Value) float64 {
 	return unsure
 }
 
-// exactOnly keeps to the range in which a float holds every integer.
+// exactOnly returns NaN outside the range in which a float64 holds every integer.
 func exactOnly(x float64) float64 {
 	if math.Abs(x) < 1<<53 {
 		return x
@@ -31,7 +31,7 @@ func QuickConstant(v Value) Quick {
 	return func([]float64) float64 { return x }
 }
 
-// Quick returns e's short cut. resolve gives that of each name.
+// Quick returns e's fast path. resolve gives the Quick for each name.
 func (e *Expr) Quick(resolve func(name string) Quick) Quick {
 	// A chained comparison has each inner operand twice, so nested ones could double without end.
 	room := 1 << 12
@@ -103,7 +103,7 @@ func quickOperation(op string, args []Quick) Quick {
 	return QuickConstant(nil)
 }
 
-// comparisons holds each one's answer where its left side is less, equal and greater.
+// comparisons holds each operator's answer where its left side is less, equal and greater.
 var comparisons = map[string][3]float64{"<": {1, 0, 0}, "<=": {1, 1, 0}, "==": {0, 1, 0}, "!=": {1, 0, 1}, ">=": {0, 1, 1}, ">": {0, 0, 1}}
 
 func quickComparison(a, b Quick, answers [3]float64) Quick {

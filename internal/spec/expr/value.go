@@ -12,7 +12,7 @@ import (
 // float64, a string, a []Value or a Buffer. Tuples and ranges are lists.
 type Value = any
 
-// Buffer is a place in a named buffer. Adding an integer moves it.
+// Buffer is a position in a named buffer. Adding an integer moves it.
 type Buffer struct {
 	Name        string
 	Len, Offset int64 // in elements
@@ -83,7 +83,7 @@ func small(v Value) (int64, bool) {
 
 var errHugeInt = fmt.Errorf("an integer has more than %d bits", maxIntBits)
 
-// FromBig returns n in the form that Value asks for.
+// FromBig returns n as a Value: an int64 if it fits.
 func FromBig(n *big.Int) (Value, error) {
 	switch {
 	case n.IsInt64():
@@ -135,7 +135,7 @@ func reprFloat(x float64) string {
 	return strconv.FormatFloat(x, 'f', -1, 64)
 }
 
-// Text spells v for C++ and for people: strings bare, true and false in lower case.
+// Text formats v for C++ and for people: strings without quotes, true and false in lower case.
 func Text(v Value) string {
 	switch v := v.(type) {
 	case string:

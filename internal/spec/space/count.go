@@ -31,7 +31,7 @@ func (x *Index) Size(ctx context.Context) (int, error) {
 	return size, failure
 }
 
-// product stops at math.MaxInt.
+// product multiplies, and saturates at math.MaxInt.
 func product(a, b int) int {
 	if high, low := bits.Mul64(uint64(a), uint64(b)); high == 0 && low < math.MaxInt {
 		return int(low)
@@ -45,7 +45,7 @@ type memo struct {
 	counts map[string]int
 }
 
-// newMemos has none for a step at which no count could be asked for twice.
+// newMemos returns a memo for each step, or nil for a step at which no count could be asked for twice.
 func newMemos(steps []*step) []*memo {
 	memos := make([]*memo, len(steps))
 	var live []int
@@ -54,7 +54,7 @@ func newMemos(steps []*step) []*memo {
 		before := len(live)
 		live = slices.DeleteFunc(live, func(column int) bool {
 			return !slices.ContainsFunc(steps[depth:], func(s *step) bool {
-				return slices.ContainsFunc(s.due, func(t *test) bool { return slices.Contains(t.columns, column) })
+				return slices.ContainsFunc(s.due, func(t *check) bool { return slices.Contains(t.columns, column) })
 			})
 		})
 		if len(live) < before {
@@ -73,7 +73,7 @@ type counter struct {
 }
 
 func (c *counter) count(depth int) (n int, failure error) {
-	const mostRemembered = 1 << 20
+	const maxMemoized = 1 << 20
 	if depth == len(c.steps) {
 		return 1, nil
 	}
@@ -95,7 +95,7 @@ func (c *counter) count(depth int) (n int, failure error) {
 	}
 	s := c.steps[depth]
 	for _, row := range s.rows {
-		if holds, own := c.take(s, row); holds {
+		if holds, own := c.bind(s, row); holds {
 			if more, later := c.count(depth + 1); more > 0 {
 				n += min(more, math.MaxInt-n)
 				if failure == nil {
@@ -104,7 +104,7 @@ func (c *counter) count(depth int) (n int, failure error) {
 			}
 		}
 	}
-	if m != nil && failure == nil && len(m.counts) < mostRemembered {
+	if m != nil && failure == nil && len(m.counts) < maxMemoized {
 		m.counts[key] = n
 	}
 	return n, failure

@@ -13,17 +13,17 @@ type Column struct {
 	Values []expr.Value
 
 	numbers []float64        // Values, for a Quick
-	places  map[string]int32 // in Values, by Repr
+	indexOf map[string]int32 // in Values, by Repr
 }
 
-// Choice is a point, as the place of its value in each Column.
+// Choice is a point, given as an index into the Values of each Column.
 type Choice []int32
 
 // Key is equal for equal choices.
 func (c Choice) Key() string {
 	key := make([]byte, 0, 2*len(c))
-	for _, place := range c {
-		key = binary.AppendUvarint(key, uint64(place))
+	for _, index := range c {
+		key = binary.AppendUvarint(key, uint64(index))
 	}
 	return string(key)
 }
@@ -39,7 +39,7 @@ type Index struct {
 	slots []float64
 }
 
-// factor is a group of axes that no constraint ties to any other. The space is the product of its factors.
+// factor is a group of axes that shares no constraint with any other axis. The space is the product of its factors.
 type factor struct {
 	steps   []*step
 	columns []int
@@ -53,10 +53,10 @@ type step struct {
 	columns []int
 	rows    []Choice        // of columns
 	has     map[string]bool // the rows' keys, made when first needed
-	due     []*test
+	due     []*check
 }
 
-type test struct {
+type check struct {
 	Constraint
 	quick   expr.Quick
 	columns []int
@@ -71,32 +71,32 @@ func (s *Space) Index() *Index {
 		steps = append(steps, x.addAxis(axis))
 	}
 	x.at, x.slots = make(Choice, len(x.Columns)), make([]float64, len(x.Columns))
-	var tests []*test
+	var checks []*check
 	for _, c := range s.Constraints {
-		tests = append(tests, x.newTest(c))
+		checks = append(checks, x.newCheck(c))
 	}
-	x.arrange(steps, tests)
+	x.arrange(steps, checks)
 	return x
 }
 
 func (x *Index) addAxis(axis Axis) *step {
 	s := &step{rows: make([]Choice, len(axis.Values))}
 	for k, name := range axis.Names {
-		c := Column{Name: name, places: map[string]int32{}}
+		c := Column{Name: name, indexOf: map[string]int32{}}
 		for i, row := range axis.Values {
 			text := expr.Repr(row[k])
-			if _, known := c.places[text]; !known {
-				c.places[text], c.Values, c.numbers = int32(len(c.Values)), append(c.Values, row[k]), append(c.numbers, expr.AsQuick(row[k]))
+			if _, known := c.indexOf[text]; !known {
+				c.indexOf[text], c.Values, c.numbers = int32(len(c.Values)), append(c.Values, row[k]), append(c.numbers, expr.AsQuick(row[k]))
 			}
-			s.rows[i] = append(s.rows[i], c.places[text])
+			s.rows[i] = append(s.rows[i], c.indexOf[text])
 		}
 		s.columns, x.Columns = append(s.columns, len(x.Columns)), append(x.Columns, c)
 	}
 	return s
 }
 
-func (x *Index) newTest(c Constraint) *test {
-	t := &test{Constraint: c, quick: expr.QuickConstant(nil)}
+func (x *Index) newCheck(c Constraint) *check {
+	t := &check{Constraint: c, quick: expr.QuickConstant(nil)}
 	for i, column := range x.Columns {
 		if slices.Contains(c.Uses, column.Name) {
 			t.columns = append(t.columns, i)
@@ -115,9 +115,9 @@ func (x *Index) newTest(c Constraint) *test {
 }
 
 // arrange puts the steps into factors, each in an order that applies its constraints early.
-func (x *Index) arrange(steps []*step, tests []*test) {
+func (x *Index) arrange(steps []*step, checks []*check) {
 	// needs returns the unplaced steps of a test, and the number of their combinations.
-	needs := func(t *test) (needed []*step, combinations float64) {
+	needs := func(t *check) (needed []*step, combinations float64) {
 		combinations = 1
 		for _, s := range steps {
 			if overlap(s.columns, t.columns) {
@@ -134,7 +134,7 @@ func (x *Index) arrange(steps []*step, tests []*test) {
 			steps = slices.DeleteFunc(steps, func(other *step) bool { return other == s })
 			next = nil
 			least := 0.0
-			tests = slices.DeleteFunc(tests, func(t *test) bool {
+			checks = slices.DeleteFunc(checks, func(t *check) bool {
 				needed, combinations := needs(t)
 				if needed == nil {
 					s.due = append(s.due, t)
@@ -152,9 +152,9 @@ func overlap(a, b []int) bool {
 	return slices.ContainsFunc(a, func(column int) bool { return slices.Contains(b, column) })
 }
 
-// take binds a step to one of its rows, and applies its constraints. As in All, one
-// that cannot be computed rules nothing out, and is a failure if no other does.
-func (x *Index) take(s *step, row Choice) (holds bool, failure error) {
+// bind binds a step to one of its rows, and applies its constraints. As in All, a constraint
+// that cannot be computed is a failure only if no other constraint rules the row out.
+func (x *Index) bind(s *step, row Choice) (holds bool, failure error) {
 	for k, column := range s.columns {
 		x.at[column], x.slots[column] = row[k], x.Columns[column].numbers[row[k]]
 	}
@@ -181,7 +181,7 @@ func (x *Index) point(c Choice, columns []int) Point {
 	return p
 }
 
-// Point spells a Choice out.
+// Point returns the names and values of a Choice.
 func (x *Index) Point(c Choice) Point {
 	p := make(Point, len(c))
 	for i, column := range x.Columns {
@@ -190,13 +190,13 @@ func (x *Index) Point(c Choice) Point {
 	return p
 }
 
-// Find returns the Choice of a point, if that is one of the space's.
+// Find returns the Choice of a point, if the point is in the space.
 func (x *Index) Find(p Point) (Choice, bool) {
 	c := make(Choice, len(x.Columns))
 	for i, column := range x.Columns {
 		value, _ := p.Get(column.Name)
 		var known bool
-		if c[i], known = column.places[expr.Repr(value)]; !known {
+		if c[i], known = column.indexOf[expr.Repr(value)]; !known {
 			return nil, false
 		}
 	}
@@ -212,10 +212,10 @@ func (x *Index) Valid(c Choice) bool {
 			for _, column := range s.columns {
 				row = append(row, c[column])
 			}
-			if len(row) > 1 && !s.lists(row) {
+			if len(row) > 1 && !s.hasRow(row) {
 				return false
 			}
-			if holds, failure := x.take(s, row); !holds || failure != nil {
+			if holds, failure := x.bind(s, row); !holds || failure != nil {
 				return false
 			}
 		}
@@ -223,7 +223,7 @@ func (x *Index) Valid(c Choice) bool {
 	return true
 }
 
-func (s *step) lists(row Choice) bool {
+func (s *step) hasRow(row Choice) bool {
 	if s.has == nil {
 		s.has = make(map[string]bool, len(s.rows))
 		for _, row := range s.rows {

@@ -8,8 +8,8 @@ import (
 
 const (
 	// A factor is listed if that takes at most this many rows tried, and this many numbers kept.
-	mostTried = 1 << 23
-	mostKept  = 1 << 24
+	maxTried = 1 << 23
+	maxKept  = 1 << 24
 )
 
 // List lists the factors that are small enough, which Sample and At need. It returns the
@@ -17,7 +17,7 @@ const (
 func (x *Index) List() (size int, failure error) {
 	size = 1
 	for _, f := range x.factors {
-		w := walk{Index: x, factor: f, tries: mostTried}
+		w := walk{Index: x, factor: f, tries: maxTried}
 		n := 0
 		f.rows = nil
 		f.listed = w.visit(0, nil, func(err error) bool {
@@ -25,7 +25,7 @@ func (x *Index) List() (size int, failure error) {
 				f.rows = append(f.rows, x.at[column])
 			}
 			n, failure = n+1, cmp.Or(failure, err)
-			return len(f.rows) <= mostKept
+			return len(f.rows) <= maxKept
 		})
 		if !f.listed {
 			f.rows, n = nil, math.MaxInt
@@ -60,7 +60,7 @@ func (w *walk) visit(depth int, failure error, found func(failure error) bool) b
 		if w.tries < 0 {
 			return false
 		}
-		if holds, err := w.take(s, s.rows[at]); holds && !w.visit(depth+1, cmp.Or(failure, err), found) {
+		if holds, err := w.bind(s, s.rows[at]); holds && !w.visit(depth+1, cmp.Or(failure, err), found) {
 			return false
 		}
 		at++
@@ -98,7 +98,7 @@ func (x *Index) Sample(random *rand.Rand) Choice {
 		case len(f.columns) == 0:
 		case f.listed:
 			f.put(c, random.IntN(len(f.rows)/len(f.columns)))
-		case x.guess(f, random) || x.grope(f, random):
+		case x.sampleByRejection(f, random) || x.sampleByBacktracking(f, random):
 			for _, column := range f.columns {
 				c[column] = x.at[column]
 			}
@@ -109,13 +109,13 @@ func (x *Index) Sample(random *rand.Rand) Choice {
 	return c
 }
 
-// guess draws rows until they are valid together, which favours no point over another.
-func (x *Index) guess(f *factor, random *rand.Rand) bool {
-	const guesses = 256
+// sampleByRejection draws rows until they are valid together, which is uniform.
+func (x *Index) sampleByRejection(f *factor, random *rand.Rand) bool {
+	const attempts = 256
 next:
-	for range guesses {
+	for range attempts {
 		for _, s := range f.steps {
-			if holds, failure := x.take(s, s.rows[random.IntN(len(s.rows))]); !holds || failure != nil {
+			if holds, failure := x.bind(s, s.rows[random.IntN(len(s.rows))]); !holds || failure != nil {
 				continue next
 			}
 		}
@@ -124,9 +124,9 @@ next:
 	return false
 }
 
-// grope backtracks from random starts, each given longer than the last, where valid points are too rare to guess.
-func (x *Index) grope(f *factor, random *rand.Rand) (found bool) {
-	for tries := 256; tries < mostTried && !found; tries += tries / 8 {
+// sampleByBacktracking searches from random starts, with more tries each time. It is for valid points that are too rare for rejection sampling.
+func (x *Index) sampleByBacktracking(f *factor, random *rand.Rand) (found bool) {
+	for tries := 256; tries < maxTried && !found; tries += tries / 8 {
 		w := walk{x, f, tries, random}
 		w.visit(0, nil, func(failure error) bool {
 			found = failure == nil

@@ -20,7 +20,7 @@ type Constraint struct {
 	// Uses lists the names that Holds reads; it is given a Point that has them all.
 	Uses  []string
 	Holds func(Point) (bool, error)
-	// Quick, if set, makes a short cut for Holds. It is given that of each name, or nil for one that is on no axis.
+	// Quick, if set, returns a fast path for Holds. resolve gives the Quick for each name, or nil for a name that is on no axis.
 	Quick func(resolve func(name string) expr.Quick) expr.Quick
 }
 
@@ -82,9 +82,9 @@ func (a Axis) Extend(p Point, values []expr.Value) Point {
 	return p
 }
 
-// Pin returns the axis without repeats and with the pinned names held to their
-// values. A value that the axis lists keeps only the companions it is listed
-// with; any other replaces that name's value everywhere.
+// Pin returns the axis without repeats and with the pinned names fixed at their
+// values. For a value that the axis lists, only the rows that have it remain.
+// Any other value replaces that name's value in every row.
 func (a Axis) Pin(pins Point) Axis {
 	rows := a.Values
 	for column, name := range a.Names {

@@ -27,7 +27,7 @@ func Toolkit(t testing.TB) *toolkit.Toolkit {
 	return kit
 }
 
-// NVCC returns the path of nvcc, or "". Under KERF_TEST_NVCC=1 its lack fails the test.
+// NVCC returns the path of nvcc, or "". Under KERF_TEST_NVCC=1 the test fails without it.
 func NVCC(t testing.TB) string {
 	t.Helper()
 	path := Toolkit(t).NVCC()
@@ -39,7 +39,7 @@ func NVCC(t testing.TB) string {
 
 var findTile = sync.OnceValues(toolkit.FindTile)
 
-// Tile returns the toolkit for Tile kernels, or nil. Under KERF_TEST_TILE=1 its lack fails the test.
+// Tile returns the toolkit for Tile kernels, or nil. Under KERF_TEST_TILE=1 the test fails without it.
 func Tile(t testing.TB) *toolkit.Toolkit {
 	t.Helper()
 	kit, err := findTile()
@@ -49,7 +49,7 @@ func Tile(t testing.TB) *toolkit.Toolkit {
 	return kit
 }
 
-// PTX compiles source as it stands, with no help for standard headers, for the emulator's architecture.
+// PTX compiles source as it is, without kerf's versions of the standard headers, for the emulator's architecture.
 func PTX(t testing.TB, source string, options ...string) []byte {
 	t.Helper()
 	kit := Toolkit(t)

@@ -46,24 +46,24 @@ extern "C" __global__ void kernel(unsigned* A, unsigned* B, unsigned* C, int add
 
 // Run checks the answer to each of count requests, which all get the common
 // flags. Faults come early and late, and check is called at three points of the
-// stretch between, since replacing a worker would hide what it has leaked.
+// fault-free requests between, since replacing a worker would hide what it has leaked.
 func Run(ask Ask, dir string, count int, common []string, check func(done int)) error {
 	source, dump := filepath.Join(dir, "soak.cu"), filepath.Join(dir, "soak.bin")
 	if err := os.WriteFile(source, []byte(kernel), 0o666); err != nil {
 		return err
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	calmFrom, calmTo, faultEvery := count*3/10, count*19/20, max(count/50, 30)
+	faultFreeFrom, faultFreeTo, faultEvery := count*3/10, count*19/20, max(count/50, 30)
 	for i := range count {
 		edit, want := 0, ""
 		args := []string{source, "-t", "1", "-0", fmt.Sprint(i)}
 		// After a plain request the buffers are the same ones each time.
-		checked := i == calmFrom || i == (calmFrom+calmTo)/2 || i == calmTo
+		checked := i == faultFreeFrom || i == (faultFreeFrom+faultFreeTo)/2 || i == faultFreeTo
 		switch kind := random.IntN(100); {
 		case checked:
 		case i == 0:
 			args = append(args, "-C", "64", "--dump-c", dump)
-		case i%faultEvery == 1 && (i < calmFrom*3/4 || i > calmTo):
+		case i%faultEvery == 1 && (i < faultFreeFrom*3/4 || i > faultFreeTo):
 			args, want = append(args, "-1", "2000000"), "kerf: fault: "
 		case kind < 3:
 			args, want = append(args, "-H", "#define EDIT undefined"), `identifier "undefined" is undefined`

@@ -15,7 +15,7 @@ const (
 	Global Space = "global"
 	Shared Space = "shared"
 	Local  Space = "local"
-	// generic is settled lane by lane, as the kernel runs.
+	// generic is a Space that is known only at run time, and may differ by lane.
 	generic Space = ""
 )
 
@@ -28,16 +28,16 @@ const (
 	Atomic Verb = "atomic"
 )
 
-// site is an instruction that reaches one Space.
+// site is an instruction that accesses one Space.
 type site struct {
 	in      *ptx.Instruction
 	space   Space
 	verb    Verb
 	address *ptx.Operand
 	bytes   int
-	// rows is how many lanes give an address, where that is fixed.
+	// rows is how many lanes give an address to ldmatrix or stmatrix, and 0 for other instructions.
 	rows int
-	// weight is the machine's requests for each one in the PTX.
+	// weight is the number of requests that the machine code makes for each one in the PTX.
 	weight   float64
 	counters int
 	table    int // of a global atomic
@@ -101,7 +101,7 @@ func widthOf(in *ptx.Instruction) int {
 	return element * count
 }
 
-// spaces lists those that the access may reach.
+// spaces lists the Spaces that the access may reach.
 func (s *site) spaces() []Space {
 	switch {
 	case s.space != generic:

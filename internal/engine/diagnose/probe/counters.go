@@ -1,25 +1,25 @@
 package probe
 
-// Symbol is the variable that a probed module counts in. Its words have 64 bits.
+// Symbol is the name of the array of 64-bit words that holds a probed module's counters.
 const Symbol = "kerf_counts"
 
 // The first words. A launch sets the first two, and finds zeros in all others.
 const (
 	strideWord    = iota // one block in this many is counted; 0 while a [[setup]] or a [[reference]] runs the kernel
 	skipWord             // not 0 if the other blocks are to return at once
-	reachWord            // the most bytes of dynamic shared memory that an access needs
-	entryWord            // the kernel's start, counted as a run
-	firstFreeWord = entryWord + runWords
+	sharedEndWord        // the most bytes of dynamic shared memory that an access needs
+	entryWord            // the kernel's start, counted like a basic block
+	firstFreeWord = entryWord + basicBlockWords
 )
 
-// A run of straight code.
+// The counters of a basic block.
 const (
 	executionsWord = iota
 	absentLanesWord
-	runWords
+	basicBlockWords
 )
 
-// An access.
+// The counters of an access.
 const (
 	requestsWord = iota
 	unitsWord    // sectors or wavefronts

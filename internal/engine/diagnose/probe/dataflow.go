@@ -12,7 +12,7 @@ type register struct {
 	index    int
 }
 
-// stalls is the longest chain of global loads in straight code, in which each needs the one before. The others overlap.
+// stalls is the longest chain of global loads in a basic block, in which each depends on the one before. Independent loads overlap.
 func stalls(code []ptx.Instruction) (longest int) {
 	depths := map[register]int{}
 	for i := range code {
@@ -33,7 +33,7 @@ func stalls(code []ptx.Instruction) (longest int) {
 	return longest
 }
 
-// indexedAddresses returns what tells an address that is computed from one that is a variable's, plus a constant.
+// indexedAddresses returns a function that reports whether an address is computed at run time, and is not just a variable's plus a constant.
 func indexedAddresses(f *ptx.Function) func(*ptx.Operand) bool {
 	computed, written := map[register]bool{}, map[register]bool{}
 	for i := range f.Body {
@@ -53,13 +53,13 @@ func indexedAddresses(f *ptx.Function) func(*ptx.Operand) bool {
 	return func(o *ptx.Operand) bool { return o.IsRegister() && computed[register{o.Var, o.Index}] }
 }
 
-// Waits reports whether the kernel's blocks may wait for one another, so that all must run.
-func Waits(module *ptx.Module, kernel *ptx.Function) bool {
+// BlocksMayWait reports whether the kernel's blocks may wait for one another, so that all must run.
+func BlocksMayWait(module *ptx.Module, kernel *ptx.Function) bool {
 	return module.AnyReachable(kernel.Body, waits)
 }
 
-// hidesReach reports whether a kernel can depend on more of its dynamic shared memory than the probes see it touch.
-func hidesReach(module *ptx.Module, kernel *ptx.Function) bool {
+// hidesSharedUse reports whether a kernel can depend on more of its dynamic shared memory than the probes see it touch.
+func hidesSharedUse(module *ptx.Module, kernel *ptx.Function) bool {
 	asksSize := func(in *ptx.Instruction) bool {
 		return slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool { return strings.HasSuffix(o.Name, "_smem_size") })
 	}

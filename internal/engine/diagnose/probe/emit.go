@@ -39,7 +39,7 @@ func call(predicate, probe string, counters int, args ...any) string {
 	return addressOf("%kerf_at", counters) + fmt.Sprintf("@%s call kerf_probe_%s, (%s);\n\t", predicate, probe, list)
 }
 
-func spell(o *ptx.Operand) string {
+func operandText(o *ptx.Operand) string {
 	name := o.Name
 	if o.Component != "" {
 		name += "." + o.Component
@@ -47,24 +47,24 @@ func spell(o *ptx.Operand) string {
 	return name
 }
 
-// wayOf puts into %kerf_word what decides where a branch goes.
-func wayOf(branch *ptx.Instruction) string {
+// branchCondition returns PTX that puts a branch's condition or table index into %kerf_word.
+func branchCondition(branch *ptx.Instruction) string {
 	switch {
 	case branch.Guard != nil:
-		return fmt.Sprintf("selp.u32 %%kerf_word, 1, 0, %s;\n\t", spell(branch.Guard))
+		return fmt.Sprintf("selp.u32 %%kerf_word, 1, 0, %s;\n\t", operandText(branch.Guard))
 	case branch.Operands[0].Kind == ptx.Name:
-		return fmt.Sprintf("mov.b32 %%kerf_word, %s;\n\t", spell(&branch.Operands[0]))
+		return fmt.Sprintf("mov.b32 %%kerf_word, %s;\n\t", operandText(&branch.Operands[0]))
 	}
 	return "mov.b32 %kerf_word, 0;\n\t"
 }
 
-// accesses returns a site with counters for each Space that one of these may reach.
+// accesses inserts the probes for these sites. It returns one site, with counters, for each Space that each may reach.
 func (p *Program) accesses(sites []*site) (counted []*site) {
 	for _, s := range sites {
 		for _, space := range s.spaces() {
 			one := *s
 			one.space, one.counters = space, p.allocate(accessWords)
-			p.insert(s.in.Offset, s.locate(space)+p.count(&one)+p.reach(s, space))
+			p.insert(s.in.Offset, s.locate(space)+p.count(&one)+p.recordSharedEnd(s, space))
 			counted = append(counted, &one)
 		}
 	}
@@ -79,10 +79,10 @@ func (s *site) locate(space Space) string {
 	case o.Kind != ptx.Name:
 		emit("mov.u64 %%kerf_address, 0")
 	case o.IsRegister() && o.Var.ElementSize() == 4:
-		emit("add.u32 %%kerf_word, %s, %d", spell(o), int32(o.Value))
+		emit("add.u32 %%kerf_word, %s, %d", operandText(o), int32(o.Value))
 		emit("cvt.u64.u32 %%kerf_address, %%kerf_word")
 	default:
-		emit("mov.u64 %%kerf_address, %s", spell(o))
+		emit("mov.u64 %%kerf_address, %s", operandText(o))
 		emit("add.s64 %%kerf_address, %%kerf_address, %d", int64(o.Value))
 	}
 	emit("mov.pred %%kerf_do, %%kerf_on")
@@ -94,7 +94,7 @@ func (s *site) locate(space Space) string {
 		emit("and.pred %%kerf_do, %%kerf_do, %s", predicate)
 	}
 	if guard := s.in.Guard; guard != nil {
-		also(spell(guard), guard.Negated)
+		also(operandText(guard), guard.Negated)
 	}
 	if s.rows > 0 {
 		emit("mov.u32 %%kerf_word, %%laneid")
@@ -128,8 +128,8 @@ func (p *Program) count(s *site) string {
 	return probe("global", s.bytes)
 }
 
-// reach notes how far into dynamic shared memory an access goes.
-func (p *Program) reach(s *site, space Space) string {
+// recordSharedEnd returns PTX that records how far into dynamic shared memory an access goes.
+func (p *Program) recordSharedEnd(s *site, space Space) string {
 	if space != Shared || p.dynamic == nil || p.dynamic.Line > s.in.Line {
 		return ""
 	}
@@ -139,10 +139,10 @@ func (p *Program) reach(s *site, space Space) string {
 	}
 	return text + fmt.Sprintf("mov.u64 %%kerf_base, %s;\n\tsub.s64 %%kerf_address, %%kerf_address, %%kerf_base;\n\t", p.dynamic.Name) +
 		fmt.Sprintf("cvt.u32.u64 %%kerf_word, %%kerf_address;\n\tadd.s32 %%kerf_word, %%kerf_word, %d;\n\t", s.bytes) +
-		call("%kerf_do", "reach", reachWord, "%kerf_word")
+		call("%kerf_do", "reach", sharedEndWord, "%kerf_word")
 }
 
-// table is shared by the copies that unrolling makes of an atomic.
+// table returns the first word of a global atomic's table. The copies of the atomic in an unrolled loop share it.
 func (p *Program) table(in *ptx.Instruction) int {
 	var place string
 	for loc := in.Loc; loc != nil; loc = loc.InlinedAt {

@@ -25,7 +25,7 @@ var (
 
 func isLocal(op cubin.Op) bool { return op == cubin.LoadLocal || op == cubin.StoreLocal }
 
-// width is that of the access that ptxas made of s, or 0 if it made none.
+// width is the size in bytes of the machine's access for s, or 0 if ptxas removed it.
 func (m machine) width(s *site) (bytes int) {
 	for _, in := range m[s.in.Line] {
 		isSpill := isLocal(in.Op) && s.space != Local && s.space != generic
@@ -36,9 +36,9 @@ func (m machine) width(s *site) (bytes int) {
 	return bytes
 }
 
-// follow makes the accesses of one run of straight code like the machine's: ptxas merges
+// matchAccesses adjusts the accesses of one basic block to match the machine code: ptxas merges
 // neighbours into one wider access, and drops a load whose value it already has.
-func (m machine) follow(sites []*site) []*site {
+func (m machine) matchAccesses(sites []*site) []*site {
 	type group struct {
 		space Space
 		verb  Verb
@@ -59,10 +59,10 @@ func (m machine) follow(sites []*site) []*site {
 		case !plain(s):
 			return false
 		case bytes == 0:
-			// A store may also have been joined with its twin on another path.
+			// A store may also have been merged with an identical one on another path.
 			return s.verb == Load || s.space == Local || widened[g] > 0
 		case bytes > s.bytes:
-			// Where the run has too few bytes to fill the wide accesses, ptxas has merged several turns of a loop.
+			// Where the block has too few bytes to fill the wide accesses, ptxas has merged several iterations of a loop.
 			s.weight = min(1, math.Exp2(math.Ceil(math.Log2(written[g]/widened[g]))))
 		}
 		s.bytes = bytes
@@ -70,7 +70,7 @@ func (m machine) follow(sites []*site) []*site {
 	})
 }
 
-// combines reports whether the lanes of an atomic that share an address go as one.
+// combines reports whether the lanes of an atomic that share an address are combined into one update.
 func (m machine) combines(s *site, cc int) bool {
 	if last := s.in.Operands[len(s.in.Operands)-1]; s.space == Shared && cc >= 80 && has(s.in, "add") && has(s.in, "u32", "s32") && last.Var == nil && last.Value == 1 {
 		return true // the card has an instruction for it

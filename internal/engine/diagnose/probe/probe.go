@@ -20,7 +20,7 @@ var library string
 // Kernel is an entry point to count.
 type Kernel struct {
 	*ptx.Function
-	// Code is what ptxas made of it and of its callees. Without it the PTX is taken at its word.
+	// Code is the machine code of the kernel and its callees. Without it, each access in the PTX counts as written.
 	Code []cubin.Instruction
 	// Registers is the most that a thread may have, for the launch to stay possible.
 	Registers int
@@ -40,21 +40,21 @@ type Program struct {
 	edits     []edit
 }
 
-// function is where the counters of one are.
+// function is a PTX function with the counters of its basic blocks.
 type function struct {
 	*ptx.Function
-	blocks []*ptx.Block
-	runs   map[*ptx.Block]*run
+	blocks      []*ptx.Block
+	basicBlocks map[*ptx.Block]*basicBlock
 }
 
-// run is a block of straight code.
-type run struct {
+// basicBlock holds the counters and the accesses of one basic block.
+type basicBlock struct {
 	counters int
-	splits   int // the counter of the branch that ends it; 0 if it has only one way on
+	splits   int // the counter of the branch that ends it; 0 if it has only one successor
 	sites    []*site
 }
 
-// edit puts text in the place of so many bytes.
+// edit replaces length bytes at offset with text.
 type edit struct {
 	offset, length int
 	text           string
@@ -71,7 +71,7 @@ func Insert(text string, module *ptx.Module, kernels []Kernel, cc int) *Program 
 		}
 	}
 	for _, k := range kernels {
-		// Code that reaches no memory at all has more likely been misread.
+		// Machine code with no memory access at all has probably been decoded wrongly, so it is ignored.
 		if slices.ContainsFunc(k.Code, func(in cubin.Instruction) bool { return in.Bytes > 0 }) {
 			p.machine.add(k.Code)
 		}
@@ -111,11 +111,11 @@ func (p *Program) allocate(words int) int {
 }
 
 func (p *Program) function(source *ptx.Function, text string) *function {
-	f := &function{Function: source, blocks: source.Blocks(func(*ptx.Instruction) bool { return false }), runs: map[*ptx.Block]*run{}}
+	f := &function{Function: source, blocks: source.Blocks(func(*ptx.Instruction) bool { return false }), basicBlocks: map[*ptx.Block]*basicBlock{}}
 	p.insert(f.BraceOffset+1, prologue(f.Entry))
 	for _, b := range f.blocks[:len(f.blocks)-1] {
-		r := &run{counters: p.allocate(runWords)}
-		f.runs[b] = r
+		r := &basicBlock{counters: p.allocate(basicBlockWords)}
+		f.basicBlocks[b] = r
 		p.insert(f.Body[b.Start].Offset, call("%kerf_on", "run", r.counters))
 		for i := b.Start; i < b.End; i++ {
 			in := &f.Body[i]
@@ -126,10 +126,10 @@ func (p *Program) function(source *ptx.Function, text string) *function {
 				p.edits = append(p.edits, edit{in.Offset, strings.IndexByte(text[in.Offset:], ';') + 1, ""})
 			}
 		}
-		r.sites = p.accesses(p.machine.follow(r.sites))
+		r.sites = p.accesses(p.machine.matchAccesses(r.sites))
 		if last := &f.Body[b.End-1]; last.Jumps() && (last.Guard != nil || last.Opcode == "brx") {
 			r.splits = p.allocate(1)
-			p.insert(last.Offset, wayOf(last)+call("%kerf_on", "branch", r.splits, "%kerf_word"))
+			p.insert(last.Offset, branchCondition(last)+call("%kerf_on", "branch", r.splits, "%kerf_word"))
 		}
 	}
 	return f

@@ -16,7 +16,7 @@ type Profile struct {
 	// Stalls is how often a warp must wait for global memory.
 	Stalls float64
 
-	// DynamicShared is how many bytes of it the sample needed, or -1 if that cannot be told.
+	// DynamicShared is how many bytes of dynamic shared memory the sampled blocks needed, or -1 if that is unknown.
 	DynamicShared int
 
 	Steps    []Step
@@ -51,15 +51,16 @@ type Access struct {
 	// Spill is set if ptxas added the access, and Indexed if a local one has a computed address.
 	Spill, Indexed bool
 
-	// Turns adds up, over an atomic's requests, the most lanes that have one address.
+	// Turns counts an atomic's serialized updates: over all requests, the sum of the most lanes that share an address.
 	Turns float64
-	// Busiest is how many steps the global atomics on this source line take in one line of the cache. Only their first has it.
+	// Busiest is how many serialized steps the global atomics on this source line take in their most contended
+	// cache line. It is set only in the first of those atomics.
 	Busiest float64
-	// Combined is set if lanes with one address go as one, and Retries if each turn is a compare-and-swap.
+	// Combined is set if lanes that share an address make one update, and Retries if each update is a compare-and-swap.
 	Combined, Retries bool
 }
 
-// Branch is one that has split a warp.
+// Branch is a branch instruction at which a warp diverged.
 type Branch struct {
 	In                 *ptx.Instruction
 	Executions, Splits float64
@@ -71,20 +72,20 @@ type Branch struct {
 type reader struct {
 	*Program
 	*Profile
-	words   []uint64
-	scale   float64
-	width   float64 // the lanes that a warp starts with, on average
-	tallied map[int]bool
+	words      []uint64
+	scale      float64
+	width      float64 // the lanes that a warp starts with, on average
+	tablesRead map[int]bool
 }
 
-// Read takes the words of Symbol after a launch of so many blocks and threads.
+// Read makes a Profile from the words of Symbol, after a launch with this many blocks and threads per block.
 func (p *Program) Read(k Kernel, words []uint64, blocks, threads int) *Profile {
 	warps := (threads + warpSize - 1) / warpSize
-	r := &reader{Program: p, Profile: &Profile{Warps: float64(blocks * warps)}, words: words, tallied: map[int]bool{}}
+	r := &reader{Program: p, Profile: &Profile{Warps: float64(blocks * warps)}, words: words, tablesRead: map[int]bool{}}
 	r.Sample = max(int(words[entryWord+executionsWord])/warps, 1)
 	r.scale, r.width = float64(blocks)/float64(r.Sample), float64(threads)/float64(warps)
-	r.DynamicShared = int(words[reachWord])
-	if hidesReach(p.module, k.Function) {
+	r.DynamicShared = int(words[sharedEndWord])
+	if hidesSharedUse(p.module, k.Function) {
 		r.DynamicShared = -1
 	}
 	own := machine{}
@@ -93,7 +94,7 @@ func (p *Program) Read(k Kernel, words []uint64, blocks, threads int) *Profile {
 		f := p.functions[source]
 		indexed := indexedAddresses(source)
 		for _, b := range f.blocks[:len(f.blocks)-1] {
-			r.readRun(f, b, own, indexed)
+			r.readBasicBlock(f, b, own, indexed)
 		}
 	}
 	r.readBranches(k.Function)
@@ -103,20 +104,20 @@ func (p *Program) Read(k Kernel, words []uint64, blocks, threads int) *Profile {
 func (r *reader) scaled(word int) float64 { return r.scale * float64(r.words[word]) }
 
 // executions returns how often warps ran the block, and the lanes that they had in all.
-func (r *reader) executions(one *run) (warps, lanes float64) {
-	warps = r.scaled(one.counters + executionsWord)
-	return warps, warpSize*warps - r.scaled(one.counters+absentLanesWord)
+func (r *reader) executions(block *basicBlock) (warps, lanes float64) {
+	warps = r.scaled(block.counters + executionsWord)
+	return warps, warpSize*warps - r.scaled(block.counters+absentLanesWord)
 }
 
-func (r *reader) readRun(f *function, b *ptx.Block, own machine, indexed func(*ptx.Operand) bool) {
-	warps, lanes := r.executions(f.runs[b])
+func (r *reader) readBasicBlock(f *function, b *ptx.Block, own machine, indexed func(*ptx.Operand) bool) {
+	warps, lanes := r.executions(f.basicBlocks[b])
 	if warps == 0 {
 		return
 	}
 	r.Stalls += warps * float64(stalls(f.Body[b.Start:b.End]))
 	for i := b.Start; i < b.End; i++ {
 		in := &f.Body[i]
-		work := r.workIn(f.runs[b], in)
+		work := r.workIn(f.basicBlocks[b], in)
 		work.Slots += r.readSpills(in, own, warps)
 		r.Work.add(work, warps, lanes)
 		r.Steps = append(r.Steps, Step{in, work.Slots * warps, work.Slots * lanes, work.AllFlops() * lanes})
@@ -126,7 +127,7 @@ func (r *reader) readRun(f *function, b *ptx.Block, own machine, indexed func(*p
 			}
 		}
 	}
-	for _, s := range f.runs[b].sites {
+	for _, s := range f.basicBlocks[b].sites {
 		if r.words[s.counters+requestsWord] > 0 {
 			a := r.access(s)
 			a.Indexed = s.space == Local && indexed(s.address)
@@ -135,9 +136,9 @@ func (r *reader) readRun(f *function, b *ptx.Block, own machine, indexed func(*p
 	}
 }
 
-// workIn leaves out an access that ptxas did away with.
-func (r *reader) workIn(one *run, in *ptx.Instruction) Work {
-	if accessOf(in) != nil && !slices.ContainsFunc(one.sites, func(s *site) bool { return s.in == in }) {
+// workIn is workOf, but zero for an access that ptxas removed.
+func (r *reader) workIn(block *basicBlock, in *ptx.Instruction) Work {
+	if accessOf(in) != nil && !slices.ContainsFunc(block.sites, func(s *site) bool { return s.in == in }) {
 		return Work{}
 	}
 	return workOf(in)
@@ -175,13 +176,14 @@ func (r *reader) access(s *site) Access {
 		a.Turns, a.Combined = get(turnsWord), r.machine.combines(s, r.cc)
 		a.Retries = has(s.in, "cas") || s.space == Shared && !has(s.in, "u32", "s32", "b32")
 	}
-	if s.table != 0 && !r.tallied[s.table] {
-		r.tallied[s.table], a.Busiest = true, r.busiest(r.words[s.table:][:buckets*bucketWords])
+	if s.table != 0 && !r.tablesRead[s.table] {
+		r.tablesRead[s.table], a.Busiest = true, r.busiest(r.words[s.table:][:buckets*bucketWords])
 	}
 	return a
 }
 
-// busiest takes off what any bucket gets by chance. A line that only one block of the sample reaches is that block's own.
+// busiest returns the steps of the fullest bucket, less what any bucket gets by chance. A cache line that only
+// one sampled block updates is taken to be private to it, and is not scaled up to the whole grid.
 func (r *reader) busiest(table []uint64) (most float64) {
 	var total float64
 	for bucket := range slices.Chunk(table, bucketWords) {

@@ -26,7 +26,7 @@ func (m Math) String() string {
 	return [Maths]string{"f32", "f64", "f16", "tensor f64", "tensor tf32", "tensor f16", "tensor 8-bit"}[m]
 }
 
-// Work is what instructions do, and what they occupy.
+// Work is the arithmetic that instructions do, and the issue slots and units that they occupy.
 type Work struct {
 	// Slots is the machine instructions that a warp issues, roughly.
 	Slots float64
@@ -35,7 +35,7 @@ type Work struct {
 	Pipe [Maths]float64
 }
 
-// add takes one instruction's Work for a lane.
+// add adds the Work that one lane does in an instruction, for this many executions by warps and by lanes.
 func (w *Work) add(each Work, warps, lanes float64) {
 	w.Slots += each.Slots * warps
 	for m := range Maths {
@@ -44,7 +44,7 @@ func (w *Work) add(each Work, warps, lanes float64) {
 	}
 }
 
-// AllFlops adds up those of every Math.
+// AllFlops is the sum of Flops.
 func (w Work) AllFlops() (flops float64) {
 	for _, some := range w.Flops {
 		flops += some
@@ -58,7 +58,7 @@ var (
 	flopsOf = map[string]float64{"add": 1, "sub": 1, "mul": 1, "div": 1, "fma": 2, "mad": 2}
 	// ptxas folds these into their users.
 	free = []string{"mov", "cvta"}
-	// slowSlots is for those that become a sequence, or run on the few special units.
+	// slowSlots is for the instructions that become a sequence, or run on the few special units.
 	slowSlots   = map[string]float64{"div": 12, "rem": 16, "sqrt": 8, "rcp": 8, "rsqrt": 4, "sin": 4, "cos": 4, "ex2": 4, "lg2": 4, "tanh": 4}
 	matrixShape = regexp.MustCompile(`^m(\d+)n(\d+)k(\d+)$`)
 	tensorMaths = map[string]Math{

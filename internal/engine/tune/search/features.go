@@ -14,61 +14,61 @@ import (
 // Two values of it are at most 1 apart, or count as that.
 type feature struct {
 	terms []term
-	usual float64 // the weight that it is expected to have
+	prior float64 // its weight before there are any results
 }
 
 type term struct {
 	column int
-	values []float64 // by place
+	values []float64 // by index in the column's Values
 }
 
-// The weights that features are expected to have, until results say otherwise.
+// The prior weights of the kinds of feature.
 const (
-	usualOfSize     = 0.4
-	usualOfChoice   = 0.2 // between two values, or among words
-	usualOfProduct  = 0.2
-	usualOfProblem  = 0.06
-	usualOfRound    = 0.06
-	usualOfIdentity = 0.025 // a number may have an effect that its neighbours lack
+	priorOfSize     = 0.4
+	priorOfChoice   = 0.2 // between two values, or among strings
+	priorOfProduct  = 0.2
+	priorOfProblem  = 0.06
+	priorOfRound    = 0.06
+	priorOfIdentity = 0.025 // a number may have an effect that its neighbours lack
 )
 
 // featuresOf looks only at the values of the columns, never at their names.
 func featuresOf(columns []space.Column) (features []feature) {
 	var sizes []term // the logarithms of the columns that could be sizes
 	for i, column := range columns {
-		add := func(usual float64, values []float64) {
+		add := func(prior float64, values []float64) {
 			if spread(values) > 0 {
-				features = append(features, feature{[]term{{i, scaled(values, 1/spread(values))}}, usual})
+				features = append(features, feature{[]term{{i, scaled(values, 1/spread(values))}}, prior})
 			}
 		}
 		if len(column.Values) < 2 {
 			continue
 		}
-		places := make([]float64, len(column.Values))
-		for place := range places {
-			places[place] = float64(place)
+		indexes := make([]float64, len(column.Values))
+		for index := range indexes {
+			indexes[index] = float64(index)
 		}
 		numbers, numeric := numbersOf(column)
-		if !numeric || len(places) == 2 {
-			features = append(features, feature{[]term{{i, places}}, usualOfChoice})
+		if !numeric || len(indexes) == 2 {
+			features = append(features, feature{[]term{{i, indexes}}, priorOfChoice})
 			continue
 		}
-		features = append(features, feature{[]term{{i, places}}, usualOfIdentity})
+		features = append(features, feature{[]term{{i, indexes}}, priorOfIdentity})
 		if slices.Min(numbers) > 0 {
 			sizes = append(sizes, term{i, mapped(numbers, math.Log2)})
-			add(usualOfSize, sizes[len(sizes)-1].values)
+			add(priorOfSize, sizes[len(sizes)-1].values)
 		} else {
-			add(usualOfSize, ranks(numbers))
+			add(priorOfSize, ranks(numbers))
 		}
 		if round := mapped(numbers, isRound); spread(round) > 0 {
-			add(usualOfRound, round)
-			add(usualOfRound, mapped(numbers, alignment))
+			add(priorOfRound, round)
+			add(priorOfRound, mapped(numbers, alignment))
 		}
 	}
 	return append(features, productsOf(sizes)...)
 }
 
-// productsOf pairs the sizes that range the widest, as threads across and down make a block.
+// productsOf makes features from pairs of the sizes with the widest range, since a product such as a block's threads often matters.
 func productsOf(sizes []term) (features []feature) {
 	const mostPaired = 6
 	slices.SortStableFunc(sizes, func(a, b term) int { return cmp.Compare(spread(b.values), spread(a.values)) })
@@ -77,7 +77,7 @@ func productsOf(sizes []term) (features []feature) {
 		for _, b := range sizes[:i] {
 			if width := spread(a.values) + spread(b.values); width > 0 {
 				terms := []term{{a.column, scaled(a.values, 1/width)}, {b.column, scaled(b.values, 1/width)}}
-				features = append(features, feature{terms, usualOfProduct})
+				features = append(features, feature{terms, priorOfProduct})
 			}
 		}
 	}
@@ -103,7 +103,7 @@ func isRound(x float64) float64 {
 	return 0
 }
 
-// alignment counts the factors of two, up to those of the widest wave of threads.
+// alignment counts the factors of two, up to those of the widest warp of any GPU.
 func alignment(x float64) float64 {
 	const widest = 64
 	return float64(bits.TrailingZeros64(uint64(min(math.Abs(x), 1<<62)) | widest))
@@ -138,15 +138,15 @@ func (f feature) of(c space.Choice) (sum float64) {
 	return sum
 }
 
-// odditiesOf gives a 1 to each value that is no power of two, where the values reach the size of a warp.
-func odditiesOf(columns []space.Column) (oddities [][]float64) {
+// notRoundValues gives a 1 to each value that is no power of two, where the values reach the size of a warp.
+func notRoundValues(columns []space.Column) (notRound [][]float64) {
 	const warp = 32
 	for _, column := range columns {
 		odd := make([]float64, len(column.Values))
 		if numbers, numeric := numbersOf(column); numeric && slices.Max(numbers) >= warp {
 			odd = mapped(numbers, func(x float64) float64 { return 1 - isRound(x) })
 		}
-		oddities = append(oddities, odd)
+		notRound = append(notRound, odd)
 	}
-	return oddities
+	return notRound
 }

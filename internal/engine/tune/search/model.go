@@ -5,41 +5,41 @@ import (
 	"slices"
 )
 
-// model is a Gaussian process: configurations with like features have like scores.
+// model is a Gaussian process: configurations with similar features have similar scores.
 type model struct {
 	// Each feature has a weight; the last two are the variance of the scores and that of their noise.
-	weights, usual []float64
-	pace           []float64 // the mean square of each one's gradient
+	weights, prior []float64
+	meanSquare     []float64 // the mean square of each weight's gradient
 
 	points [][]float64
-	factor triangle // of the points' covariance
+	factor triangle // the Cholesky factor of the points' covariance
 }
 
-func newModel(usual []float64) *model {
-	const usualVariance, usualNoise = 1, 0.01
-	usual = append(slices.Clone(usual), usualVariance, usualNoise)
-	return &model{weights: slices.Clone(usual), usual: usual, pace: make([]float64, len(usual))}
+func newModel(prior []float64) *model {
+	const priorVariance, priorNoise = 1, 0.01
+	prior = append(slices.Clone(prior), priorVariance, priorNoise)
+	return &model{weights: slices.Clone(prior), prior: prior, meanSquare: make([]float64, len(prior))}
 }
 
 func (m *model) variance() float64 { return m.weights[len(m.weights)-2] }
 func (m *model) noise() float64    { return m.weights[len(m.weights)-1] + 1e-4 }
 
-// level is the variance of the mean score, which is unknown too.
-const level = 1
+// meanVariance is the variance of the mean score, which is unknown too.
+const meanVariance = 1
 
-func gap(a, b float64) float64 {
+func squaredDistance(a, b float64) float64 {
 	if d := (a - b) * (a - b); d < 1 {
 		return d
 	}
 	return 1
 }
 
-// likeness is Matérn's 3/2 kernel, with its slope in the squared distance.
-func (m *model) likeness(a, b []float64) (k, slope float64) {
+// covariance is Matérn's 3/2 kernel, with its slope in the squared distance.
+func (m *model) covariance(a, b []float64) (k, slope float64) {
 	squared := 0.0
 	b, weights := b[:len(a)], m.weights[:len(a)]
 	for f, x := range a {
-		squared += weights[f] * gap(x, b[f])
+		squared += weights[f] * squaredDistance(x, b[f])
 	}
 	r := math.Sqrt(3 * squared)
 	decay := m.variance() * math.Exp(-r)
@@ -49,20 +49,20 @@ func (m *model) likeness(a, b []float64) (k, slope float64) {
 // project brings a point's coordinates up to date with the points that the model has.
 func (m *model) project(x, coordinates []float64) []float64 {
 	for i := len(coordinates); i < len(m.points); i++ {
-		k, _ := m.likeness(x, m.points[i])
-		coordinates = append(coordinates, (k+level-dot(m.factor[i][:i], coordinates))/m.factor[i][i])
+		k, _ := m.covariance(x, m.points[i])
+		coordinates = append(coordinates, (k+meanVariance-dot(m.factor[i][:i], coordinates))/m.factor[i][i])
 	}
 	return coordinates
 }
 
-// doubt is the variance that is left at a point with these coordinates.
-func (m *model) doubt(coordinates []float64) float64 {
-	return max(m.variance()+level-dot(coordinates, coordinates), 1e-9)
+// varianceAt is the model's variance at a point with these coordinates.
+func (m *model) varianceAt(coordinates []float64) float64 {
+	return max(m.variance()+meanVariance-dot(coordinates, coordinates), 1e-9)
 }
 
 func (m *model) add(x []float64) {
 	row := m.project(x, make([]float64, 0, len(m.points)+1))
-	m.factor, m.points = append(m.factor, append(row, math.Sqrt(m.doubt(row)+m.noise()))), append(m.points, x)
+	m.factor, m.points = append(m.factor, append(row, math.Sqrt(m.varianceAt(row)+m.noise()))), append(m.points, x)
 }
 
 func (m *model) reset(points [][]float64) {
@@ -72,38 +72,38 @@ func (m *model) reset(points [][]float64) {
 	}
 }
 
-// fit moves the weights some steps towards the likeliest, given the scores and the usual weights.
+// fit moves the weights some steps towards the likeliest, given the scores and the prior weights.
 func (m *model) fit(points [][]float64, scores []float64, steps int) {
-	// The steps are in the weights' logarithms, whose standard deviation beforehand is leeway.
-	const stride, leeway = 0.25, 2
+	// The steps are in the weights' logarithms, whose prior standard deviation is priorDeviation.
+	const stepSize, priorDeviation = 0.25, 2
 	for range steps {
 		m.reset(points)
 		for f, g := range m.gradient(scores) {
-			g = g*m.weights[f] - math.Log(m.weights[f]/m.usual[f])/(leeway*leeway)
-			m.pace[f] = 0.7*m.pace[f] + 0.3*g*g
-			m.weights[f] *= math.Exp(stride * g / (math.Sqrt(m.pace[f]) + 0.3))
+			g = g*m.weights[f] - math.Log(m.weights[f]/m.prior[f])/(priorDeviation*priorDeviation)
+			m.meanSquare[f] = 0.7*m.meanSquare[f] + 0.3*g*g
+			m.weights[f] *= math.Exp(stepSize * g / (math.Sqrt(m.meanSquare[f]) + 0.3))
 		}
 	}
 }
 
-// gradient is that of the logarithm of the scores' likelihood.
+// gradient is the gradient of the scores' log-likelihood, by weight.
 func (m *model) gradient(scores []float64) []float64 {
 	columns := m.factor.inverse()
-	whitened, pull := m.factor.solve(scores), make([]float64, len(scores))
-	for i := range pull {
-		pull[i] = dot(columns[i], whitened[i:])
+	whitened, alpha := m.factor.solve(scores), make([]float64, len(scores))
+	for i := range alpha {
+		alpha[i] = dot(columns[i], whitened[i:])
 	}
 	gradient := make([]float64, len(m.weights))
 	variance, noise := &gradient[len(gradient)-2], &gradient[len(gradient)-1]
 	for i, a := range m.points {
-		own := (pull[i]*pull[i] - dot(columns[i], columns[i])) / 2
+		own := (alpha[i]*alpha[i] - dot(columns[i], columns[i])) / 2
 		*variance, *noise = *variance+own, *noise+own
 		for j, b := range m.points[:i] {
-			surprise := pull[i]*pull[j] - dot(columns[i], columns[j][i-j:])
-			k, slope := m.likeness(a, b)
-			*variance += surprise * k / m.variance()
+			residual := alpha[i]*alpha[j] - dot(columns[i], columns[j][i-j:])
+			k, slope := m.covariance(a, b)
+			*variance += residual * k / m.variance()
 			for f, x := range a {
-				gradient[f] += surprise * slope * gap(x, b[f])
+				gradient[f] += residual * slope * squaredDistance(x, b[f])
 			}
 		}
 	}
@@ -113,7 +113,7 @@ func (m *model) gradient(scores []float64) []float64 {
 // triangle is a lower triangular matrix, by rows.
 type triangle [][]float64
 
-// solve takes as many rows as b has.
+// solve returns the x for which t·x = b, using the first len(b) rows.
 func (t triangle) solve(b []float64) []float64 {
 	x := make([]float64, len(b))
 	for i := range x {
@@ -136,7 +136,7 @@ func (t triangle) inverse() [][]float64 {
 	return columns
 }
 
-// dot takes as many terms as a has. Four sums at once keep the processor's adders busy.
+// dot is the dot product over the first len(a) terms. Four sums at once keep the processor's adders busy.
 func dot(a, b []float64) float64 {
 	var s0, s1, s2, s3 float64
 	for b = b[:len(a)]; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {

@@ -12,7 +12,7 @@ import (
 // Options say how to search.
 type Options struct {
 	Seed uint64
-	// Random draws configurations blindly.
+	// Random draws configurations at random, without a model.
 	Random bool
 	// Of Parts disjoint parts of the space, only the one numbered Part is searched. With 0 Parts, all is.
 	Part, Parts int
@@ -23,11 +23,11 @@ type Options struct {
 // Search proposes each configuration of a space at most once.
 type Search struct {
 	Options
-	index  *space.Index
-	size   int // math.MaxInt if unknown
-	random *rand.Rand
-	taken  map[string]bool // proposed, or told of
-	guide  *guide          // nil if Random
+	index     *space.Index
+	size      int // math.MaxInt if unknown
+	random    *rand.Rand
+	taken     map[string]bool // proposed, or passed to Tell
+	optimizer *optimizer      // nil if Random
 }
 
 // New lists as much of the space as is quick to list.
@@ -39,7 +39,7 @@ func New(index *space.Index, options Options) (*Search, error) {
 	s := &Search{Options: options, index: index, size: size, taken: map[string]bool{}}
 	s.random = rand.New(rand.NewPCG(options.Seed, uint64(options.Part)))
 	if !options.Random {
-		s.guide = newGuide(s)
+		s.optimizer = newOptimizer(s)
 	}
 	s.After = nil // or else every problem's search would stay in memory
 	return s, nil
@@ -48,11 +48,11 @@ func New(index *space.Index, options Options) (*Search, error) {
 // Size is the number of configurations or, if they are too many to list, math.MaxInt.
 func (s *Search) Size() int { return s.size }
 
-// Ask proposes a configuration, unless none is left. Several may be asked for before any is told of.
+// Ask proposes a configuration, unless none is left. It may be called several times before Tell.
 func (s *Search) Ask() (space.Point, bool) {
 	var c space.Choice
-	if s.guide != nil {
-		c = s.guide.propose()
+	if s.optimizer != nil {
+		c = s.optimizer.propose()
 	}
 	if c == nil {
 		c = s.draw()
@@ -61,8 +61,8 @@ func (s *Search) Ask() (space.Point, bool) {
 		return nil, false
 	}
 	s.taken[c.Key()] = true
-	if s.guide != nil {
-		s.guide.await(c)
+	if s.optimizer != nil {
+		s.optimizer.addPending(c)
 	}
 	return s.index.Point(c), true
 }
@@ -74,8 +74,8 @@ func (s *Search) Tell(p space.Point, speed float64) {
 		return
 	}
 	s.taken[c.Key()] = true
-	if s.guide != nil {
-		s.guide.learn(c, speed)
+	if s.optimizer != nil {
+		s.optimizer.learn(c, speed)
 	}
 }
 
@@ -85,20 +85,20 @@ func (s *Search) owns(c space.Choice) bool {
 	}
 	hash := fnv.New64a()
 	hash.Write([]byte(c.Key()))
-	// The low bits of this hash follow those of the places, so it only seeds another.
+	// The low bits of this hash follow those of the indexes, so it only seeds a better one.
 	return rand.NewPCG(hash.Sum64(), 0).Uint64()%uint64(s.Parts) == uint64(s.Part)
 }
 
-func (s *Search) open(c space.Choice) bool { return !s.taken[c.Key()] && s.owns(c) }
+func (s *Search) available(c space.Choice) bool { return !s.taken[c.Key()] && s.owns(c) }
 
-// draw returns a random configuration that is still open, or nil.
+// draw returns a random configuration that is still available, or nil.
 func (s *Search) draw() space.Choice {
 	const tries = 200
 	if s.size == 0 {
 		return nil
 	}
 	for range tries * max(s.Parts, 1) {
-		if c := s.index.Sample(s.random); c == nil || s.open(c) {
+		if c := s.index.Sample(s.random); c == nil || s.available(c) {
 			return c
 		}
 	}
@@ -106,12 +106,12 @@ func (s *Search) draw() space.Choice {
 		return nil
 	}
 	for k, start := 0, s.random.IntN(s.size); k < s.size; k++ {
-		if c := s.index.At((start + k) % s.size); s.open(c) {
+		if c := s.index.At((start + k) % s.size); s.available(c) {
 			return c
 		}
 	}
 	return nil
 }
 
-// StopThinking makes the rest of the proposals random.
-func (s *Search) StopThinking() { s.guide = nil }
+// SwitchToRandom makes the rest of the proposals random.
+func (s *Search) SwitchToRandom() { s.optimizer = nil }

@@ -32,20 +32,20 @@ func number(p space.Point, name string) float64 {
 	return x
 }
 
-// run tries at most budget configurations, with a batch of them awaited.
+// run tries at most budget configurations, with a batch of them pending.
 func run(t *testing.T, s *space.Space, options Options, budget, batch int, speed func(space.Point) float64) (search *Search, tried []space.Point) {
 	t.Helper()
 	search, err := New(s.Index(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for told := 0; len(tried) < budget; {
+	for hasResult := 0; len(tried) < budget; {
 		p, found := search.Ask()
 		if !found {
 			break
 		}
-		for tried = append(tried, p); len(tried)-told >= batch; told++ {
-			search.Tell(tried[told], speed(tried[told]))
+		for tried = append(tried, p); len(tried)-hasResult >= batch; hasResult++ {
+			search.Tell(tried[hasResult], speed(tried[hasResult]))
 		}
 	}
 	return search, tried
@@ -164,9 +164,9 @@ func TestASpaceTooLargeToListIsClimbed(t *testing.T) {
 }
 
 func TestALongSearchHoldsABoundedModel(t *testing.T) {
-	search, tried := run(t, hill, Options{}, 2*mostHeld, 4, hillAt(12))
-	if distinct := len(slices.Compact(slices.Sorted(slices.Values(keys(tried))))); distinct != 2*mostHeld || len(search.guide.held) > mostHeld+40 {
-		t.Errorf("%d distinct trials left %d in the model", distinct, len(search.guide.held))
+	search, tried := run(t, hill, Options{}, 2*maxPoints, 4, hillAt(12))
+	if distinct := len(slices.Compact(slices.Sorted(slices.Values(keys(tried))))); distinct != 2*maxPoints || len(search.optimizer.inModel) > maxPoints+40 {
+		t.Errorf("%d distinct trials left %d in the model", distinct, len(search.optimizer.inModel))
 	}
 }
 
