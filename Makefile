@@ -1,6 +1,6 @@
 export CGO_ENABLED := 0
 
-.PHONY: build setup demo test lint dist
+.PHONY: build setup demo test race lint dist
 
 build:
 	go build -o bin/kerf ./cmd/kerf
@@ -13,6 +13,9 @@ demo: setup
 
 test: setup
 	go test ./...
+
+race: setup
+	.ci/race
 
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }

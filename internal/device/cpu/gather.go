@@ -20,6 +20,10 @@ type word interface {
 	int8 | int16 | int32 | uint8 | uint16 | uint32 | uint64
 }
 
+// gather and scatter are a kernel's loads and stores. They are hidden from Go's race detector,
+// since blocks that race in global memory are the kernel's doing and not the emulator's.
+//
+//go:norace
 func gather[T word](to, addresses *alu.Vec, offset uint64, lanes uint32) {
 	if lanes != allLanes {
 		for lane := range eachLane(lanes) {
@@ -33,6 +37,7 @@ func gather[T word](to, addresses *alu.Vec, offset uint64, lanes uint32) {
 	}
 }
 
+//go:norace
 func scatter[T word](addresses, from *alu.Vec, offset uint64, lanes uint32) {
 	if lanes != allLanes {
 		for lane := range eachLane(lanes) {
