@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile/toolkit"
 	"kerf/internal/device"
 	"kerf/internal/device/cpu"
@@ -65,7 +66,7 @@ func run(python string, numbaSize int) error {
 }
 
 func compile() ([]byte, error) {
-	kit, err := toolkit.Find(toolkit.Need{})
+	kit, err := toolkit.Find(workspace.Workspace{}, toolkit.Need{})
 	if err != nil {
 		return nil, err
 	}

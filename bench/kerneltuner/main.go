@@ -15,10 +15,12 @@ import (
 	"time"
 
 	"kerf/bench/internal/launch"
+	"kerf/internal/base/workspace"
 	"kerf/internal/device"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/spec/expr"
+	"kerf/internal/spec/load"
 	"kerf/internal/spec/space"
 )
 
@@ -74,7 +76,7 @@ func buildSpace(scratch string) {
 	for range *runs {
 		start := time.Now()
 		var err error
-		read, err = spec.Read(*t1)
+		read, err = load.Spec(workspace.Workspace{}, *t1)
 		check(err)
 		configurations, err := read.Space(device.Info{}, nil, nil)
 		check(err)

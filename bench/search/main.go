@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"kerf/bench/internal/launch"
+	"kerf/internal/base/workspace"
+	"kerf/internal/engine/event"
 	"kerf/internal/engine/tune"
 	"kerf/internal/result"
 	"kerf/internal/result/recording"
@@ -21,13 +23,6 @@ var (
 	budgets = [...]int{50, 100, 200}
 	targets = [...]float64{0.91, 0.96, 0.985}
 )
-
-type noProgress struct{}
-
-func (noProgress) Planned(int, int, int)                   {}
-func (noProgress) Tried(*result.Result)                    {}
-func (noProgress) Solved([]*result.Result, *result.Winner) {}
-func (noProgress) Note(string)                             {}
 
 func main() {
 	log.SetFlags(0)
@@ -42,7 +37,7 @@ func main() {
 	var means [len(budgets)]float64
 	var slowest time.Duration
 	for _, path := range flag.Args() {
-		file, err := recording.Read(path)
+		file, err := recording.Read(workspace.Workspace{}, path)
 		if err != nil {
 			log.Fatal(err)
 		}
@@ -54,7 +49,7 @@ func main() {
 		start, evaluations := time.Now(), 0
 		for seed := range *seeds {
 			search := tune.Search{Strategy: tune.Strategy(*strategy), Budget: spec.Budget{Count: budgets[len(budgets)-1]}, Seed: *first + seed, Batch: *batch}
-			report, err := tune.Replay(context.Background(), tune.Recorded{Path: path, File: file}, tune.Request{Search: search}, noProgress{})
+			report, err := tune.Replay{Recorded: tune.Recorded{Path: path, File: file}, Search: search}.Run(context.Background(), event.Ignore)
 			if err != nil {
 				log.Fatal(err)
 			}

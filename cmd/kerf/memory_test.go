@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/device/transfer"
 	"kerf/internal/result"
 	"kerf/internal/testkit/kerftest"
@@ -147,7 +148,7 @@ func TestMemoryOutputOnAStandIn(t *testing.T) {
 	report, _ := kerf(t, d.variables, "memory", d.path("pass.toml"), "--out", d.path("out.jsonl"))
 	// Neither a strategy that is not asked for nor one that is now denied loses its line.
 	d.with("KERF_DENY=managed").expect(3, "no strategy that was asked for can run here", "memory", "pass.toml", "--strategy=UMeasy", "--out", "out.jsonl")
-	file, err := result.Read(d.path("out.jsonl"))
+	file, err := result.Read(workspace.Workspace{}, d.path("out.jsonl"))
 	if err != nil || file.Command != "memory" || !reflect.DeepEqual(file.Results, report.Results) {
 		t.Errorf("the file does not hold what --json printed: %v", err)
 	}

@@ -1,11 +1,11 @@
-// Package cli turns flags into one call, and that call's results into output.
+// Package cli turns flags into a request to the engine, and that request's events and reply into output.
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -13,9 +13,7 @@ import (
 	"syscall"
 
 	"kerf/internal/base/blame"
-	"kerf/internal/compile"
-	"kerf/internal/result/report"
-	"kerf/internal/trial/executor"
+	"kerf/internal/engine"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -27,43 +25,21 @@ const exitInterrupted = 130
 // quickRunName is a name under which kerf is that program.
 const quickRunName = "QuickRunCUDA"
 
-// exitStatus ends a command that has said all there is to say.
-type exitStatus int
-
-func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
-
-// console is where a command runs and writes.
-type console struct {
-	args           []string // the program's name first
-	stdout, stderr io.Writer
-	errors         io.Writer // stderr, unless the caller cannot see that
-	terminal       bool      // of stderr
-	colour         bool      // of stdout
-	labs           *labs
-	output         *checkedOutput // behind stdout
-	// abort ends the command with this error.
-	abort context.CancelCauseFunc
-	// served is set in a server, and piped if that is QuickRunCUDA's.
-	served, piped bool
-}
-
-func (c *console) note(text string) { fmt.Fprintln(c.stderr, "note:", text) }
-
-func (c *console) text(all, verbose bool) report.Text {
-	return report.Text{To: c.stdout, All: all, Verbose: verbose, Colour: c.colour}
-}
+// errNotPassed ends a command whose output has said what is wrong with the kernel.
+var errNotPassed = errors.New("the kernel did not pass")
 
 // Main is the whole program, in any of its processes. It returns the exit status.
 func Main() int {
-	compile.ServeIfWorker()
-	executor.ServeIfWorker()
+	engine.ServeIfWorker()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills at once
 	isTerminal := func(file *os.File) bool { return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" }
-	c := &console{stdout: os.Stdout, stderr: os.Stderr, errors: os.Stderr, terminal: isTerminal(os.Stderr), labs: &labs{}}
-	c.colour = isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""
-	defer c.labs.close(c)
+	c := &console{
+		engine: &engine.Engine{}, stdout: &checkedOutput{to: os.Stdout}, stderr: os.Stderr, errors: os.Stderr,
+		terminal: isTerminal(os.Stderr), colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "",
+	}
+	defer c.engine.Close(c.showNotes)
 	return execute(ctx, os.Args, c)
 }
 
@@ -101,16 +77,11 @@ func addHelpExamples(root *cobra.Command) {
 func init() { cobra.EnableCommandSorting = false }
 
 func execute(ctx context.Context, args []string, c *console) int {
-	c.args, c.output = args, &checkedOutput{to: c.stdout}
-	c.stdout = c.output
-	work, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-	c.abort = abort
 	root := &cobra.Command{
 		Use:           "kerf",
 		Short:         "kerf compiles, checks, times and tunes CUDA kernels",
 		Example:       "  kerf setup\n  kerf init --example relu\n  kerf tune relu",
-		Version:       version(),
+		Version:       engine.Version().Version,
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	for _, command := range []func(*console) *cobra.Command{
@@ -126,21 +97,19 @@ func execute(ctx context.Context, args []string, c *console) int {
 	// Until a command's own work begins, an error is one of usage.
 	begun := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { begun = true }
-	command, err := root.ExecuteContextC(work)
-	if work.Err() != nil && ctx.Err() == nil {
-		err = context.Cause(work)
-	}
-	status, said := errors.AsType[exitStatus](err)
-	if said || err == nil {
-		err = c.output.err
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil || err == errNotPassed {
+		err = cmp.Or(c.stdout.err, err)
 	}
 	switch {
 	case err == nil:
-		return int(status)
-	case ctx.Err() != nil:
+		return 0
+	case err == errNotPassed:
+		return int(blame.Kernel)
+	case ctx.Err() != nil || errors.Is(err, context.Canceled):
 		fmt.Fprintln(c.errors, "kerf: interrupted")
 		return exitInterrupted
-	case !begun && c.output.err == nil:
+	case !begun && c.stdout.err == nil:
 		fmt.Fprintf(c.errors, "kerf: %v\nSee `%s --help`.\n", err, command.CommandPath())
 		return int(blame.Input)
 	}

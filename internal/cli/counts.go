@@ -4,37 +4,29 @@ import (
 	"fmt"
 	"strconv"
 
-	"kerf/internal/spec"
+	"kerf/internal/engine"
 
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
-// countFlags fix the numbers of launches, as NVIDIA's Tile autotuner spells them.
-type countFlags struct {
-	warmup, iters int
-	fixesCounts   bool
-}
-
-func (f *countFlags) declareCounts(command *cobra.Command) {
-	const most = 1_000_000
-	f.warmup, f.iters = spec.Adaptive, spec.Adaptive
-	count := func(to *int, least int) func(string) error {
+// declareCounts adds the flags that fix the numbers of launches, as NVIDIA's Tile autotuner spells them.
+func declareCounts(flags *pflag.FlagSet, counts *engine.Counts) {
+	count := func(to **int, least int) func(string) error {
 		return func(text string) error {
 			n, err := strconv.Atoi(text)
-			if err != nil || n < least || n > most {
-				return fmt.Errorf("write a whole number from %d to %d", least, most)
+			if err != nil || n < least || n > engine.MostCounts {
+				return fmt.Errorf("write a whole number from %d to %d", least, engine.MostCounts)
 			}
-			*to, f.fixesCounts = n, true
+			*to = &n
 			return nil
 		}
 	}
-	flags := command.Flags()
-	flags.Func("warmup", "time with fixed counts: `N` untimed launches first (default 5)", count(&f.warmup, 0))
-	flags.FuncP("iters", "i", "time with fixed counts: `N` timed launches (default 20)", count(&f.iters, 1))
+	flags.Func("warmup", "time with fixed counts: `N` untimed launches first (default 5)", count(&counts.Warmup, 0))
+	flags.FuncP("iters", "i", "time with fixed counts: `N` timed launches (default 20)", count(&counts.Iters, 1))
 	flags.BoolFunc("skip-warmup", "the same as --warmup 0", func(text string) error {
 		skip, err := strconv.ParseBool(text)
 		if skip {
-			f.warmup, f.fixesCounts = 0, true
+			counts.Warmup = new(0)
 		}
 		return err
 	})

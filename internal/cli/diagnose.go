@@ -1,20 +1,19 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"fmt"
-	"slices"
 
-	"kerf/internal/base/blame"
-	"kerf/internal/engine/diagnose"
-	"kerf/internal/engine/tune"
+	"kerf/internal/engine"
+	"kerf/internal/result"
+	"kerf/internal/result/report"
 
 	"github.com/spf13/cobra"
 )
 
 func diagnoseCommand(c *console) *cobra.Command {
-	f := runFlags{trialFlags: defaultTrialFlags(), format: textFormat}
-	bare := f.flagSet()
+	var f trialFlags
+	var bare bareFlags
 	var lines bool
 	command := &cobra.Command{
 		Use:   "diagnose SPEC | FILE.cu",
@@ -23,50 +22,35 @@ func diagnoseCommand(c *console) *cobra.Command {
 			"It takes the configuration that `kerf run` would, and for a .cu file the same flags; --help-all lists them.",
 		Example: "  kerf diagnose examples/diagnose\n  kerf diagnose examples/sgemm --best sgemm.jsonl --lines\n  kerf diagnose examples/bare/copy.cu -t 256 -b 1024",
 		RunE: func(command *cobra.Command, args []string) error {
-			if f.helpAll {
+			if bare.helpAll {
 				return command.Help()
 			}
-			if err := refuseRunsOwn(command); err != nil {
-				return err
+			target, err := bare.target(command, args)
+			if err := cmp.Or(bare.refuseThoseOfRun(), err); err != nil {
+				return c.conclude(f.json, nil, err)
 			}
-			if err := f.settle(command, bare, args); err != nil {
-				return err
+			d := c.newDisplay(f.json)
+			reply, err := c.engine.Diagnose(command.Context(), engine.DiagnoseRequest{TrialOptions: f.TrialOptions, Target: target}, d.listen)
+			if !f.json && len(reply.Results) > 0 {
+				fmt.Fprintln(c.stdout, d.started.Title)
+				showDiagnoses(c.text(lines, f.verbose), reply.Results)
 			}
-			return c.diagnose(command.Context(), &f, args, lines)
+			return c.conclude(f.json, reply, err)
 		},
 	}
 	f.declare(command)
 	command.Flags().BoolVar(&lines, "lines", false, "also show the counts of each source line")
-	f.declareBare(command, bare)
+	bare.declare(command, never)
 	return command
 }
 
-func (c *console) diagnose(ctx context.Context, f *runFlags, args []string, lines bool) error {
-	request, err := c.runRequest(f, args, nil)
-	if err != nil {
-		return err
-	}
-	request.Compiled = nil
-	if f.bundle != nil {
-		return blame.Input.Errorf("%s is a bundle, and probes need the source and a compiler: give kerf diagnose its spec", args[0])
-	}
-	l, err := c.labs.get(ctx, c, &f.trialFlags)
-	if err != nil {
-		return err
-	}
-	o := &observer{console: c, json: f.json}
-	found, err := tune.Run(ctx, l.Lab, request, diagnose.Method(l.Lab), o)
-	if !f.json && len(found.Results) > 0 {
-		text := c.text(lines, f.verbose)
-		fmt.Fprintf(c.stdout, "%s on %s\n", request.Spec.Path, l.Device.Name)
-		for one := range slices.Chunk(found.Results, 1) {
-			if one[0] != found.Results[0] {
-				fmt.Fprintln(c.stdout)
-			}
-			text.Run(one)
-			text.Diagnosis(one[0])
+func showDiagnoses(text report.Text, results []*result.Result) {
+	for i, r := range results {
+		if i > 0 {
+			fmt.Fprintln(text.To)
 		}
-		text.Ceilings(found.Results)
+		text.Run(results[i : i+1])
+		text.Diagnosis(r)
 	}
-	return o.conclude(found, err)
+	text.Ceilings(results)
 }

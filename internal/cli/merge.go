@@ -2,11 +2,8 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 
-	"kerf/internal/base/human"
-	"kerf/internal/engine/tune"
-	"kerf/internal/result"
+	"kerf/internal/engine"
 
 	"github.com/spf13/cobra"
 )
@@ -25,16 +22,9 @@ func mergeCommand(c *console) *cobra.Command {
 			}
 			return nil
 		},
-		RunE: func(_ *cobra.Command, args []string) error {
-			merged, notes, err := result.Merge(args, out, fresh)
-			if err != nil {
-				return err
-			}
-			if !merged.Decided() {
-				notes = append(notes, fmt.Sprintf("the fastest have not been timed side by side on one card: kerf tune %s --out FILE --finalists does that to the merged FILE", merged.Spec))
-			}
-			o := c.sweepObserver(merged.Spec+" on "+merged.Device.Name+", from "+human.Of(len(args), "file"), json, all, false)
-			return o.show(merged, notes, nil)
+		RunE: func(command *cobra.Command, args []string) error {
+			d := c.newTableDisplay(json, all, false)
+			return d.conclude(c.engine.Merge(command.Context(), engine.MergeRequest{Inputs: args, Out: out, Fresh: fresh}, d.listen))
 		},
 	}
 	flags := command.Flags()
@@ -44,16 +34,4 @@ func mergeCommand(c *console) *cobra.Command {
 	flags.BoolVar(&json, "json", false, "print one JSON object")
 	flags.BoolVar(&all, "all", false, "show every row of the tables")
 	return command
-}
-
-// show presents results that were found elsewhere.
-func (o *sweepObserver) show(f *result.File, notes []string, err error) error {
-	o.progress.Clear()
-	o.heading(len(result.ByProblem(f.Results)), len(f.Results))
-	found := tune.Show(f, o)
-	for _, note := range notes {
-		o.Note(note)
-	}
-	found.Notes = notes
-	return o.conclude(found, err)
 }

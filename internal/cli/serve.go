@@ -2,58 +2,59 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"kerf/internal/base/blame"
 	"kerf/internal/base/outfile"
-	"kerf/internal/compile/toolkit"
+	"kerf/internal/base/workspace"
+	"kerf/internal/engine"
 	"kerf/internal/server"
 
 	"github.com/spf13/cobra"
 )
 
 func serveCommand(c *console) *cobra.Command {
-	f, idle, stop := defaultTrialFlags(), duration(30*time.Minute), false
+	const usualIdle = engine.Duration(30 * time.Minute)
+	var device string
+	var idle engine.Duration
+	var stop, stdio bool
 	command := &cobra.Command{
-		Use:     "serve",
-		Short:   "Stay resident, so that `kerf run` skips the driver's start-up",
-		Long:    "Keep the device, the compiler and the buffers warm behind a private socket. While this runs, `kerf run` uses it by itself.",
+		Use:   "serve",
+		Short: "Stay resident, so that `kerf run` skips the driver's start-up",
+		Long: "Keep the device, the compiler and the buffers warm behind a private socket. While this runs, `kerf run` uses it by itself.\n" +
+			"With --stdio, take JSON-RPC requests from one program instead.",
 		Example: "  kerf serve --idle 2h &\n  kerf run kernel.cu -T 10\n  kerf serve --stop",
-		Args:    cobra.NoArgs,
+		Args: func(command *cobra.Command, args []string) error {
+			if stdio && (stop || idle != 0 || device != "") {
+				return errors.New("--stdio takes no other flag: each request names its device, and the end of the input ends the server")
+			}
+			return cobra.NoArgs(command, args)
+		},
 		RunE: func(command *cobra.Command, _ []string) error {
-			if stop {
-				return stopServer(c)
+			switch {
+			case stop:
+				return c.stopServer()
+			case stdio:
+				return c.serveStdio(command.Context())
 			}
-			socket, err := server.Listen()
-			if err != nil {
-				return err
-			}
-			defer socket.Close()
-			defer c.labs.close(c)
-			l, err := c.warm(command.Context(), &f)
-			if err != nil {
-				return err
-			}
-			fmt.Fprintf(c.stderr, "serving %s on %s, until idle for %v\n", l.Device.Name, server.SocketPath(), &idle)
-			socket.Serve(command.Context(), time.Duration(idle), resident{c, l.kit.Identity(), needOf(l.Device)})
-			return nil
+			return c.serveSocket(command.Context(), device, cmp.Or(idle, usualIdle))
 		},
 	}
-	command.Flags().StringVar(&f.device, "device", "", "the device to start with; others start when a command asks for them")
-	command.Flags().Var(&idle, "idle", "exit after this long without a command")
-	command.Flags().BoolVar(&stop, "stop", false, "end the server that is running")
+	flags := command.Flags()
+	flags.StringVar(&device, "device", "", "the device to start with; others start when a command asks for them")
+	flags.Var(duration{&idle, usualIdle}, "idle", "exit after this long without a command")
+	flags.BoolVar(&stop, "stop", false, "end the server that is running")
+	flags.BoolVar(&stdio, "stdio", false, "speak JSON-RPC on stdin and stdout, one message a line")
 	return command
 }
 
-func stopServer(c *console) error {
+func (c *console) stopServer() error {
 	err := server.Stop()
 	if errors.Is(err, server.ErrNone) {
 		c.note(err.Error())
@@ -62,71 +63,46 @@ func stopServer(c *console) error {
 	return err
 }
 
-// warm starts the device, and a compile worker with its compiler loaded.
-func (c *console) warm(ctx context.Context, f *trialFlags) (*lab, error) {
-	c.labs.pool.Anticipate = true
-	l, err := c.labs.get(ctx, c, f)
+// engineWorkers are those of a console's Engine.
+type engineWorkers struct{ *console }
+
+func (w engineWorkers) Rest()  { w.engine.Rest(w.showNotes) }
+func (w engineWorkers) Reset() { w.engine.Close(w.showNotes) }
+
+func (c *console) newServer(ctx context.Context) *server.Server {
+	c.engine.AnticipateEdits()
+	return server.New(ctx, server.Methods(c.engine), engineWorkers{c})
+}
+
+func (c *console) serveStdio(ctx context.Context) error {
+	protocol, err := server.TakeStdout()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	l.Compiler.Warm(ctx)
-	return l, l.rig.Ready(ctx)
+	c.newServer(ctx).ServeStream(os.Stdin, protocol)
+	return nil
 }
 
-// resident runs other processes' commands with this one's labs.
-type resident struct {
-	*console
-	toolkit string
-	need    toolkit.Need
-}
-
-func (r resident) Decline() string {
-	if kit, err := toolkit.Find(r.need); err != nil || kit.Identity() != r.toolkit {
-		return "it has another toolkit"
+func (c *console) serveSocket(ctx context.Context, device string, idle engine.Duration) error {
+	socket, err := server.Listen()
+	if err != nil {
+		return err
 	}
-	return ""
-}
-
-func (r resident) Run(ctx context.Context, call server.Call, stdout, stderr io.Writer) int {
-	return execute(ctx, call.Args, &console{stdout: stdout, stderr: stderr, errors: stderr, terminal: call.Terminal, colour: call.Colour, labs: r.labs, served: true})
-}
-
-func (r resident) Rest() { r.labs.rest(r.console) }
-
-// Reset ends every worker. The next command starts its own.
-func (r resident) Reset() {
-	r.labs.close(r.console)
-	*r.labs = labs{}
-	r.labs.pool.Anticipate = true
-}
-
-// forward runs the whole command in the server, if there is one that would give the same results.
-func (c *console) forward(ctx context.Context, verbose bool) (served bool, err error) {
-	dir, err := os.Getwd()
-	ownsFile := func(arg string) bool {
-		return slices.ContainsFunc([]string{"/dev/std", "/dev/fd/", "/dev/tty", "/proc/self/"}, func(own string) bool { return strings.Contains(arg, own) })
+	defer socket.Close()
+	defer c.engine.Close(c.showNotes) // first, so that `kerf serve --stop` returns when the GPU is free
+	s := c.newServer(ctx)
+	warm, err := c.engine.Warm(ctx, engine.WarmRequest{Device: device}, c.showNotes)
+	if err != nil {
+		return err
 	}
-	if c.served || err != nil || slices.ContainsFunc(c.args, ownsFile) {
-		return false, nil
-	}
-	status, err := server.Forward(ctx, server.Call{Args: c.args, Dir: dir, Env: os.Environ(), Umask: outfile.Umask(), Terminal: c.terminal, Colour: c.colour}, c.stdout, c.stderr)
-	if declined, ok := errors.AsType[*server.Declined](err); ok && verbose {
-		c.note("not using the server: " + declined.Reason)
-	}
-	if errors.Is(err, server.ErrNone) {
-		return false, nil
-	} else if err == nil {
-		err = exitStatus(status)
-	}
-	return true, err
+	fmt.Fprintf(c.stderr, "serving %s on %s, until idle for %v\n", warm.Device.Name, server.SocketPath(), idle)
+	s.ServeSocket(socket, time.Duration(idle))
+	return nil
 }
 
 // servePipes is QuickRunCUDA's --server.
 func (c *console) servePipes(ctx context.Context, f *runFlags) error {
-	if c.served {
-		return blame.Input.Errorf("--server cannot be a server's command")
-	}
-	prefix, err := filepath.Abs(f.pipes)
+	prefix, err := filepath.Abs(f.bare.pipes)
 	if err != nil {
 		return err
 	}
@@ -135,28 +111,29 @@ func (c *console) servePipes(ctx context.Context, f *runFlags) error {
 		return err
 	}
 	defer pipes.Close()
-	l, err := c.warm(ctx, &f.trialFlags)
-	if err == nil {
-		err = setClock(c, l, f.clock)
-	}
+	c.engine.AnticipateEdits()
+	warm, err := c.engine.Warm(ctx, engine.WarmRequest{Device: f.Device, CompileTimeout: f.CompileTimeout, ClockMHz: f.bare.clock}, c.showNotes)
 	if err != nil {
 		return err
 	}
-	inherited := []string{quickRunName, "--device", l.rig.Choice.String(), "--compile-timeout", f.compileTimeout.String()}
-	if f.timeout != forever {
-		inherited = append(inherited, "--timeout", f.timeout.String())
+	inherited := []string{quickRunName, "--device", warm.Name}
+	if f.CompileTimeout != 0 {
+		inherited = append(inherited, "--compile-timeout", f.CompileTimeout.String())
+	}
+	if f.Timeout != 0 {
+		inherited = append(inherited, "--timeout", f.Timeout.String())
 	}
 	err = pipes.Serve(ctx, func(ctx context.Context, command string) []byte {
 		var answer bytes.Buffer
 		if words, err := server.Split(command); err != nil {
 			fmt.Fprintln(&answer, "kerf:", err)
 		} else {
-			execute(ctx, slices.Concat(inherited, words), &console{stdout: &answer, stderr: c.stderr, errors: &answer, labs: c.labs, served: true, piped: true})
+			execute(ctx, slices.Concat(inherited, words), &console{engine: c.engine, stdout: &checkedOutput{to: &answer}, stderr: c.stderr, errors: &answer, piped: true})
 		}
 		return answer.Bytes()
-	}, resident{console: c})
+	}, engineWorkers{c})
 	if err != nil || ctx.Err() != nil {
 		return err
 	}
-	return outfile.Write("returning.txt", []byte("returning 0\n")) // QuickRunCUDA's sign of a clean end
+	return outfile.Write(workspace.Workspace{}, "returning.txt", []byte("returning 0\n")) // QuickRunCUDA's sign of a clean end
 }

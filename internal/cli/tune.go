@@ -1,22 +1,32 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"kerf/internal/base/human"
-	"kerf/internal/device"
-	"kerf/internal/engine/tune"
+	"kerf/internal/engine"
 	"kerf/internal/result"
-	"kerf/internal/result/report"
-	"kerf/internal/trial/executor"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
+type tuneFlags struct {
+	trialFlags
+	request engine.TuneRequest // but for its TrialOptions
+	all     bool
+	sbatch  []string
+}
+
 func tuneCommand(c *console) *cobra.Command {
-	f := tuneFlags{trialFlags: defaultTrialFlags()}
+	var f tuneFlags
 	command := &cobra.Command{
 		Use:   "tune SPEC | --replay FILE",
 		Short: "Find the fastest correct configuration for each problem",
@@ -24,136 +34,105 @@ func tuneCommand(c *console) *cobra.Command {
 			"With --out, the same command resumes an interrupted run.",
 		Example: "  kerf tune examples/relu --out relu.jsonl\n  kerf tune examples/sgemm --dry-run\n  kerf tune examples/sgemm --budget 50\n" +
 			"  kerf tune examples/sgemm --slurm 8 --sbatch '--partition=gpu --cpus-per-task=16' --out sgemm.jsonl",
-		Args: func(command *cobra.Command, args []string) error { return f.settle(command.Flags(), args) },
-		RunE: func(command *cobra.Command, args []string) error {
-			if f.replay != "" {
-				return c.replay(command.Context(), &f)
+		Args: func(command *cobra.Command, args []string) error { return f.complete(command.Flags(), args) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			d := c.newTableDisplay(f.json, f.all, f.verbose)
+			if f.request.Replay != "" {
+				d.printed = io.Discard // nothing runs
 			}
-			request, err := c.request(&f.trialFlags, args[0], nil)
-			if err != nil {
-				return err
-			} else if f.dryRun {
-				return c.count(command.Context(), &f, request)
-			} else if request.Spec.Unrunnable != nil {
-				return request.Spec.Unrunnable
+			reply, err := c.engine.Tune(command.Context(), f.request, d.listen)
+			if reply.Space != nil && !f.json {
+				c.showSize(reply.Space)
 			}
-			request.Search, request.Shard = f.searchWith(c, request.Spec.Budget), tune.Shard(f.shard)
-			if f.bundle != nil {
-				request.Bundle = args[0]
-			}
-			if f.slurm > 0 {
-				return c.submit(command.Context(), &f, request, command.Flags())
-			}
-			return c.sweep(command.Context(), &f, request)
+			return d.conclude(reply, err)
 		},
 	}
 	f.declare(command)
 	return command
 }
 
-func (c *console) sweep(ctx context.Context, f *tuneFlags, request tune.Request) error {
-	l, others, err := c.cards(ctx, f.trialFlags)
-	defer others.close()
-	if err != nil {
-		return err
-	}
-	title := request.Spec.Path + " on " + l.Device.Name
-	if len(others) > 0 {
-		title = fmt.Sprintf("%s on %d × %s", request.Spec.Path, 1+len(others), l.Device.Name)
-	}
-	if f.shard.Count > 0 {
-		title += ", shard " + f.shard.String()
-	}
-	o := c.sweepObserver(title, f.json, f.all, f.verbose)
-	err = o.conclude(tune.Sweep(ctx, l.Lab, request, o, others.cards()...))
-	if _, nonePassed := errors.AsType[exitStatus](err); nonePassed && f.shard.Count > 0 {
-		return nil // another shard's may have, and a scheduler would take this one for broken
-	}
-	return err
-}
-
-// sweepObserver adds progress, and each problem's table as it is finished.
-type sweepObserver struct {
-	observer
-	title string
-	text  report.Text
-}
-
-func (c *console) sweepObserver(title string, json, all, verbose bool) *sweepObserver {
-	return &sweepObserver{observer{console: c, json: json}, title, c.text(all, verbose)}
-}
-
-func (o *sweepObserver) Planned(problems, trials, done int) {
-	o.heading(problems, trials)
-	o.progress = report.NewProgress(o.stderr, o.terminal, trials, done)
-}
-
-func (o *sweepObserver) heading(problems, trials int) {
-	if o.json {
-		return
-	}
-	fmt.Fprintf(o.stdout, "%s: %s", o.title, human.Of(problems, "problem"))
-	if trials > 0 {
-		fmt.Fprintf(o.stdout, ", %s in all", human.Of(trials, "trial"))
-	}
-	fmt.Fprintln(o.stdout)
-}
-
-func (o *sweepObserver) Tried(r *result.Result) {
-	o.observer.Tried(r)
-	o.progress.Step(r.Status.Passed())
-}
-
-func (o *sweepObserver) Solved(results []*result.Result, winner *result.Winner) {
-	o.observer.Solved(results, winner)
-	if !o.json {
-		o.progress.Clear()
-		o.text.Problem(results, winner)
-	}
-}
-
-func (o *sweepObserver) conclude(found *result.Report, err error) error {
-	o.progress.Clear()
-	if !o.json {
-		o.text.Winners(found.Best)
-	}
-	return o.observer.conclude(found, err)
-}
-
-// count needs no compiler, and a device only if the spec asks about it.
-func (c *console) count(ctx context.Context, f *tuneFlags, request tune.Request) error {
-	choices, err := executor.ParseChoices(f.device)
-	if err != nil {
-		return err
-	}
-	found, info := result.NewReport(nil), device.Info{}
-	if request.Spec.AsksAboutDevice() || f.device != "" {
-		r, err := executor.Start(ctx, append(choices, executor.Choice{Kind: device.KindCUDA})[0], false)
-		if err != nil {
-			return err
-		}
-		r.Close()
-		if r.Note != "" {
-			c.note(r.Note)
-		}
-		found.Device, info = &r.Info, r.Info
-	}
-	size, problems, err := request.Size(ctx, info)
-	if err != nil {
-		return err
-	}
-	return c.showSize(found, size, problems, f.json)
-}
-
-func (c *console) showSize(found *result.Report, size, problems int, json bool) error {
-	found.Space = (&result.Space{Size: size})
-	if json {
-		return result.NewEncoder(c.stdout).Encode(found)
-	}
-	fmt.Fprint(c.stdout, human.Of(size, "valid configuration"))
-	if problems > 1 {
-		fmt.Fprintf(c.stdout, " for the first of %s problems", human.Count(problems))
+func (c *console) showSize(space *result.Space) {
+	fmt.Fprint(c.stdout, human.Of(space.Size, "valid configuration"))
+	if space.Problems > 1 {
+		fmt.Fprintf(c.stdout, " for the first of %s problems", human.Count(space.Problems))
 	}
 	fmt.Fprintln(c.stdout)
+}
+
+func (f *tuneFlags) declare(command *cobra.Command) {
+	f.trialFlags.declare(command)
+	r, flags := &f.request, command.Flags()
+	declareCounts(flags, &r.Counts)
+	flags.Lookup("device").Usage = "cuda, cuda:N, cuda:N,M, cuda:all or cpu (default: the first GPU, or else cpu)"
+	flags.BoolVar(&f.all, "all", false, "show every row of the tables")
+	flags.BoolVar(&r.DryRun, "dry-run", false, "only count the valid configurations of the first problem")
+	flags.Func("budget", "try `N` configurations of each problem, or search for a time such as 5m", f.setBudget)
+	flags.StringVar(&r.Strategy, "strategy", "", "exhaustive, random or auto (default: auto with a budget, else exhaustive)")
+	flags.Uint64Var(&r.Seed, "seed", 0, "the `N` from which a search draws")
+	flags.IntVar(&r.Batch, "batch", 0, "how many proposals may await their results (default: enough for every core; 1 in a replay)")
+	flags.StringVar(&r.Replay, "replay", "", "search the recorded results in `FILE`, in place of a spec")
+	flags.Func("shard", "do only part `I/N` of the work, for kerf merge", f.setShard)
+	flags.BoolVar(&r.Finalists, "finalists", false, "try nothing new: time the fastest in the --out file again, on one card")
+	flags.IntVar(&r.Slurm, "slurm", 0, "submit `N` shards to Slurm, wait, and merge them into --out")
+	flags.StringArrayVar(&f.sbatch, "sbatch", nil, "more `ARGS` for sbatch; repeatable")
+}
+
+// excluded lists, for a flag, those that would do nothing beside it or undo it.
+var excluded = [][]string{
+	{"replay", "device", "best", "timeout", "compile-timeout", "shard", "slurm", "finalists", "space", "backend", "warmup", "iters", "skip-warmup", "validate"},
+	{"slurm", "shard", "finalists"},
+	{"finalists", "shard", "fresh"},
+}
+
+// complete finishes the request, and refuses a wrong use of the flags.
+func (f *tuneFlags) complete(flags *pflag.FlagSet, args []string) error {
+	for _, names := range excluded {
+		if at := slices.IndexFunc(names[1:], flags.Changed); at >= 0 && flags.Changed(names[0]) {
+			return fmt.Errorf("--%s cannot go with --%s", names[0], names[1+at])
+		}
+	}
+	r := &f.request
+	switch {
+	case r.Replay == "" && len(args) != 1:
+		return fmt.Errorf("kerf tune takes one spec, and was given %d", len(args))
+	// In a request, 0 stands for a flag that is left out.
+	case flags.Changed("batch") && r.Batch == 0:
+		return fmt.Errorf("--batch 0: it takes a number from 1 to %s", human.Count(engine.MostInBatch))
+	case flags.Changed("slurm") && r.Slurm == 0:
+		return fmt.Errorf("--slurm 0: it takes a number of shards from 1 to %s", human.Count(result.MostShards))
+	case len(args) > 0:
+		r.Spec = args[0]
+	}
+	r.TrialOptions = f.TrialOptions
+	for _, text := range f.sbatch {
+		words, err := shellquote.Split(text)
+		if err != nil {
+			return fmt.Errorf("--sbatch %s: a quote is not closed, or the text ends in a backslash", text)
+		}
+		r.Sbatch = append(r.Sbatch, words...)
+	}
+	return r.Check()
+}
+
+func (f *tuneFlags) setBudget(text string) error {
+	if count, err := strconv.Atoi(text); err == nil && count > 0 {
+		f.request.Budget, f.request.TimeBudget = count, 0
+	} else if span, err := time.ParseDuration(text); err == nil && span > 0 {
+		f.request.Budget, f.request.TimeBudget = 0, engine.Duration(span)
+	} else {
+		return errors.New("write a number of configurations, such as 200, or a time, such as 90s or 5m")
+	}
+	return nil
+}
+
+// setShard takes N/N for 0/N, so that a scheduler may count from 0 or from 1.
+func (f *tuneFlags) setShard(text string) error {
+	left, right, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.Atoi(left)
+	count, countErr := strconv.Atoi(right)
+	if indexErr != nil || countErr != nil || count < 1 || count > result.MostShards || index < 0 || index > count {
+		return errors.New("write I/N, with I from 0 to N-1 or from 1 to N")
+	}
+	f.request.Shard = engine.Shard{Index: index % count, Count: count}
 	return nil
 }

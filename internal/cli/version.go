@@ -2,23 +2,11 @@ package cli
 
 import (
 	"fmt"
-	"runtime"
-	"runtime/debug"
 
-	"kerf/internal/compile/bundle"
-	"kerf/internal/result"
-	"kerf/internal/spec"
+	"kerf/internal/engine"
 
 	"github.com/spf13/cobra"
 )
-
-// version is the tag or commit that Go stamped on the binary.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
-}
 
 func versionCommand(c *console) *cobra.Command {
 	var asJSON bool
@@ -28,13 +16,12 @@ func versionCommand(c *console) *cobra.Command {
 		Example: "  kerf version\n  kerf version --json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			platform := runtime.GOOS + "/" + runtime.GOARCH
+			r := engine.Version()
 			if asJSON {
-				formats := map[string]int{"spec": spec.Format, "result": result.Format, "bundle": bundle.Format}
-				return result.NewEncoder(c.stdout).Encode(map[string]any{"version": version(), "platform": platform, "formats": formats})
+				return c.printJSON(r)
 			}
-			_, err := fmt.Fprintf(c.stdout, "kerf %s, for %s\nformats: spec %d, result %d, bundle %d\n", version(), platform, spec.Format, result.Format, bundle.Format)
-			return err
+			fmt.Fprintf(c.stdout, "kerf %s, for %s\nformats: spec %d, result %d, bundle %d\n", r.Version, r.Platform, r.Formats["spec"], r.Formats["result"], r.Formats["bundle"])
+			return nil
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")

@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
+	"path/filepath"
 	"slices"
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/worker"
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile/reads"
 	"kerf/internal/compile/source"
 )
@@ -26,9 +27,10 @@ func (c *Compiler) compile(b *batch, precompile bool) {
 	if _, failed := errors.AsType[*Error](err); failed && b.program.noTile != nil {
 		err = b.program.noTile
 	}
-	if changed := cmp.Or(tree.Changed(), string(lookups.States.Changed(reads.Set{}))); changed != "" {
+	if changed := cmp.Or(tree.Changed(), string(lookups.States.Changed(tree.Workspace, reads.Set{}))); changed != "" {
 		err = ChangedMeanwhile(changed)
 	}
+	err = cmp.Or(refuseUnusedText(tree, lookups), err)
 	if _, unitsFault := errors.AsType[*Error](err); unitsFault && len(b.members) > 1 {
 		var singles []*batch
 		for _, member := range b.members {
@@ -49,6 +51,16 @@ func (c *Compiler) compile(b *batch, precompile bool) {
 			c.cache.store(member.key, entry{binary, lookups})
 		}
 	}
+}
+
+// refuseUnusedText is an error if a compiler read a header from the disk although the request has another text for it.
+func refuseUnusedText(tree *source.Tree, lookups Lookups) error {
+	for _, path := range lookups.Headers {
+		if _, given := tree.Workspace.Given(path); given {
+			return blame.Input.At(path, 0, "the compiler read this from the disk, and not the request's text: include it by one plain name that no other header has")
+		}
+	}
+	return nil
 }
 
 // produce runs whichever compiler the batch needs, and adds what each looked at to lookups.
@@ -72,10 +84,10 @@ func (c *Compiler) produce(b *batch, precompile bool, lookups *Lookups) (*output
 	}
 	run := func(r request) (*output, error) {
 		// A resident worker's own folder and environment are another caller's.
-		r.Dir, r.Includes = currentDir(), b.program.kit.Includes
+		r.Dir, r.Includes = folderOf(unit.Source.Workspace), b.program.kit.Includes
 		var settings nvccSettings
 		if r.Tool == hostCompiler {
-			settings = readNVCCSettings(r.Program.Options)
+			settings = readNVCCSettings(unit.Source.Workspace, r.Program.Options)
 			r.Environment, r.Words = settings.environment, settings.words
 			lookups.States.Merge(settings.states)
 		}
@@ -117,10 +129,12 @@ func (c *Compiler) produce(b *batch, precompile bool, lookups *Lookups) (*output
 	return out, err
 }
 
-// currentDir is the root for a folder that has been removed.
-func currentDir() string {
-	dir, _ := os.Getwd()
-	return cmp.Or(dir, "/")
+// folderOf is the root for a folder that has been removed.
+func folderOf(w workspace.Workspace) string {
+	if dir := w.Abs("."); filepath.IsAbs(dir) {
+		return dir
+	}
+	return "/"
 }
 
 func (c *Compiler) run(r request, unit Unit, lookups *Lookups) (*output, error) {

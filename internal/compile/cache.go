@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 )
 
 const (
@@ -39,29 +40,27 @@ type cache struct {
 }
 
 // CacheDir is where compiled kernels are kept.
-func CacheDir() string {
-	if dir := os.Getenv("KERF_CACHE"); dir != "" {
-		if absolute, err := filepath.Abs(dir); err == nil {
-			return absolute
-		}
-		return dir
+func CacheDir(w workspace.Workspace) string {
+	switch own, caches, home := w.Getenv("KERF_CACHE"), w.Getenv("XDG_CACHE_HOME"), w.Getenv("HOME"); {
+	case own != "":
+		return w.Abs(own)
+	case filepath.IsAbs(caches):
+		return filepath.Join(caches, "kerf")
+	case caches == "" && home != "":
+		return filepath.Join(home, ".cache", "kerf")
 	}
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		return filepath.Join(os.TempDir(), fmt.Sprint("kerf-cache-", os.Getuid()))
-	}
-	return filepath.Join(dir, "kerf")
+	return filepath.Join(os.TempDir(), fmt.Sprint("kerf-cache-", os.Getuid()))
 }
 
-func openCache() (*cache, error) {
+func openCache(w workspace.Workspace) (*cache, error) {
 	megabytes := int64(defaultCacheMB)
-	if text := os.Getenv("KERF_CACHE_MB"); text != "" {
+	if text := w.Getenv("KERF_CACHE_MB"); text != "" {
 		var err error
 		if megabytes, err = strconv.ParseInt(text, 10, 32); err != nil || megabytes < 0 {
 			return nil, blame.Input.Errorf("KERF_CACHE_MB is %q, and must be a whole number of megabytes", text)
 		}
 	}
-	return &cache{dir: filepath.Join(CacheDir(), "binaries"), shardLimit: megabytes << 20 / shards}, nil
+	return &cache{dir: filepath.Join(CacheDir(w), "binaries"), shardLimit: megabytes << 20 / shards}, nil
 }
 
 func (c *cache) path(name string) string { return filepath.Join(c.dir, name[:1], name) }

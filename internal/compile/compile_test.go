@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile/source"
 	"kerf/internal/device/nvidia/nvrtc"
 	"kerf/internal/testkit/kerftest"
@@ -26,7 +27,7 @@ func TestMain(m *testing.M) {
 
 func start(t *testing.T, target Target) (*Compiler, *Pool) {
 	pool := &Pool{}
-	c, err := New(pool, kerftest.Toolkit(t), target, time.Minute)
+	c, err := New(workspace.Workspace{}, pool, kerftest.Toolkit(t), target, time.Minute)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +44,7 @@ func load(t *testing.T, dir string, files ...string) *source.Tree {
 	for i := 0; i < len(files); i += 2 {
 		os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o666)
 	}
-	tree, err := source.Load(filepath.Join(dir, "k.cu"), source.Search{})
+	tree, err := source.Load(workspace.Workspace{}, filepath.Join(dir, "k.cu"), source.Search{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -211,7 +212,7 @@ func TestCubinGivesSizes(t *testing.T) {
 	dir := t.TempDir()
 	cubin := build(t, c, Unit{Source: load(t, dir, "k.cu", "namespace a { __global__ void k(float*, char, double2) {} }")}).Image
 	os.WriteFile(dir+"/k.cubin", cubin, 0o666)
-	tree, _ := source.Load(dir+"/k.cubin", source.Search{})
+	tree, _ := source.Load(workspace.Workspace{}, dir+"/k.cubin", source.Search{})
 	if got := build(t, c, Unit{Source: tree, Kernels: []string{"a::k"}}).Kernels["a::k"].Params; fmt.Sprint(got) != fmt.Sprint([]Param{{Size: 8}, {Size: 1}, {Size: 16}}) {
 		t.Errorf("got %v", got)
 	}
@@ -226,7 +227,7 @@ func TestCacheIsBoundedAndNeverWrong(t *testing.T) {
 	var writers sync.WaitGroup
 	for range 4 {
 		writers.Go(func() {
-			c, _ := openCache()
+			c, _ := openCache(workspace.Workspace{})
 			for n := range 300 {
 				c.store(hash(n), binary(n))
 				if b := c.load(hash(n / 2)); b != nil && !bytes.Equal(b.Image, binary(n/2).Image) {
@@ -237,7 +238,7 @@ func TestCacheIsBoundedAndNeverWrong(t *testing.T) {
 	}
 	writers.Wait()
 	var total int64
-	filepath.Walk(CacheDir(), func(_ string, info fs.FileInfo, _ error) error {
+	filepath.Walk(CacheDir(workspace.Workspace{}), func(_ string, info fs.FileInfo, _ error) error {
 		if !info.IsDir() {
 			total += info.Size()
 		}
@@ -247,13 +248,13 @@ func TestCacheIsBoundedAndNeverWrong(t *testing.T) {
 		t.Errorf("the cache holds %d bytes", total)
 	}
 
-	c, _ := openCache()
+	c, _ := openCache(workspace.Workspace{})
 	c.store(hash(7), binary(7))
 	if c.load(hash(7)) == nil {
 		t.Fatal("the newest entry is missing")
 	}
 	os.Truncate(c.path(binary(7).Hash), 10000)
-	if c, _ = openCache(); c.load(hash(7)) != nil {
+	if c, _ = openCache(workspace.Workspace{}); c.load(hash(7)) != nil {
 		t.Error("half an image was served")
 	}
 }

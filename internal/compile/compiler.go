@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile/reads"
 	"kerf/internal/compile/toolkit"
 )
@@ -25,12 +26,11 @@ const (
 // Compiler compiles Units on every core, in the order they were submitted.
 type Compiler struct {
 	tools
-	tile    func() (tools, error) // for sources with Tile kernels
+	tile    tileFinder
 	target  Target
 	timeout time.Duration
 	cache   *cache
 	pool    *Pool
-	absence error // see Absent
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -60,21 +60,17 @@ type batch struct {
 	members []*Pending
 }
 
-// New returns a Compiler that takes its workers from pool. timeout limits each program.
-func New(pool *Pool, kit *toolkit.Toolkit, target Target, timeout time.Duration) (*Compiler, error) {
-	disk, err := openCache()
+// New returns a Compiler that takes its workers from pool, and its cache from w. timeout limits each program.
+func New(w workspace.Workspace, pool *Pool, kit *toolkit.Toolkit, target Target, timeout time.Duration) (*Compiler, error) {
+	disk, err := openCache(w)
 	if err != nil {
 		return nil, err
 	}
 	c := &Compiler{target: target, timeout: timeout, cache: disk, pool: pool, recent: map[string]*Pending{}}
 	c.tools = tools{kit, kit.Identity(), sync.OnceValue(func() executable { return executableAt(kit.NVCC()) })}
-	c.tile = sync.OnceValues(func() (tools, error) { return findTileTools(target) })
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c, nil
 }
-
-// Absent returns a Compiler that has no toolkit, and fails each Unit for this reason. It needs no Close.
-func Absent(reason error) *Compiler { return &Compiler{absence: reason} }
 
 // Toolkit is the toolkit in use.
 func (c *Compiler) Toolkit() *toolkit.Toolkit { return c.kit }
@@ -90,7 +86,7 @@ func (c *Compiler) Close() error {
 // which Submit checks before it uses them. It returns false if work is still under way.
 func (c *Compiler) Forget() (idle bool) {
 	const kept = 8
-	c.tile = sync.OnceValues(func() (tools, error) { return findTileTools(c.target) })
+	c.tile = tileFinder{}
 	stale := len(c.order) - kept
 	c.order = slices.DeleteFunc(c.order, func(key string) bool {
 		stale--
@@ -126,8 +122,8 @@ func (p *Pending) Wait(ctx context.Context) (*Binary, error) {
 func (p *Pending) Lookups() Lookups { return p.lookups }
 
 // outdated reports whether a finished compile would now find other files or settings.
-func (p *Pending) outdated(now reads.Set) bool {
-	return p.finished() && p.lookups.States.Changed(now) != ""
+func (p *Pending) outdated(w workspace.Workspace, now reads.Set) bool {
+	return p.finished() && p.lookups.States.Changed(w, now) != ""
 }
 
 func (p *Pending) finish(binary *Binary, err error) {
@@ -135,18 +131,14 @@ func (p *Pending) finish(binary *Binary, err error) {
 	close(p.done)
 }
 
-// Submit starts compiling, and returns a Pending for each Unit. Only one goroutine may call it.
+// Submit starts compiling, and returns a Pending for each Unit. The Units share a Workspace,
+// apart from kerf's own. Only one goroutine may call it.
 func (c *Compiler) Submit(units []Unit) []*Pending {
 	pendings := make([]*Pending, len(units))
 	groups := map[string]*batch{}
 	var inOrder []*batch
 	now := reads.Set{}
 	for i, unit := range units {
-		if c.absence != nil {
-			pendings[i] = &Pending{done: make(chan struct{})}
-			pendings[i].finish(nil, c.absence)
-			continue
-		}
 		recipe := fmt.Sprintf("%p %q %q %q %t %t %t", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin, unit.Tile, unit.Inspect)
 		if groups[recipe] == nil {
 			groups[recipe] = &batch{program: c.assemble(unit)}
@@ -155,12 +147,12 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 		group := groups[recipe]
 		key := hash(group.program.key, unit.Kernels, unit.Symbols, unit.Fields, unit.Cubin, unit.Inspect)
 		pendings[i] = c.recent[key]
-		if pendings[i] != nil && !pendings[i].outdated(now) {
+		if pendings[i] != nil && !pendings[i].outdated(unit.Source.Workspace, now) {
 			continue
 		}
 		pendings[i] = &Pending{unit: unit, key: key, done: make(chan struct{})}
 		c.remember(pendings[i])
-		if kept := c.cache.load(key); kept != nil && kept.Lookups.States.Changed(now) == "" {
+		if kept := c.cache.load(key); kept != nil && kept.Lookups.States.Changed(unit.Source.Workspace, now) == "" {
 			pendings[i].lookups = kept.Lookups
 			pendings[i].finish(kept.Binary, nil)
 		} else {

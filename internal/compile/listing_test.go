@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile/source"
 	"kerf/internal/device/nvidia/nvrtc"
 	"kerf/internal/ptx/cubin"
@@ -43,7 +44,7 @@ func TestListingTiesMachineCodeToPTX(t *testing.T) {
 		c, _ := start(t, way.target)
 		unit := Unit{Source: tree, Compiler: way.compiler, Inspect: true}
 		if way.compiler == "ptx" {
-			unit = Unit{Source: source.FromPTX("k.ptx", string(kerftest.PTX(t, listed))), Inspect: true}
+			unit = Unit{Source: source.FromPTX(workspace.Workspace{}, "k.ptx", string(kerftest.PTX(t, listed))), Inspect: true}
 		}
 		listing := build(t, c, unit).Listing
 		file, err := cubin.Open(listing.Cubin)
@@ -91,7 +92,7 @@ extern "C" __global__ void small(int* y) { *y = both<3>(*y); }
 extern "C" __global__ void large(int* y) { *y = both<700>(*y) + both<1>(y[1]); }
 extern "C" __global__ void without(int* y) { __shared__ volatile int own[4]; own[*y] = 1; *y = own[0]; }`
 	c, _ := start(t, Target{CC: 90})
-	file, err := cubin.Open(build(t, c, Unit{Source: source.FromPTX("k.ptx", string(kerftest.PTX(t, text)))}).Image)
+	file, err := cubin.Open(build(t, c, Unit{Source: source.FromPTX(workspace.Workspace{}, "k.ptx", string(kerftest.PTX(t, text)))}).Image)
 	if err != nil {
 		t.Fatal(err)
 	}

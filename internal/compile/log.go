@@ -32,7 +32,7 @@ var (
 
 // tidy writes places as file:line, with the user's files named as the spec names them.
 func tidy(log string, tree *source.Tree) string {
-	if absolute, err := filepath.Abs(filepath.Dir(tree.Path)); err == nil && absolute != "/" {
+	if absolute := tree.Workspace.Abs(filepath.Dir(tree.Path)); filepath.IsAbs(absolute) && absolute != "/" {
 		log = strings.ReplaceAll(log, absolute+"/", strings.TrimPrefix(filepath.Dir(tree.Path)+"/", "./"))
 	}
 	log = lineInBrackets.ReplaceAllString(log, "$1:$2: ")

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -47,13 +48,16 @@ func (w *compileWorker) runNVCCOnce(r *request) (*output, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
+	if err := writeHeaders(filepath.Join(dir, givenHeaders), r.Program.Headers); err != nil {
+		return nil, err
+	}
 	goal := []string{"-cubin"}
 	if r.Tile != nil {
 		goal, r.Environment = []string{"-c", "-Xcompiler", "-S"}, withoutToolkits(r.Environment)
 	} else if slices.ContainsFunc(r.Program.Options, func(option string) bool { return strings.HasPrefix(option, "-arch=compute_") }) {
 		goal = []string{"-ptx"}
 	}
-	out, err := execute(dir, r.Environment, slices.Concat([]string{r.Path}, goal, []string{"--keep", traceOption, "-I" + filepath.Dir(r.Program.Name), "program.cu"}, r.Program.Options))
+	out, err := execute(dir, r.Environment, slices.Concat([]string{r.Path}, goal, []string{"--keep", traceOption, "-I" + givenHeaders, "-I" + filepath.Dir(r.Program.Name), "program.cu"}, r.Program.Options))
 	if err != nil {
 		return nil, err
 	}
@@ -82,4 +86,21 @@ func (w *compileWorker) runNVCCOnce(r *request) (*output, error) {
 	}
 	out.Cubin, _ = os.ReadFile(filepath.Join(dir, "program.cubin"))
 	return out, nil
+}
+
+// givenHeaders is the folder, inside nvcc's own, for headers whose text came with the request.
+const givenHeaders = "given"
+
+// writeHeaders leaves out a name that would lead out of dir.
+func writeHeaders(dir string, headers map[string]string) error {
+	for name, text := range headers {
+		if !filepath.IsLocal(name) {
+			continue
+		}
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"kerf/internal/base/textfile"
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile/reads"
 	"kerf/internal/compile/source"
 )
@@ -186,7 +187,7 @@ func (s *nameSearch) addFile(path string) {
 	real, _ := filepath.EvalSymlinks(dir + "/")
 	if !s.seen[real+"/"+base] {
 		s.seen[real+"/"+base] = true
-		text, _ := textfile.Read(path) // nvcc says what is wrong with a file that it needs
+		text, _ := textfile.Read(workspace.Workspace{}, path) // nvcc says what is wrong with a file that it needs
 		s.addNames(text, dir)
 	}
 }

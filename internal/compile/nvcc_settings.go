@@ -7,7 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile/reads"
+
+	"github.com/kballard/go-shellquote"
 )
 
 // nvccVariables are those by which nvcc, or its host compiler, makes other code.
@@ -24,22 +27,21 @@ type nvccSettings struct {
 	states      reads.Set // of the variables, the options files and the host compiler
 }
 
-// readNVCCSettings must run in the caller's environment, which a resident worker does not have.
-func readNVCCSettings(options []string) nvccSettings {
+func readNVCCSettings(w workspace.Workspace, options []string) nvccSettings {
 	// The host compiler's list of folders is read in English.
-	s := nvccSettings{environment: append(os.Environ(), "LANGUAGE=C"), states: reads.Set{}}
+	s := nvccSettings{environment: append(w.Environ(), "LANGUAGE=C"), states: reads.Set{}}
 	for _, name := range nvccVariables {
-		if value := s.states.Add(reads.Variable(name)); value != "" {
+		if value := s.states.Add(w, reads.Variable(name)); value != "" {
 			s.environment = append(s.environment, name+"="+value)
 		}
 	}
-	s.addWords(slices.Concat(splitWords(os.Getenv("NVCC_PREPEND_FLAGS")), options, splitWords(os.Getenv("NVCC_APPEND_FLAGS"))))
-	named := append([]string{cmp.Or(os.Getenv("NVCC_CCBIN"), "gcc")}, optionValues(s.words, "-ccbin", "--compiler-bindir")...)
+	s.addWords(slices.Concat(splitWords(w.Getenv("NVCC_PREPEND_FLAGS")), options, splitWords(w.Getenv("NVCC_APPEND_FLAGS"))))
+	named := append([]string{cmp.Or(w.Getenv("NVCC_CCBIN"), "gcc")}, optionValues(s.words, "-ccbin", "--compiler-bindir")...)
 	host := named[len(named)-1]
-	if info, err := os.Stat(host); err == nil && info.IsDir() {
+	if w.IsFolder(host) {
 		host = filepath.Join(host, "gcc")
 	}
-	s.states.Add(reads.Program(host))
+	s.states.Add(w, reads.Program(host))
 	return s
 }
 
@@ -60,16 +62,9 @@ func (s *nvccSettings) addWords(words []string) {
 	}
 }
 
-// splitWords splits at the spaces that are outside quotes.
+// splitWords passes over text that it cannot split, since nvcc will say what is wrong with it.
 func splitWords(text string) []string {
-	quoted := false
-	words := strings.FieldsFunc(text, func(r rune) bool {
-		quoted = quoted != (r == '"')
-		return !quoted && r <= ' '
-	})
-	for i, word := range words {
-		words[i] = strings.ReplaceAll(word, `"`, "")
-	}
+	words, _ := shellquote.Split(text)
 	return words
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile/reads"
 	"kerf/internal/device/nvidia/nvrtc"
 )
@@ -35,6 +36,7 @@ func (w *compileWorker) runNVRTC(r *request) (*output, error) {
 	if w.headStart != nil {
 		out, w.headStart = w.headStart.finish(r), nil
 	}
+	// NVRTC looks for headers in the current folder. This process is a worker, and runs one compile at a time.
 	if err := os.Chdir(r.Dir); err != nil {
 		return nil, fmt.Errorf("the compiler cannot work in the current folder: %w", err)
 	}
@@ -44,7 +46,7 @@ func (w *compileWorker) runNVRTC(r *request) (*output, error) {
 		return &output{}, nil
 	}
 	// A head start may have read a header before it was edited.
-	if !out.OK || out.States.Changed(reads.Set{}) != "" {
+	if !out.OK || out.States.Changed(workspace.Workspace{Dir: r.Dir}, reads.Set{}) != "" {
 		r.Program.Source += r.Body
 		out = compile(r.Program)
 	}
@@ -89,7 +91,7 @@ func (w *compileWorker) compile(compiler *nvrtc.Compiler, r *request, program nv
 func (w *compileWorker) precompileOptions(r *request) []string {
 	dir := filepath.Join(w.scratch, "pch")
 	again := r.Prefix == w.precompiled.prefix
-	if !again || w.precompiled.lookups.States.Changed(reads.Set{}) != "" {
+	if !again || w.precompiled.lookups.States.Changed(workspace.Workspace{Dir: r.Dir}, reads.Set{}) != "" {
 		// One is up to 200 MB, so only the latest is kept.
 		_ = os.RemoveAll(dir)
 		w.precompiled = precompiled{r.Prefix, Lookups{States: reads.Set{}}}

@@ -125,7 +125,7 @@ func (p *Pool) take(key string) (*member, error) {
 // Warm leaves a worker idle that has its compiler loaded.
 func (c *Compiler) Warm(ctx context.Context) {
 	empty := c.assemble(Unit{Source: source.Own("/kerf/warm.cu", "__global__ void warm() {}"), Compiler: "nvrtc"})
-	empty.main.Dir = currentDir()
+	empty.main.Dir = "/"
 	_, _ = c.pool.call(ctx, c.timeout, &empty.main) // a real compile says what is wrong
 }
 

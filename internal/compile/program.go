@@ -4,7 +4,6 @@ import (
 	"embed"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -55,7 +54,7 @@ func namesRuntime(texts ...string) bool {
 // and neither it nor a user's header is ever precompiled.
 func (c *Compiler) assemble(unit Unit) *program {
 	tree := unit.Source
-	path, _ := filepath.Abs(tree.Path)
+	path := tree.Workspace.Abs(tree.Path)
 	p := &program{kit: c.kit}
 	if tree.Kind != source.CUDA {
 		p.main = request{Tool: assembler, Path: c.kit.JitLink, Program: nvrtc.Program{
@@ -70,7 +69,7 @@ func (c *Compiler) assemble(unit Unit) *program {
 	with, target, tile := c.tools, c.target, false
 	if tree.HasTile() {
 		var found tools
-		found, p.noTile = c.tile()
+		found, p.noTile = c.tile.find(tree.Workspace, c.target)
 		if p.noTile == nil {
 			with, p.kit, tile = found, found.kit, true
 		}
@@ -124,11 +123,14 @@ func (c *Compiler) assemble(unit Unit) *program {
 		nvcc = with.nvcc()
 		if nvcc.path == "" && unit.Compiler == "nvcc" {
 			// A Tile spec's reference needs no second nvcc.
-			if found, err := c.tile(); err == nil && found.kit.Major == p.kit.Major {
+			if found, err := c.tile.find(tree.Workspace, c.target); err == nil && found.kit.Major == p.kit.Major {
 				nvcc = found.nvcc()
 			}
 		}
 		p.nvcc = request{Tool: hostCompiler, Path: nvcc.path, Outside: tree.Outside, Program: nvrtc.Program{Name: path, Source: hostFront(p.kit, tree) + describe + body, Options: options}}
+		if tree.HasGivenHeaders() {
+			p.nvcc.Program.Headers = tree.PlainHeaders()
+		}
 	}
 	if tile {
 		p.enableTile(unit, p.kit, target.CC)

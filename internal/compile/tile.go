@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile/toolkit"
 	"kerf/internal/ptx/cubin"
 
@@ -28,12 +30,23 @@ type tools struct {
 	nvcc     func() executable
 }
 
-// findTileTools is only called for a source that needs them, since it searches the whole machine.
-func findTileTools(target Target) (tools, error) {
+// tileFinder looks for the Tile toolkit once, and only for a source that needs it, since that searches the whole machine.
+type tileFinder struct {
+	once  sync.Once
+	found tools
+	err   error
+}
+
+func (f *tileFinder) find(w workspace.Workspace, target Target) (tools, error) {
+	f.once.Do(func() { f.found, f.err = findTileTools(w, target) })
+	return f.found, f.err
+}
+
+func findTileTools(w workspace.Workspace, target Target) (tools, error) {
 	if target.CC < leastTileCC {
 		return tools{}, blame.Environment.Errorf("Tile kernels need sm_%d or later, not sm_%d", leastTileCC, target.CC)
 	}
-	kit, err := toolkit.FindTile()
+	kit, err := toolkit.FindTile(w)
 	if err != nil {
 		return tools{}, err
 	}
@@ -42,8 +55,8 @@ func findTileTools(target Target) (tools, error) {
 }
 
 // TileToolkit is the toolkit that compiles sources with Tile kernels, or nil.
-func (c *Compiler) TileToolkit() *toolkit.Toolkit {
-	t, _ := c.tile()
+func (c *Compiler) TileToolkit(w workspace.Workspace) *toolkit.Toolkit {
+	t, _ := c.tile.find(w, c.target)
 	return t.kit
 }
 

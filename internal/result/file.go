@@ -10,6 +10,7 @@ import (
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/textfile"
+	"kerf/internal/base/workspace"
 	"kerf/internal/device"
 )
 
@@ -84,10 +85,10 @@ func (f *File) Put(r *Result) (replaced bool) {
 const maxBytes = 4 << 30
 
 // Read loads a file written by --out, or the saved output of --json, gzipped or not.
-func Read(path string) (*File, error) {
-	data, err := textfile.ReadUnpacked(path, maxBytes)
+func Read(w workspace.Workspace, path string) (*File, error) {
+	data, err := textfile.ReadUnpacked(w, path, maxBytes)
 	if err != nil {
-		return nil, blame.Input.Errorf("%v", err)
+		return nil, blame.Input.Errorf("%w", err)
 	}
 	return Parse(path, data)
 }
@@ -181,7 +182,7 @@ func (f *File) addLine(line []byte) error {
 	}
 	switch err := json.Unmarshal(line, &either); {
 	case err != nil:
-		return blame.Input.Errorf("this line is not a result: %v", err)
+		return blame.Input.Errorf("this line is not a result: %w", err)
 	case either.Status.Known():
 		f.Put(&either.Result)
 		return nil

@@ -18,6 +18,7 @@ import (
 	"kerf/internal/base/blame"
 	"kerf/internal/base/outfile"
 	"kerf/internal/base/textfile"
+	"kerf/internal/base/workspace"
 )
 
 // Journal is a result file that is being written. A result outlasts this process once Add returns.
@@ -27,6 +28,7 @@ type Journal struct {
 	// Notes says in what harmless ways the earlier results differ from those to come.
 	Notes []string
 
+	workspace  workspace.Workspace
 	path       string
 	file       *os.File
 	syncer     *syncer // nil for a pipe or a terminal
@@ -70,31 +72,31 @@ func (h *Header) learn(other Header) {
 
 // OpenJournal takes up the file at path, if it holds results under the same
 // header. Unless fresh is set it never discards what the file holds.
-func OpenJournal(path string, header Header, fresh bool) (*Journal, error) {
-	return File{Header: header}.open(path, fresh)
+func OpenJournal(w workspace.Workspace, path string, header Header, fresh bool) (*Journal, error) {
+	return File{Header: header}.open(w, path, fresh)
 }
 
 // replace puts the results in place of those at path, at a stroke.
-func (f File) replace(path string) error {
-	j, err := f.open(path, true)
+func (f File) replace(w workspace.Workspace, path string) error {
+	j, err := f.open(w, path, true)
 	if err != nil {
 		return err
 	}
 	return j.Close()
 }
 
-func (f File) open(path string, fresh bool) (*Journal, error) {
-	_, absent := os.Lstat(path)
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+func (f File) open(w workspace.Workspace, path string, fresh bool) (*Journal, error) {
+	_, absent := os.Lstat(w.Locate(path))
+	file, err := w.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
 	if errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.ENOSPC) {
 		return nil, fmt.Errorf("--out: %w", textfile.Describe(path, err))
 	} else if err != nil {
-		return nil, blame.Input.Errorf("--out: %v", err)
+		return nil, blame.Input.Errorf("--out: %w", textfile.Describe(path, err))
 	}
-	j := &Journal{File: f, path: path, file: file}
+	j := &Journal{File: f, workspace: w, path: path, file: file}
 	if err := j.takeUp(fresh); err != nil {
 		if absent != nil && j.syncer != nil {
-			_ = os.Remove(path) // this call made it, and holds its lock
+			_ = os.Remove(w.Locate(path)) // this call made it, and holds its lock
 		}
 		j.file.Close()
 		return nil, err
@@ -111,14 +113,14 @@ func (j *Journal) takeUp(fresh bool) error {
 	}
 	// Where locks don't work, as on some cluster file systems, the error is another.
 	busy := syscall.Flock(int(j.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == syscall.EWOULDBLOCK
-	if now, err := os.Stat(j.path); busy || err != nil || !os.SameFile(info, now) {
+	if now, err := j.workspace.Stat(j.path); busy || err != nil || !os.SameFile(info, now) {
 		return blame.Input.Errorf("another kerf is writing %s: give this one a file of its own", j.path)
 	}
 	data, err := io.ReadAll(j.file)
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", j.path, err)
 	}
-	j.syncer = &syncer{file: j.file, path: j.path}
+	j.syncer = &syncer{file: j.file, path: j.workspace.Locate(j.path)}
 	if len(data) == 0 {
 		return j.start()
 	}
@@ -205,11 +207,11 @@ func (j *Journal) write(to io.Writer) error {
 // rewrite replaces the file, at a stroke, by one with a line for each configuration.
 func (j *Journal) rewrite() error {
 	// Even a file that was named by a descriptor, as in /dev/stdout, must be replaced rather than emptied.
-	target, err := filepath.EvalSymlinks(j.path)
+	target, err := filepath.EvalSymlinks(j.workspace.Locate(j.path))
 	if err != nil {
 		return outfile.Failure(j.path, err)
 	}
-	next, err := outfile.Create(target)
+	next, err := outfile.Create(j.workspace, target)
 	if err != nil {
 		return err
 	}

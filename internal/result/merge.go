@@ -4,23 +4,23 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/human"
+	"kerf/internal/base/workspace"
 )
 
 // Merge joins the files of one tuning, with one result for each configuration. The notes name what is missing.
 // If out is given the results go there, and unless fresh is set those that it holds are among them.
-func Merge(paths []string, out string, fresh bool) (merged *File, notes []string, err error) {
-	if info, err := os.Stat(out); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !fresh {
+func Merge(w workspace.Workspace, paths []string, out string, fresh bool) (merged *File, notes []string, err error) {
+	if info, err := w.Stat(out); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !fresh {
 		paths = append([]string{out}, paths...)
 	}
 	files := make([]*File, len(paths))
 	for i, path := range paths {
-		if files[i], err = Read(path); err != nil {
+		if files[i], err = Read(w, path); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -47,7 +47,7 @@ func Merge(paths []string, out string, fresh bool) (merged *File, notes []string
 		disbandMixedFinal(results)
 	}
 	if out != "" {
-		err = merged.replace(out)
+		err = merged.replace(w, out)
 	}
 	return merged, missing(paths, files), err
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"testing"
+
+	"kerf/internal/base/workspace"
 )
 
 func TestMergeKeepsTheResultThatSaysMost(t *testing.T) {
@@ -23,10 +25,10 @@ func TestMergeKeepsTheResultThatSaysMost(t *testing.T) {
 		paths := []string{filepath.Join(dir, "a"), filepath.Join(dir, "b")}
 		write(t, paths[0], files[0]...).Close()
 		write(t, paths[1], files[1]...).Close()
-		if _, _, err := Merge(paths[1:], paths[0], false); err != nil {
+		if _, _, err := Merge(workspace.Workspace{}, paths[1:], paths[0], false); err != nil {
 			t.Fatal(err)
 		}
-		merged, _ := Read(paths[0])
+		merged, _ := Read(workspace.Workspace{}, paths[0])
 		got := ""
 		for _, r := range merged.Results {
 			got += string(r.Status)

@@ -18,16 +18,35 @@ type Winner struct {
 	Ties []space.Point `json:"ties"`
 }
 
-// Ranked returns the results that could win, fastest first.
+// Objective is the figure that rankings minimize, with its interval. It is the time in microseconds.
+type Objective struct{ Value, Low, High float64 }
+
+// CanWin reports whether the result passed, and has an Objective.
+func (r *Result) CanWin() bool { return r.Status.Passed() && r.Time != nil }
+
+// Objective is for a result that CanWin.
+func (r *Result) Objective() Objective { return Objective{r.Time.Median, r.Time.Low, r.Time.High} }
+
+// Behind is r's Objective as a multiple of the leader's.
+func (r *Result) Behind(leader *Result) float64 {
+	return r.Objective().Value / leader.Objective().Value
+}
+
+// Within reports whether r's Objective is at most this multiple of the leader's.
+func (r *Result) Within(factor float64, leader *Result) bool {
+	return r.Objective().Value <= factor*leader.Objective().Value
+}
+
+// Ranked returns the results that could win, best first.
 func Ranked(results []*Result) []*Result {
-	ranked := slices.DeleteFunc(slices.Clone(results), func(r *Result) bool { return !r.Status.Passed() || r.Time == nil })
-	slices.SortStableFunc(ranked, func(a, b *Result) int { return cmp.Compare(a.Time.Median, b.Time.Median) })
+	ranked := slices.DeleteFunc(slices.Clone(results), func(r *Result) bool { return !r.CanWin() })
+	slices.SortStableFunc(ranked, func(a, b *Result) int { return cmp.Compare(a.Objective().Value, b.Objective().Value) })
 	return ranked
 }
 
 // Tied reports whether r cannot be told from the winner.
 func Tied(winner, r *Result) bool {
-	return !r.Dropped && (r.Time.Median <= winner.Time.Median*(1+SameSpeed) || r.Time.Low <= winner.Time.High)
+	return !r.Dropped && (r.Within(1+SameSpeed, winner) || r.Objective().Low <= winner.Objective().High)
 }
 
 // Best returns the winner among one problem's results, if any was timed.

@@ -4,6 +4,7 @@ package result
 import (
 	"strings"
 
+	"kerf/internal/base/blame"
 	"kerf/internal/device"
 	"kerf/internal/spec/space"
 )
@@ -119,11 +120,14 @@ type Report struct {
 	Replayed bool `json:"replayed,omitempty"`
 	// Error says why the command stopped before its last result.
 	Error string `json:"error,omitempty"`
+	// Failure describes any error of the command, also one that came after its last result.
+	Failure *blame.Error `json:"failure,omitempty"`
 }
 
 // Space describes the configurations of the first problem.
 type Space struct {
-	Size int `json:"size"`
+	Size     int `json:"size"`
+	Problems int `json:"problems"` // how many there are in all
 }
 
 // NewReport returns a Report whose lists print as lists even when empty.

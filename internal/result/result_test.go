@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 	"kerf/internal/device"
 	"kerf/internal/spec/space"
 )
@@ -68,7 +69,7 @@ func header() Header {
 
 func write(t *testing.T, path string, results ...*Result) *Journal {
 	t.Helper()
-	j, err := OpenJournal(path, header(), false)
+	j, err := OpenJournal(workspace.Workspace{}, path, header(), false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,7 +89,7 @@ func TestJournalSurvivesACutAnywhere(t *testing.T) {
 		os.WriteFile(path, whole[:cut], 0o666)
 		write(t, path, timed(3, 7, 7, 7)).Close()
 		finished := strings.Count(string(whole[:min(cut+1, len(whole))]), "\n") - 1
-		if f, err := Read(path); err != nil || len(f.Results) != finished+1 {
+		if f, err := Read(workspace.Workspace{}, path); err != nil || len(f.Results) != finished+1 {
 			t.Fatalf("cut at %d: %v, want %d results", cut, err, finished+1)
 		}
 	}
@@ -97,10 +98,10 @@ func TestJournalSurvivesACutAnywhere(t *testing.T) {
 func TestJournalKeepsOneLineEach(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out.jsonl")
 	j := write(t, path, timed(1, 5, 5, 5), timed(2, 6, 6, 6), timed(1, 7, 7, 7))
-	if f, _ := Read(path); len(f.Results) != 2 || f.Results[0].Time.Median != 7 {
+	if f, _ := Read(workspace.Workspace{}, path); len(f.Results) != 2 || f.Results[0].Time.Median != 7 {
 		t.Errorf("while open: %+v", f.Results)
 	}
-	if _, err := OpenJournal(path, header(), true); err == nil || !strings.Contains(err.Error(), "another kerf") {
+	if _, err := OpenJournal(workspace.Workspace{}, path, header(), true); err == nil || !strings.Contains(err.Error(), "another kerf") {
 		t.Errorf("a second writer: %v", err)
 	}
 	j.Close()
@@ -120,18 +121,18 @@ func TestJournalRefusesOtherResults(t *testing.T) {
 		path, h := filepath.Join(t.TempDir(), "out.jsonl"), header()
 		write(t, path, timed(1, 5, 5, 5)).Close()
 		change(&h)
-		_, err := OpenJournal(path, h, false)
-		if f, _ := Read(path); err == nil || blame.Of(err) != blame.Input || !strings.Contains(err.Error(), want) || len(f.Results) != 1 {
+		_, err := OpenJournal(workspace.Workspace{}, path, h, false)
+		if f, _ := Read(workspace.Workspace{}, path); err == nil || blame.Of(err) != blame.Input || !strings.Contains(err.Error(), want) || len(f.Results) != 1 {
 			t.Errorf("got %v, want %s and the file as it was", err, want)
 		}
-		if j, err := OpenJournal(path, h, true); err != nil || len(j.Results) != 0 {
+		if j, err := OpenJournal(workspace.Workspace{}, path, h, true); err != nil || len(j.Results) != 0 {
 			t.Errorf("fresh: %v", err)
 		}
 	}
 	path, h := filepath.Join(t.TempDir(), "out.jsonl"), header()
 	write(t, path, timed(1, 5, 5, 5)).Close()
 	h.Device.UUID = "2"
-	if j, err := OpenJournal(path, h, false); err != nil || len(j.Results) != 1 || len(j.Notes) != 1 {
+	if j, err := OpenJournal(workspace.Workspace{}, path, h, false); err != nil || len(j.Results) != 1 || len(j.Notes) != 1 {
 		t.Errorf("another card of the same model should be kept, with a note: %v", err)
 	}
 }
@@ -174,7 +175,7 @@ func TestNoResultIsDroppedSilently(t *testing.T) {
 // The stored samples come from an H200, and must open in every later release.
 func TestFormat1(t *testing.T) {
 	for _, name := range []string{"format1.jsonl", "format1.json"} {
-		f, err := Read("testdata/" + name)
+		f, err := Read(workspace.Workspace{}, "testdata/"+name)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -5,12 +5,14 @@ import (
 	"math"
 	"os"
 	"testing"
+
+	"kerf/internal/base/workspace"
 )
 
 // The stored sample comes from kerf memory on an H200, and must open in every later release.
 func TestMemoryFileComesBackWhole(t *testing.T) {
 	const path = "testdata/memory1.jsonl"
-	f, err := Read(path)
+	f, err := Read(workspace.Workspace{}, path)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,19 +1,28 @@
 package server
 
 import (
-	"bufio"
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"strconv"
 
-	"kerf/internal/device/profiler"
+	"kerf/internal/base/blame"
+	"kerf/internal/base/profiler"
+	"kerf/internal/base/workspace"
+	"kerf/internal/engine"
+	"kerf/internal/engine/event"
+
+	"go.lsp.dev/jsonrpc2"
 )
 
-// ErrNone means that no server took the command, so nothing has happened yet.
+// ErrNone means that no server took the request, so nothing has happened yet.
 var ErrNone = errors.New("no server is running")
+
+const otherVersion = "it is another version of kerf"
 
 // Declined is an ErrNone from a server that is there.
 type Declined struct{ Reason string }
@@ -22,73 +31,132 @@ func (d *Declined) Error() string { return d.Reason }
 func (d *Declined) Unwrap() error { return ErrNone }
 
 func dial() (*net.UnixConn, error) {
-	connection, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: SocketPath()})
+	socket, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: SocketPath()})
 	if err != nil {
 		return nil, ErrNone
 	}
-	if !sameUser(connection) {
-		connection.Close()
+	if !sameUser(socket) {
+		socket.Close()
 		return nil, &Declined{SocketPath() + " is another user's"}
 	}
-	return connection, nil
+	return socket, nil
 }
 
-// Forward runs a command in the server, and returns its exit status.
-func Forward(ctx context.Context, call Call, stdout, stderr io.Writer) (status int, err error) {
-	connection, err := dial()
-	if err != nil {
-		return 0, err
-	}
-	defer connection.Close()
-	if profiler.Attached() {
-		return 0, &Declined{"a profiler or debugger is watching"}
-	}
-	frames := appendFrame(nil, frameBuild, build())
-	frames = appendFrame(frames, frameArgs, joinList(call.Args))
-	frames = appendFrame(frames, frameEnv, joinList(call.Env))
-	frames = appendFrame(frames, frameDir, call.Dir)
-	frames = appendFrame(frames, frameUmask, strconv.Itoa(call.Umask))
-	// If this fails the server has declined already, or has just left.
-	frames = appendFrame(frames, frameColour, strconv.FormatBool(call.Colour))
-	_, _ = connection.Write(appendFrame(frames, frameTerminal, strconv.FormatBool(call.Terminal)))
-	// Half a disconnect cancels the command, and still lets it say so.
-	defer context.AfterFunc(ctx, func() { _ = connection.CloseWrite() })()
+var initializeID, requestID = jsonrpc2.NewNumberID(1), jsonrpc2.NewNumberID(2)
 
-	accepted := false
-	for from := bufio.NewReader(connection); ; {
-		kind, data, err := readFrame(from)
+// Run is the Engine's Run in this user's server, if there is one of this build. The request gets this process's Workspace.
+func Run(ctx context.Context, request engine.RunRequest, listen event.Listener) (*engine.Reply, error) {
+	socket, err := dial()
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	if profiler.Attached() {
+		return nil, &Declined{"a profiler or debugger is watching"}
+	}
+	if request.Workspace, err = workspace.OfProcess(); err != nil {
+		return nil, &Declined{"the current folder has no path"}
+	}
+	params, err := json.Marshal(request)
+	if err != nil || bytes.Contains(params, []byte(`\ufffd`)) {
+		return nil, &Declined{"a flag, a variable or the folder has a value that JSON cannot hold"}
+	}
+	hello, _ := json.Marshal(initializeParams{Protocol, build()})
+	// Both go at once, which saves a round trip. If the write fails, the server has declined already or has just left.
+	both := append(jsonrpc2.AppendCall(nil, initializeID, methodInitialize, hello), '\n')
+	_, _ = socket.Write(append(jsonrpc2.AppendCall(both, requestID, "run", params), '\n'))
+
+	stream := newLineStream(socket, socket)
+	defer context.AfterFunc(ctx, func() {
+		target, _ := json.Marshal(cancelParams{plainID(requestID)})
+		_, _ = stream.Write(context.Background(), jsonrpc2.NewNotification(methodCancel, target)) // a server that has left needs none
+	})()
+	return awaitReply(stream, listen)
+}
+
+func awaitReply(stream lineStream, listen event.Listener) (*engine.Reply, error) {
+	greeted, begun := false, false
+	for {
+		message, _, err := stream.Read(context.Background())
 		switch {
-		case err != nil && !accepted:
-			return 0, ErrNone
+		case err != nil && begun:
+			return nil, fmt.Errorf("the server went away in the middle of the command: %w", err)
+		case err != nil && (greeted || err == io.EOF):
+			return nil, ErrNone
 		case err != nil:
-			return 0, fmt.Errorf("the server went away in the middle of the command: %w", err)
-		case kind == frameDecline:
-			return 0, &Declined{data}
-		case kind == frameAccept:
-			accepted = true
-		case kind == frameStdout:
-			_, err = io.WriteString(stdout, data)
-		case kind == frameStderr:
-			_, _ = io.WriteString(stderr, data)
-		case kind == frameExit:
-			return strconv.Atoi(data)
+			return nil, &Declined{otherVersion}
 		}
-		if err != nil {
-			return 0, err
+		switch message := message.(type) {
+		case *jsonrpc2.Notification:
+			begun = true
+			if err := passOn(message.Params(), listen); err != nil {
+				return nil, fmt.Errorf("reading the server's event: %w", err)
+			}
+		case *jsonrpc2.Response:
+			greeted = true
+			if message.ID() == requestID || message.Err() != nil {
+				return replyIn(message)
+			}
 		}
 	}
+}
+
+func passOn(params []byte, listen event.Listener) error {
+	var p eventParams
+	if err := json.Unmarshal(params, &p); err != nil {
+		return err
+	}
+	e, err := event.Decode(p.Kind, p.Data)
+	if e != nil && err == nil {
+		listen(e)
+	}
+	return err
+}
+
+// replyIn undoes wireError.
+func replyIn(response *jsonrpc2.Response) (reply *engine.Reply, err error) {
+	result := response.Result()
+	if wire, failed := errors.AsType[*jsonrpc2.Error](response.Err()); failed {
+		data := errorData{Error: &blame.Error{Party: blame.Environment, Message: wire.Message}}
+		_ = json.Unmarshal(wire.Data, &data) // JSON-RPC's own errors have no data
+		switch wire.Code {
+		case codeDeclined:
+			return nil, &Declined{cmp.Or(data.Cause, data.Message)}
+		case codeCancelled:
+			err = context.Canceled
+		default:
+			err = data.Error
+		}
+		result = jsonrpc2.RawMessage(data.Result)
+	}
+	if len(result) == 0 {
+		return nil, err
+	}
+	if decodeErr := json.Unmarshal(result, &reply); decodeErr != nil {
+		return nil, fmt.Errorf("reading the server's reply: %w", decodeErr)
+	}
+	return reply, err
 }
 
 // Stop ends the server, of whichever build, and returns when it has let go of the GPU.
 func Stop() error {
-	connection, err := dial()
+	said, err := sendAndWait(append(jsonrpc2.AppendCall(nil, requestID, methodShutdown, nil), '\n'))
+	if err == nil && !bytes.HasPrefix(said, []byte("{")) {
+		_, err = sendAndWait([]byte(earlyStop))
+	}
+	return err
+}
+
+// sendAndWait returns all that the server says until it closes the connection.
+func sendAndWait(message []byte) ([]byte, error) {
+	socket, err := dial()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer connection.Close()
-	if _, err := connection.Write(appendFrame(nil, frameStop, "")); err != nil {
-		return err
+	defer socket.Close()
+	if _, err := socket.Write(message); err != nil {
+		return nil, err
 	}
-	_, _ = io.Copy(io.Discard, connection) // any end of it is the server's
-	return nil
+	said, _ := io.ReadAll(socket) // any end of it is the server's
+	return said, nil
 }

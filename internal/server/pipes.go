@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -18,10 +19,10 @@ const DefaultPipes = "/tmp/quickruncuda"
 
 const (
 	largestCommand = 64 << 20
-	// glance is how soon a wait notices that the server must end.
-	glance = 50 * time.Millisecond
-	// quiet ends a command whose writer keeps the pipe open.
-	quiet = time.Second
+	// pollInterval is how soon a wait notices that the server must end.
+	pollInterval = 50 * time.Millisecond
+	// quietLimit ends a command whose writer keeps the pipe open.
+	quietLimit = time.Second
 	// grace is how long a command runs on after another has arrived, which shows that its client has left.
 	grace = 2 * time.Second
 )
@@ -159,8 +160,8 @@ var errTooLong = fmt.Errorf("the command is longer than %d MiB", largestCommand>
 func (p *Pipes) read(ctx context.Context) (string, error) {
 	var command []byte
 	var chunk [16 << 10]byte
-	for last := time.Now(); ctx.Err() == nil && (len(command) == 0 || time.Since(last) < quiet); {
-		if wait(glance, p.input())[0].Revents == 0 {
+	for last := time.Now(); ctx.Err() == nil && (len(command) == 0 || time.Since(last) < quietLimit); {
+		if wait(pollInterval, p.input())[0].Revents == 0 {
 			continue
 		}
 		n, err := unix.Read(p.reading, chunk[:])
@@ -168,7 +169,9 @@ func (p *Pipes) read(ctx context.Context) (string, error) {
 			break
 		} else if err != nil && err != unix.EAGAIN && err != unix.EINTR {
 			return "", fmt.Errorf("reading %s: %w", p.commands.path, err)
-		} else if last = time.Now(); n > 0 && len(command) <= largestCommand {
+		}
+		last = time.Now()
+		if n > 0 && len(command) <= largestCommand {
 			command = append(command, chunk[:n]...)
 		}
 	}
@@ -191,7 +194,7 @@ func (p *Pipes) run(ctx context.Context, command string, answer func(context.Con
 	watched := make(chan struct{})
 	watcher := time.AfterFunc(grace, func() {
 		defer close(watched)
-		for ctx.Err() == nil && !p.hasCommand(glance) {
+		for ctx.Err() == nil && !p.hasCommand(pollInterval) {
 		}
 		cancel()
 	})
@@ -229,32 +232,27 @@ func (p *Pipes) reply(ctx context.Context, text []byte) {
 		} else if err != unix.EAGAIN && err != unix.EINTR {
 			break
 		} else {
-			wait(glance, unix.PollFd{Fd: int32(p.writing), Events: unix.POLLOUT})
+			wait(pollInterval, unix.PollFd{Fd: int32(p.writing), Events: unix.POLLOUT})
 		}
 	}
 	unix.Close(p.writing)
 	p.writing = -1
 }
 
+// word is one of a command. QuickRunCUDA knows no escapes and no double quotes, so a shell's rules would change its commands.
+var word = regexp.MustCompile(`'([^']*)('?)|[^\s\v]+`)
+
 // Split cuts a command at white space. A word that starts with ' runs to the next one.
 func Split(command string) (words []string, err error) {
-	const space = " \t\n\r\v\f"
-	for {
-		command = strings.TrimLeft(command, space)
-		if command == "" {
-			return words, nil
-		}
-		end := strings.IndexAny(command, space)
-		if end < 0 {
-			end = len(command)
-		}
-		word, rest, closed := command[:end], command[end:], true
-		if command[0] == '\'' {
-			word, rest, closed = strings.Cut(command[1:], "'")
-		}
-		if !closed {
+	for _, match := range word.FindAllStringSubmatch(command, -1) {
+		switch {
+		case match[0][0] != '\'':
+			words = append(words, match[0])
+		case match[2] == "":
 			return nil, blame.Input.Errorf("the command has a ' that is not closed")
+		default:
+			words = append(words, match[1])
 		}
-		words, command = append(words, word), rest
 	}
+	return words, nil
 }

@@ -7,8 +7,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"syscall"
 )
@@ -45,14 +43,5 @@ var build = sync.OnceValue(func() string {
 		_, _ = io.CopyN(hash, self, 8<<10)
 		self.Close()
 	}
-	return string(hash.Sum(nil))
+	return fmt.Sprintf("%x", hash.Sum(nil))
 })
-
-// driverVariables picks what the driver reads once, when it starts.
-func driverVariables(environment []string) string {
-	picked := slices.DeleteFunc(slices.Clone(environment), func(variable string) bool {
-		return !strings.HasPrefix(variable, "CUDA_") && !strings.HasPrefix(variable, "LD_LIBRARY_PATH=") && !strings.HasPrefix(variable, "LD_PRELOAD=")
-	})
-	slices.Sort(picked)
-	return joinList(picked)
-}

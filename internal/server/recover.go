@@ -7,6 +7,14 @@ import (
 	"runtime/debug"
 )
 
+// Workers is what a server keeps running from one command to the next.
+type Workers interface {
+	// Rest follows each command, when the caller has its answer.
+	Rest()
+	// Reset follows a panic, and discards whatever that may have left in a bad state.
+	Reset()
+}
+
 // survive runs one step of a command. A panic becomes an error, and the workers are reset.
 func survive(step func(), workers Workers) error {
 	err := catch(step)

@@ -3,13 +3,17 @@ package server
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"kerf/internal/base/blame"
+	"kerf/internal/engine"
+	"kerf/internal/engine/event"
+	"kerf/internal/result"
 )
 
 // fragile panics at the command "boom", and again at the next Rest. Its answers count its resets.
@@ -26,9 +30,8 @@ func (f *fragile) answer(_ context.Context, command string) []byte {
 	return fmt.Append(nil, "resets: ", f.resets)
 }
 
-func (f *fragile) Run(ctx context.Context, call Call, stdout, _ io.Writer) int {
-	stdout.Write(f.answer(ctx, call.Args[0]))
-	return 0
+func (f *fragile) run(ctx context.Context, r engine.RunRequest, _ event.Listener) (*engine.Reply, error) {
+	return &engine.Reply{Report: &result.Report{Advice: string(f.answer(ctx, r.Spec))}}, nil
 }
 
 func (f *fragile) Rest() {
@@ -38,8 +41,7 @@ func (f *fragile) Rest() {
 	}
 }
 
-func (f *fragile) Decline() string { return "" }
-func (f *fragile) Reset()          { f.resets++ }
+func (f *fragile) Reset() { f.resets++ }
 
 func expectRecovery(t *testing.T, ask func(command string) string) {
 	if got := ask("boom"); !strings.Contains(got, "kerf: a bug in kerf ended this command: index out of range") {
@@ -65,15 +67,18 @@ func TestSocketSurvivesAPanic(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(socket.Close)
-	env := os.Environ()
-	serveInBackground(t, func(ctx context.Context) { socket.Serve(ctx, time.Hour, new(fragile)) })
+	f := new(fragile)
+	serveInBackground(t, func(ctx context.Context) {
+		New(ctx, map[string]Method{"run": bind(f.run)}, f).ServeSocket(socket, time.Hour)
+	})
 	expectRecovery(t, func(command string) string {
-		var said strings.Builder
-		status, err := Forward(t.Context(), Call{Args: []string{command}, Dir: "/", Env: env}, &said, &said)
-		if err != nil || status != map[string]int{"boom": 3}[command] {
-			t.Errorf("%s: status %d, %v", command, status, err)
+		reply, err := Run(t.Context(), engine.RunRequest{Target: engine.Target{Spec: command}}, event.Ignore)
+		if err == nil {
+			return reply.Advice
+		} else if blame.Of(err) != blame.Environment {
+			t.Errorf("%s: %v is blamed on party %d", command, err, blame.Of(err))
 		}
-		return said.String()
+		return "kerf: " + err.Error()
 	})
 }
 

@@ -1,10 +1,15 @@
 package server
 
 import (
-	"bufio"
-	"bytes"
+	"context"
 	"strings"
+	"sync"
 	"testing"
+
+	"kerf/internal/engine"
+	"kerf/internal/engine/event"
+
+	"go.lsp.dev/jsonrpc2"
 )
 
 func FuzzSplit(f *testing.F) {
@@ -17,11 +22,38 @@ func FuzzSplit(f *testing.F) {
 	})
 }
 
-func FuzzFrame(f *testing.F) {
-	f.Add(appendFrame(nil, frameArgs, joinList([]string{"kerf", "run"})))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if kind, body, err := readFrame(bufio.NewReader(bytes.NewReader(data))); err == nil && !bytes.HasPrefix(data, appendFrame(nil, kind, body)) {
-			t.Errorf("%q was read as %d, %q", data, kind, body)
+// Whatever a client sends, the server answers in whole JSON-RPC messages and ends with its input.
+func FuzzMessages(f *testing.F) {
+	f.Add(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocol":1}}` + "\n" + `{"jsonrpc":"2.0","id":"a","method":"run","params":{"spec":"k"}}`)
+	f.Add(`{"jsonrpc":"2.0","method":"cancel","params":{"request":1}}` + "\n[]\n{")
+	f.Fuzz(func(t *testing.T, input string) {
+		echo := bind(func(_ context.Context, r engine.RunRequest, _ event.Listener) (*engine.RunRequest, error) {
+			return &r, nil
+		})
+		var said lockedBuffer
+		New(t.Context(), map[string]Method{"run": echo}, new(fragile)).ServeStream(strings.NewReader(input), &said)
+		for line := range strings.Lines(said.String()) {
+			if _, err := jsonrpc2.DecodeMessage([]byte(line)); err != nil {
+				t.Errorf("%q was answered with %q: %v", input, line, err)
+			}
 		}
 	})
+}
+
+type lockedBuffer struct {
+	mutex sync.Mutex
+	text  []byte
+}
+
+func (b *lockedBuffer) Write(data []byte) (int, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.text = append(b.text, data...)
+	return len(data), nil
+}
+
+func (b *lockedBuffer) String() string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return string(b.text)
 }

@@ -126,6 +126,6 @@ func (p *Plan) OptionTexts(dev device.Info) (texts []string) {
 
 // Supply says that the elements of the file at path, which have this digest, lie somewhere else.
 func (s *Spec) Supply(path, typeName, digest string, file datafile.File) {
-	s.files[typeName+" "+path] = file
+	s.UseFile(path, typeName, file)
 	s.amend(digest)
 }

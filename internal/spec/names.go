@@ -31,8 +31,8 @@ func axisNames(axes []Axis) (names []string) {
 // ParamNames lists the parameters.
 func (s *Spec) ParamNames() []string { return axisNames(s.Params) }
 
-// scalarNames lists the names of the problem, the parameters and [let].
-func (s *Spec) scalarNames() []string {
+// ScalarNames lists the names of the problem, the parameters and [let].
+func (s *Spec) ScalarNames() []string {
 	names := slices.Concat(axisNames(s.Problem), axisNames(s.Params))
 	for _, let := range s.Lets {
 		names = append(names, let.Name)
@@ -40,7 +40,8 @@ func (s *Spec) scalarNames() []string {
 	return names
 }
 
-func (s *Spec) bufferNames() (names []string) {
+// BufferNames lists the buffers.
+func (s *Spec) BufferNames() (names []string) {
 	for _, b := range s.Buffers {
 		names = append(names, b.Name)
 	}
@@ -125,8 +126,24 @@ func (s *Spec) TemplateArguments() (names []string) {
 	return names
 }
 
-// resolveNames checks that every name is defined once, and before it is needed.
-func (r *reader) resolveNames(s *Spec) {
+// Imply adds a derived name that is a macro only for a source that mentions it. The Spec's names must be resolved.
+func (s *Spec) Imply(name string, value Expr) {
+	s.Lets, s.Implied = append(s.Lets, Let{name, value}), append(s.Implied, name)
+	s.needs[name] = value.Names()
+}
+
+// resolver keeps the first error.
+type resolver struct{ err error }
+
+func (r *resolver) fail(pos Pos, format string, args ...any) {
+	if r.err == nil {
+		r.err = pos.Errorf(format, args...)
+	}
+}
+
+// ResolveNames checks that every name is defined once, and before it is needed. An input format calls it last.
+func (s *Spec) ResolveNames() error {
+	r := &resolver{}
 	defined := r.defineNames(s)
 	known := slices.Concat(defined, slices.Sorted(maps.Keys(deviceFacts)))
 	check := func(exprs []Expr, also ...string) {
@@ -134,7 +151,7 @@ func (r *reader) resolveNames(s *Spec) {
 			for _, name := range namesIn([]Expr{e}) {
 				s.deviceFacts = s.deviceFacts || strings.HasPrefix(name, "device.")
 				if !slices.Contains(known, name) && !slices.Contains(also, name) {
-					r.fail(e.Pos, "%s: %s", e.Key, undefined(name, known))
+					r.fail(e.Pos, "%s: %s", e.Key, Undefined(name, known))
 				}
 			}
 		}
@@ -152,16 +169,18 @@ func (r *reader) resolveNames(s *Spec) {
 	check(slices.Concat(s.Require, exprs))
 	check(grids, blocksPerSM)
 	r.checkOrder(s)
+	return r.err
 }
 
-func undefined(name string, known []string) string {
+// Undefined says that a name is not among the known ones.
+func Undefined(name string, known []string) string {
 	if name == blocksPerSM {
 		return "only a grid may use " + blocksPerSM
 	}
 	return name + " is not defined" + suggest.Hint(name, known)
 }
 
-func (r *reader) defineNames(s *Spec) (defined []string) {
+func (r *resolver) defineNames(s *Spec) (defined []string) {
 	define := func(name string, pos Pos) {
 		switch {
 		case !expr.IsName(name):
@@ -193,13 +212,13 @@ func (r *reader) defineNames(s *Spec) (defined []string) {
 	return defined
 }
 
-func (r *reader) checkOrder(s *Spec) {
+func (r *resolver) checkOrder(s *Spec) {
 	forbid := func(e Expr, names, later []string, why string) {
 		if at := slices.IndexFunc(names, func(name string) bool { return slices.Contains(later, name) }); at >= 0 {
 			r.fail(e.Pos, "%s cannot use %s: %s", e.Key, names[at], why)
 		}
 	}
-	lets := s.scalarNames()[len(axisNames(s.Problem))+len(s.ParamNames()):]
+	lets := s.ScalarNames()[len(axisNames(s.Problem))+len(s.ParamNames()):]
 	for i, let := range s.Lets {
 		forbid(let.Value, let.Value.Names(), lets[i:], "[let] defines its names in order")
 	}

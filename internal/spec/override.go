@@ -34,7 +34,7 @@ func (s *Spec) UseCompiler(name string) {
 const seedName = "seed"
 
 func (s *Spec) namesSeed() bool {
-	return slices.Contains(slices.Concat(s.scalarNames(), s.bufferNames()), seedName)
+	return slices.Contains(slices.Concat(s.ScalarNames(), s.BufferNames()), seedName)
 }
 
 // UseSeed overrides the spec's seed, if the Pins have one.
@@ -66,7 +66,7 @@ func (s *Spec) FixCounts(warmup, runs int) {
 func (s *Spec) UseAxes(axes []Axis) error {
 	from, names := axes[0].Values.Pos, axisNames(axes)
 	isNew := func(name string) bool { return slices.Contains(names, name) }
-	for _, name := range slices.Concat(s.scalarNames(), s.bufferNames()) {
+	for _, name := range slices.Concat(s.ScalarNames(), s.BufferNames()) {
 		if isNew(name) && !slices.Contains(s.ParamNames(), name) {
 			return from.Errorf("it sets %s, which %s defines outside [params]", name, s.Path)
 		}

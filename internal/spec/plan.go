@@ -2,8 +2,6 @@ package spec
 
 import (
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -152,18 +150,13 @@ var pathFlags = []string{"-isystem", "--system-include", "-optf", "--options-fil
 // absolutePaths takes a comma-separated list, or one path that has a comma in it.
 func (s *scope) absolutePaths(list string) string {
 	paths := strings.Split(list, ",")
-	if len(paths) > 1 && exists(s.path(list)) {
+	if len(paths) > 1 && s.spec.Workspace.Exists(s.spec.Resolve(list)) {
 		paths = []string{list}
 	}
 	for i, path := range paths {
-		paths[i], _ = filepath.Abs(s.path(path))
+		paths[i] = s.spec.Workspace.Abs(s.spec.Resolve(path))
 	}
 	return strings.Join(paths, ",")
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // options joins each -I to its folder, makes paths absolute, and lifts an old -std.

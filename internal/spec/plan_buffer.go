@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"kerf/internal/base/suggest"
+	"kerf/internal/base/workspace"
 	"kerf/internal/spec/datafile"
 	"kerf/internal/spec/dtype"
 	"kerf/internal/spec/expr"
@@ -32,13 +33,9 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 		ATol:   s.amount(b.ATol, DefaultATol),
 		Varies: slices.ContainsFunc(s.spec.restsOn(b.shape()...), func(name string) bool { return slices.Contains(params, name) }),
 	}
-	if bare := s.spec.Bare; bare != nil {
-		p.File, p.ExpectFile = s.rawFile(b.File, p.Len, true), s.rawFile(b.ExpectFile, p.Len, false)
-		if b.Distribution == Twister {
-			p.Seed = uint64(bare.Seed)
-		}
-	} else {
-		p.File, p.ExpectFile = s.content(b.File, t), s.file(b.ExpectFile, t, datafile.InspectAnswer)
+	p.File, p.ExpectFile = s.content(b.File, t), s.file(b.ExpectFile, t, datafile.InspectAnswer)
+	if b.Distribution == Twister {
+		p.Seed = s.spec.Seed
 	}
 	p.Align = smallAlign
 	if p.Bytes() >= pageAlign {
@@ -85,21 +82,20 @@ func (s *scope) content(name Template, t dtype.Type) datafile.File {
 	return file
 }
 
-func (s *scope) file(name Template, t dtype.Type, inspect func(string, dtype.Type) (datafile.File, error)) datafile.File {
+func (s *scope) file(name Template, t dtype.Type, inspect func(workspace.Workspace, string, dtype.Type) (datafile.File, error)) datafile.File {
 	if !name.Given() {
 		return datafile.File{}
 	}
 	path, member := datafile.Split(s.text(name))
-	path = datafile.Join(s.path(path), member)
-	key := t.Name + " " + path
-	file, known := s.spec.files[key]
+	path = datafile.Join(s.spec.Resolve(path), member)
+	file, known := s.spec.files[t.Name+" "+path]
 	if !known {
 		var err error
-		if file, err = inspect(path, t); err != nil {
-			s.fail(name.Pos, "%v", err)
+		if file, err = inspect(s.spec.Workspace, path, t); err != nil {
+			s.fail(name.Pos, "%w", err)
 			return file
 		}
-		s.spec.files[key] = file
+		s.spec.UseFile(path, t.Name, file)
 	}
 	return file
 }
@@ -120,7 +116,7 @@ func (s *scope) fill(b Buffer, t dtype.Type) Fill {
 		}
 		return Fill{Constant, bits, 0}
 	}
-	pair := asList(value)
+	pair := AsList(value)
 	if len(pair) != 2 || !isPlain(pair[0]) || !isPlain(pair[1]) {
 		return fail("a distribution takes two finite numbers")
 	}

@@ -18,7 +18,7 @@ func (s *scope) launches(launches []Launch, p *Plan) (plans []LaunchPlan) {
 			continue
 		}
 		plan := LaunchPlan{
-			Source: s.path(s.text(l.Source)), SourcePos: l.Source.Pos,
+			Source: s.spec.Resolve(s.text(l.Source)), SourcePos: l.Source.Pos,
 			Kernel: s.text(l.Kernel), KernelPos: l.Kernel.Pos,
 			ArgsPos: l.ArgsPos,
 			Shape: Shape{
@@ -47,7 +47,7 @@ func (s *scope) launches(launches []Launch, p *Plan) (plans []LaunchPlan) {
 
 func (s *scope) grids(e Expr) (grids []device.Dim3) {
 	// A spec may have a parameter of that name.
-	if !slices.Contains(e.Names(), blocksPerSM) || slices.Contains(s.spec.scalarNames(), blocksPerSM) {
+	if !slices.Contains(e.Names(), blocksPerSM) || slices.Contains(s.spec.ScalarNames(), blocksPerSM) {
 		return []device.Dim3{s.dim3(e)}
 	}
 	for blocks := int64(1); blocks <= maxBlocksPerSM; blocks++ {
@@ -89,7 +89,7 @@ func (s *scope) arg(a Arg, p *Plan) ArgPlan {
 	default:
 		plan.Text, plan.Value = a.Value.String(), s.value(a.Value)
 		if place, ok := plan.Value.(expr.Buffer); ok && (place.Offset < 0 || place.Offset > place.Len) {
-			s.fail(a.Pos, "args: %s is element %d of %s, which has %d", quote(plan.Text), place.Offset, place.Name, place.Len)
+			s.fail(a.Pos, "args: %s is element %d of %s, which has %d", Quote(plan.Text), place.Offset, place.Name, place.Len)
 		}
 	}
 	return plan

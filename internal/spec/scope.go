@@ -3,7 +3,6 @@ package spec
 import (
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -59,14 +58,14 @@ func (s *scope) fail(pos Pos, format string, args ...any) {
 	}
 	s.err = pos.Errorf(format, args...)
 	if point := slices.Concat(s.problem, s.params); len(point) > 0 {
-		s.err = blame.Input.Errorf("%v (with %s)", s.err, point)
+		s.err = blame.Input.Errorf("%w (with %s)", s.err, point)
 	}
 }
 
 func (s *scope) value(e Expr) expr.Value {
 	v, err := e.Eval(s.lookup)
 	if err != nil {
-		s.fail(e.Pos, "%s: in %s: %v", e.Key, quote(e.String()), err)
+		s.fail(e.Pos, "%s: in %s: %v", e.Key, Quote(e.String()), err)
 	}
 	return v
 }
@@ -106,13 +105,14 @@ func (s *scope) toWhole(e Expr, v expr.Value, low, high int64) int64 {
 
 // wholes returns a list of integers. One counts as a list of one.
 func (s *scope) wholes(e Expr, low, high int64) (list []int64) {
-	for _, v := range asList(s.value(e)) {
+	for _, v := range AsList(s.value(e)) {
 		list = append(list, s.toWhole(e, v, low, high))
 	}
 	return list
 }
 
-func asList(v expr.Value) []expr.Value {
+// AsList counts one value as a list of one.
+func AsList(v expr.Value) []expr.Value {
 	if list, ok := v.([]expr.Value); ok {
 		return list
 	}
@@ -141,12 +141,4 @@ func (s *scope) text(t Template) string {
 		}
 	}
 	return text.String()
-}
-
-// path resolves a path that is relative to the spec.
-func (s *scope) path(path string) string {
-	if filepath.IsAbs(path) || s.spec.Bare != nil {
-		return path
-	}
-	return filepath.Join(filepath.Dir(s.spec.Path), path)
 }

@@ -118,10 +118,13 @@ func (s *scope) quick(e Expr, param func(name string) expr.Quick) expr.Quick {
 		if q := param(name); q != nil {
 			return q
 		}
-		if i := slices.IndexFunc(s.spec.Lets, func(l Let) bool { return l.Name == name }); i < 0 {
+		i := slices.IndexFunc(s.spec.Lets, func(l Let) bool { return l.Name == name })
+		if i < 0 {
 			value, _ := s.lookup(name) // what is no number makes the short cut unsure
 			return expr.QuickConstant(value)
-		} else if room--; room > 0 {
+		}
+		room--
+		if room > 0 {
 			return s.spec.Lets[i].Value.Quick(resolve)
 		}
 		return expr.QuickConstant(nil)
@@ -144,14 +147,14 @@ func (s *Spec) ExplainEmpty(configurations *space.Space, problem, pins space.Poi
 			sc.params = append(sc.params, pin)
 		}
 	}
-	sc.fail(s.Require[last].Pos, "no configuration is left after %s %s", s.Require[last].Key, quote(s.Require[last].String()))
+	sc.fail(s.Require[last].Pos, "no configuration is left after %s %s", s.Require[last].Key, Quote(s.Require[last].String()))
 	return sc.err
 }
 
 func (s *scope) axis(a Axis, pins space.Point) space.Axis {
 	axis := space.Axis{Names: a.Names}
-	for _, item := range asList(s.value(a.Values)) {
-		row := asList(item)
+	for _, item := range AsList(s.value(a.Values)) {
+		row := AsList(item)
 		if len(row) != len(a.Names) {
 			s.fail(a.Values.Pos, "%s: each entry needs %d value(s), but one is %s", a.Values.Key, len(a.Names), expr.Repr(item))
 			return axis

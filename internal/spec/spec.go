@@ -4,8 +4,11 @@ package spec
 
 import (
 	"fmt"
+	"path/filepath"
+	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 	"kerf/internal/spec/datafile"
 	"kerf/internal/spec/expr"
 )
@@ -15,7 +18,11 @@ const Format = 1
 
 // Spec is a kernel with its problems, parameters, data and launches.
 type Spec struct {
-	Path string
+	// Workspace is where its files are found.
+	Workspace workspace.Workspace
+	Path      string
+	// Dir is the folder that its relative paths start from. If it is "", they are used as they are.
+	Dir string
 	// Digest changes with the spec's meaning, and not with its comments or layout.
 	Digest string
 	// Unamended is the Digest before flags or a bundle changed it, or "".
@@ -39,9 +46,6 @@ type Spec struct {
 	Work                       Work
 	Timing                     Timing
 
-	// Bare is set if the Spec comes from flags rather than a file.
-	Bare *Bare
-
 	// Budget is a T1 file's own. Unrunnable says why only its space could be read, if so.
 	Budget     Budget
 	Unrunnable error
@@ -50,7 +54,7 @@ type Spec struct {
 	needs map[string][]string
 	// deviceFacts is set if any expression asks about the device.
 	deviceFacts bool
-	files       map[string]datafile.File
+	files       map[string]datafile.File // by type and path
 }
 
 // Pos is a line of a file, or with Line 0 the whole file.
@@ -68,7 +72,7 @@ func (p Pos) String() string {
 
 // Errorf blames the input at p.
 func (p Pos) Errorf(format string, args ...any) error {
-	return blame.Input.Errorf("%s: %s", p, fmt.Sprintf(format, args...))
+	return blame.Input.At(p.File, p.Line, format, args...)
 }
 
 // Expr is an expression and where it was written. The zero Expr is one that was left out.
@@ -129,7 +133,7 @@ const (
 	Uniform
 	Normal
 	Integers
-	Twister // only for a Bare
+	Twister // the Mersenne Twister of a bare kernel, from the Spec's own Seed
 )
 
 // Buffer is an entry of [buffers].
@@ -191,3 +195,35 @@ type Timing struct {
 
 // AsksAboutDevice reports whether any expression uses device.sms or the like.
 func (s *Spec) AsksAboutDevice() bool { return s.deviceFacts }
+
+// Quote shows an expression in a message, cut short if it is long.
+func Quote(source string) string {
+	const longest = 80
+	if runes := []rune(source); len(runes) > longest {
+		source = string(runes[:longest]) + "…"
+	}
+	return `"` + source + `"`
+}
+
+// Budget is how much of a space to try. Any of its limits may be 0, for none.
+type Budget struct {
+	Count    int
+	Time     time.Duration
+	Fraction float64
+}
+
+// Resolve turns a path in the Spec into one of its Workspace.
+func (s *Spec) Resolve(path string) string {
+	if filepath.IsAbs(path) || s.Dir == "" {
+		return path
+	}
+	return filepath.Join(s.Dir, path)
+}
+
+// UseFile says where the elements of the file at path are, so that the file is not inspected.
+func (s *Spec) UseFile(path, typeName string, file datafile.File) {
+	if s.files == nil {
+		s.files = map[string]datafile.File{}
+	}
+	s.files[typeName+" "+path] = file
+}

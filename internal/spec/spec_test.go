@@ -1,4 +1,4 @@
-package spec
+package spec_test
 
 import (
 	"context"
@@ -10,8 +10,12 @@ import (
 	"testing"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 	"kerf/internal/device"
+	"kerf/internal/spec"
+	"kerf/internal/spec/load"
 	"kerf/internal/spec/space"
+	"kerf/internal/spec/tomlspec"
 )
 
 const valid = `source = "k.cu"
@@ -38,15 +42,15 @@ bytes = "8 * n"
 
 var card = device.Info{SMs: 132}
 
-func plans(text string, settings ...string) (all []*Plan, err error) {
-	s, err := Parse("dir/k.toml", text)
+func plans(text string, settings ...string) (all []*spec.Plan, err error) {
+	s, err := tomlspec.Parse(workspace.Workspace{}, "dir/k.toml", text)
 	if err != nil {
 		return nil, err
 	}
 	return plansOf(s, settings...)
 }
 
-func plansOf(s *Spec, settings ...string) (all []*Plan, err error) {
+func plansOf(s *spec.Spec, settings ...string) (all []*spec.Plan, err error) {
 	pins, err := s.Pins(settings)
 	if err != nil {
 		return nil, err
@@ -156,7 +160,7 @@ func TestErrorsGiveTheLineAndTheFix(t *testing.T) {
 
 func TestDigestFollowsMeaning(t *testing.T) {
 	digest := func(text string) string {
-		s, err := Parse("k.toml", text)
+		s, err := tomlspec.Parse(workspace.Workspace{}, "k.toml", text)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -172,7 +176,7 @@ func TestDigestFollowsMeaning(t *testing.T) {
 
 // The stored sample uses every key of format 1, and must open in every later release.
 func TestFormat1(t *testing.T) {
-	s, err := Read("testdata/format1.toml")
+	s, err := load.Spec(workspace.Workspace{}, "testdata/format1.toml")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -185,7 +189,7 @@ func TestFormat1(t *testing.T) {
 	got := []any{s.Compiler, s.Defines, len(p.Buffers), p.Buffer("table").Len, p.Buffer("y").ATol, p.Buffer("x").Align, p.Buffer("x").Seed, len(p.Setup), p.Reference[0].Source,
 		len(l.Shape.Grids), l.Shape.Cluster, l.Shape.Shared, l.Shape.Zero, l.Args[3].Fields[1].Path, l.Args[5].TensorMap.Strides, p.Flops, p.Timing}
 	want := []any{"nvrtc", []string{"TILE", "n"}, 6, int64(4), 0.5, int64(1024), uint64(13800249467288379339), 1, "testdata/plain.cu",
-		32, device.Dim3{2, 1, 1}, 128, []string{"partial"}, "dims[0]", []int64{256}, 8192.0, TimingPlan{true, 2, 10}}
+		32, device.Dim3{2, 1, 1}, 128, []string{"partial"}, "dims[0]", []int64{256}, 8192.0, spec.TimingPlan{Warm: true, Warmup: 2, Runs: 10}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %v\nwant %v", got, want)
 	}

@@ -1,4 +1,4 @@
-package spec
+package spec_test
 
 import (
 	"fmt"
@@ -9,10 +9,13 @@ import (
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
+	"kerf/internal/spec"
+	"kerf/internal/spec/t1"
 )
 
 // t1With reads the sample after some replacements.
-func t1With(t testing.TB, oldNew ...string) (*Spec, error) {
+func t1With(t testing.TB, oldNew ...string) (*spec.Spec, error) {
 	sample, _ := os.ReadFile("testdata/t1.json")
 	text := string(sample)
 	for i := 0; i < len(oldNew); i += 2 {
@@ -21,7 +24,7 @@ func t1With(t testing.TB, oldNew ...string) (*Spec, error) {
 		}
 		text = strings.Replace(text, oldNew[i], oldNew[i+1], 1)
 	}
-	return Parse("dir/k.json", text)
+	return t1.Parse(workspace.Workspace{}, "dir/k.json", text)
 }
 
 func TestT1(t *testing.T) {
@@ -72,7 +75,7 @@ func TestT1Grids(t *testing.T) {
 
 func TestT1Budgets(t *testing.T) {
 	s, err := t1With(t, `[{"Type": "ConfigurationCount", "BudgetValue": 5}]`, `{"Type": "TuningDuration", "BudgetValue": 1.5}`)
-	if plain, _ := t1With(t); err != nil || s.Budget != (Budget{Time: 1500 * time.Millisecond}) || s.Digest != plain.Digest {
+	if plain, _ := t1With(t); err != nil || s.Budget != (spec.Budget{Time: 1500 * time.Millisecond}) || s.Digest != plain.Digest {
 		t.Errorf("got %+v, %v", s.Budget, err)
 	}
 }
@@ -120,7 +123,7 @@ func FuzzParseT1(f *testing.F) {
 	f.Add(string(sample))
 	f.Add(strings.Replace(string(sample), `"Stream": null`, `"ReferenceArguments": [{"TargetName": "out", "FillType": "Generator", "DataSource": "i % 3 if i else 1"}]`, 1))
 	f.Fuzz(func(t *testing.T, text string) {
-		s, err := Parse("k.json", text)
+		s, err := t1.Parse(workspace.Workspace{}, "k.json", text)
 		if err == nil {
 			_, err = plansOf(s)
 		}

@@ -7,14 +7,15 @@ import (
 
 	"kerf/internal/base/human"
 	"kerf/internal/base/outfile"
+	"kerf/internal/base/workspace"
 	"kerf/internal/device"
-	"kerf/internal/spec"
+	"kerf/internal/spec/quickrun"
 )
 
 // dump writes a buffer of 32-bit words to a file.
-func (r *Runner) dump(b *buffer, path, format string) {
+func (r *Runner) dump(b *buffer, w workspace.Workspace, path, format string) {
 	r.do(func() error {
-		file, err := outfile.Create(path)
+		file, err := outfile.Create(w, path)
 		if err != nil {
 			return err
 		}
@@ -26,7 +27,7 @@ func (r *Runner) dump(b *buffer, path, format string) {
 			if err := r.dev.Read(out, b.at+device.Ptr(done)); err != nil {
 				return err
 			}
-			if format != spec.DumpRaw {
+			if format != quickrun.DumpRaw {
 				text = appendFields(text[:0], out, format)
 				out = text
 				if done == 0 {
@@ -47,7 +48,7 @@ func appendFields(text, words []byte, format string) []byte {
 		text = append(text, ',')
 		switch word := binary.LittleEndian.Uint32(words); {
 		case word == 0:
-		case format == spec.DumpInts:
+		case format == quickrun.DumpInts:
 			text = strconv.AppendUint(text, uint64(word), 10)
 		default:
 			text = append(text, human.Fixed(math.Float32frombits(word), 2)...)

@@ -1,16 +1,40 @@
 package trial
 
 import (
+	"kerf/internal/base/workspace"
 	"kerf/internal/spec"
+	"kerf/internal/spec/quickrun"
 	"kerf/internal/trial/timing"
 )
 
 // QuickRun launches as QuickRunCUDA does: once, and then a counted number of times.
 // All of those launches print, nothing is restored between them, and the check comes after the last.
-type QuickRun spec.Routine
+type QuickRun struct {
+	quickrun.Routine
+	// Dir and Umask are those of the request, for the dump.
+	Dir   string
+	Umask []int // one or none; gob would send a pointer to 0 as nil
+}
+
+// NewQuickRun returns the Exercise whose dump goes to w.
+func NewQuickRun(w workspace.Workspace, routine quickrun.Routine) QuickRun {
+	q := QuickRun{Routine: routine, Dir: w.Dir}
+	if w.Umask != nil {
+		q.Umask = []int{*w.Umask}
+	}
+	return q
+}
+
+func (q QuickRun) workspace() workspace.Workspace {
+	w := workspace.Workspace{Dir: q.Dir}
+	if q.Umask != nil {
+		w.Umask = &q.Umask[0]
+	}
+	return w
+}
 
 func (q QuickRun) run(r *Runner) {
-	if r.sampler != nil && q.Flush != spec.NeverFlush {
+	if r.sampler != nil && q.Flush != quickrun.NeverFlush {
 		r.flush()
 	}
 	r.runOneByOne(r.launches)
@@ -23,7 +47,7 @@ func (q QuickRun) run(r *Runner) {
 	r.outcome.Output = r.dev.Printed()
 	r.recordResources()
 	if q.Dump != "" {
-		r.dump(r.buffers[len(r.buffers)-1], q.Dump, q.DumpFormat)
+		r.dump(r.buffers[len(r.buffers)-1], q.workspace(), q.Dump, q.DumpFormat)
 	}
 	r.check()
 	if q.Runs == spec.Adaptive && r.sampler != nil {
@@ -42,9 +66,9 @@ func (q QuickRun) count(r *Runner) {
 	}
 	work := timing.Work{Run: r.asFunction(func() { r.queue(r.launches...) }), Operations: 2}
 	switch q.Flush {
-	case spec.FlushAtStart:
+	case quickrun.FlushAtStart:
 		r.flush()
-	case spec.FlushEveryRun:
+	case quickrun.FlushEveryRun:
 		work.Prepare = r.asFunction(r.flush)
 	}
 	r.do(func() (err error) {

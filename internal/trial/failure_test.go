@@ -9,7 +9,7 @@ import (
 	"kerf/internal/device/cpu"
 	"kerf/internal/device/transfer"
 	"kerf/internal/result"
-	"kerf/internal/spec"
+	"kerf/internal/spec/quickrun"
 	"kerf/internal/trial"
 )
 
@@ -195,9 +195,11 @@ func TestNoFailedCallGivesOKOrATime(t *testing.T) {
 		updated bool
 		adjust  func(*trial.Job)
 	}{
-		"warm":     {false, func(j *trial.Job) { j.Timing.Warm, j.Timing.Repeats = true, 4 }},
-		"cold":     {true, func(*trial.Job) {}},
-		"counted":  {false, func(j *trial.Job) { j.Setup, j.Exercise = nil, trial.QuickRun{Runs: 2, Flush: spec.FlushEveryRun} }},
+		"warm": {false, func(j *trial.Job) { j.Timing.Warm, j.Timing.Repeats = true, 4 }},
+		"cold": {true, func(*trial.Job) {}},
+		"counted": {false, func(j *trial.Job) {
+			j.Setup, j.Exercise = nil, trial.QuickRun{Routine: quickrun.Routine{Runs: 2, Flush: quickrun.FlushEveryRun}}
+		}},
 		"copied":   {false, travelling("CpPglAs")},
 		"migrated": {false, travelling("UMhntAs")},
 	}

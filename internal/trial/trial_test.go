@@ -8,11 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
 	"kerf/internal/device"
 	"kerf/internal/device/cpu"
 	"kerf/internal/result"
-	"kerf/internal/spec"
+	"kerf/internal/spec/tomlspec"
 	"kerf/internal/testkit/kerftest"
 	"kerf/internal/trial"
 	"kerf/internal/trial/job"
@@ -164,23 +165,23 @@ func jobsOf(t *testing.T, source, specText string) (jobs []*trial.Job) {
 	}
 	dir, info := t.TempDir(), cpu.Describe()
 	must(os.WriteFile(filepath.Join(dir, "k.cu"), []byte(source), 0o666))
-	s, err := spec.Parse(filepath.Join(dir, "k.toml"), specText)
+	s, err := tomlspec.Parse(workspace.Workspace{}, filepath.Join(dir, "k.toml"), specText)
 	must(err)
 	var pool compile.Pool
 	defer pool.Close()
-	compiler, err := compile.New(&pool, kerftest.Toolkit(t), compile.TargetOf(info), time.Minute)
+	compiler, err := compile.New(workspace.Workspace{}, &pool, kerftest.Toolkit(t), compile.TargetOf(info), time.Minute)
 	must(err)
 	defer compiler.Close()
 	configurations, err := s.Space(info, nil, nil)
 	must(err)
-	builder := job.NewBuilder(compiler, job.NewToolbox(compiler))
+	builder := &job.Builder{Code: job.NewSources(compiler, job.NewToolbox(compiler)), Convention: job.Declared{}}
 	for params := range configurations.All(t.Context()) {
 		plan, err := s.Plan(info, nil, params)
 		must(err)
-		draft, err := builder.Draft(plan)
+		pending, err := builder.NewJob(plan)
 		must(err)
-		builder.Submit([]*job.Draft{draft})
-		j, _, err := draft.Job(t.Context())
+		builder.Submit([]*job.Pending{pending})
+		j, _, err := pending.Wait(t.Context())
 		must(err)
 		jobs = append(jobs, j)
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/result"
 	"kerf/internal/result/recording"
 )
@@ -17,7 +18,7 @@ const markup = `</script ></script></title><!--<script>console.log(1)</script><i
 
 // poisoned puts markup, and the name of its field, into every free string of a file.
 func poisoned(t *testing.T, path string) string {
-	file, err := recording.Read(path)
+	file, err := recording.Read(workspace.Workspace{}, path)
 	if err != nil {
 		t.Fatal(err)
 	}

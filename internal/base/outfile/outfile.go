@@ -18,23 +18,27 @@ import (
 	"syscall"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 
 	"golang.org/x/sys/unix"
 )
 
 // File is new content on its way to a path.
 type File struct {
-	path   string // as the user gave it
-	target string // what the partial file replaces; "" if file is written directly
-	file   *os.File
+	workspace workspace.Workspace
+	path      string // as the user gave it
+	target    string // what the partial file replaces; "" if file is written directly
+	file      *os.File
 }
 
 // Write replaces the file at path. When it returns, the data is on disk.
-func Write(path string, data []byte) error { return write(path, data, (*File).Commit) }
+func Write(w workspace.Workspace, path string, data []byte) error {
+	return write(w, path, data, (*File).Commit)
+}
 
 // WriteUnsynced is Write without the wait for the disk, for a file that is quickly made again.
-func WriteUnsynced(path string, data []byte) error {
-	return write(path, data, func(f *File) error {
+func WriteUnsynced(w workspace.Workspace, path string, data []byte) error {
+	return write(w, path, data, func(f *File) error {
 		if err := f.file.Close(); err != nil {
 			return Failure(f.path, err)
 		}
@@ -46,8 +50,8 @@ func WriteUnsynced(path string, data []byte) error {
 	})
 }
 
-func write(path string, data []byte, commit func(*File) error) error {
-	f, err := Create(path)
+func write(w workspace.Workspace, path string, data []byte, commit func(*File) error) error {
+	f, err := Create(w, path)
 	if err != nil {
 		return err
 	}
@@ -59,8 +63,8 @@ func write(path string, data []byte, commit func(*File) error) error {
 }
 
 // Create starts a file. Call Discard in the end, after Commit too.
-func Create(path string) (*File, error) {
-	f := &File{path: path}
+func Create(w workspace.Workspace, path string) (*File, error) {
+	f := &File{workspace: w, path: path}
 	if err := f.open(); err != nil {
 		return nil, Failure(path, err)
 	}
@@ -68,21 +72,22 @@ func Create(path string) (*File, error) {
 }
 
 func (f *File) open() error {
-	old, err := os.Stat(f.path)
+	located := f.workspace.Locate(f.path)
+	old, err := os.Stat(located)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	target, err := followLinks(f.path)
+	target, err := followLinks(located)
 	switch {
 	case err != nil:
 		return err
 	case isDescriptor(target):
-		f.file, err = os.OpenFile(f.path, os.O_WRONLY|descriptorMode(target), 0)
+		f.file, err = os.OpenFile(located, os.O_WRONLY|descriptorMode(target), 0)
 		return err
 	case old == nil:
 		return f.openPartial(target, 0o666)
 	case !old.Mode().IsRegular():
-		f.file, err = os.OpenFile(f.path, os.O_WRONLY, 0)
+		f.file, err = os.OpenFile(located, os.O_WRONLY, 0)
 		return err
 	}
 	// A rename would replace even a file that is read-only.
@@ -106,7 +111,7 @@ func partialPrefix(target string) string {
 }
 
 func (f *File) openPartial(target string, mode fs.FileMode) (err error) {
-	f.file, err = os.OpenFile(fmt.Sprint(partialPrefix(target), rand.Uint64()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	f.file, err = f.workspace.OpenFile(fmt.Sprint(partialPrefix(target), rand.Uint64()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
@@ -138,7 +143,7 @@ func (f *File) CommitOpen() (*os.File, error) {
 		if err := f.rename(); err != nil {
 			return nil, err
 		}
-		SyncName(f.path)
+		SyncName(f.workspace.Locate(f.path))
 	}
 	file := f.file
 	f.file = nil
@@ -179,8 +184,8 @@ func SyncName(path string) {
 }
 
 // RemoveAbandoned removes what a process left that was killed while it wrote to path.
-func RemoveAbandoned(path string) {
-	target, err := followLinks(path)
+func RemoveAbandoned(w workspace.Workspace, path string) {
+	target, err := followLinks(w.Locate(path))
 	if err != nil {
 		return
 	}

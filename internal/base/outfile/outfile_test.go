@@ -4,13 +4,15 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"kerf/internal/base/workspace"
 )
 
 func TestWriteUnsyncedMakesAndReplaces(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "out")
 	for _, text := range []string{"the first", "next"} {
-		if err := WriteUnsynced(path, []byte(text)); err != nil {
+		if err := WriteUnsynced(workspace.Workspace{}, path, []byte(text)); err != nil {
 			t.Fatal(err)
 		}
 		entries, _ := os.ReadDir(dir)
@@ -26,12 +28,12 @@ func TestOnlyAbandonedFilesAreRemoved(t *testing.T) {
 	var writers [2]*File
 	for i := range writers {
 		var err error
-		if writers[i], err = Create(path); err != nil {
+		if writers[i], err = Create(workspace.Workspace{}, path); err != nil {
 			t.Fatal(err)
 		}
 	}
 	writers[0].file.Close() // as its process's death would
-	RemoveAbandoned(path)
+	RemoveAbandoned(workspace.Workspace{}, path)
 	if err := writers[1].Commit(); err != nil {
 		t.Fatal(err)
 	}

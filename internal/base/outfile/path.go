@@ -7,8 +7,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
+
+	"kerf/internal/base/workspace"
 )
 
 // followLinks returns where path leads, even if no file is there yet. It stops at a descriptor.
@@ -52,10 +53,11 @@ func descriptorMode(path string) int {
 }
 
 // Same reports whether two paths name one plain file, or would if it were written.
-func Same(a, b string) bool {
+func Same(w workspace.Workspace, a, b string) bool {
 	if a == "" || b == "" {
 		return false
 	}
+	a, b = w.Locate(a), w.Locate(b)
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)
 	if firstErr == nil || secondErr == nil {
@@ -69,15 +71,4 @@ func Same(a, b string) bool {
 	first, firstErr = os.Stat(filepath.Dir(a))
 	second, secondErr = os.Stat(filepath.Dir(b))
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
-}
-
-var umaskMutex sync.Mutex
-
-// Umask returns this process's, for another process that writes on its behalf.
-func Umask() int {
-	umaskMutex.Lock()
-	defer umaskMutex.Unlock()
-	mask := syscall.Umask(0o077) // the only way to read it is to set it
-	syscall.Umask(mask)
-	return mask
 }

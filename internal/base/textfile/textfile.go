@@ -4,14 +4,17 @@ package textfile
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"strings"
-	"unicode/utf16"
+
+	"kerf/internal/base/workspace"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxBytes is far above any real spec or source.
@@ -20,8 +23,8 @@ const MaxBytes = 64 << 20
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Read returns a file's text, normalized.
-func Read(path string) (string, error) {
-	data, err := ReadBytes(path, MaxBytes)
+func Read(w workspace.Workspace, path string) (string, error) {
+	data, err := ReadBytes(w, path, MaxBytes)
 	if err != nil {
 		return "", err
 	}
@@ -33,8 +36,13 @@ func Read(path string) (string, error) {
 }
 
 // ReadBytes returns a file of any kind, unless it is over the limit.
-func ReadBytes(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
+func ReadBytes(w workspace.Workspace, path string, limit int64) ([]byte, error) {
+	if text, given := w.Given(path); given && int64(len(text)) > limit {
+		return nil, tooLarge(path, limit)
+	} else if given {
+		return []byte(text), nil
+	}
+	file, err := os.Open(w.Locate(path))
 	if err != nil {
 		return nil, Describe(path, err)
 	}
@@ -51,14 +59,18 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 		}
 	}
 	if size > limit {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
+		return nil, tooLarge(path, limit)
 	}
 	return data.Bytes(), nil
 }
 
+func tooLarge(path string, limit int64) error {
+	return fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
+}
+
 // ReadUnpacked is ReadBytes for a file that may be gzipped. The limit holds before and after.
-func ReadUnpacked(path string, limit int64) ([]byte, error) {
-	data, err := ReadBytes(path, limit)
+func ReadUnpacked(w workspace.Workspace, path string, limit int64) ([]byte, error) {
+	data, err := ReadBytes(w, path, limit)
 	if err != nil || !bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
 		return data, err
 	}
@@ -76,13 +88,8 @@ func ReadUnpacked(path string, limit int64) ([]byte, error) {
 
 // Normalize drops a byte-order mark, gives Unix line ends, and decodes UTF-16. Other bytes are left as they are.
 func Normalize(data []byte) string {
-	text := string(data)
-	if bytes.HasPrefix(data, []byte{0xFF, 0xFE}) {
-		text = decodeUTF16(data, binary.LittleEndian)
-	} else if bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
-		text = decodeUTF16(data, binary.BigEndian)
-	}
-	return lineEnds.Replace(strings.TrimLeft(text, "\uFEFF"))
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // the decoders replace what is not valid
+	return lineEnds.Replace(strings.TrimLeft(string(decoded), "\uFEFF"))
 }
 
 // Describe words a failure to read or write path without naming the system call.
@@ -91,12 +98,4 @@ func Describe(path string, err error) error {
 		err = cause.Err
 	}
 	return fmt.Errorf("%s: %w", path, err)
-}
-
-func decodeUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 	"kerf/internal/testkit/kerftest"
 
 	"pgregory.net/rapid"
@@ -61,7 +62,7 @@ func forge(t testing.TB, entries map[string]string) string {
 
 // openWhole reads all that a run could.
 func openWhole(path string) error {
-	b, err := Open(path)
+	b, err := Open(workspace.Workspace{}, path)
 	if err != nil {
 		return err
 	}

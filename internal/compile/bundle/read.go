@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"strconv"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"kerf/internal/base/blame"
 	"kerf/internal/base/human"
 	"kerf/internal/base/textfile"
+	"kerf/internal/base/workspace"
 	"kerf/internal/spec/datafile"
 	"kerf/internal/spec/dtype"
 )
@@ -57,14 +57,14 @@ type Bundle struct {
 }
 
 // Open checks every byte of a bundle, and reads its Manifest.
-func Open(path string) (*Bundle, error) {
-	whole, err := datafile.Raw(path)
+func Open(w workspace.Workspace, path string) (*Bundle, error) {
+	whole, err := datafile.Raw(w, path)
 	if err != nil {
-		return nil, blame.Input.Errorf("%v", err)
+		return nil, blame.Input.Errorf("%w", err)
 	}
-	file, err := os.Open(path)
+	file, err := whole.Open()
 	if err != nil {
-		return nil, blame.Input.Errorf("%v", textfile.Describe(path, err))
+		return nil, blame.Input.Errorf("%w", err)
 	}
 	b := &Bundle{Path: path, file: whole}
 	if err = b.checkSeal(file, whole.Stamp.Size); err == nil {

@@ -13,6 +13,7 @@ import (
 	"kerf/internal/base/blame"
 	"kerf/internal/base/human"
 	"kerf/internal/base/outfile"
+	"kerf/internal/base/workspace"
 	"kerf/internal/spec/datafile"
 	"kerf/internal/spec/dtype"
 )
@@ -29,8 +30,8 @@ type Writer struct {
 }
 
 // Create starts a bundle. Call Discard in the end, after Finish too.
-func Create(path string) (*Writer, error) {
-	file, err := outfile.Create(path)
+func Create(w workspace.Workspace, path string) (*Writer, error) {
+	file, err := outfile.Create(w, path)
 	if err != nil {
 		return nil, err
 	}

@@ -7,10 +7,11 @@ import (
 	"io"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"kerf/internal/base/workspace"
 )
 
 // Key names something that a compiler looked at. A file's Key is its path, which starts with / or with a dot.
@@ -46,43 +47,43 @@ func (k Key) IsPath() bool { return k != "" && (k[0] == '/' || k[0] == '.') }
 func (k Key) IsVariable() bool { return strings.HasPrefix(string(k), variableMark) }
 
 // State is a file's SHA-256, a variable's value, or the like.
-func (k Key) State() string {
+func (k Key) State(w workspace.Workspace) string {
 	if name, is := strings.CutPrefix(string(k), variableMark); is {
-		return Getenv(name)
+		return getenv(w, name)
 	}
 	if name, is := strings.CutPrefix(string(k), programMark); is {
-		return programState(name)
+		return programState(w, name)
 	}
-	info, err := os.Stat(string(k))
+	info, err := w.Stat(string(k))
 	switch {
 	case err == nil && strings.HasSuffix(string(k), "/"):
 		return "folder"
 	case err != nil || !info.Mode().IsRegular():
 		return Absent
 	}
-	digest, err := Digest(string(k))
+	digest, err := Digest(w, string(k))
 	if err != nil {
 		return "unreadable"
 	}
 	return digest
 }
 
-// Getenv makes the folders in a list such as CPATH absolute, since nvcc runs in a folder of its own.
-func Getenv(name string) string {
+// getenv makes the folders in a list such as CPATH absolute, since nvcc runs in a folder of its own.
+func getenv(w workspace.Workspace, name string) string {
 	if !strings.HasSuffix(name, "PATH") {
-		return os.Getenv(name)
+		return w.Getenv(name)
 	}
-	folders := filepath.SplitList(os.Getenv(name))
+	folders := filepath.SplitList(w.Getenv(name))
 	for i, folder := range folders {
 		if folder != "" && !filepath.IsAbs(folder) {
-			folders[i], _ = filepath.Abs(folder)
+			folders[i] = w.Abs(folder)
 		}
 	}
 	return strings.Join(folders, string(filepath.ListSeparator))
 }
 
-func programState(name string) string {
-	path, _ := exec.LookPath(name)
+func programState(w workspace.Workspace, name string) string {
+	path, _ := w.LookPath(name)
 	info, err := os.Stat(path)
 	if err != nil {
 		return Absent
@@ -91,8 +92,8 @@ func programState(name string) string {
 }
 
 // Digest is the SHA-256 of a file.
-func Digest(path string) (string, error) {
-	file, err := os.Open(path)
+func Digest(w workspace.Workspace, path string) (string, error) {
+	file, err := os.Open(w.Locate(path))
 	if err != nil {
 		return "", err
 	}
@@ -106,26 +107,28 @@ func Digest(path string) (string, error) {
 type Set map[Key]string
 
 // Add returns the State that the Set has for k.
-func (s Set) Add(k Key) string {
+func (s Set) Add(w workspace.Workspace, k Key) string {
 	if _, known := s[k]; !known {
-		s[k] = k.State()
+		s[k] = k.State(w)
 	}
 	return s[k]
 }
 
 // AddPath adds a place where a compiler looks for a file, and reports whether one is there.
 // A missing folder stands for all the places in it, of which a library such as CUB has hundreds.
+// A relative path starts from this process's own folder, as it does for the compiler.
 func (s Set) AddPath(path string) (found bool) {
+	var own workspace.Workspace
 	key := File(path)
 	if state, known := s[key]; known {
 		return state != Absent
 	}
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		return s.Add(key) != Absent
+		return s.Add(own, key) != Absent
 	}
 	for {
 		parent := key[:strings.LastIndexByte(strings.TrimRight(string(key), "/"), '/')+1]
-		if parent == "" || s[parent] != Absent && parent.State() != Absent {
+		if parent == "" || s[parent] != Absent && parent.State(own) != Absent {
 			break
 		}
 		key = parent
@@ -147,9 +150,9 @@ func (s Set) Merge(other Set) (conflict Key) {
 }
 
 // Changed returns a Key whose State is no longer the same, or "". It looks each up in now, and adds it there if need be.
-func (s Set) Changed(now Set) Key {
+func (s Set) Changed(w workspace.Workspace, now Set) Key {
 	for k, state := range s {
-		if now.Add(k) != state {
+		if now.Add(w, k) != state {
 			return k
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 )
@@ -24,10 +23,15 @@ func hasByteOrderMark(path string) bool {
 	return slices.ContainsFunc([]string{"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"}, func(mark string) bool { return bytes.HasPrefix(start, []byte(mark)) })
 }
 
-// PlainHeaders returns the user's headers by the names that include them, for a compiler that cannot read a byte-order mark.
-// It is nil if none has one, or if a name stands for two files.
+// HasGivenHeaders reports whether the request holds the text of one of the user's headers.
+func (t *Tree) HasGivenHeaders() bool {
+	return slices.ContainsFunc(t.headers, func(h header) bool { return h.given })
+}
+
+// PlainHeaders returns the user's headers by the names that include them, if the compiler cannot read one from
+// the disk: because the request holds its text, or because it has a byte-order mark. It is nil if a name stands for two files.
 func (t *Tree) PlainHeaders() map[string]string {
-	if !slices.ContainsFunc(t.headers, func(h header) bool { return h.marked }) {
+	if !slices.ContainsFunc(t.headers, func(h header) bool { return h.marked || h.given }) {
 		return nil
 	}
 	// One that is served from memory no longer finds its neighbours, so all are.
@@ -40,8 +44,7 @@ func (t *Tree) PlainHeaders() map[string]string {
 		first := t.inclusions[slices.IndexFunc(t.inclusions, func(other inclusion) bool { return other.resolved == in.resolved })]
 		plain[in.name] = `#include "` + first.name + "\"\n"
 		if h := t.headers[slices.IndexFunc(t.headers, func(h header) bool { return h.resolved == in.resolved })]; first.name == in.name {
-			absolute, _ := filepath.Abs(h.path)
-			plain[in.name] = "#line 1 " + strconv.Quote(absolute) + "\n" + h.text + "\n"
+			plain[in.name] = "#line 1 " + strconv.Quote(t.Workspace.Abs(h.path)) + "\n" + h.text + "\n"
 		}
 	}
 	return plain

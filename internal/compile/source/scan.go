@@ -2,7 +2,6 @@ package source
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -126,7 +125,7 @@ func (s *scanner) include(from string, line int, name string, quoted, unconditio
 		}
 	}
 	s.contents = append(s.contents, "outside "+name)
-	absolute, _ := filepath.Abs(from)
+	absolute := s.tree.Workspace.Abs(from)
 	at := slices.IndexFunc(s.tree.Outside, func(i Include) bool { return i.Name == name })
 	if at < 0 {
 		s.tree.Outside = append(s.tree.Outside, Include{Name: name, From: absolute, Line: line, Movable: unconditional && !s.configured})
@@ -138,25 +137,33 @@ func (s *scanner) include(from string, line int, name string, quoted, unconditio
 
 // isReported allows for a compiler that names a header with its links resolved.
 func (s *scanner) isReported(path string) bool {
-	resolved, _ := filepath.EvalSymlinks(path)
+	resolved, _ := filepath.EvalSymlinks(s.tree.Workspace.Locate(path))
 	return slices.Contains(s.search.reported, path) || slices.Contains(s.search.reported, resolved)
 }
 
 // header scans the file at path, once, and reports whether there is one.
 func (s *scanner) header(path, name string, unconditional bool) bool {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return false
+	w := s.tree.Workspace
+	h := header{path: path, resolved: w.Abs(path)}
+	_, h.given = w.Given(path)
+	if !h.given {
+		info, err := w.Stat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			return false
+		}
+		h.stamp = stamp.From(info)
+		h.resolved, _ = filepath.EvalSymlinks(w.Locate(path))
 	}
-	resolved, _ := filepath.EvalSymlinks(path)
-	s.tree.inclusions = append(s.tree.inclusions, inclusion{name, resolved})
-	if !s.visited[resolved] {
-		s.visited[resolved] = true
-		text, err := textfile.Read(path)
-		marked := int64(len(text)) != info.Size() && hasByteOrderMark(path)
-		s.tree.headers = append(s.tree.headers, header{path, resolved, text, marked, stamp.From(info)})
-		s.tree.Untracked = s.tree.Untracked || err != nil // the compiler will say why
-		s.file(path, text, unconditional)
+	s.tree.inclusions = append(s.tree.inclusions, inclusion{name, h.resolved})
+	if s.visited[h.resolved] {
+		return true
 	}
+	s.visited[h.resolved] = true
+	var err error
+	h.text, err = textfile.Read(w, path)
+	h.marked = !h.given && int64(len(h.text)) != h.stamp.Size && hasByteOrderMark(w.Locate(path))
+	s.tree.headers = append(s.tree.headers, h)
+	s.tree.Untracked = s.tree.Untracked || err != nil // the compiler will say why
+	s.file(path, h.text, unconditional)
 	return true
 }

@@ -14,6 +14,7 @@ import (
 
 	"kerf/internal/base/stamp"
 	"kerf/internal/base/textfile"
+	"kerf/internal/base/workspace"
 )
 
 // Kind is a source's language.
@@ -27,9 +28,10 @@ const (
 
 // Tree is a source and the user's own headers.
 type Tree struct {
-	Path string // as messages show it
-	Kind Kind
-	Text string
+	Workspace workspace.Workspace // that its paths belong to
+	Path      string              // as messages show it
+	Kind      Kind
+	Text      string
 	// Digest covers the files that were found without a compiler, wherever they lie. Result files hold it, so its rules are fixed.
 	Digest string
 	// Untracked is set if Digest is known to miss a header, or may since a macro names one.
@@ -71,6 +73,7 @@ type Include struct {
 type header struct {
 	path, resolved, text string
 	marked               bool // with a byte-order mark
+	given                bool // by the request, in place of a file
 	stamp                stamp.Stamp
 }
 
@@ -104,37 +107,37 @@ func SearchIn(options, skip []string) (s Search) {
 const mostCubinBytes = 1 << 30
 
 // Load reads a .cu, .ptx or .cubin file. Any other name counts as CUDA C++.
-func Load(path string, search Search) (*Tree, error) {
+func Load(w workspace.Workspace, path string, search Search) (*Tree, error) {
 	kind := map[string]Kind{".ptx": PTX, ".cubin": Cubin}[strings.ToLower(filepath.Ext(path))]
 	if kind == Cubin {
-		data, err := textfile.ReadBytes(path, mostCubinBytes)
+		data, err := textfile.ReadBytes(w, path, mostCubinBytes)
 		if err != nil {
 			return nil, err
 		}
-		return &Tree{Path: path, Kind: kind, Text: string(data), Digest: digest(string(data))}, nil
+		return &Tree{Workspace: w, Path: path, Kind: kind, Text: string(data), Digest: digest(string(data))}, nil
 	}
-	text, err := textfile.Read(path)
+	text, err := textfile.Read(w, path)
 	if err != nil {
 		return nil, err
 	}
 	if kind == PTX {
-		return FromPTX(path, text), nil
+		return FromPTX(w, path, text), nil
 	}
-	return FromText(path, text, search), nil
+	return FromText(w, path, text, search), nil
 }
 
 // Own is for kerf's own CUDA C++, which includes nothing and needs no scan.
 func Own(path, text string) *Tree { return &Tree{Path: path, Text: text, Digest: digest(text)} }
 
 // FromPTX is Load for PTX that is not in a file.
-func FromPTX(path, text string) *Tree {
-	return &Tree{Path: path, Kind: PTX, Text: text, Digest: digest(text)}
+func FromPTX(w workspace.Workspace, path, text string) *Tree {
+	return &Tree{Workspace: w, Path: path, Kind: PTX, Text: text, Digest: digest(text)}
 }
 
 // FromText is Load for CUDA C++ that is not in a file.
-func FromText(path, text string, search Search) *Tree {
+func FromText(w workspace.Workspace, path, text string, search Search) *Tree {
 	t := &Tree{
-		Path: path, Text: text, fileText: text, search: search,
+		Workspace: w, Path: path, Text: text, fileText: text, search: search,
 		words: map[string]int{}, asks: map[string]int{}, bound: map[string]bool{},
 		declared: map[string]bool{}, defaults: map[string]bool{}, forced: map[string]string{},
 	}
@@ -144,8 +147,7 @@ func FromText(path, text string, search Search) *Tree {
 	}
 	if search.Header != "" {
 		s.file(path, search.Header+"\n", true)
-		absolute, _ := filepath.Abs(path)
-		t.Text = "#line 1 \"-H\"\n" + search.Header + "\n#line 1 " + strconv.Quote(absolute) + "\n" + text
+		t.Text = "#line 1 \"-H\"\n" + search.Header + "\n#line 1 " + strconv.Quote(w.Abs(path)) + "\n" + text
 	}
 	s.file(path, text, true)
 	t.Digest = digest(s.contents...)
@@ -223,7 +225,7 @@ func (t *Tree) Texts(yield func(path, text string) bool) {
 // Changed returns a header that is no longer as it was read, or "".
 func (t *Tree) Changed() string {
 	for _, h := range t.headers {
-		if stamp.Of(h.path) != h.stamp {
+		if !h.given && stamp.Of(t.Workspace.Locate(h.path)) != h.stamp {
 			return h.path
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"kerf/internal/base/workspace"
 )
 
 const sample = `#ifndef N
@@ -15,7 +17,7 @@ __global__ void __launch_bounds__(64, 2) k(const Pair<T, int>* __restrict__ x, f
 `
 
 func TestOutline(t *testing.T) {
-	tree := FromText("k.cu", sample, Search{})
+	tree := FromText(workspace.Workspace{}, "k.cu", sample, Search{})
 	o := tree.Outline("a::k")
 	var names []string
 	for _, d := range append(o.Template, o.Params...) {
@@ -40,7 +42,7 @@ func FuzzScan(f *testing.F) {
 		if kept, bare := blank(text + "\n\n"); strings.Count(kept, "\n") != strings.Count(bare, "\n") {
 			t.Errorf("the lines of %q and %q do not match", kept, bare)
 		}
-		tree := FromText(path, text, Search{})
+		tree := FromText(workspace.Workspace{}, path, text, Search{})
 		tree.NumericDefaults()
 		for _, kernel := range tree.Kernels {
 			tree.Outline(kernel)

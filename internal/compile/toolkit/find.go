@@ -3,12 +3,11 @@ package toolkit
 import (
 	"cmp"
 	"iter"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 )
 
 // Need is what a machine's driver and card ask of a toolkit. The zero Need asks nothing.
@@ -32,9 +31,9 @@ func (n Need) suits(major, minor int) bool {
 
 // Find returns the toolkit to use: the one that CUDA_HOME names, else the first
 // complete one, else the first.
-func Find(need Need) (*Toolkit, error) {
+func Find(w workspace.Workspace, need Need) (*Toolkit, error) {
 	var partial, unsuited *Toolkit
-	for t := range All() {
+	for t := range All(w) {
 		switch {
 		case !need.suits(t.Major, t.Minor):
 			unsuited = cmp.Or(unsuited, t)
@@ -54,17 +53,17 @@ func Find(need Need) (*Toolkit, error) {
 }
 
 // All yields every toolkit on this machine, in order of preference.
-func All() iter.Seq[*Toolkit] {
+func All(w workspace.Workspace) iter.Seq[*Toolkit] {
 	return func(yield func(*Toolkit) bool) {
 		seen := map[string]bool{}
-		for origin, root := range places {
-			resolved, err := filepath.EvalSymlinks(root)
+		for origin, root := range places(w) {
+			resolved, err := filepath.EvalSymlinks(w.Locate(root))
 			if root == "" || err != nil || seen[resolved] {
 				continue
 			}
 			seen[resolved] = true
-			root, _ = filepath.Abs(root)
-			for _, t := range inspect(root, origin) {
+			for _, t := range inspect(w.Abs(root), origin) {
+				t.workspace = w
 				if !yield(t) {
 					return
 				}
@@ -78,27 +77,29 @@ var systemRoots = []string{"/usr/local/cuda", "/opt/cuda", "/usr"}
 
 // places yields the folders that may hold a toolkit, each with how it was found.
 // It starts no Python, which would cost more than a compile.
-func places(yield func(origin, root string) bool) {
-	home, _ := os.UserHomeDir()
-	conda := os.Getenv("CONDA_PREFIX")
-	offer := func(origin string, roots ...string) bool {
-		return !slices.ContainsFunc(roots, func(root string) bool { return !yield(origin, root) })
+func places(w workspace.Workspace) iter.Seq2[string, string] {
+	return func(yield func(origin, root string) bool) {
+		home := w.Getenv("HOME")
+		conda := w.Getenv("CONDA_PREFIX")
+		offer := func(origin string, roots ...string) bool {
+			return !slices.ContainsFunc(roots, func(root string) bool { return !yield(origin, root) })
+		}
+		_ = offer("CUDA_HOME", w.Getenv("CUDA_HOME"), w.Getenv("CUDA_PATH")) &&
+			offer("conda environment", conda) &&
+			offer("system", systemRoots...) &&
+			offer("nvcc on PATH", prefixOf(w, "nvcc")) &&
+			offer("kerf setup", installed(w)...) &&
+			offer("Python wheels", filepath.SplitList(w.Getenv("PYTHONPATH"))...) &&
+			offer("Python wheels", sitePackages(w.Getenv("VIRTUAL_ENV"), conda, prefixOf(w, "python3"), prefixOf(w, "python"),
+				filepath.Join(home, ".local"), "/usr/local")...) &&
+			offer("Python wheels", glob(home, ".pyenv/versions/*/lib/python3*/site-packages")...) &&
+			offer("kerf setup --tile", tileRelease.dir(w))
 	}
-	_ = offer("CUDA_HOME", os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH")) &&
-		offer("conda environment", conda) &&
-		offer("system", systemRoots...) &&
-		offer("nvcc on PATH", prefixOf("nvcc")) &&
-		offer("kerf setup", installed()...) &&
-		offer("Python wheels", filepath.SplitList(os.Getenv("PYTHONPATH"))...) &&
-		offer("Python wheels", sitePackages(os.Getenv("VIRTUAL_ENV"), conda, prefixOf("python3"), prefixOf("python"),
-			filepath.Join(home, ".local"), "/usr/local")...) &&
-		offer("Python wheels", glob(home, ".pyenv/versions/*/lib/python3*/site-packages")...) &&
-		offer("kerf setup --tile", tileRelease.dir())
 }
 
 // prefixOf returns the folder above the bin that holds a program, or "".
-func prefixOf(program string) string {
-	path, err := exec.LookPath(program)
+func prefixOf(w workspace.Workspace, program string) string {
+	path, err := w.LookPath(program)
 	if err != nil {
 		return ""
 	}

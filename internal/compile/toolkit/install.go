@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 )
 
 // installers returns the commands that could put the release into dir, in order of preference.
@@ -30,20 +31,22 @@ func (r release) installers(dir string) (commands [][]string) {
 }
 
 // Install puts a pinned toolkit into the user's own folder. The installer's output goes to log.
-func Install(ctx context.Context, need Need, log io.Writer) (*Toolkit, error) {
+func Install(ctx context.Context, w workspace.Workspace, need Need, log io.Writer) (*Toolkit, error) {
 	at := slices.IndexFunc(releases, func(r release) bool { return need.suits(r.major, r.minor) })
 	if at < 0 {
 		return nil, blame.Environment.Errorf("this driver supports CUDA %d, and kerf needs 12 or later (driver release 525)", need.DriverMajor)
 	}
-	if err := releases[at].install(ctx, log); err != nil {
+	if err := releases[at].install(ctx, w, log); err != nil {
 		return nil, err
 	}
-	return whole(releases[at].dir()), nil
+	kit := whole(releases[at].dir(w))
+	kit.workspace = w
+	return kit, nil
 }
 
 // install does nothing if the release is there already.
-func (r release) install(ctx context.Context, log io.Writer) error {
-	parent := filepath.Dir(r.dir())
+func (r release) install(ctx context.Context, w workspace.Workspace, log io.Writer) error {
+	parent := filepath.Dir(r.dir(w))
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return fmt.Errorf("making the toolkit's folder: %w (XDG_DATA_HOME moves it)", err)
 	}
@@ -55,12 +58,12 @@ func (r release) install(ctx context.Context, log io.Writer) error {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return fmt.Errorf("locking %s: %w", lock.Name(), err)
 	}
-	if r.isWhole(r.dir()) {
+	if r.isWhole(r.dir(w)) {
 		return nil
 	}
 	var failures []string
 	for i := range r.installers("") {
-		err := r.installWith(ctx, i, log)
+		err := r.installWith(ctx, w, i, log)
 		switch {
 		case err == nil:
 			return nil
@@ -78,8 +81,8 @@ func (r release) install(ctx context.Context, log io.Writer) error {
 
 // installWith runs one installer in a folder of its own and renames that into
 // place, so that an interruption never leaves half a toolkit where Find looks.
-func (r release) installWith(ctx context.Context, installer int, log io.Writer) error {
-	parent := filepath.Dir(r.dir())
+func (r release) installWith(ctx context.Context, w workspace.Workspace, installer int, log io.Writer) error {
+	parent := filepath.Dir(r.dir(w))
 	for _, abandoned := range glob(parent, "partial-*") {
 		_ = os.RemoveAll(abandoned) // only disk space is at stake
 	}
@@ -90,19 +93,19 @@ func (r release) installWith(ctx context.Context, installer int, log io.Writer) 
 	defer os.RemoveAll(staging)
 	dir := filepath.Join(staging, "toolkit")
 	args := r.installers(dir)[installer]
-	command := exec.CommandContext(ctx, args[0], args[1:]...)
+	command := w.Command(ctx, args[0], args[1:]...)
 	command.Stdout, command.Stderr = log, log
-	command.Env = append(os.Environ(), "PIP_USER=0", "PIP_REQUIRE_VIRTUALENV=0", "PIP_ROOT_USER_ACTION=ignore", "TMPDIR="+staging)
+	command.Env = append(command.Env, "PIP_USER=0", "PIP_REQUIRE_VIRTUALENV=0", "PIP_ROOT_USER_ACTION=ignore", "TMPDIR="+staging)
 	if err := command.Run(); err != nil {
 		return fmt.Errorf("%s: %w", args[0], err)
 	}
 	if !r.isWhole(dir) {
 		return fmt.Errorf("%s succeeded but left no whole toolkit", args[0])
 	}
-	if err := os.RemoveAll(r.dir()); err != nil {
+	if err := os.RemoveAll(r.dir(w)); err != nil {
 		return err
 	}
-	return os.Rename(dir, r.dir())
+	return os.Rename(dir, r.dir(w))
 }
 
 func whole(dir string) *Toolkit {

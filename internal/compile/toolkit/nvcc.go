@@ -4,11 +4,11 @@ import (
 	"context"
 	"io"
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 )
 
 // OwnNVCC returns the nvcc that came with the toolkit, or "".
@@ -19,11 +19,11 @@ func (t *Toolkit) NVCC() string {
 	if path := t.OwnNVCC(); path != "" {
 		return path
 	}
-	if path, err := exec.LookPath("nvcc"); err == nil {
+	if path, err := t.workspace.LookPath("nvcc"); err == nil {
 		return path
 	}
 	for _, r := range []release{nvccReleases[t.Major], tileRelease} {
-		if path := programIn(r.dir(), "nvcc"); path != "" && r.major == t.Major {
+		if path := programIn(r.dir(t.workspace), "nvcc"); path != "" && r.major == t.Major {
 			return path
 		}
 	}
@@ -33,8 +33,8 @@ func (t *Toolkit) NVCC() string {
 // InstallNVCC gives the toolkit an nvcc of its own major release, and returns its path. The toolkit itself is not touched.
 func (t *Toolkit) InstallNVCC(ctx context.Context, log io.Writer) (string, error) {
 	r := nvccReleases[t.Major]
-	err := r.install(ctx, log)
-	return programIn(r.dir(), "nvcc"), err
+	err := r.install(ctx, t.workspace, log)
+	return programIn(r.dir(t.workspace), "nvcc"), err
 }
 
 // HostCompilerFault returns an error if a log of nvcc's shows that the machine lacks a C++ compiler for it.
@@ -49,8 +49,8 @@ func HostCompilerFault(log string) error {
 }
 
 // TryNVCC has nvcc preprocess an empty program, which takes a host compiler and the toolkit's headers.
-func TryNVCC(ctx context.Context, path string) error {
-	log, err := exec.CommandContext(ctx, path, "-E", "-x", "cu", os.DevNull, "-o", os.DevNull).CombinedOutput()
+func TryNVCC(ctx context.Context, w workspace.Workspace, path string) error {
+	log, err := w.Command(ctx, path, "-E", "-x", "cu", os.DevNull, "-o", os.DevNull).CombinedOutput()
 	if err == nil {
 		return nil
 	} else if fault := HostCompilerFault(string(log)); fault != nil {

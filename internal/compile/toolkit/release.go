@@ -2,9 +2,10 @@ package toolkit
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
+
+	"kerf/internal/base/workspace"
 )
 
 // release is a pinned set of packages, with a folder of its own.
@@ -67,13 +68,12 @@ func (r release) needs() string {
 }
 
 // dir is where the release is installed. It exists only when whole.
-func (r release) dir() string {
-	data := os.Getenv("XDG_DATA_HOME")
+func (r release) dir(w workspace.Workspace) string {
+	data := w.Getenv("XDG_DATA_HOME")
 	if data == "" {
-		home, _ := os.UserHomeDir()
-		data = filepath.Join(home, ".local", "share")
+		data = filepath.Join(w.Getenv("HOME"), ".local", "share")
 	}
-	return filepath.Join(data, "kerf", fmt.Sprintf("%s-%d.%d", r.kind, r.major, r.minor))
+	return filepath.Join(w.Locate(data), "kerf", fmt.Sprintf("%s-%d.%d", r.kind, r.major, r.minor))
 }
 
 // isWhole reports whether dir holds all that the release is installed for.
@@ -87,9 +87,9 @@ func (r release) isWhole(dir string) bool {
 	return whole(dir) != nil
 }
 
-func installed() (dirs []string) {
+func installed(w workspace.Workspace) (dirs []string) {
 	for _, r := range releases {
-		dirs = append(dirs, r.dir())
+		dirs = append(dirs, r.dir(w))
 	}
 	return dirs
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 )
 
 // TileIRAS returns the toolkit's assembler for Tile kernels, or "".
@@ -17,9 +18,9 @@ func (t *Toolkit) compilesTile() bool {
 }
 
 // FindTile returns the first toolkit that compiles Tile kernels. It need not be the one that Find returns.
-func FindTile() (*Toolkit, error) {
+func FindTile(w workspace.Workspace) (*Toolkit, error) {
 	var others []string
-	for t := range All() {
+	for t := range All(w) {
 		if t.compilesTile() {
 			return t, nil
 		}
@@ -37,9 +38,9 @@ func FindTile() (*Toolkit, error) {
 }
 
 // InstallTile puts a pinned toolkit for Tile kernels into the user's own folder, beside any other.
-func InstallTile(ctx context.Context, log io.Writer) (*Toolkit, error) {
-	if err := tileRelease.install(ctx, log); err != nil {
+func InstallTile(ctx context.Context, w workspace.Workspace, log io.Writer) (*Toolkit, error) {
+	if err := tileRelease.install(ctx, w, log); err != nil {
 		return nil, err
 	}
-	return whole(tileRelease.dir()), nil
+	return whole(tileRelease.dir(w)), nil
 }

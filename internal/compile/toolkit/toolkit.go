@@ -9,17 +9,21 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kerf/internal/base/workspace"
 )
 
 // Toolkit is one installation of NVRTC and its headers.
 type Toolkit struct {
-	Root     string   `json:"root"`
-	Origin   string   `json:"origin"` // how it was found, in words
-	Major    int      `json:"major"`
-	Minor    int      `json:"minor"`
-	NVRTC    string   `json:"nvrtc"`
-	JitLink  string   `json:"nvjitlink"` // empty if there is none
-	Includes []string `json:"includes"`
+	Root     string
+	Origin   string // how it was found, in words
+	Major    int
+	Minor    int
+	NVRTC    string
+	JitLink  string // empty if there is none
+	Includes []string
+
+	workspace workspace.Workspace // in which it was found
 }
 
 // Version is the CUDA release, such as "13.0".

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"kerf/internal/base/workspace"
 )
 
 // bare hides this machine's toolkits and programs, and returns a folder that is on PATH.
@@ -20,7 +22,7 @@ func bare(t *testing.T) (bin string) {
 	}
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", filepath.Join(home, "bin"))
-	if _, err := Find(Need{}); err == nil {
+	if _, err := Find(workspace.Workspace{}, Need{}); err == nil {
 		t.Skip("a toolkit among /usr/local's Python packages cannot be hidden")
 	}
 	return filepath.Join(home, "bin")
@@ -55,10 +57,10 @@ func TestFindKnowsEachLayout(t *testing.T) {
 			root := filepath.Join(t.TempDir(), "with [odd] name")
 			lay(t, root, c.lib, c.include, c.major, "4")
 			t.Setenv(c.variable, root)
-			if kit, err := Find(Need{}); err != nil || kit.Version() != c.major+".4" || len(kit.Missing()) > 0 {
+			if kit, err := Find(workspace.Workspace{}, Need{}); err != nil || kit.Version() != c.major+".4" || len(kit.Missing()) > 0 {
 				t.Errorf("got %+v, %v", kit, err)
 			}
-			if _, err := Find(Need{DriverMajor: 12}); (err == nil) != (c.major == "12") {
+			if _, err := Find(workspace.Workspace{}, Need{DriverMajor: 12}); (err == nil) != (c.major == "12") {
 				t.Errorf("for a CUDA 12 driver: %v", err)
 			}
 		})
@@ -78,15 +80,15 @@ func installerOf(t *testing.T, whole, path, flag, last string) {
 
 func TestInstallFallsBackToConda(t *testing.T) {
 	bin := bare(t)
-	if _, err := Install(t.Context(), Need{}, io.Discard); err == nil || !strings.Contains(err.Error(), "needs pip, micromamba or conda") {
+	if _, err := Install(t.Context(), workspace.Workspace{}, Need{}, io.Discard); err == nil || !strings.Contains(err.Error(), "needs pip, micromamba or conda") {
 		t.Errorf("with no installer: %v", err)
 	}
 	installer(t, bin+"/pip", "--target", "exit 1")
 	installer(t, bin+"/micromamba", "--prefix", "")
-	if _, err := Install(t.Context(), Need{}, io.Discard); err != nil {
+	if _, err := Install(t.Context(), workspace.Workspace{}, Need{}, io.Discard); err != nil {
 		t.Fatal(err)
 	}
-	if kit, err := Find(Need{}); err != nil || kit.Origin != "kerf setup" {
+	if kit, err := Find(workspace.Workspace{}, Need{}); err != nil || kit.Origin != "kerf setup" {
 		t.Errorf("got %+v, %v", kit, err)
 	}
 }
@@ -99,16 +101,16 @@ func TestInterruptedInstallLeavesNoToolkit(t *testing.T) {
 		for ctx.Err() == nil && !isFile(bin+"/copied") {
 			time.Sleep(time.Millisecond)
 		}
-		if kit, err := Find(Need{}); err == nil {
+		if kit, err := Find(workspace.Workspace{}, Need{}); err == nil {
 			t.Errorf("found %s in the middle of the install", kit.Root)
 		}
 		interrupt()
 	}()
-	if _, err := Install(ctx, Need{}, io.Discard); err != context.Canceled {
+	if _, err := Install(ctx, workspace.Workspace{}, Need{}, io.Discard); err != context.Canceled {
 		t.Fatalf("got %v", err)
 	}
 	installer(t, bin+"/pip", "--target", "")
-	if _, err := Install(t.Context(), Need{}, io.Discard); err != nil {
+	if _, err := Install(t.Context(), workspace.Workspace{}, Need{}, io.Discard); err != nil {
 		t.Error(err)
 	}
 }
@@ -119,7 +121,7 @@ func TestNVCCIsInstalledBesideAToolkit(t *testing.T) {
 			bin, root, packages := bare(t), t.TempDir(), t.TempDir()
 			lay(t, root, "lib", "include", major, "0")
 			t.Setenv("CUDA_HOME", root)
-			kit, _ := Find(Need{})
+			kit, _ := Find(workspace.Workspace{}, Need{})
 			create(t, packages+"/bin/nvcc", "")
 			if major == "12" {
 				installerOf(t, packages, bin+"/pip", "--target", "")
@@ -131,7 +133,7 @@ func TestNVCCIsInstalledBesideAToolkit(t *testing.T) {
 			installerOf(t, packages, bin+"/"+name, flag, "")
 			before := kit.NVCC()
 			path, err := kit.InstallNVCC(t.Context(), io.Discard)
-			if after, _ := Find(Need{}); err != nil || before != "" || path == "" || kit.NVCC() != path || after.Root != root {
+			if after, _ := Find(workspace.Workspace{}, Need{}); err != nil || before != "" || path == "" || kit.NVCC() != path || after.Root != root {
 				t.Errorf("nvcc was %q and is %q, not %q; the toolkit is in %s; %v", before, kit.NVCC(), path, after.Root, err)
 			}
 		})
@@ -141,23 +143,23 @@ func TestNVCCIsInstalledBesideAToolkit(t *testing.T) {
 func TestTileToolkitServesOnlyTile(t *testing.T) {
 	bin, packages := bare(t), t.TempDir()
 	installer(t, bin+"/pip", "--target", "")
-	ordinary, _ := Install(t.Context(), Need{}, io.Discard)
+	ordinary, _ := Install(t.Context(), workspace.Workspace{}, Need{}, io.Discard)
 	want := "need CUDA 13.3 or later, and this machine has 13.0 in " + ordinary.Root + ": run `kerf setup --tile`"
-	if _, err := FindTile(); err == nil || !strings.HasSuffix(err.Error(), want) {
+	if _, err := FindTile(workspace.Workspace{}); err == nil || !strings.HasSuffix(err.Error(), want) {
 		t.Errorf("got %v", err)
 	}
 	lay(t, packages, "lib", "include", "13", "3")
 	installerOf(t, packages, bin+"/pip", "--target", "")
-	if _, err := InstallTile(t.Context(), io.Discard); err == nil {
+	if _, err := InstallTile(t.Context(), workspace.Workspace{}, io.Discard); err == nil {
 		t.Error("a toolkit without tileiras was taken")
 	}
 	create(t, packages+"/bin/tileiras", "")
 	create(t, packages+"/include/crt/cuda_tile.h", "")
-	if _, err := InstallTile(t.Context(), io.Discard); err != nil {
+	if _, err := InstallTile(t.Context(), workspace.Workspace{}, io.Discard); err != nil {
 		t.Fatal(err)
 	}
-	tile, _ := FindTile()
-	if kit, _ := Find(Need{}); tile.Version() != "13.3" || kit.Root != ordinary.Root {
+	tile, _ := FindTile(workspace.Workspace{})
+	if kit, _ := Find(workspace.Workspace{}, Need{}); tile.Version() != "13.3" || kit.Root != ordinary.Root {
 		t.Errorf("Tile kernels get %s, and others %s", tile.Root, kit.Root)
 	}
 }

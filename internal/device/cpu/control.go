@@ -1,8 +1,6 @@
 package cpu
 
-import (
-	"kerf/internal/device/cpu/alu"
-)
+import "kerf/internal/device/cpu/alu"
 
 var control = family{
 	"bra": func(l *lowerer) {

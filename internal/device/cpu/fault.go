@@ -2,10 +2,7 @@ package cpu
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
-	"strings"
 
 	"kerf/internal/device"
 	"kerf/internal/ptx"
@@ -84,11 +81,7 @@ func (m *module) sourceLine(in *ptx.Instruction) string {
 	if loc == nil || loc.Line == 0 || m.Files[loc.File] == "" {
 		return fmt.Sprintf("PTX line %d", in.Line)
 	}
-	file := m.Files[loc.File]
-	if here, err := os.Getwd(); err == nil {
-		file = strings.TrimPrefix(file, here+string(filepath.Separator))
-	}
-	return fmt.Sprintf("%s:%d", file, loc.Line)
+	return fmt.Sprintf("%s:%d", m.Files[loc.File], loc.Line)
 }
 
 func (m *module) functionLine(f *ptx.Function) string {

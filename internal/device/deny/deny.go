@@ -8,6 +8,7 @@ import (
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/suggest"
+	"kerf/internal/base/workspace"
 )
 
 // Variable is the name of the environment variable.
@@ -21,9 +22,10 @@ const (
 
 // Check returns an error if what is denied to the user's request, such as a flag.
 // A word that it does not know denies everything, since it may be a misspelling.
-func Check(what, request string) error {
+// Both this process's variable and the Workspace's count.
+func Check(w workspace.Workspace, what, request string) error {
 	known := []string{Clocks, Managed}
-	words := strings.FieldsFunc(strings.ToLower(os.Getenv(Variable)), func(r rune) bool { return r == ',' || r == ' ' })
+	words := strings.FieldsFunc(strings.ToLower(os.Getenv(Variable)+","+w.Getenv(Variable)), func(r rune) bool { return r == ',' || r == ' ' })
 	if slices.Contains(words, what) {
 		return blame.Environment.Errorf("%s is refused: %s denies %s", request, Variable, what)
 	}

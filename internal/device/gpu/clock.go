@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"kerf/internal/base/workspace"
 	"kerf/internal/device"
 	"kerf/internal/device/deny"
 	"kerf/internal/device/nvidia/nvml"
@@ -11,7 +12,7 @@ const UnlockedClock = 1
 
 // SetClock locks a card's SM clock, for all its users, until it is set again.
 func SetClock(info device.Info, mhz int) error {
-	if err := deny.Check(deny.Clocks, "changing the clock"); err != nil {
+	if err := deny.Check(workspace.Workspace{}, deny.Clocks, "changing the clock"); err != nil {
 		return err
 	}
 	card, err := nvml.Open(info.UUID)

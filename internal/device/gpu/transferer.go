@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"kerf/internal/base/human"
+	"kerf/internal/base/workspace"
 	"kerf/internal/device"
 	"kerf/internal/device/deny"
 	"kerf/internal/device/nvidia/driver"
@@ -60,7 +61,7 @@ func (g *GPU) require(a driver.DeviceAttribute, complaint string) error {
 }
 
 func (g *GPU) allocManaged(bytes int64, prefetched bool) (host []byte, p uint64, err error) {
-	if err := deny.Check(deny.Managed, "managed memory"); err != nil {
+	if err := deny.Check(workspace.Workspace{}, deny.Managed, "managed memory"); err != nil {
 		return nil, 0, device.Errorf(device.Unsupported, "%v", err)
 	}
 	if err := g.require(driver.ManagedMemory, "has no managed memory"); err != nil {

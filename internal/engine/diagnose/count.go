@@ -9,6 +9,7 @@ import (
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/human"
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
 	"kerf/internal/compile/source"
 	"kerf/internal/device"
@@ -37,7 +38,7 @@ func (s *study) insertProbes() {
 		slices.SortStableFunc(kernels, func(a, b probe.Kernel) int { return a.Registers - b.Registers })
 		m.probes = probe.Insert(string(m.PTX), m.Module, kernels, s.Device.CC)
 		if !s.Device.Emulated() {
-			m.probed = s.Compiler.Submit([]compile.Unit{{Source: source.FromPTX("/kerf/probed.ptx", m.probes.Text)}})[0]
+			m.probed = s.compiler.Submit([]compile.Unit{{Source: source.FromPTX(workspace.Workspace{}, "/kerf/probed.ptx", m.probes.Text)}})[0]
 		}
 	}
 }
@@ -45,7 +46,7 @@ func (s *study) insertProbes() {
 // probedImage is the module's image with probes.
 func (m *module) probedImage(ctx context.Context) (trial.Image, error) {
 	image := m.image
-	image.Hash, image.Bytes, image.Stateful = source.FromPTX("", m.probes.Text).Digest, []byte(m.probes.Text), true
+	image.Hash, image.Bytes, image.Stateful = source.FromPTX(workspace.Workspace{}, "", m.probes.Text).Digest, []byte(m.probes.Text), true
 	if m.probed == nil {
 		return image, nil
 	}

@@ -6,27 +6,32 @@ import (
 	"context"
 	"slices"
 
-	"kerf/internal/engine/tune"
+	"kerf/internal/compile"
+	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/trial"
+	"kerf/internal/trial/job"
 )
 
-// Method diagnoses configurations in a lab.
-func Method(lab tune.Lab) tune.Method {
-	gauges := newGauges(lab)
-	return tune.Method{Command: "diagnose", Inspect: true, Examine: func(ctx context.Context, subject tune.Subject) (*result.Result, error) {
-		s := &study{Subject: subject, Lab: lab, gauges: gauges}
+// Run diagnoses the first valid configuration of each problem. code is the Experiment's, and has made no job yet.
+// After an error the report holds what was found until then.
+func Run(ctx context.Context, x *experiment.Experiment, code *job.Sources) (*result.Report, error) {
+	code.Inspect = true
+	gauges := newGauges(x, code)
+	return x.Finish(x.EachProblem(ctx, "diagnose", func(ctx context.Context, pending *job.Pending) (*result.Result, error) {
+		s := &study{Experiment: x, Pending: pending, compiler: code.Compiler, gauges: gauges}
 		err := s.run(ctx)
 		return s.result, err
-	}}
+	}))
 }
 
 // study is the diagnosis of one configuration.
 type study struct {
-	tune.Subject
-	tune.Lab
-	gauges *gauges
+	*experiment.Experiment
+	*job.Pending
+	compiler *compile.Compiler
+	gauges   *gauges
 
 	job      *trial.Job
 	result   *result.Result
@@ -35,8 +40,8 @@ type study struct {
 }
 
 func (s *study) run(ctx context.Context) (err error) {
-	if s.job, _, err = s.Job(ctx); err != nil {
-		_, err = s.check(ctx) // it tells the kernel's fault from the spec's
+	if s.job, _, err = s.Wait(ctx); err != nil {
+		s.result, err = experiment.Unbuilt(s.Plan, err)
 		return err
 	}
 	if err := s.readListings(); err != nil {
@@ -60,11 +65,8 @@ func (s *study) check(ctx context.Context) (o *trial.Outcome, err error) {
 }
 
 func (s *study) try(ctx context.Context, adjust func(*trial.Job)) (*result.Result, *trial.Outcome, error) {
-	return s.Try(ctx, func(j *trial.Job) {
+	return s.Try(ctx, s.Pending, func(j *trial.Job) {
 		j.Timing.Careful = true
-		if _, bare := j.Exercise.(trial.QuickRun); bare {
-			j.Exercise = trial.QuickRun{Runs: spec.Adaptive}
-		}
 		adjust(j)
 		j.Exercise = trial.Inspected{Exercise: j.Exercise}
 	})
@@ -114,7 +116,7 @@ func (s *study) explain(ctx context.Context) error {
 		}
 	}
 	// The gauges come last, since their buffers take the place of the spec's.
-	rates, err := s.gauges.rates(ctx, s)
+	rates, err := s.gauges.rates(ctx, s.launches)
 	if err != nil {
 		return err
 	}

@@ -13,11 +13,12 @@ import (
 	"kerf/internal/compile/source"
 	"kerf/internal/device"
 	"kerf/internal/engine/diagnose/probe"
-	"kerf/internal/engine/tune"
+	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/spec/dtype"
 	"kerf/internal/trial"
+	"kerf/internal/trial/job"
 )
 
 //go:embed gauges.cu
@@ -39,19 +40,21 @@ var paperRates = rates{
 	flops: [probe.Maths]float64{60e6, 30e6, 120e6, 60e6, 400e6, 800e6, 1600e6},
 }
 
-// gauges measures the rates of a lab's card, each once.
+// gauges measures the rates of an Experiment's card, each once.
 type gauges struct {
+	x        *experiment.Experiment
+	code     *job.Sources
 	card     device.Info
 	compiled *compile.Pending
 	known    rates
 }
 
-func newGauges(lab tune.Lab) *gauges {
-	if lab.Device.Emulated() {
+func newGauges(x *experiment.Experiment, code *job.Sources) *gauges {
+	if x.Device.Emulated() {
 		return &gauges{known: paperRates}
 	}
 	unit := compile.Unit{Source: source.Own("/kerf/gauges.cu", gaugeSource), Compiler: "nvrtc"}
-	return &gauges{lab.Device, lab.Compiler.Submit([]compile.Unit{unit})[0], rates{cycles: float64(lab.Device.ClockMHz)}}
+	return &gauges{x, code, x.Device, code.Compiler.Submit([]compile.Unit{unit})[0], rates{cycles: float64(x.Device.ClockMHz)}}
 }
 
 // gauge is a launch of one of the kernels in gauges.cu.
@@ -100,7 +103,7 @@ func (g *gauges) list(launches []*launch) []gauge {
 	return list
 }
 
-func (g *gauges) rates(ctx context.Context, s *study) (rates, error) {
+func (g *gauges) rates(ctx context.Context, launches []*launch) (rates, error) {
 	if g.compiled == nil {
 		return g.known, nil
 	}
@@ -108,31 +111,43 @@ func (g *gauges) rates(ctx context.Context, s *study) (rates, error) {
 	if err != nil {
 		return rates{}, fmt.Errorf("compiling kerf's own kernels: %w", err)
 	}
-	for _, one := range g.list(s.launches) {
+	for _, one := range g.list(launches) {
 		if *one.rate > 0 {
 			continue
 		}
-		r, _, err := s.Try(ctx, func(j *trial.Job) { *j = g.job(one, compiled, j) })
+		microseconds, err := g.time(ctx, one, compiled)
 		if err != nil {
 			return rates{}, err
-		} else if r.Time == nil {
-			return rates{}, blame.Environment.Errorf("measuring the card's ceilings: %s: %s", r.Status, r.Message)
 		}
-		*one.rate = one.work / r.Time.Median
+		*one.rate = one.work / microseconds
 	}
 	return g.known, nil
 }
 
-// job takes kerf's tools from another.
-func (g *gauges) job(one gauge, compiled *compile.Binary, other *trial.Job) trial.Job {
+func (g *gauges) time(ctx context.Context, one gauge, compiled *compile.Binary) (microseconds float64, err error) {
+	j, err := g.code.EmptyJob(ctx)
+	if err != nil {
+		return 0, err
+	}
+	g.addLaunch(j, one, compiled)
+	o, err := g.x.Executor.Try(ctx, *j, g.x.Timeout)
+	switch {
+	case err != nil:
+		return 0, err
+	case o.Refusal != nil:
+		return 0, o.Refusal
+	case len(o.Times) == 0:
+		return 0, blame.Environment.Errorf("measuring the card's ceilings: %s: %s", o.Status, o.Message)
+	}
+	return result.Summarize(o.Times, o.Repeats).Median, nil
+}
+
+func (g *gauges) addLaunch(j *trial.Job, one gauge, compiled *compile.Binary) {
 	call := trial.Call{Name: one.kernel, Image: compiled.Hash, Symbol: one.kernel, Shape: spec.Shape{
 		Grids: []device.Dim3{{one.blocks, 1, 1}}, Block: device.Dim3{gaugeThreads, 1, 1}, Carveout: device.DriverCarveout,
 	}}
-	j := trial.Job{
-		Images: append(other.Images, trial.Image{Hash: compiled.Hash, Bytes: compiled.Image}), Toolbox: other.Toolbox,
-		Exercise: trial.Timed{},
-		Timing:   trial.Timing{TimingPlan: spec.TimingPlan{Warm: true, Warmup: 3, Runs: 9}},
-	}
+	j.Images = append(j.Images, trial.Image{Hash: compiled.Hash, Bytes: compiled.Image})
+	j.Timing.TimingPlan = spec.TimingPlan{Warm: true, Warmup: 3, Runs: 9}
 	element, _ := dtype.Named("u8")
 	for _, name := range []string{"to", "from"} {
 		j.Buffers = append(j.Buffers, trial.Buffer{BufferPlan: spec.BufferPlan{Name: name, Type: element, Len: g.streamBytes(), Align: 2 << 20, Role: spec.State}})
@@ -140,7 +155,6 @@ func (g *gauges) job(one gauge, compiled *compile.Binary, other *trial.Job) tria
 	}
 	call.Args = append(call.Args, trial.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(one.n))})
 	j.Launches = []trial.Call{call}
-	return j
 }
 
 // ceilings is nil for the emulator.

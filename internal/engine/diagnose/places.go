@@ -21,8 +21,7 @@ func newPlaces(tree *source.Tree, module *ptx.Module) *places {
 	p := &places{tree: tree, files: map[int]string{}, lines: map[string][]string{}}
 	own := map[string]string{}
 	for _, path := range tree.Files() {
-		absolute, _ := filepath.Abs(path)
-		own[absolute] = path
+		own[tree.Workspace.Abs(path)] = path
 	}
 	for number, path := range module.Files {
 		p.files[number] = own[filepath.Clean(path)]
@@ -51,7 +50,7 @@ func (p *places) head(f *ptx.Function) result.Place {
 // text is "" for a line that cannot be read.
 func (p *places) text(place result.Place) string {
 	if p.lines[place.File] == nil {
-		text, _ := textfile.Read(place.File)
+		text, _ := textfile.Read(p.tree.Workspace, place.File)
 		p.lines[place.File] = strings.Split(text, "\n")
 	}
 	if lines := p.lines[place.File]; place.Line >= 1 && place.Line <= len(lines) {

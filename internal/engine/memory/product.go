@@ -1,10 +1,11 @@
-// Package memory compares the ways in which data can travel to a kernel and back.
 package memory
 
 import (
 	_ "embed"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/spec"
+	"kerf/internal/spec/tomlspec"
 )
 
 var (
@@ -14,8 +15,7 @@ var (
 	productSource string
 )
 
-// Product returns the built-in spec, and its source by its path.
-func Product() (*spec.Spec, map[string]string, error) {
-	s, err := spec.Parse("the built-in matrix product", productSpec)
-	return s, map[string]string{"product.cu": productSource}, err
+// Product returns the built-in spec, a tiled matrix product.
+func Product(w workspace.Workspace) (*spec.Spec, error) {
+	return tomlspec.Parse(w.With("product.cu", productSource), "the built-in matrix product", productSpec)
 }

@@ -14,15 +14,20 @@ import (
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/suggest"
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
 	"kerf/internal/compile/source"
-	"kerf/internal/engine/tune"
+	"kerf/internal/engine/event"
+	"kerf/internal/engine/experiment"
+	"kerf/internal/engine/run"
 	"kerf/internal/result"
-	"kerf/internal/spec"
+	"kerf/internal/spec/tomlspec"
+	"kerf/internal/trial/job"
 )
 
 // Request names a kernel, and where its spec is to lie.
 type Request struct {
+	Workspace    workspace.Workspace
 	Source, Spec string
 	Kernel       string // "" for the first
 }
@@ -35,14 +40,15 @@ type Spec struct {
 	Others []string // the source's other kernels
 }
 
-// patience bounds the search for guesses that run.
-const patience = 20 * time.Second
+// searchLimit bounds the search for guesses that run.
+const searchLimit = 20 * time.Second
 
-// Write tries guesses in a lab until the kernel runs and writes all its outputs. Failing that, it gives the best of them.
-func Write(ctx context.Context, lab tune.Lab, r Request) (*Spec, error) {
+// Write tries guesses on a device until the kernel runs and writes all its outputs. Failing that, it gives the best of them.
+// code is the backend's.
+func Write(ctx context.Context, backend experiment.Backend, code *job.Sources, r Request) (*Spec, error) {
 	k, err := readKernel(r)
 	if err == nil {
-		err = k.describe(ctx, lab.Compiler)
+		err = k.describe(ctx, code.Compiler)
 	}
 	if err != nil {
 		return nil, err
@@ -51,13 +57,13 @@ func Write(ctx context.Context, lab tune.Lab, r Request) (*Spec, error) {
 	started := time.Now()
 	for _, g := range k.guesses() {
 		next := &Spec{Text: k.text(g), Kernel: k.name, Others: k.others}
-		if next.Result, err = try(ctx, lab, r.Spec, next.Text); err != nil {
+		if next.Result, err = try(ctx, backend, r, next.Text); err != nil {
 			return nil, err
 		}
 		if best == nil || merit(next.Result) > merit(best.Result) {
 			best = next
 		}
-		if merit(best.Result) == whole || best.Result.Status == result.Unsupported || time.Since(started) > patience {
+		if merit(best.Result) == whole || best.Result.Status == result.Unsupported || time.Since(started) > searchLimit {
 			break
 		}
 	}
@@ -80,12 +86,12 @@ func merit(r *result.Result) int {
 	return whole
 }
 
-func try(ctx context.Context, lab tune.Lab, path, text string) (*result.Result, error) {
-	parsed, err := spec.Parse(path, text)
+func try(ctx context.Context, backend experiment.Backend, r Request, text string) (*result.Result, error) {
+	parsed, err := tomlspec.Parse(r.Workspace, r.Spec, text)
 	if err != nil {
 		return nil, err
 	}
-	found, err := tune.Run(ctx, lab, tune.Request{Spec: parsed, Timeout: patience / 2}, tune.Plain, tune.Silence{})
+	found, err := run.Spec(ctx, experiment.New(backend, experiment.Request{Spec: parsed, Timeout: searchLimit / 2}, event.Ignore))
 	if err != nil && ctx.Err() == nil && blame.Of(err) == blame.Input {
 		return &result.Result{Status: result.LaunchError, Message: err.Error()}, nil
 	} else if err != nil {
@@ -114,10 +120,10 @@ type setting struct {
 }
 
 func readKernel(r Request) (*kernel, error) {
-	tree, err := source.Load(r.Source, source.Search{})
+	tree, err := source.Load(r.Workspace, r.Source, source.Search{})
 	switch {
 	case err != nil:
-		return nil, blame.Input.Errorf("%v", err)
+		return nil, blame.Input.Errorf("%w", err)
 	case tree.Kind != source.CUDA:
 		return nil, blame.Input.Errorf("%s has no types or names to go by: kerf init takes CUDA C++", r.Source)
 	case len(tree.Kernels) == 0:
@@ -129,9 +135,7 @@ func readKernel(r Request) (*kernel, error) {
 	}
 	k.others = slices.DeleteFunc(slices.Clone(tree.Kernels), func(name string) bool { return name == k.name })
 	k.Outline = cmp.Or(tree.Outline(k.name), &source.Outline{})
-	from, _ := filepath.Abs(filepath.Dir(r.Spec))
-	to, _ := filepath.Abs(r.Source)
-	if relative, err := filepath.Rel(from, to); err == nil {
+	if relative, err := filepath.Rel(r.Workspace.Abs(filepath.Dir(r.Spec)), r.Workspace.Abs(r.Source)); err == nil {
 		k.path = relative
 	}
 	for _, d := range tree.NumericDefaults() {

@@ -4,38 +4,38 @@ import (
 	"context"
 	"time"
 
+	"kerf/internal/engine/event"
+	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
 	"kerf/internal/trial"
 	"kerf/internal/trial/job"
 )
 
-// Card is one of several devices that share a sweep.
+// Card is one of several devices that share a tuning.
 type Card struct {
-	UUID string
-	Rig  Rig
+	UUID     string
+	Executor experiment.Executor
 }
 
-// card runs trials beside the others, on a copy of the loop.
+// card runs trials beside the others.
 type card struct {
-	*loop
+	*experiment.Experiment
 	label string // "" if it is alone
 }
 
-func (l *loop) hire(others []Card) {
-	for _, c := range append([]Card{{l.Device.UUID, l.Rig}}, others...) {
-		own := *l
-		own.Rig = c.Rig
+func (t *tuning) addCards(others []Card) {
+	for _, c := range append([]Card{{t.Device.UUID, t.Executor}}, others...) {
 		if others == nil {
 			c.UUID = ""
 		}
-		l.cards = append(l.cards, &card{&own, c.UUID})
+		t.cards = append(t.cards, &card{t.On(c.Executor), c.UUID})
 	}
 }
 
-// entry is a configuration that has an earlier result, or else a draft that is compiling.
+// entry is a configuration that has an earlier result, or else a job that is compiling.
 type entry struct {
 	earlier *result.Result
-	draft   *job.Draft
+	pending *job.Pending
 	err     error
 }
 
@@ -50,43 +50,44 @@ type supply struct {
 	timeUp <-chan time.Time
 }
 
-// verdict is a card's answer.
-type verdict struct {
+// finished is a trial that a card has ended.
+type finished struct {
 	card   *card
 	result *result.Result
 	err    error
 }
 
-func (c *card) judge(ctx context.Context, draft *job.Draft, beat float64, verdicts chan<- verdict) {
-	r, _, err := c.try(ctx, draft, func(j *trial.Job) { j.Timing.Beat = beat })
-	verdicts <- verdict{c, r, err}
+func (c *card) try(ctx context.Context, pending *job.Pending, beat float64, done chan<- finished) {
+	r, err := c.TryOneOfMany(ctx, pending, func(j *trial.Job) { j.Timing.Beat = beat })
+	done <- finished{c, r, err}
 }
 
 // work gives each entry to an idle card, and adds the results to the report.
-func (l *loop) work(ctx context.Context, s *supply) error {
+func (t *tuning) work(ctx context.Context, s *supply) error {
 	ctx, cancel := context.WithCancel(ctx)
-	idle, verdicts := append([]*card(nil), l.cards...), make(chan verdict, len(l.cards))
+	idle, done := append([]*card(nil), t.cards...), make(chan finished, len(t.cards))
 	defer func() {
-		for cancel(); len(idle) < len(l.cards); {
-			idle = append(idle, (<-verdicts).card)
+		cancel()
+		for len(idle) < len(t.cards) {
+			idle = append(idle, (<-done).card)
 		}
 	}()
-	best, start := 0.0, len(l.report.Results)
+	best, start := 0.0, len(t.Report.Results)
 	keep := func(r *result.Result) {
-		l.report.Results = append(l.report.Results, r)
-		if r.Time != nil && (best == 0 || r.Time.Median < best) {
-			best = r.Time.Median
+		t.Report.Results = append(t.Report.Results, r)
+		if r.CanWin() && (best == 0 || r.Objective().Value < best) {
+			best = r.Objective().Value
 		}
 	}
 	for _, r := range s.earlier {
 		keep(r)
 	}
-	for s.owed > 0 || len(idle) < len(l.cards) {
+	for s.owed > 0 || len(idle) < len(t.cards) {
 		entries, timeUp := s.entries, s.timeUp
 		if s.owed == 0 || len(idle) == 0 {
 			entries = nil
 		}
-		if len(l.report.Results) == start {
+		if len(t.Report.Results) == start {
 			timeUp = nil
 		}
 		select {
@@ -102,28 +103,28 @@ func (l *loop) work(ctx context.Context, s *supply) error {
 				keep(e.earlier)
 				continue
 			}
-			if len(l.cards) == 1 {
-				idle[0].judge(ctx, e.draft, best, verdicts) // waking another thread would keep the card waiting
+			if len(t.cards) == 1 {
+				idle[0].try(ctx, e.pending, best, done) // waking another thread would keep the card waiting
 			} else {
-				go idle[0].judge(ctx, e.draft, best, verdicts)
+				go idle[0].try(ctx, e.pending, best, done)
 			}
 			idle = idle[1:]
-		case v := <-verdicts:
-			idle = append(idle, v.card)
-			if v.err != nil {
-				return v.err
+		case f := <-done:
+			idle = append(idle, f.card)
+			if f.err != nil {
+				return f.err
 			}
-			v.result.Card = v.card.label
-			if err := l.admitReads(); err != nil {
+			f.result.Card = f.card.label
+			if err := t.RecordReads(); err != nil {
 				return err
 			}
-			if err := l.record(v.result); err != nil {
+			if err := t.Save(f.result); err != nil {
 				return err
 			}
-			l.observer.Tried(v.result)
-			keep(v.result)
+			t.Listen(event.Tried{Result: f.result})
+			keep(f.result)
 			if s.learn != nil {
-				if err := s.learn(v.result); err != nil {
+				if err := s.learn(f.result); err != nil {
 					return err
 				}
 			}

@@ -102,7 +102,7 @@ func (s *stuck) Try(ctx context.Context, _ trial.Job, _ time.Duration) (*trial.O
 
 func TestACardsErrorStopsTheOthers(t *testing.T) {
 	first := &stuck{begun: make(chan struct{})}
-	if _, err := attempt(t, standIn, first, 4, t.TempDir(), Search{}, Card{Rig: broken{first}}); err == nil || err.Error() != "the card fell off the bus" || !first.stopped {
+	if _, err := attempt(t, standIn, first, 4, t.TempDir(), Search{}, Card{Executor: broken{first}}); err == nil || err.Error() != "the card fell off the bus" || !first.stopped {
 		t.Errorf("got %v, and the other card stopped: %t", err, first.stopped)
 	}
 }
@@ -113,15 +113,15 @@ func TestTwoRealWorkers(t *testing.T) {
 	if kerftest.WantGPU() {
 		choice.Kind = device.KindCUDA
 	}
-	var rigs [2]*executor.Rig
-	for i := range rigs {
+	var workers [2]*executor.Executor
+	for i := range workers {
 		var err error
-		if rigs[i], err = executor.Start(t.Context(), choice, false); err != nil {
+		if workers[i], err = executor.Start(t.Context(), choice, executor.Options{}); err != nil {
 			t.Fatal(err)
 		}
-		defer rigs[i].Close()
+		defer workers[i].Close()
 	}
-	report, err := attempt(t, rigs[0].Info, rigs[0], 12, t.TempDir(), Search{}, Card{"second", rigs[1]})
+	report, err := attempt(t, workers[0].Info, workers[0], 12, t.TempDir(), Search{}, Card{"second", workers[1]})
 	if err != nil {
 		t.Fatal(err)
 	}

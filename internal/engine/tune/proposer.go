@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 
+	"kerf/internal/engine/experiment"
 	"kerf/internal/engine/tune/search"
 	"kerf/internal/result"
 	"kerf/internal/spec"
@@ -38,7 +39,7 @@ func (s Search) triesAll() bool {
 
 // quota is how many configurations to try of so many, where math.MaxInt stands for too many to list.
 func (s Search) quota(size int) int {
-	quota := min(size, mostTrials)
+	quota := min(size, experiment.MostTrials)
 	if s.Budget.Count > 0 {
 		quota = min(quota, s.Budget.Count)
 	}
@@ -113,8 +114,8 @@ func (p *proposer) resume(r *result.Result) {
 func (p *proposer) tell(r *result.Result) {
 	const tick = 1e-3 // keeps a time of 0 from being infinitely fast
 	speed := 0.0
-	if r.Status.Passed() && r.Time != nil {
-		speed = 1 / max(r.Time.Median, tick)
+	if r.CanWin() {
+		speed = 1 / max(r.Objective().Value, tick)
 	} else if r.Status.Passed() {
 		speed = 1
 	}

@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
+	"kerf/internal/engine/event"
+	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
 	"kerf/internal/spec/expr"
 	"kerf/internal/spec/space"
@@ -68,70 +71,86 @@ func (rec Recorded) spaceOf(results []*result.Result) (*space.Space, error) {
 	return &space.Space{Axes: []space.Axis{axis}}, nil
 }
 
-// Replay searches a recording as Sweep searches a spec. Of the request it takes Pins, Search, Out and Fresh.
-func Replay(ctx context.Context, rec Recorded, request Request, observer Observer) (*result.Report, error) {
-	l := &loop{Request: request, observer: observer, report: result.NewReport(&rec.Device)}
-	l.report.Replayed = true
-	return l.finish(l.replay(ctx, rec))
+// Replay is a search of a recording.
+type Replay struct {
+	Recorded
+	Pins   space.Point
+	Search Search
+	// Out is a result file in Workspace, or "". Fresh lets it be overwritten.
+	Workspace workspace.Workspace
+	Out       string
+	Fresh     bool
 }
 
-func (l *loop) replay(ctx context.Context, rec Recorded) error {
-	problems, err := rec.Problems(l.Pins)
+// Run searches the recording as a tuning searches a spec.
+func (r Replay) Run(ctx context.Context, listen event.Listener) (*result.Report, error) {
+	t := &replaying{r, experiment.NewRecord(&r.Device, listen)}
+	t.Report.Replayed = true
+	return t.Finish(t.replay(ctx, r.Recorded))
+}
+
+type replaying struct {
+	Replay
+	*experiment.Record
+}
+
+func (t *replaying) replay(ctx context.Context, rec Recorded) error {
+	problems, err := rec.Problems(t.Pins)
 	if err != nil {
 		return err
 	}
-	if l.Out != "" {
+	if t.Out != "" {
 		header := result.Header{Format: result.Format, Command: "tune --replay", Device: rec.Device, Spec: rec.Path, SpecDigest: rec.SpecDigest}
-		if l.journal, err = result.OpenJournal(l.Out, header, l.Fresh); err != nil {
+		if t.Journal, err = result.OpenJournal(t.Workspace, t.Out, header, t.Fresh); err != nil {
 			return err
 		}
 	}
-	trials, deadline := 0, time.Now().Add(l.Search.Budget.Time)
+	trials, deadline := 0, time.Now().Add(t.Search.Budget.Time)
 	for _, results := range problems {
-		if l.Search.Budget.Time == 0 {
-			trials += l.Search.quota(len(results))
+		if t.Search.Budget.Time == 0 {
+			trials += t.Search.quota(len(results))
 		}
 	}
-	l.observer.Planned(len(problems), trials, 0)
+	t.Listen(event.Planned{Problems: len(problems), Trials: trials})
 	var p *proposer
 	for i, results := range problems {
 		configurations, err := rec.spaceOf(results)
 		if err == nil {
-			p, err = l.Search.propose(ctx, configurations, Shard{}, p)
+			p, err = t.Search.propose(ctx, configurations, Shard{}, p)
 		}
 		if err != nil {
 			return err
 		}
-		start, end := len(l.report.Results), time.Now().Add(time.Until(deadline)/time.Duration(len(problems)-i))
-		if err := l.retrace(ctx, p, end, func(params space.Point) *result.Result { return rec.Find(result.Key(results[0].Problem, params)) }); err != nil {
+		start, end := len(t.Report.Results), time.Now().Add(time.Until(deadline)/time.Duration(len(problems)-i))
+		if err := t.answerProposals(ctx, p, end, func(params space.Point) *result.Result { return rec.Find(result.Key(results[0].Problem, params)) }); err != nil {
 			return err
 		}
-		conclude(l.report, l.report.Results[start:], l.observer)
+		t.NameWinner(t.Report.Results[start:])
 	}
 	return nil
 }
 
-// retrace answers proposals from a recording, a batch behind.
-func (l *loop) retrace(ctx context.Context, p *proposer, end time.Time, recorded func(space.Point) *result.Result) error {
+// answerProposals answers proposals from a recording, a batch behind.
+func (t *replaying) answerProposals(ctx context.Context, p *proposer, end time.Time, recorded func(space.Point) *result.Result) error {
 	defer p.stop()
 	var awaited []space.Point
 	for ctx.Err() == nil {
 		if params, found, _ := p.ask(); found { // with no constraints there are no errors
 			awaited = append(awaited, params)
-			if len(awaited) < l.Search.Batch {
+			if len(awaited) < t.Search.Batch {
 				continue
 			}
 		} else if len(awaited) == 0 {
 			break
 		}
 		r := new(*recorded(awaited[0]))
-		r.Replayed, awaited, l.report.Results = true, awaited[1:], append(l.report.Results, r)
-		if err := l.record(r); err != nil {
+		r.Replayed, awaited, t.Report.Results = true, awaited[1:], append(t.Report.Results, r)
+		if err := t.Save(r); err != nil {
 			return err
 		}
-		l.observer.Tried(r)
+		t.Listen(event.Tried{Result: r})
 		p.tell(r)
-		if l.Search.Budget.Time > 0 && time.Now().After(end) {
+		if t.Search.Budget.Time > 0 && time.Now().After(end) {
 			break
 		}
 	}

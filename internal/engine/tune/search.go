@@ -9,29 +9,30 @@ import (
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/engine/event"
+	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
 	"kerf/internal/spec/space"
-	"kerf/internal/trial/job"
 )
 
-// quest is a problem whose configurations are not listed.
-type quest struct {
+// searched is a problem whose configurations are searched, and not listed.
+type searched struct {
 	problem space.Point
 	space   *space.Space
 	size    int // as far as the budget cares
 	earlier []*result.Result
 }
 
-// survey finds one configuration of each problem, to show the spec's errors, and then the earlier results.
-func (l *loop) survey(ctx context.Context) ([]*quest, error) {
-	problems, err := l.Spec.Problems(l.Device, l.Pins)
+// prepareSearch finds one configuration of each problem, to show the spec's errors, and then the earlier results.
+func (t *tuning) prepareSearch(ctx context.Context) ([]*searched, error) {
+	problems, err := t.Spec.Problems(t.Device, t.Pins)
 	if err != nil {
 		return nil, err
 	}
-	var quests []*quest
-	var items []item
+	var all []*searched
+	var samples []experiment.Problem
 	for _, problem := range problems {
-		configurations, pins, err := l.spaceOf(l.Device, problem)
+		configurations, pins, err := t.SpaceOf(t.Device, problem)
 		if err != nil {
 			return nil, err
 		}
@@ -40,35 +41,35 @@ func (l *loop) survey(ctx context.Context) ([]*quest, error) {
 		if err != nil || ctx.Err() != nil {
 			return nil, cmp.Or(err, ctx.Err())
 		} else if size == 0 {
-			return nil, l.Spec.ExplainEmpty(configurations, problem, pins)
+			return nil, t.Spec.ExplainEmpty(configurations, problem, pins)
 		}
 		one := index.Sample(rand.New(rand.NewPCG(0, 0)))
 		if one == nil {
-			return nil, at(problem, blame.Input.Errorf("%s: the space is too large to list, and its valid configurations are too rare to find by chance: list fewer values, or group those that go together", l.Spec.Path))
+			return nil, experiment.InProblem(problem, blame.Input.Errorf("%s: the space is too large to list, and its valid configurations are too rare to find by chance: list fewer values, or group those that go together", t.Spec.Path))
 		}
-		quests, items = append(quests, &quest{problem: problem, space: configurations, size: size}), append(items, item{problem, []space.Point{index.Point(one)}})
+		all, samples = append(all, &searched{problem: problem, space: configurations, size: size}), append(samples, experiment.Problem{Point: problem, Configurations: []space.Point{index.Point(one)}})
 	}
-	if _, err := l.begin(ctx, "tune", items, func() {}); err != nil || l.journal == nil {
-		return quests, err
+	if _, err := t.Begin(ctx, "tune", samples, func() {}); err != nil || t.Journal == nil {
+		return all, err
 	}
-	for _, q := range quests {
-		if err := l.recall(q); err != nil {
+	for _, q := range all {
+		if err := t.takeEarlier(q); err != nil {
 			return nil, err
 		}
 	}
-	return quests, nil
+	return all, nil
 }
 
-// recall takes the earlier results that belong to a quest, if their files are as they were.
-func (l *loop) recall(q *quest) error {
+// takeEarlier takes the earlier results that belong to a problem, if their files are as they were.
+func (t *tuning) takeEarlier(q *searched) error {
 	index, problem := q.space.Index(), q.problem.Key()
-	for _, r := range l.journal.Results {
-		if _, valid := index.Find(r.Params); !valid || r.Problem.Key() != problem || l.earlier(r.Key()) == nil {
+	for _, r := range t.Journal.Results {
+		if _, valid := index.Find(r.Params); !valid || r.Problem.Key() != problem || t.Earlier(r.Key()) == nil {
 			continue
 		}
-		draft, err := l.draft(r.Problem, r.Params)
+		pending, err := t.NewJob(r.Problem, r.Params)
 		if err == nil {
-			err = l.admit(draft)
+			err = t.AddInputs(pending)
 		}
 		if err != nil {
 			return err
@@ -79,49 +80,49 @@ func (l *loop) recall(q *quest) error {
 }
 
 // finalsOnly holds each problem's final among the earlier results.
-func (l *loop) finalsOnly(ctx context.Context) error {
-	quests, err := l.survey(ctx)
+func (t *tuning) finalsOnly(ctx context.Context) error {
+	all, err := t.prepareSearch(ctx)
 	done := 0
-	for _, q := range quests {
+	for _, q := range all {
 		done += len(q.earlier)
 	}
 	if err != nil {
 		return err
 	} else if done == 0 {
-		return blame.Input.Errorf("--finalists: %s holds no results of this spec", l.Out)
+		return blame.Input.Errorf("--finalists: %s holds no results of this spec", t.Out)
 	}
-	l.observer.Planned(len(quests), done, done)
-	for _, q := range quests {
-		if err := l.solve(ctx, &supply{earlier: q.earlier}); err != nil {
+	t.Listen(event.Planned{Problems: len(all), Trials: done, Done: done})
+	for _, q := range all {
+		if err := t.solve(ctx, &supply{earlier: q.earlier}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *loop) search(ctx context.Context) error {
-	deadline := time.Now().Add(l.Search.Budget.Time)
-	quests, err := l.survey(ctx)
+func (t *tuning) search(ctx context.Context) error {
+	deadline := time.Now().Add(t.Search.Budget.Time)
+	all, err := t.prepareSearch(ctx)
 	if err != nil {
 		return err
 	}
 	trials, done := 0, 0
-	for _, q := range quests {
-		trials, done = trials+max(l.Shard.share(l.Search.quota(q.size)), len(q.earlier)), done+len(q.earlier)
+	for _, q := range all {
+		trials, done = trials+max(t.Shard.share(t.Search.quota(q.size)), len(q.earlier)), done+len(q.earlier)
 	}
-	if l.Search.Budget.Time > 0 {
+	if t.Search.Budget.Time > 0 {
 		trials = 0
 	}
-	if err := l.planned(len(quests), trials, done); err != nil {
+	if err := t.planned(len(all), trials, done); err != nil {
 		return err
 	}
 	var p *proposer
-	for i, q := range quests {
-		if p, err = l.Search.propose(ctx, q.space, l.Shard, p); err != nil {
+	for i, q := range all {
+		if p, err = t.Search.propose(ctx, q.space, t.Shard, p); err != nil {
 			return err
 		}
 		// What one problem leaves of its time goes to the later ones.
-		if err := l.pursue(ctx, q, p, time.Until(deadline)/time.Duration(len(quests)-i)); err != nil {
+		if err := t.searchOne(ctx, q, p, time.Until(deadline)/time.Duration(len(all)-i)); err != nil {
 			return err
 		}
 	}
@@ -129,17 +130,17 @@ func (l *loop) search(ctx context.Context) error {
 }
 
 // batch keeps every core compiling and every card busy, unless so small a budget would be spent before anything was learnt.
-func (l *loop) batch(quota int) int {
-	if l.Search.Batch > 0 {
-		return l.Search.Batch
-	} else if l.Search.Strategy != Auto {
-		return 2*runtime.GOMAXPROCS(0) + len(l.cards)
+func (t *tuning) batch(quota int) int {
+	if t.Search.Batch > 0 {
+		return t.Search.Batch
+	} else if t.Search.Strategy != Auto {
+		return 2*runtime.GOMAXPROCS(0) + len(t.cards)
 	}
-	return min(runtime.GOMAXPROCS(0), max(quota/4, 1)) + len(l.cards)
+	return min(runtime.GOMAXPROCS(0), max(quota/4, 1)) + len(t.cards)
 }
 
-// pursue searches one problem. Each result makes room for another proposal.
-func (l *loop) pursue(ctx context.Context, q *quest, p *proposer, allowed time.Duration) error {
+// searchOne searches one problem. Each result makes room for another proposal.
+func (t *tuning) searchOne(ctx context.Context, q *searched, p *proposer, allowed time.Duration) error {
 	defer p.stop()
 	var waiting sync.WaitGroup
 	defer waiting.Wait()
@@ -148,36 +149,36 @@ func (l *loop) pursue(ctx context.Context, q *quest, p *proposer, allowed time.D
 	for _, r := range q.earlier {
 		p.resume(r)
 	}
-	batch := l.batch(p.left)
+	batch := t.batch(p.left)
 	ready := make(chan entry, batch)
 	s := &supply{earlier: q.earlier, entries: ready}
-	if l.Search.Budget.Time > 0 {
+	if t.Search.Budget.Time > 0 {
 		s.timeUp = time.After(allowed)
 	}
 	// Where no time decides what comes next, the same seed can give the same order. Elsewhere a slow compile holds up no other.
-	inOrder := l.Search.Strategy != Auto || l.Device.Emulated()
+	inOrder := t.Search.Strategy != Auto || t.Device.Emulated()
 	var previous chan struct{}
 	refill := func() error {
 		params, found, err := p.ask()
 		if !found || err != nil {
 			return err
 		}
-		draft, err := l.draft(q.problem, params)
+		pending, err := t.NewJob(q.problem, params)
 		if err != nil {
 			return err
 		}
-		l.builder.Submit([]*job.Draft{draft})
+		t.Submit(pending)
 		before, sent := previous, make(chan struct{})
 		s.owed, previous = s.owed+1, sent
 		waiting.Go(func() {
 			defer close(sent)
-			_, _, _ = draft.Job(ctx)
+			_, _, _ = pending.Wait(ctx)
 			if inOrder && before != nil { // its trial meets any error again
 				<-before
 			}
-			ready <- entry{draft: draft}
+			ready <- entry{pending: pending}
 		})
-		return l.admit(draft)
+		return t.AddInputs(pending)
 	}
 	s.learn = func(r *result.Result) error {
 		p.tell(r)
@@ -188,5 +189,5 @@ func (l *loop) pursue(ctx context.Context, q *quest, p *proposer, allowed time.D
 			return err
 		}
 	}
-	return l.solve(ctx, s)
+	return t.solve(ctx, s)
 }

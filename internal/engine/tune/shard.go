@@ -6,8 +6,10 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kerf/internal/compile/reads"
+	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
 )
 
@@ -15,19 +17,19 @@ import (
 type Shard struct{ Index, Count int }
 
 // of deals the configurations out in turn, from one problem to the next.
-func (s Shard) of(whole []item) (items []item, trials int) {
+func (s Shard) of(whole []experiment.Problem) (problems []experiment.Problem, trials int) {
 	turn := 0
-	for _, it := range whole {
-		own := item{problem: it.problem}
-		for _, params := range it.configs {
+	for _, p := range whole {
+		own := experiment.Problem{Point: p.Point}
+		for _, params := range p.Configurations {
 			turn++
 			if s.takes(turn - 1) {
-				own.configs = append(own.configs, params)
+				own.Configurations = append(own.Configurations, params)
 			}
 		}
-		items, trials = append(items, own), trials+len(own.configs)
+		problems, trials = append(problems, own), trials+len(own.Configurations)
 	}
-	return items, trials
+	return problems, trials
 }
 
 func (s Shard) takes(turn int) bool { return s.Count == 0 || turn%s.Count == s.Index }
@@ -40,8 +42,8 @@ func (s Shard) share(budget int) int {
 	return budget/s.Count + min(max(budget%s.Count-s.Index, 0), 1)
 }
 
-// task is equal for requests that try the same configurations of a spec.
-func (r Request) task() string {
+// digest is equal for tunings that try the same configurations of a spec. Shards' files hold it, so its text is fixed.
+func (s Search) digest(r experiment.Request) string {
 	var lists []string // the values of the parameters, which flags may replace, and the winners that pin them
 	for _, axis := range r.Spec.Params {
 		lists = append(lists, axis.Values.String())
@@ -53,48 +55,31 @@ func (r Request) task() string {
 			}
 		}
 	}
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, r.Pins.Key(), lists, r.Search, r.Timeout)))
+	text := fmt.Sprintf("%s[%s] {%s {%d %s %g} %d %d %t} %s", r.Pins.Key(), strings.Join(lists, " "),
+		s.Strategy, s.Budget.Count, s.Budget.Time, s.Budget.Fraction, s.Seed, s.Batch, s.Finalists, r.Timeout)
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
 }
 
-func (l *loop) openShard(trials int) error {
-	if l.journal == nil || l.Shard.Count == 0 {
+func (t *tuning) openShard(trials int) error {
+	if t.Journal == nil || t.Shard.Count == 0 {
 		return nil
 	}
-	l.journal.Shard = &result.Shard{Index: l.Shard.Index, Count: l.Shard.Count, Task: l.task(), Trials: trials, Files: map[string]string{}}
-	return l.amendJournal()
+	t.Journal.Shard = &result.Shard{Index: t.Shard.Index, Count: t.Shard.Count, Task: t.Search.digest(t.Request), Trials: trials, Files: map[string]string{}}
+	return t.AmendJournal()
 }
 
-func (l *loop) closeShard() error {
-	if l.journal == nil || l.journal.Shard == nil {
+func (t *tuning) closeShard() error {
+	if t.Journal == nil || t.Journal.Shard == nil {
 		return nil
 	}
-	l.journal.Shard.Finished = true
-	return l.amendJournal()
-}
-
-// addFiles gives a digest to each file that has none. That of one which is not there is "".
-func (l *loop) addFiles(files map[string]string) {
-	if l.Bundle != "" {
-		path, _ := filepath.Abs(l.Bundle)
-		files[path], _ = reads.Digest(path)
-		return
-	}
-	in := l.inputs
-	for path, digest := range in.data {
-		files[in.name(path)] = digest
-	}
-	for tree := range in.sources {
-		for _, path := range tree.Files() {
-			if _, known := files[in.name(path)]; !known {
-				files[in.name(path)], _ = reads.Digest(path)
-			}
-		}
-	}
+	t.Journal.Shard.Finished = true
+	return t.AmendJournal()
 }
 
 // Inspector judges the files of shards, with neither a device nor a compiler.
 type Inspector struct {
-	Request
+	experiment.Request
+	Search  Search
 	digests map[string]string
 	states  reads.Set
 }
@@ -107,7 +92,7 @@ func (in *Inspector) Finished(path string, h result.Header) (bool, error) {
 	if in.digests == nil {
 		in.digests, in.states = map[string]string{}, reads.Set{}
 	}
-	if change := projectOf(in.Spec).change(onThisMachine(h.Inputs), in.states); change != "" {
+	if change := experiment.ChangedOnThisMachine(in.Spec, h.Inputs, in.states); change != "" {
 		return false, result.Outdated(path, change)
 	}
 	if h.Shard == nil {
@@ -115,13 +100,13 @@ func (in *Inspector) Finished(path string, h result.Header) (bool, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(h.Shard.Files)) {
 		if _, known := in.digests[name]; !known && filepath.IsAbs(name) {
-			in.digests[name], _ = reads.Digest(name)
+			in.digests[name], _ = reads.Digest(in.Spec.Workspace, name)
 		} else if !known {
-			in.digests[name], _ = reads.Digest(filepath.Join(filepath.Dir(in.Spec.Path), name))
+			in.digests[name], _ = reads.Digest(in.Spec.Workspace, filepath.Join(filepath.Dir(in.Spec.Path), name))
 		}
 		if in.digests[name] != h.Shard.Files[name] {
 			return false, result.Outdated(path, name+" has changed")
 		}
 	}
-	return h.Shard.Finished && h.Shard.Task == in.task(), nil
+	return h.Shard.Finished && h.Shard.Task == in.Search.digest(in.Request), nil
 }

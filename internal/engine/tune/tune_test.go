@@ -10,10 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
 	"kerf/internal/device"
+	"kerf/internal/engine/event"
+	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
-	"kerf/internal/spec"
+	"kerf/internal/spec/tomlspec"
 	"kerf/internal/testkit/kerftest"
 	"kerf/internal/trial"
 	"kerf/internal/trial/executor"
@@ -50,29 +53,30 @@ func (s *script) tune(t *testing.T, dir string) *result.Report {
 
 var standIn = device.Info{Kind: device.KindCUDA, CC: 90, UUID: "card 0"}
 
-func tuneOn(t *testing.T, rig Rig, size int, dir string, search Search, others ...Card) *result.Report {
+func tuneOn(t *testing.T, on experiment.Executor, size int, dir string, search Search, others ...Card) *result.Report {
 	t.Helper()
-	report, err := attempt(t, standIn, rig, size, dir, search, others...)
+	report, err := attempt(t, standIn, on, size, dir, search, others...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return report
 }
 
-func attempt(t *testing.T, card device.Info, rig Rig, size int, dir string, search Search, others ...Card) (*result.Report, error) {
+func attempt(t *testing.T, card device.Info, on experiment.Executor, size int, dir string, search Search, others ...Card) (*result.Report, error) {
 	t.Helper()
 	os.WriteFile(filepath.Join(dir, "k.cu"), []byte("__global__ void k(int) {}"), 0o666)
-	parsed, err := spec.Parse(filepath.Join(dir, "k.toml"),
+	parsed, err := tomlspec.Parse(workspace.Workspace{}, filepath.Join(dir, "k.toml"),
 		fmt.Sprintf("source = 'k.cu'\nparams.K = 'range(%d)'\nlaunch = [{kernel = 'k', grid = 1, block = 1, args = ['K']}]", size))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var pool compile.Pool
 	defer pool.Close()
-	compiler, _ := compile.New(&pool, kerftest.Toolkit(t), compile.TargetOf(card), time.Minute)
+	compiler, _ := compile.New(workspace.Workspace{}, &pool, kerftest.Toolkit(t), compile.TargetOf(card), time.Minute)
 	defer compiler.Close()
-	request := Request{Spec: parsed, Out: filepath.Join(dir, "out.jsonl"), Timeout: time.Minute, Search: search}
-	return Sweep(t.Context(), Lab{card, rig, compiler, job.NewToolbox(compiler)}, request, Silence{}, others...)
+	request := experiment.Request{Spec: parsed, Out: filepath.Join(dir, "out.jsonl"), Timeout: time.Minute}
+	backend := experiment.Backend{Device: card, Executor: on, Code: job.NewSources(compiler, job.NewToolbox(compiler))}
+	return Run(t.Context(), experiment.New(backend, request, event.Ignore), Task{Search: search}, others...)
 }
 
 func TestTheFinalNamesTheWinner(t *testing.T) {
@@ -102,9 +106,9 @@ func (h *hungReference) Try(context.Context, trial.Job, time.Duration) (*trial.O
 }
 
 func TestAHungReferenceIsWaitedOutOnce(t *testing.T) {
-	rig := &hungReference{}
-	if report := tuneOn(t, rig, 5, t.TempDir(), Search{}); rig.trials != 1 || len(report.Results) != 5 || report.Results[4].Status != result.Timeout {
-		t.Errorf("%d trials gave %d results", rig.trials, len(report.Results))
+	card := &hungReference{}
+	if report := tuneOn(t, card, 5, t.TempDir(), Search{}); card.trials != 1 || len(report.Results) != 5 || report.Results[4].Status != result.Timeout {
+		t.Errorf("%d trials gave %d results", card.trials, len(report.Results))
 	}
 }
 

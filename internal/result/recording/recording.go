@@ -11,6 +11,7 @@ import (
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/textfile"
+	"kerf/internal/base/workspace"
 	"kerf/internal/device"
 	"kerf/internal/result"
 )
@@ -25,12 +26,14 @@ const (
 const Kind = "recorded"
 
 // Read loads a result file of kerf's, a T4 file, a cache of Kernel Tuner's or KTT's JSON output, gzipped or not.
-func Read(path string) (*result.File, error) { return readUpTo(path, maxBytes) }
+func Read(w workspace.Workspace, path string) (*result.File, error) {
+	return readUpTo(w, path, maxBytes)
+}
 
-func readUpTo(path string, limit int64) (*result.File, error) {
-	data, err := textfile.ReadUnpacked(path, limit)
+func readUpTo(w workspace.Workspace, path string, limit int64) (*result.File, error) {
+	data, err := textfile.ReadUnpacked(w, path, limit)
 	if err != nil {
-		return nil, blame.Input.Errorf("%v", err)
+		return nil, blame.Input.Errorf("%w", err)
 	}
 	return parse(path, data)
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 	"kerf/internal/result"
 )
 
@@ -51,7 +52,7 @@ func read(t *testing.T, text string) (string, error) {
 	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	f, err := readUpTo(path, 1<<20)
+	f, err := readUpTo(workspace.Workspace{}, path, 1<<20)
 	if err != nil {
 		return "", err
 	}
@@ -134,7 +135,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 }
 
 func TestT4KeepsWhatKerfFound(t *testing.T) {
-	f, err := Read("../testdata/format1.jsonl")
+	f, err := Read(workspace.Workspace{}, "../testdata/format1.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}

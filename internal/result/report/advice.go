@@ -29,7 +29,7 @@ func Advice(results []*result.Result) string {
 	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(sizeOf(a), sizeOf(b)) })
 	var parts []string
 	for start := 0; start < len(rows); {
-		name, length := longestReign(rows[start:])
+		name, length := longestLead(rows[start:])
 		strategy, _ := transfer.Lookup(name)
 		parts = append(parts, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", name, strategy.Meaning, span(rows, start, start+length-1))))
 		start += length
@@ -41,21 +41,21 @@ func Advice(results []*result.Result) string {
 	return lead + strings.Join(parts, ", then ") + "."
 }
 
-// longestReign finds the strategy that is fastest, or near enough, in the most rows from the first on.
+// longestLead finds the strategy that is fastest, or near enough, in the most rows from the first on.
 // Among equals it takes the one that loses least.
-func longestReign(rows []row) (name string, length int) {
+func longestLead(rows []row) (name string, length int) {
 	leastLoss := 0.0
 	for _, candidate := range rows[0] {
-		reign, loss := 0, 0.0
+		lead, loss := 0, 0.0
 		for _, ranked := range rows {
 			at := slices.IndexFunc(ranked, func(r *result.Result) bool { return r.Strategy == candidate.Strategy })
-			if at < 0 || !result.Tied(ranked[0], ranked[at]) && ranked[at].Time.Median > worthAChange*ranked[0].Time.Median {
+			if at < 0 || !result.Tied(ranked[0], ranked[at]) && !ranked[at].Within(worthAChange, ranked[0]) {
 				break
 			}
-			reign, loss = reign+1, loss+ranked[at].Time.Median/ranked[0].Time.Median
+			lead, loss = lead+1, loss+ranked[at].Behind(ranked[0])
 		}
-		if reign > length || reign == length && loss < leastLoss {
-			name, length, leastLoss = candidate.Strategy, reign, loss
+		if lead > length || lead == length && loss < leastLoss {
+			name, length, leastLoss = candidate.Strategy, lead, loss
 		}
 	}
 	return name, length

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 
+	"kerf/internal/base/blame"
 	"kerf/internal/base/human"
 	"kerf/internal/result"
 )
@@ -17,6 +18,7 @@ type Built struct {
 	Configurations int              `json:"configurations"` // of all problems
 	Emulator       bool             `json:"emulator"`       // it also holds code for that
 	Failed         []*result.Result `json:"failed"`
+	Failure        *blame.Error     `json:"failure,omitempty"` // why it was not written
 }
 
 func (b Built) Write(t Text) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"kerf/internal/base/human"
+	"kerf/internal/base/workspace"
 	"kerf/internal/result"
 )
 
@@ -22,7 +23,8 @@ var scripts = []string{"dom.js", "format.js", "table.js", "grid.js", "axis.js", 
 
 // Input is the results for one section of a page.
 type Input struct {
-	Paths []string // several for a tuning's shards
+	Workspace workspace.Workspace // in which the sources of a diagnosis are looked for
+	Paths     []string            // several for a tuning's shards
 	*result.File
 }
 

@@ -180,7 +180,7 @@ func (s *columnSet) times() {
 		if r.rank == 0 {
 			return math.NaN()
 		}
-		return math.Round(r.Time.Median/r.winner.Time.Median*1e4) / 1e4
+		return math.Round(r.Behind(r.winner)*1e4) / 1e4
 	})
 	s.text("standing", "standing", "main", func(r entry) string {
 		switch {

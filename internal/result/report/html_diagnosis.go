@@ -1,12 +1,12 @@
 package report
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"kerf/internal/base/textfile"
+	"kerf/internal/base/workspace"
 	"kerf/internal/result"
 )
 
@@ -55,7 +55,7 @@ type pageLine struct {
 }
 
 // newDiagnosed looks for sources from the working folder, and from that of the results.
-func newDiagnosed(rows []entry, folder string) *diagnosed {
+func newDiagnosed(w workspace.Workspace, rows []entry, folder string) *diagnosed {
 	d, counts := &diagnosed{}, lineColumns[1:]
 	for _, c := range counts {
 		d.Headings = append(d.Headings, c.heading)
@@ -92,7 +92,7 @@ func newDiagnosed(rows []entry, folder string) *diagnosed {
 	}
 	for _, file := range files {
 		for _, path := range []string{file, filepath.Join(folder, file)} {
-			if lines := unchanged(path, recorded[file]); lines != nil {
+			if lines := unchanged(w, path, recorded[file]); lines != nil {
 				d.Sources = append(d.Sources, pageSource{file, lines})
 				break
 			}
@@ -119,11 +119,11 @@ func newPageLaunch(l *result.Launch, d *result.Diagnosis, index int) pageLaunch 
 var sourceEndings = strings.Fields(".cu .cuh .ptx .c .cc .cpp .cxx .h .hh .hpp .hxx .inc .inl")
 
 // unchanged returns the lines of a source file, if it has every recorded line where it was.
-func unchanged(path string, recorded []result.Line) []string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !slices.Contains(sourceEndings, strings.ToLower(filepath.Ext(path))) {
+func unchanged(w workspace.Workspace, path string, recorded []result.Line) []string {
+	if _, given := w.Given(path); !given && !w.IsPlainFile(path) || !slices.Contains(sourceEndings, strings.ToLower(filepath.Ext(path))) {
 		return nil
 	}
-	text, err := textfile.Read(path)
+	text, err := textfile.Read(w, path)
 	if err != nil {
 		return nil
 	}

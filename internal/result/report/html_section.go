@@ -80,7 +80,7 @@ func newSection(in Input) (*section, error) {
 	s.Columns = pageColumns(rows)
 	switch s.Kind {
 	case "diagnose":
-		s.Diagnosed = newDiagnosed(rows, filepath.Dir(in.Paths[0]))
+		s.Diagnosed = newDiagnosed(in.Workspace, rows, filepath.Dir(in.Paths[0]))
 	case "memory":
 		s.Moved = &moved{Advice: Advice(in.Results)}
 		s.Columns = append(s.Columns, s.Moved.columns(rows)...)

@@ -7,21 +7,32 @@ import (
 	"strings"
 
 	"kerf/internal/base/human"
-	"kerf/internal/compile/toolkit"
 	"kerf/internal/device"
 )
 
 // Machine is what `kerf doctor` finds.
 type Machine struct {
-	Format   int                `json:"format"`
-	Driver   string             `json:"driver"` // the newest CUDA release it supports; "" for none
-	GPUs     []device.Info      `json:"gpus"`
-	Toolkit  *toolkit.Toolkit   `json:"toolkit"` // the one in use
-	Toolkits []*toolkit.Toolkit `json:"toolkits"`
-	NVCC     string             `json:"nvcc"`
-	Tile     *toolkit.Toolkit   `json:"tile"` // the one for Tile kernels
-	Cache    string             `json:"cache"`
-	Missing  []string           `json:"missing"`
+	Format   int           `json:"format"`
+	Driver   string        `json:"driver"` // the newest CUDA release it supports; "" for none
+	GPUs     []device.Info `json:"gpus"`
+	Toolkit  *Toolkit      `json:"toolkit"` // the one in use
+	Toolkits []*Toolkit    `json:"toolkits"`
+	NVCC     string        `json:"nvcc"`
+	Tile     *Toolkit      `json:"tile"` // the one for Tile kernels
+	Cache    string        `json:"cache"`
+	Missing  []string      `json:"missing"`
+}
+
+// Toolkit is one installation of NVRTC and its headers.
+type Toolkit struct {
+	Root     string   `json:"root"`
+	Origin   string   `json:"origin"` // how it was found, in words
+	Major    int      `json:"major"`
+	Minor    int      `json:"minor"`
+	NVRTC    string   `json:"nvrtc"`
+	JitLink  string   `json:"nvjitlink"` // empty if there is none
+	Includes []string `json:"includes"`
+	TileIRAS string   `json:"tileiras,omitempty"` // the assembler of Tile kernels
 }
 
 func (m *Machine) Write(w io.Writer) {
@@ -52,13 +63,13 @@ func (m *Machine) Write(w io.Writer) {
 		if m.Toolkit != nil && kit.NVRTC == m.Toolkit.NVRTC {
 			use = ", in use"
 		}
-		line("compiler", "NVRTC %s in %s (%s%s)", kit.Version(), kit.Root, kit.Origin, use)
+		line("compiler", "NVRTC %s in %s (%s%s)", fmt.Sprintf("%d.%d", kit.Major, kit.Minor), kit.Root, kit.Origin, use)
 	}
 	if m.NVCC != "" {
 		line("compiler", "%s", m.NVCC)
 	}
 	if m.Tile != nil {
-		line("compiler", "%s, for Tile kernels", m.Tile.TileIRAS())
+		line("compiler", "%s, for Tile kernels", m.Tile.TileIRAS)
 	}
 	line("cache", "%s", m.Cache)
 	for _, missing := range m.Missing {

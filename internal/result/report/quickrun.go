@@ -10,37 +10,12 @@ import (
 	"kerf/internal/result"
 )
 
-// Meter is QuickRunCUDA's way from a time to a rate.
-type Meter struct {
-	PerRun, PerThread float32 // the second, if above 0, takes the first's place
-	Unit              string
-	Limit             float32
-}
-
-// Perf returns the rate at a mean time, or nil if none was asked for. Like
-// QuickRunCUDA it works in float32, which shows in the digits that are printed.
-func (m Meter) Perf(meanMicroseconds float64, threads, blocks int64) *result.Perf {
-	amount := m.PerRun
-	if m.PerThread > 0 {
-		amount = m.PerThread * float32(threads) * float32(blocks)
-	}
-	rate := amount / (milliseconds(meanMicroseconds) / 1000)
-	if !(amount > 0) || math.IsInf(float64(rate), 0) {
-		return nil
-	}
-	perf := &result.Perf{Value: float64(rate), Unit: m.Unit}
-	if m.Limit > 0 {
-		perf.Share = perf.Value / float64(m.Limit)
-	}
-	return perf
-}
-
 func milliseconds(microseconds float64) float32 { return float32(microseconds / 1000) }
 
 // QuickRun writes a result as QuickRunCUDA does.
 type QuickRun struct {
 	To io.Writer
-	Meter
+	result.Meter
 	Threads, Blocks int64
 	Persistent      bool
 	ListRuns        bool

@@ -5,13 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/result"
 	"kerf/internal/spec/space"
 )
 
 func memorySample(t *testing.T) *result.Report {
 	t.Helper()
-	file, err := result.Read("../testdata/memory1.jsonl")
+	file, err := result.Read(workspace.Workspace{}, "../testdata/memory1.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}

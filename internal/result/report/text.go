@@ -103,12 +103,12 @@ func (t Text) ranking(ranked []*result.Result) {
 			return t.paint(green, "best")
 		case result.Tied(ranked[0], r):
 			return "tie"
-		case ranked[0].Time.Median == 0:
+		case ranked[0].Objective().Value == 0:
 			return ""
 		case r.Dropped:
-			return fmt.Sprintf("%.1f× slower, dropped early", r.Time.Median/ranked[0].Time.Median)
+			return fmt.Sprintf("%.1f× slower, dropped early", r.Behind(ranked[0]))
 		}
-		return "+" + percent(r.Time.Median/ranked[0].Time.Median-1)
+		return "+" + percent(r.Behind(ranked[0])-1)
 	}}
 	t.rows(slices.Concat([]resultColumn{rank}, pointColumns(ranked[0], paramsOf), timeColumns, []resultColumn{standing}), ranked, shownRows)
 }

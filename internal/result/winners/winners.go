@@ -5,11 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/device"
 	"kerf/internal/result"
 	"kerf/internal/spec"
+	"kerf/internal/spec/load"
 	"kerf/internal/spec/space"
 )
 
@@ -22,7 +23,7 @@ type Table struct {
 }
 
 // Read takes the winners of the file that was read from path. specPath may be empty, for the one that the file names.
-func Read(f *result.File, path, specPath string) (*Table, error) {
+func Read(w workspace.Workspace, f *result.File, path, specPath string) (*Table, error) {
 	t := &Table{Device: f.Device}
 	for _, results := range result.ByProblem(f.Results) {
 		if winner, found := result.Best(results); found {
@@ -36,12 +37,12 @@ func Read(f *result.File, path, specPath string) (*Table, error) {
 	}
 	var err error
 	if specPath != "" {
-		if t.Spec, err = spec.Read(specPath); err == nil && f.SpecDigest != "" && !asTuned(t.Spec, f.Header) {
+		if t.Spec, err = load.Spec(w, specPath); err == nil && f.SpecDigest != "" && !asTuned(t.Spec, f.Header) {
 			t.Notes = append(t.Notes, specPath+" is not the spec as it was tuned, and the launches are those that it has now")
 		}
 		return t, err
 	}
-	if t.Spec, err = findSpec(f.Header, path); err != nil {
+	if t.Spec, err = findSpec(w, f.Header, path); err != nil {
 		t.Notes = append(t.Notes, fmt.Sprintf("the launches are left out, since %v: --spec names it", err))
 	}
 	return t, nil
@@ -52,12 +53,12 @@ func asTuned(s *spec.Spec, h result.Header) bool {
 	return s.Digest == cmp.Or(h.Unamended, h.SpecDigest)
 }
 
-func findSpec(h result.Header, results string) (*spec.Spec, error) {
+func findSpec(w workspace.Workspace, h result.Header, results string) (*spec.Spec, error) {
 	for _, path := range h.SpecPlaces(results) {
-		if info, err := os.Stat(path); err != nil || info.IsDir() {
+		if !w.Exists(path) || w.IsFolder(path) {
 			continue
 		}
-		s, err := spec.Read(path)
+		s, err := load.Spec(w, path)
 		if err != nil || !asTuned(s, h) {
 			return nil, fmt.Errorf("%s is not the spec as it was tuned", path)
 		}

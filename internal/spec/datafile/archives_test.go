@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/spec/dtype"
 )
 
@@ -50,7 +51,7 @@ func TestArchives(t *testing.T) {
 		path := filepath.Join(t.TempDir(), c.name)
 		os.WriteFile(path, []byte(c.content), 0o666)
 		read := 0
-		file, err := Inspect(path, dtype.All[1])
+		file, err := Inspect(workspace.Workspace{}, path, dtype.All[1])
 		if err == nil {
 			err = file.Read(4*file.Count, func(chunk []byte) error {
 				read += len(chunk)

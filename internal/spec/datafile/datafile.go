@@ -17,12 +17,14 @@ import (
 	"kerf/internal/base/stamp"
 	"kerf/internal/base/suggest"
 	"kerf/internal/base/textfile"
+	"kerf/internal/base/workspace"
 	"kerf/internal/spec/dtype"
 )
 
 // File says where a file's elements are.
 type File struct {
 	Path   string
+	Dir    string // that a relative Path starts from; "" for the process's own folder
 	Member string // the name that follows the path, to pick one of several arrays
 	Entry  string // of the ZIP archive at Path, if Offset counts from the start of that
 	Offset int64  // bytes before the first element
@@ -55,24 +57,29 @@ func Split(name string) (path, member string) {
 	return name, ""
 }
 
-func describeFile(path string, info os.FileInfo) File {
-	f := File{Path: path, Stamp: stamp.From(info)}
-	if !f.Stamp.Settled() {
-		f.Seen = time.Now().UnixNano()
-	}
-	return f
-}
-
 // Raw takes a whole file as data, whatever it starts with. It leaves Count to the caller.
-func Raw(path string) (File, error) {
-	info, err := os.Stat(path)
+func Raw(w workspace.Workspace, path string) (File, error) {
+	info, err := w.Stat(path)
 	if err == nil && !info.Mode().IsRegular() {
 		err = errors.New("it is not a plain file")
 	}
 	if err != nil {
 		return File{}, textfile.Describe(path, err)
 	}
-	return describeFile(path, info), nil
+	f := File{Path: path, Dir: w.Dir, Stamp: stamp.From(info)}
+	if !f.Stamp.Settled() {
+		f.Seen = time.Now().UnixNano()
+	}
+	return f, nil
+}
+
+// Open opens the whole file.
+func (f File) Open() (*os.File, error) {
+	file, err := os.Open(workspace.Workspace{Dir: f.Dir}.Locate(f.Path))
+	if err != nil {
+		return nil, textfile.Describe(f.Path, err)
+	}
+	return file, nil
 }
 
 // array is what a file's header says of some elements.
@@ -83,29 +90,31 @@ type array struct {
 }
 
 // Inspect checks that a file, or the member that follows its path, holds elements of type t.
-func Inspect(name string, t dtype.Type) (File, error) { return inspect(name, []dtype.Type{t}) }
+func Inspect(w workspace.Workspace, name string, t dtype.Type) (File, error) {
+	return inspect(w, name, []dtype.Type{t})
+}
 
 // InspectAnswer is Inspect for a right answer, which may have been worked out in a wider float type.
-func InspectAnswer(name string, t dtype.Type) (File, error) {
+func InspectAnswer(w workspace.Workspace, name string, t dtype.Type) (File, error) {
 	types := []dtype.Type{t}
 	for _, wider := range dtype.All {
 		if t.Class == dtype.Float && wider.Class == dtype.Float && wider.Size > t.Size && wider.Size >= 4 {
 			types = append(types, wider)
 		}
 	}
-	return inspect(name, types)
+	return inspect(w, name, types)
 }
 
 // inspect accepts any of the types. The first is the buffer's.
-func inspect(name string, types []dtype.Type) (File, error) {
+func inspect(w workspace.Workspace, name string, types []dtype.Type) (File, error) {
 	path, member := Split(name)
-	f, err := Raw(path)
+	f, err := Raw(w, path)
 	if err != nil {
 		return File{}, explainMissing(name, err)
 	}
-	file, err := os.Open(path)
+	file, err := f.Open()
 	if err != nil {
-		return File{}, textfile.Describe(path, err)
+		return File{}, err
 	}
 	defer file.Close()
 	a, err := findArray(io.NewSectionReader(file, 0, f.Stamp.Size), strings.ToLower(filepath.Ext(path)), member, types)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/spec/dtype"
 )
 
@@ -34,7 +35,7 @@ func TestInspect(t *testing.T) {
 		path := filepath.Join(t.TempDir(), c.name)
 		os.WriteFile(path, []byte(c.content), 0o666)
 		element, _ := dtype.Named(c.buffer)
-		file, err := Inspect(path, element)
+		file, err := Inspect(workspace.Workspace{}, path, element)
 		got := fmt.Sprint(file.Count, " elements")
 		if err != nil {
 			got = err.Error()

@@ -17,9 +17,9 @@ const chunkBytes = 16 << 20
 
 // Read passes the elements to use, a chunk at a time, in the buffer's type. They take size bytes in that type.
 func (f File) Read(size int64, use func(chunk []byte) error) error {
-	file, err := os.Open(f.Path)
+	file, err := f.Open()
 	if err != nil {
-		return blame.Input.Errorf("%v", textfile.Describe(f.Path, err))
+		return blame.Input.Errorf("%w", err)
 	}
 	defer file.Close()
 	err = f.readFrom(io.NewSectionReader(file, 0, f.Stamp.Size), size, use)

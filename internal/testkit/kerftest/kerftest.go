@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile/toolkit"
 	"kerf/internal/device"
 	"kerf/internal/device/gpu"
@@ -15,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-var find = sync.OnceValues(func() (*toolkit.Toolkit, error) { return toolkit.Find(toolkit.Need{}) })
+var find = sync.OnceValues(func() (*toolkit.Toolkit, error) { return toolkit.Find(workspace.Workspace{}, toolkit.Need{}) })
 
 // Toolkit returns this machine's toolkit. Without one the test fails.
 func Toolkit(t testing.TB) *toolkit.Toolkit {
@@ -37,7 +38,7 @@ func NVCC(t testing.TB) string {
 	return path
 }
 
-var findTile = sync.OnceValues(toolkit.FindTile)
+var findTile = sync.OnceValues(func() (*toolkit.Toolkit, error) { return toolkit.FindTile(workspace.Workspace{}) })
 
 // Tile returns the toolkit for Tile kernels, or nil. Under KERF_TEST_TILE=1 the test fails without it.
 func Tile(t testing.TB) *toolkit.Toolkit {

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// link carries requests to a trialWorker, as a *worker.Process does.
-type link interface {
+// connection carries requests to a trialWorker, as a *worker.Process does.
+type connection interface {
 	Exchange(ctx context.Context, timeout time.Duration, reply any, requests ...any) error
 	Kill()
 }
@@ -52,7 +52,7 @@ func (l *local) Exchange(ctx context.Context, timeout time.Duration, answer any,
 
 func (l *local) Kill() {}
 
-// OwnOutput returns stdout and stderr under other descriptors, since a local Rig
+// OwnOutput returns stdout and stderr under other descriptors, since an InProcess Executor
 // takes 1 and 2 to collect what kernels print.
 func OwnOutput() (stdout, stderr *os.File) {
 	copyOf := func(file *os.File) *os.File {

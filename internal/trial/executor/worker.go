@@ -26,7 +26,6 @@ type request struct {
 	Step   step
 	Choice Choice
 	Job    *trial.Job
-	Caller caller
 }
 
 type reply struct {
@@ -58,10 +57,8 @@ func (w *trialWorker) answer(r *request) *reply {
 	case open:
 		err = w.open(r.Choice)
 	case prepare:
-		if err = r.Caller.adopt(); err == nil {
-			answer.Outcome = w.runner.Prepare(r.Job)
-		}
-		w.prepared = err == nil && answer.Outcome == nil
+		answer.Outcome = w.runner.Prepare(r.Job)
+		w.prepared = answer.Outcome == nil
 	case run:
 		if w.prepared {
 			answer.Outcome = w.runner.Run()

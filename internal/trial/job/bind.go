@@ -9,7 +9,6 @@ import (
 	"kerf/internal/base/human"
 	"kerf/internal/compile"
 	"kerf/internal/spec"
-	"kerf/internal/spec/dtype"
 	"kerf/internal/spec/expr"
 	"kerf/internal/trial"
 )
@@ -21,7 +20,7 @@ const (
 
 // binder holds arguments to their kernels' signatures. It keeps the first error.
 type binder struct {
-	*Draft
+	*Pending
 	notes []string
 	err   error
 }
@@ -36,36 +35,11 @@ func (b *binder) calls(launches []spec.LaunchPlan) (calls []trial.Call) {
 	for _, l := range launches {
 		binary := b.part(l).binary
 		kernel := binary.Kernels[l.Kernel]
-		bare := b.Plan.Spec.Bare != nil
-		if len(l.Args) < len(kernel.Params) && bare {
-			b.fail(l.ArgsPos, "%s takes %d arguments, but gets only %d: three arrays and three integers", l.Kernel, len(kernel.Params), len(l.Args))
-			continue
-		} else if len(l.Args) != len(kernel.Params) && !bare {
-			b.fail(l.ArgsPos, "%s takes %s%s, but args has %d", l.Kernel, human.Of(len(kernel.Params), "argument"), signature(kernel.Params), len(l.Args))
-			continue
-		}
 		call := trial.Call{Name: l.Kernel, Image: binary.Hash, Symbol: kernel.Symbol, Code: cmp.Or(kernel.Code, binary.Hash+kernel.Symbol), Shape: l.Shape}
-		for i, param := range kernel.Params {
-			if bare {
-				call.Args = append(call.Args, b.raw(param, l.Args[i]))
-			} else {
-				call.Args = append(call.Args, b.argument(binary, compile.Field{Kernel: l.Kernel, Param: i}, l.Args[i]))
-			}
-		}
+		call.Args = b.builder.Convention.arguments(b, l, binary)
 		calls = append(calls, call)
 	}
 	return calls
-}
-
-func signature(params []compile.Param) string {
-	if len(params) == 0 {
-		return ""
-	}
-	types := make([]string, len(params))
-	for i, p := range params {
-		types[i] = spell(p)
-	}
-	return " (" + strings.Join(types, ", ") + ")"
 }
 
 func spell(p compile.Param) string {
@@ -73,17 +47,6 @@ func spell(p compile.Param) string {
 		return human.Of(p.Size, "byte")
 	}
 	return p.Type
-}
-
-// raw passes an argument's bits whatever the parameter is, with zeros if that is wider.
-func (b *binder) raw(param compile.Param, plan spec.ArgPlan) trial.Arg {
-	arg := trial.Arg{Bytes: make([]byte, max(param.Size, pointerBytes))}
-	own := compile.Param{Size: pointerBytes}
-	if t, typed := dtype.Named(plan.Type); typed {
-		own.Size = t.Size
-	}
-	b.value(&arg, "", own, plan)
-	return arg
 }
 
 // argument lays out the parameter that place names.

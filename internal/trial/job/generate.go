@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -40,7 +39,7 @@ type formula struct {
 
 func (f formula) symbol() string { return fmt.Sprintf("kerf_%s_%d", f.key, f.buffer) }
 
-func (d *Draft) formulas() (formulas []formula) {
+func (d *Pending) formulas() (formulas []formula) {
 	for i, b := range d.Plan.Spec.Buffers {
 		for _, f := range []formula{{key: "each", code: b.Each}, {key: "expect", code: b.Expect}, {key: "where", code: b.Where}} {
 			f.buffer = i
@@ -53,28 +52,28 @@ func (d *Draft) formulas() (formulas []formula) {
 }
 
 // visibleTo returns the buffers that a formula may read.
-func (d *Draft) visibleTo(f formula) []spec.BufferPlan {
+func (d *Pending) visibleTo(f formula) []spec.BufferPlan {
 	if f.key == "each" {
 		return d.Plan.Buffers[:f.buffer]
 	}
 	return d.Plan.Buffers
 }
 
-// generate gives a Draft the part for its formulas. With anySize, the spec's numbers are their arguments rather than constants.
-func (b *Builder) generate(d *Draft, anySize bool) {
+// generate gives a Pending the part for its formulas. With anySize, the spec's numbers are their arguments rather than constants.
+func (s *Sources) generate(d *Pending, anySize bool) {
 	text := d.program(anySize)
 	if text == "" {
 		return
 	}
-	if b.trees[text] == nil {
-		b.trees[text] = source.FromText(d.Plan.Spec.Path, text, source.Search{})
+	if s.trees[text] == nil {
+		s.trees[text] = source.FromText(d.Plan.Spec.Workspace, d.Plan.Spec.Path, text, source.Search{})
 	}
 	// Unfused, the arithmetic gives the same bits on every device.
-	d.generated = &part{Unit: compile.Unit{Source: b.trees[text], Compiler: "nvrtc", Options: []string{"--fmad=false"}}}
+	d.generated = &part{Unit: compile.Unit{Source: s.trees[text], Compiler: "nvrtc", Options: []string{"--fmad=false"}}}
 }
 
 // program has a kernel for each formula, or is "" if there are none.
-func (d *Draft) program(anySize bool) string {
+func (d *Pending) program(anySize bool) string {
 	var kernels strings.Builder
 	d.calls, d.constants = nil, nil
 	for _, f := range d.formulas() {
@@ -95,7 +94,7 @@ func (d *Draft) program(anySize bool) string {
 	return includes + trial.CommonSource() + scaffolding + prelude + kernels.String()
 }
 
-func (d *Draft) kernel(f formula, anySize bool) string {
+func (d *Pending) kernel(f formula, anySize bool) string {
 	t := d.Plan.Buffers[f.buffer].Type
 	if f.key == "where" {
 		t = dtype.Type{Cxx: "bool"}
@@ -139,7 +138,7 @@ func (d *Draft) kernel(f formula, anySize bool) string {
 	if !slices.Contains(words, "return") {
 		body = "return (" + strings.TrimRight(body, "; \t\n") + "\n);"
 	}
-	path, _ := filepath.Abs(f.code.Pos.File)
+	path := d.Plan.Spec.Workspace.Abs(f.code.Pos.File)
 	// The inner braces let the user's own variables hide the spec's names.
 	return fmt.Sprintf(`
 __device__ kerf_value<%[1]s, %[2]t> %[3]s_at(const long long i, kerf_u64 kerf_seed%[4]s) {
@@ -182,7 +181,7 @@ func asArgument(v expr.Value) (kind string, bits uint64) {
 }
 
 // buffers attaches the generated kernels to the Plan's buffers.
-func (d *Draft) buffers() []trial.Buffer {
+func (d *Pending) buffers() []trial.Buffer {
 	buffers := make([]trial.Buffer, len(d.Plan.Buffers))
 	for i, b := range d.Plan.Buffers {
 		buffers[i].BufferPlan = b

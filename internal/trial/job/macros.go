@@ -13,7 +13,7 @@ import (
 
 // defineMacros takes the spec's defines or, without them, the parameters that
 // the source mentions and that are no template arguments.
-func (d *Draft) defineMacros(p *part) error {
+func (d *Pending) defineMacros(p *part) error {
 	s, tree := d.Plan.Spec, p.Source
 	names := s.Defines
 	if names == nil {
@@ -48,7 +48,7 @@ func (d *Draft) defineMacros(p *part) error {
 }
 
 // noteIdleParameters finds those that reach neither a source nor a launch, as after a misspelling.
-func (d *Draft) noteIdleParameters() {
+func (d *Pending) noteIdleParameters() {
 	s := d.Plan.Spec
 	used := s.UsedInTrial()
 	for _, b := range s.Buffers {
@@ -64,7 +64,7 @@ func (d *Draft) noteIdleParameters() {
 }
 
 // macroHint suggests defines where the guess at the macros may have caused a compile error.
-func (d *Draft) macroHint(p *part, message string) string {
+func (d *Pending) macroHint(p *part, message string) string {
 	if d.Plan.Spec.Defines != nil {
 		return ""
 	}

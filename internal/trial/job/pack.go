@@ -14,23 +14,23 @@ import (
 	"kerf/internal/spec/space"
 )
 
-// Packer puts a Builder's Drafts into a bundle, for one kind of device.
+// Packer puts Jobs into a bundle, for one kind of device.
 type Packer struct {
 	// Target is the bundle's once its caller adds it to the Manifest.
 	Target *bundle.Target
 
-	builder *Builder
+	code    *Sources
 	to      *bundle.Writer
 	device  device.Info
 	sources map[string]*bundle.Source
 	packed  map[string]bool
 }
 
-// NewPacker takes a Builder that has made no Draft yet, and packs its Toolbox.
-func NewPacker(ctx context.Context, b *Builder, dev device.Info, to *bundle.Writer) (*Packer, error) {
-	b.anySize = true
-	p := &Packer{Target: &bundle.Target{}, builder: b, to: to, device: dev, sources: map[string]*bundle.Source{}, packed: map[string]bool{}}
-	images, tools, err := b.toolbox.wait(ctx)
+// NewPacker takes Sources that no Job has used yet, and packs their Toolbox.
+func NewPacker(ctx context.Context, code *Sources, dev device.Info, to *bundle.Writer) (*Packer, error) {
+	code.anySize = true
+	p := &Packer{Target: &bundle.Target{}, code: code, to: to, device: dev, sources: map[string]*bundle.Source{}, packed: map[string]bool{}}
+	images, tools, err := code.tools.wait(ctx)
 	p.Target.Tools = tools
 	for _, image := range images {
 		if err := to.AddImage(image.Hash, image.Bytes); err != nil {
@@ -40,8 +40,8 @@ func NewPacker(ctx context.Context, b *Builder, dev device.Info, to *bundle.Writ
 	return p, err
 }
 
-// Fixed lists the names whose values a Draft's code is compiled for, as macros or as constants of its formulas.
-func (d *Draft) Fixed() (names []string) {
+// Fixed lists the names whose values a Pending's code is compiled for, as macros or as constants of its formulas.
+func (d *Pending) Fixed() (names []string) {
 	for _, p := range d.parts {
 		names = append(names, p.macros...)
 	}
@@ -51,8 +51,8 @@ func (d *Draft) Fixed() (names []string) {
 	return names
 }
 
-// Add waits for a submitted Draft, and packs it with any compile errors. One that is only a spare leaves those out.
-func (p *Packer) Add(ctx context.Context, d *Draft, spare bool) error {
+// Add waits for a submitted Pending, and packs it with any compile errors. One that is only a spare leaves those out.
+func (p *Packer) Add(ctx context.Context, d *Pending, spare bool) error {
 	for _, b := range d.Plan.Buffers {
 		for _, file := range []datafile.File{b.File, b.ExpectFile} {
 			if file.Path == "" {
@@ -81,11 +81,11 @@ func (p *Packer) isNew(parts ...any) bool {
 	return !p.packed[key]
 }
 
-func (p *Packer) addFormulas(ctx context.Context, d *Draft) error {
+func (p *Packer) addFormulas(ctx context.Context, d *Pending) error {
 	if _, err := d.generated.wait(ctx); err != nil {
 		// A name may have to be a constant, say as the length of an array.
-		p.builder.generate(d, false)
-		p.builder.Submit([]*Draft{d})
+		p.code.generate(d, false)
+		p.code.submit([]*Pending{d})
 	}
 	if !p.isNew(d.types(), d.constants.Key(), d.calls) {
 		return nil
@@ -95,14 +95,14 @@ func (p *Packer) addFormulas(ctx context.Context, d *Draft) error {
 	return err
 }
 
-func (d *Draft) types() (names []string) {
+func (d *Pending) types() (names []string) {
 	for _, b := range d.Plan.Buffers {
 		names = append(names, b.Type.Name)
 	}
 	return names
 }
 
-func (p *Packer) addProgram(ctx context.Context, d *Draft, part *part, spare bool) error {
+func (p *Packer) addProgram(ctx context.Context, d *Pending, part *part, spare bool) error {
 	options := d.Plan.OptionTexts(p.device)
 	key, values := sourceKey(part.path, options), d.valuesOf(part.macros)
 	if _, err := part.wait(ctx); spare && err != nil || !p.isNew(key, values.Key(), part.Kernels, part.Fields) {
@@ -150,6 +150,6 @@ func (p *Packer) addBinary(ctx context.Context, part *part) (*compile.Binary, bu
 
 func sourceKey(path string, options []string) string { return fmt.Sprintf("%q %q", path, options) }
 
-func (d *Draft) valuesOf(names []string) space.Point {
+func (d *Pending) valuesOf(names []string) space.Point {
 	return slices.DeleteFunc(slices.Clone(d.Plan.Names), func(b space.Binding) bool { return !slices.Contains(names, b.Name) })
 }

@@ -9,14 +9,14 @@ import (
 )
 
 // settleBlock gives a Tile kernel its block of 1: the compiler has chosen its threads.
-func (d *Draft) settleBlock(l *spec.LaunchPlan, tile bool) error {
+func (d *Pending) settleBlock(l *spec.LaunchPlan, tile bool) error {
 	one, given := device.Dim3{1, 1, 1}, l.Shape.Block != device.Dim3{}
 	switch {
 	case !tile && !given:
 		return needsBlock(l)
 	case !tile:
 		return nil
-	case given && l.Shape.Block != one && d.Plan.Spec.Bare == nil:
+	case given && l.Shape.Block != one && d.builder.Convention.choosesBlock():
 		d.Notes = append(d.Notes, fmt.Sprintf("%s: %s is a Tile kernel, so its block is 1, whatever the spec says", l.KernelPos, withoutInstance(l.Kernel)))
 	}
 	l.Shape.Block = one
@@ -29,11 +29,11 @@ func needsBlock(l *spec.LaunchPlan) error {
 
 // CheckBlocks finds a missing block without a compiler. It passes over a source that cannot be read.
 func CheckBlocks(plan *spec.Plan) error {
-	for _, l := range (&Draft{Plan: plan}).launches() {
+	for _, l := range (&Pending{Plan: plan}).launches() {
 		if l.Shape.Block != (device.Dim3{}) {
 			continue
 		}
-		if tree, err := source.Load(l.Source, source.SearchIn(plan.Options, nil)); err == nil && !tree.IsTile(l.Kernel) {
+		if tree, err := source.Load(plan.Spec.Workspace, l.Source, source.SearchIn(plan.Options, nil)); err == nil && !tree.IsTile(l.Kernel) {
 			return needsBlock(l)
 		}
 	}

@@ -14,10 +14,9 @@ import (
 // promise waits for a Binary. The error is a *compile.Error if its source is at fault.
 type promise func(context.Context) (*compile.Binary, error)
 
-// Toolbox is kerf's own kernels, compiled or on their way. If they come from a bundle, so does all that a Builder needs.
+// Toolbox is kerf's own kernels, compiled or on their way.
 type Toolbox struct {
 	programs []toolProgram
-	shelf    *shelf // nil without a bundle
 }
 
 // toolProgram is some of kerf's own kernels, by name.
@@ -62,4 +61,11 @@ func (t Toolbox) wait(ctx context.Context) (images []trial.Image, tools map[stri
 		}
 	}
 	return images, tools, nil
+}
+
+// EmptyJob returns a Job that has only kerf's own kernels, for a caller that brings its own launches.
+func (s *Sources) EmptyJob(ctx context.Context) (j *trial.Job, err error) {
+	j = &trial.Job{Exercise: trial.Timed{}}
+	j.Images, j.Toolbox, err = s.tools.wait(ctx)
+	return j, err
 }

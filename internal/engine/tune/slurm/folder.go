@@ -14,33 +14,35 @@ import (
 	"kerf/internal/base/blame"
 	"kerf/internal/base/stamp"
 	"kerf/internal/base/textfile"
+	"kerf/internal/base/workspace"
 	"kerf/internal/result"
 )
 
 // folder lies beside the result file, and holds the scripts, the shards' files and their logs.
 type folder struct {
-	dir    string
-	shards int
+	workspace workspace.Workspace
+	dir       string
+	shards    int
 	// latest names the latest array. Its lock keeps a second kerf out.
 	latest *os.File
-	seen   map[int]sighting
+	seen   map[int]shardState
 }
 
-// sighting is a shard's file as it was last read.
-type sighting struct {
+// shardState is a shard's file as it was last read.
+type shardState struct {
 	stamp        stamp.Stamp
 	header       *result.Header // nil until the file has one
 	done, failed int
 	err          error
 }
 
-func openFolder(out string, shards int) (*folder, error) {
-	f := &folder{dir: out + ".shards", shards: shards, seen: map[int]sighting{}}
-	err := os.Mkdir(f.dir, 0o777)
+func openFolder(w workspace.Workspace, out string, shards int) (*folder, error) {
+	f := &folder{workspace: w, dir: out + ".shards", shards: shards, seen: map[int]shardState{}}
+	err := os.Mkdir(w.Locate(f.dir), 0o777)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, blame.Input.Errorf("--out: there is no folder %s", filepath.Dir(out))
 	} else if err == nil || errors.Is(err, fs.ErrExist) {
-		f.latest, err = os.OpenFile(f.path("job"), os.O_RDWR|os.O_CREATE, 0o666)
+		f.latest, err = w.OpenFile(f.path("job"), os.O_RDWR|os.O_CREATE, 0o666)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("--out: %w", textfile.Describe(f.dir, err))
@@ -76,14 +78,14 @@ func (f *folder) remember(a array) error {
 
 var shardName = regexp.MustCompile(`^\d+-of-(\d+)\.(jsonl|log)$`)
 
-// settle discards the earlier shards if fresh is set, and otherwise refuses those of another split.
-func (f *folder) settle(fresh bool) error {
-	entries, err := os.ReadDir(f.dir)
+// clearShards discards the earlier shards if fresh is set, and otherwise refuses those of another split.
+func (f *folder) clearShards(fresh bool) error {
+	entries, err := os.ReadDir(f.workspace.Locate(f.dir))
 	for _, entry := range entries {
 		switch parts := shardName.FindStringSubmatch(entry.Name()); {
 		case parts == nil:
 		case fresh:
-			err = errors.Join(err, os.Remove(f.path(entry.Name())))
+			err = errors.Join(err, os.Remove(f.workspace.Locate(f.path(entry.Name()))))
 		case parts[2] == "jsonl" && parts[1] != fmt.Sprint(f.shards):
 			return blame.Input.Errorf("%s holds the work of --slurm %s: go on with that number, or discard it with --fresh", f.dir, parts[1])
 		}
@@ -92,15 +94,15 @@ func (f *folder) settle(fresh bool) error {
 }
 
 // look reads a shard's file if it has changed.
-func (f *folder) look(shard int) sighting {
+func (f *folder) look(shard int) shardState {
 	path := f.file(shard, "jsonl")
-	s := sighting{stamp: stamp.Of(path)}
+	s := shardState{stamp: stamp.Of(f.workspace.Locate(path))}
 	if s.stamp == f.seen[shard].stamp {
 		return f.seen[shard]
 	}
 	if s.stamp.Size > 0 {
 		var file *result.File
-		file, s.err = result.Read(path)
+		file, s.err = result.Read(f.workspace, path)
 		if s.err == nil {
 			s.header, s.done = &file.Header, len(file.Results)
 			for _, r := range file.Results {
@@ -114,13 +116,13 @@ func (f *folder) look(shard int) sighting {
 	return s
 }
 
-// fate says how a task ended, and what its log says of why.
-func fate(t task, log string) string {
+// describeEnd says how a task ended, and what its log says of why.
+func (f *folder) describeEnd(t task, log string) string {
 	how := "it ended"
 	if t.state != "" {
 		how += " as " + t.state
 	}
-	text, err := textfile.Read(log)
+	text, err := textfile.Read(f.workspace, log)
 	if err != nil {
 		return how + " and left no log: it never began, or its node lacks " + filepath.Dir(log)
 	}

@@ -7,19 +7,21 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"kerf/internal/engine/event"
 )
 
-// mostSilences is how often in a row squeue may fail, as it does while a controller is busy or restarts.
-const mostSilences = 10
+// mostFailures is how often in a row squeue may fail, as it does while a controller is busy or restarts.
+const mostFailures = 10
 
 // follow waits until no task of an array is left, and returns how each was last seen to end.
-func (c *campaign) follow(ctx context.Context, a array) (map[int]task, error) {
-	ended, started, silences := map[int]task{}, time.Now(), 0
+func (c *submission) follow(ctx context.Context, a array) (map[int]task, error) {
+	ended, started, failures := map[int]task{}, time.Now(), 0
 	for {
-		tasks, err := a.tasks(ctx)
-		silences++
+		tasks, err := a.tasks(ctx, c.workspace)
+		failures++
 		if err == nil {
-			silences = 0
+			failures = 0
 			maps.DeleteFunc(tasks, func(index int, t task) bool {
 				delete(ended, index)
 				if t.ended() {
@@ -27,15 +29,15 @@ func (c *campaign) follow(ctx context.Context, a array) (map[int]task, error) {
 				}
 				return t.ended()
 			})
-			c.tally(tasks)
+			c.reportProgress(tasks)
 			if len(tasks) == 0 {
 				return ended, c.remember("")
 			}
-		} else if silences > mostSilences {
+		} else if failures > mostFailures {
 			return nil, fmt.Errorf("%w; job %s goes on, and the same command finds it again", err, a.id())
 		}
 		// A long run asks seldom, since every user's questions go to one controller.
-		wait := min(max(time.Since(started)/20, 500*time.Millisecond)<<silences, 20*time.Second)
+		wait := min(max(time.Since(started)/20, 500*time.Millisecond)<<failures, 20*time.Second)
 		if err := pause(ctx, wait); err != nil {
 			c.abandon(a)
 			return nil, err
@@ -43,11 +45,11 @@ func (c *campaign) follow(ctx context.Context, a array) (map[int]task, error) {
 	}
 }
 
-func (c *campaign) abandon(a array) {
-	if err := a.cancel(); err != nil {
-		c.observer.Note(fmt.Sprintf("job %s goes on, since it could not be cancelled: %v", a.id(), err))
+func (c *submission) abandon(a array) {
+	if err := a.cancel(c.workspace); err != nil {
+		c.listen(event.Note{Text: fmt.Sprintf("job %s goes on, since it could not be cancelled: %v", a.id(), err)})
 	} else {
-		c.observer.Note(fmt.Sprintf("cancelled job %s; the same command resumes", a.id()))
+		c.listen(event.Note{Text: fmt.Sprintf("cancelled job %s; the same command resumes", a.id())})
 	}
 }
 
@@ -60,8 +62,8 @@ func pause(ctx context.Context, span time.Duration) error {
 	}
 }
 
-// tally shows the results so far, and the tasks that have not ended.
-func (c *campaign) tally(tasks map[int]task) {
+// reportProgress shows the results so far, and the tasks that have not ended.
+func (c *submission) reportProgress(tasks map[int]task) {
 	trials, heard, done, failed := 0, 0, 0, 0
 	for shard := range c.Shards {
 		s := c.look(shard)
@@ -83,5 +85,5 @@ func (c *campaign) tally(tasks map[int]task) {
 		parts = append(parts, fmt.Sprint(counts[state], " ", state))
 	}
 	// A shard that has not begun is taken to be like those that have.
-	c.observer.Progress(trials*c.Shards/max(heard, 1), done, failed, strings.Join(parts, ", "))
+	c.listen(event.Queued{Trials: trials * c.Shards / max(heard, 1), Done: done, Failed: failed, Tasks: strings.Join(parts, ", ")})
 }

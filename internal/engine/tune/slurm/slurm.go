@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -16,17 +15,18 @@ import (
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 )
 
-// patience is how long one of Slurm's commands may take.
-const patience = 2 * time.Minute
+// commandLimit is how long one of Slurm's commands may take.
+const commandLimit = 2 * time.Minute
 
-func call(ctx context.Context, program string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func call(ctx context.Context, w workspace.Workspace, program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandLimit)
 	defer cancel()
-	command := exec.CommandContext(ctx, program, args...)
+	command := w.Command(ctx, program, args...)
 	// These are the user's filters, which could hide a job.
-	command.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SQUEUE_") || strings.HasPrefix(v, "SCANCEL_") })
+	command.Env = slices.DeleteFunc(command.Env, func(v string) bool { return strings.HasPrefix(v, "SQUEUE_") || strings.HasPrefix(v, "SCANCEL_") })
 	// Ctrl-C must not end sbatch between submitting a job and naming it.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	var stderr bytes.Buffer
@@ -49,10 +49,10 @@ type array string
 var arrayName = regexp.MustCompile(`(?m)^\d+(;\S+)?$`)
 
 // submit puts its own options last, where they prevail.
-func submit(script string, tasks []int, options []string) (array, error) {
+func submit(w workspace.Workspace, script string, tasks []int, options []string) (array, error) {
 	own := []string{"--parsable", "--array=" + ranges(tasks), script}
 	defaults := []string{"--job-name=kerf", "--requeue", "--output=/dev/null"}
-	out, err := call(context.Background(), "sbatch", slices.Concat(defaults, options, own)...)
+	out, err := call(context.Background(), w, "sbatch", slices.Concat(defaults, options, own)...)
 	if name := arrayName.FindString(out); err != nil || name != "" {
 		return array(name), err
 	}
@@ -95,8 +95,8 @@ var endings = []string{"COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "OUT_OF_ME
 func (t task) ended() bool { return slices.Contains(endings, t.state) }
 
 // tasks returns those that Slurm still knows of, by index. It forgets one some minutes after its end.
-func (a array) tasks(ctx context.Context) (map[int]task, error) {
-	out, err := call(ctx, "squeue", a.where("--me", "--all", "--noheader", "--array", "--states=all", "--format=%F|%K|%T|%r")...)
+func (a array) tasks(ctx context.Context, w workspace.Workspace) (map[int]task, error) {
+	out, err := call(ctx, w, "squeue", a.where("--me", "--all", "--noheader", "--array", "--states=all", "--format=%F|%K|%T|%r")...)
 	return a.tasksIn(out), err
 }
 
@@ -112,7 +112,7 @@ func (a array) tasksIn(listing string) map[int]task {
 	return tasks
 }
 
-func (a array) cancel() error {
-	_, err := call(context.Background(), "scancel", a.where(a.id())...)
+func (a array) cancel(w workspace.Workspace) error {
+	_, err := call(context.Background(), w, "scancel", a.where(a.id())...)
 	return err
 }

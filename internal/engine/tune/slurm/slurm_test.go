@@ -3,7 +3,6 @@ package slurm
 import (
 	"os/exec"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -18,24 +17,6 @@ func TestAQuotedWordIsTextToTheShell(t *testing.T) {
 		script := "printf '[%s]' " + quote(word, "next")
 		if said, err := exec.Command("/bin/sh", "-c", script).Output(); string(said) != "["+word+"][next]" || strings.Contains(script, "\r\n") {
 			t.Fatalf("%q gave %q, %v", script, said, err)
-		}
-	})
-}
-
-func TestWords(t *testing.T) {
-	got, err := Words(` -p gpu	--comment="a \"b\" \c" 'x\y $HOME' two\ words '' *`)
-	if want := []string{"-p", "gpu", `--comment=a "b" \c`, `x\y $HOME`, "two words", "", "*"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, %v", got, err)
-	}
-}
-
-func FuzzWords(f *testing.F) {
-	f.Add(`-p 'a b' "c\"d" e\ f`)
-	f.Fuzz(func(t *testing.T, text string) {
-		if words, err := Words(text); err == nil {
-			if again, err := Words(quote(words...)); !slices.Equal(again, words) {
-				t.Errorf("%q came back as %q, %v", words, again, err)
-			}
 		}
 	})
 }

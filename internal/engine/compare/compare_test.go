@@ -1,0 +1,91 @@
+package compare
+
+import (
+	"context"
+	"encoding/binary"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"kerf/internal/base/workspace"
+	"kerf/internal/compile"
+	"kerf/internal/device"
+	"kerf/internal/engine/event"
+	"kerf/internal/engine/experiment"
+	"kerf/internal/result"
+	"kerf/internal/spec/tomlspec"
+	"kerf/internal/testkit/kerftest"
+	"kerf/internal/trial"
+	"kerf/internal/trial/job"
+)
+
+func TestMain(m *testing.M) {
+	compile.ServeIfWorker()
+	kerftest.RunWithOwnCache(m)
+}
+
+var standIn = device.Info{Kind: device.KindCUDA, CC: 90}
+
+// drifting stands in for a card whose clock sinks and jumps, and which is now and then disturbed. A kernel's argument is its time.
+type drifting struct {
+	*rand.Rand
+	slowness float64
+	wrongAt  int // the trial that fails, counted down
+}
+
+func (d *drifting) Try(_ context.Context, j trial.Job, _ time.Duration) (*trial.Outcome, error) {
+	d.wrongAt--
+	if d.wrongAt == 0 {
+		return &trial.Outcome{Status: result.Wrong, Message: "late"}, nil
+	}
+	d.slowness *= 1.003
+	if d.IntN(20) == 0 {
+		d.slowness *= 1.1
+	}
+	o := &trial.Outcome{Status: result.OK, Repeats: 1}
+	for range max(j.Timing.Runs, 6) {
+		t := float64(binary.LittleEndian.Uint32(j.Launches[0].Args[0].Bytes)) * d.slowness * (1 + 0.005*d.NormFloat64())
+		if d.IntN(15) == 0 {
+			t *= 2
+		}
+		o.Times = append(o.Times, t)
+	}
+	return o, nil
+}
+
+func TestCompareSeesTwoPercentThroughDrift(t *testing.T) {
+	dir := t.TempDir()
+	os.WriteFile(filepath.Join(dir, "k.cu"), []byte("__global__ void k(int) {}"), 0o666)
+	var pool compile.Pool
+	defer pool.Close()
+	compiler, _ := compile.New(workspace.Workspace{}, &pool, kerftest.Toolkit(t), compile.TargetOf(standIn), time.Minute)
+	defer compiler.Close()
+	toolbox := job.NewToolbox(compiler)
+	compare := func(microseconds string, card *drifting) *result.Comparison {
+		var sides [2]*experiment.Experiment
+		for i, given := range []string{"100", microseconds} {
+			parsed, err := tomlspec.Parse(workspace.Workspace{}, filepath.Join(dir, "k.toml"), "source = 'k.cu'\ntiming.runs = 2\nlaunch = [{kernel = 'k', grid = 1, block = 1, args = ["+given+"]}]")
+			if err != nil {
+				t.Fatal(err)
+			}
+			sides[i] = experiment.New(experiment.Backend{Device: standIn, Executor: card, Code: job.NewSources(compiler, toolbox)}, experiment.Request{Spec: parsed}, event.Ignore)
+		}
+		report, err := Kernels(t.Context(), sides[0], sides[1])
+		if err != nil {
+			t.Fatal(err)
+		}
+		return report.Comparisons[0]
+	}
+	for microseconds, want := range map[string]result.Verdict{"100": result.NoDifference, "102": result.Slower, "98": result.Faster} {
+		for seed := range uint64(20) {
+			if c := compare(microseconds, &drifting{Rand: rand.New(rand.NewPCG(seed, 1)), slowness: 1}); c.Verdict != want {
+				t.Errorf("100 against %s, seed %d: %s, %+v", microseconds, seed, c.Verdict, c.Ratio)
+			}
+		}
+	}
+	if c := compare("90", &drifting{Rand: rand.New(rand.NewPCG(0, 0)), slowness: 1, wrongAt: 5}); c.Ratio != nil || c.B.Status != result.Wrong || c.B.Time != nil {
+		t.Errorf("a side that goes wrong in its turn gave %+v and %+v", c.Ratio, c.B)
+	}
+}

@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
+	"kerf/internal/compile"
+	"kerf/internal/compile/bundle"
+	"kerf/internal/compile/toolkit"
+	"kerf/internal/device"
+	"kerf/internal/device/deny"
+	"kerf/internal/device/gpu"
+	"kerf/internal/engine/build"
+	"kerf/internal/engine/event"
+	"kerf/internal/engine/experiment"
+	"kerf/internal/engine/setup"
+	"kerf/internal/trial/executor"
+	"kerf/internal/trial/job"
+)
+
+// ErrOtherDriverVariables is the cause of a request's error if its environment would have started the driver in another way.
+var ErrOtherDriverVariables = errors.New("it has other CUDA_* or LD_* variables")
+
+// openDevice is a device that an Engine has started, with a compiler for it.
+type openDevice struct {
+	*executor.Executor
+	compiler *compile.Compiler // nil until a command has sources
+	toolbox  job.Toolbox
+	settings string // that compiler was made with
+}
+
+// driverVariables picks what the driver and the loader read once, when a process starts.
+func driverVariables(w workspace.Workspace) []string {
+	picked := slices.DeleteFunc(w.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		isDriverOption := strings.HasPrefix(name, "CUDA_") && name != "CUDA_HOME" && name != "CUDA_PATH"
+		return !isDriverOption && name != "LD_LIBRARY_PATH" && name != "LD_PRELOAD"
+	})
+	slices.Sort(picked)
+	return picked
+}
+
+// Admit is an error if a request in w cannot have a device of this process's.
+func Admit(w workspace.Workspace) error {
+	if w.Env != nil && !slices.Equal(driverVariables(w), driverVariables(workspace.Workspace{})) {
+		return blame.Environment.Errorf("this kerf was started in another environment than the request's: %w", ErrOtherDriverVariables)
+	}
+	return nil
+}
+
+// openDevice returns a device that may still be starting. name is as --device takes it.
+func (c *command) openDevice(name string, options executor.Options) (*openDevice, error) {
+	choice, err := executor.ParseChoice(name)
+	if err == nil && choice.Kind != device.KindCPU {
+		err = Admit(c.Workspace)
+	}
+	if err != nil {
+		return nil, err
+	}
+	options.InProcess = c.inProcess
+	at := slices.IndexFunc(c.devices, func(d *openDevice) bool { return d.isNamedBy(choice) })
+	if at >= 0 && options.UsualQueues && !c.devices[at].Options.UsualQueues {
+		c.devices[at].Executor.Close() // the next trial starts another worker
+		c.devices[at].Options = options
+	} else if at < 0 {
+		started, err := executor.Start(c.ctx, choice, options)
+		if err != nil {
+			return nil, err
+		}
+		at, c.devices = len(c.devices), append(c.devices, &openDevice{Executor: started})
+	}
+	return c.devices[at], nil
+}
+
+// isNamedBy keeps one card from getting two contexts because it has two names.
+func (d *openDevice) isNamedBy(choice executor.Choice) bool {
+	if choice.Kind == "" {
+		return d.Choice == executor.Choice{Kind: device.KindCUDA} || d.Note != ""
+	}
+	return d.Choice == choice
+}
+
+// compilingBackend is a device with Code that compiles a spec's sources.
+func (c *command) compilingBackend(o TrialOptions, options executor.Options) (experiment.Backend, *job.Sources, error) {
+	d, err := c.openDevice(o.Device, options)
+	if err != nil {
+		return experiment.Backend{}, nil, err
+	}
+	kit, err := toolkit.Find(c.Workspace, setup.NeedOf(d.Info))
+	if err != nil {
+		return experiment.Backend{}, nil, err
+	}
+	settings := fmt.Sprint(kit.Identity(), o.compileTimeout(), compile.CacheDir(c.Workspace), c.Getenv("KERF_CACHE_MB"), c.Getenv("PATH"))
+	if d.settings != settings {
+		d.closeCompiler(c.listen)
+		if d.compiler, err = compile.New(c.Workspace, &c.pool, kit, compile.TargetOf(d.Info), o.compileTimeout()); err != nil {
+			return experiment.Backend{}, nil, err
+		}
+		d.toolbox, d.settings = job.NewToolbox(d.compiler), settings
+	}
+	code := job.NewSources(d.compiler, d.toolbox)
+	return c.backend(o, d, code), code, nil
+}
+
+// bundledBackend is a device with the Code that a bundle holds for it.
+func (c *command) bundledBackend(o TrialOptions, options executor.Options, b *bundle.Bundle) (experiment.Backend, error) {
+	d, err := c.openDevice(o.Device, options)
+	if err == nil {
+		err = build.CheckSuits(b, d.Info)
+	}
+	if err != nil {
+		return experiment.Backend{}, err
+	}
+	return c.backend(o, d, job.NewBundled(b, d.Info)), nil
+}
+
+func (c *command) backend(o TrialOptions, d *openDevice, code job.Code) experiment.Backend {
+	if o.Device == "" {
+		c.note(d.Note)
+	}
+	return experiment.Backend{Device: d.Info, Executor: d.Executor, Code: code}
+}
+
+func (d *openDevice) closeCompiler(listen event.Listener) {
+	if d.compiler == nil {
+		return
+	}
+	if err := d.compiler.Close(); err != nil {
+		listen(event.Note{Text: err.Error()})
+	}
+	d.compiler, d.settings = nil, ""
+}
+
+// setClock does nothing for 0.
+func (c *command) setClock(dev device.Info, mhz int) error {
+	if mhz != 0 && dev.Emulated() {
+		c.note("--clock-speed does nothing on the emulator")
+	} else if mhz != 0 {
+		if err := gpu.SetClock(dev, mhz); err != nil {
+			return fmt.Errorf("--clock-speed %d: %w", mhz, err)
+		}
+	}
+	return nil
+}
+
+func (c *command) checkClock(mhz int) error {
+	if mhz < 0 {
+		return blame.Input.Errorf("--clock-speed %d: it takes MHz, or 1 to unlock", mhz)
+	} else if mhz > 0 {
+		return deny.Check(c.Workspace, deny.Clocks, "--clock-speed")
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"context"
+
+	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
+	"kerf/internal/engine/diagnose"
+	"kerf/internal/engine/event"
+	"kerf/internal/engine/experiment"
+	"kerf/internal/result"
+	"kerf/internal/spec"
+	"kerf/internal/spec/quickrun"
+	"kerf/internal/trial"
+	"kerf/internal/trial/executor"
+	"kerf/internal/trial/job"
+)
+
+// DiagnoseRequest names the configuration that a RunRequest would.
+type DiagnoseRequest struct {
+	workspace.Workspace
+	TrialOptions
+	Target
+}
+
+// Diagnose says why a kernel is slow, by source line.
+func (e *Engine) Diagnose(ctx context.Context, r DiagnoseRequest, listen event.Listener) (*Reply, error) {
+	return performAndJudge(ctx, e, r.Workspace, listen, someOnEachProblem, func(c *command) (*result.Report, error) {
+		in, err := c.readTarget(r.Target, r.TrialOptions, nil)
+		if err != nil {
+			return nil, err
+		} else if in.bundle != nil {
+			return nil, blame.Input.Errorf("%s is a bundle, and probes need the source and a compiler: give kerf diagnose its spec", r.Spec)
+		}
+		if r.Kernel != nil {
+			// A diagnosis needs kerf's own timing, whatever runs were asked for.
+			in.Convention = job.QuickRun{Header: r.Kernel.Header, Exercise: trial.QuickRun{Routine: quickrun.Routine{Runs: spec.Adaptive}}}
+		}
+		backend, code, err := c.compilingBackend(r.TrialOptions, executor.Options{})
+		if err != nil {
+			return nil, err
+		}
+		c.start(in, backend)
+		return diagnose.Run(c.ctx, experiment.New(backend, in.Request, c.listen), code)
+	})
+}

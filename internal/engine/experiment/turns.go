@@ -1,0 +1,85 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"kerf/internal/result"
+	"kerf/internal/spec"
+	"kerf/internal/trial"
+	"kerf/internal/trial/job"
+)
+
+// FixedRounds is how many turns share out the runs that a spec fixes.
+const FixedRounds = 5
+
+// Contender is a configuration that is timed in turns with others, so that a drifting clock or a passing disturbance falls on all alike.
+type Contender struct {
+	Job *job.Pending
+	// Before is its result from before the turns, and Latest that of its latest turn, with the notes of them all.
+	Before, Latest *result.Result
+	// Total holds the samples of all its turns.
+	Total *trial.Outcome
+}
+
+// TakeTurn times a Contender for about a millisecond, in samples like those of pace. It returns the new samples.
+func (x *Experiment) TakeTurn(ctx context.Context, c *Contender, pace result.Time, round int) ([]float64, error) {
+	plan := turnPlan(c.Job.Plan.Timing, pace, round)
+	if plan.Runs == 0 || c.Latest != nil && !c.Latest.Status.Passed() {
+		return nil, nil
+	}
+	known := cmp.Or(c.Latest, c.Before)
+	latest, o, err := x.Try(ctx, c.Job, func(j *trial.Job) {
+		j.Timing.Proven, j.Timing.Restored = known.Thorough, known.Restored
+		j.Timing.TimingPlan, j.Timing.Repeats = plan, pace.Repeats
+	})
+	if err != nil {
+		return nil, err
+	}
+	if c.Latest != nil {
+		latest.Notes = union(c.Latest.Notes, latest.Notes)
+	}
+	c.Latest = latest
+	switch {
+	case o == nil:
+		return nil, nil
+	case c.Total == nil:
+		c.Total = new(*o)
+	default:
+		c.Total.Times = append(c.Total.Times, o.Times...)
+	}
+	return o.Times, nil
+}
+
+// Notes lists those from before the turns and from all of them.
+func (c *Contender) Notes() []string { return union(c.Before.Notes, c.Latest.Notes) }
+
+// turnPlan shares out the spec's fixed runs, or else gives a turn about a millisecond.
+func turnPlan(plan spec.TimingPlan, pace result.Time, round int) spec.TimingPlan {
+	const turnMicroseconds, slowMicroseconds, flushMicroseconds = 800, 20_000, 50
+	sample := pace.Median * float64(max(pace.Repeats, 1))
+	warmup, runs := 1, min(max(int(turnMicroseconds/(sample+flushMicroseconds)), 4), 16)
+	if sample > slowMicroseconds {
+		warmup, runs = 0, 2
+	}
+	if plan.Warmup == spec.Adaptive {
+		plan.Warmup = warmup
+	}
+	if plan.Runs == spec.Adaptive {
+		plan.Runs = runs
+	} else {
+		plan.Runs = (plan.Runs + FixedRounds - 1 - round) / FixedRounds
+	}
+	return plan
+}
+
+func union(a, b []string) []string {
+	both := slices.Clone(a)
+	for _, item := range b {
+		if !slices.Contains(both, item) {
+			both = append(both, item)
+		}
+	}
+	return both
+}

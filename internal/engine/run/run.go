@@ -1,0 +1,23 @@
+// Package run checks and times one configuration of each problem.
+package run
+
+import (
+	"context"
+
+	"kerf/internal/engine/experiment"
+	"kerf/internal/result"
+	"kerf/internal/trial"
+	"kerf/internal/trial/job"
+)
+
+// Spec runs the first valid configuration of each problem. After an error the report holds what was found until then.
+func Spec(ctx context.Context, x *experiment.Experiment) (*result.Report, error) {
+	return x.Finish(x.EachProblem(ctx, "run", func(ctx context.Context, pending *job.Pending) (*result.Result, error) {
+		return timeWithCare(ctx, x, pending)
+	}))
+}
+
+func timeWithCare(ctx context.Context, x *experiment.Experiment, pending *job.Pending) (*result.Result, error) {
+	r, _, err := x.Try(ctx, pending, func(j *trial.Job) { j.Timing.Careful = true })
+	return r, err
+}

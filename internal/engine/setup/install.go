@@ -1,0 +1,98 @@
+// Package setup finds out what a machine has, and installs the compilers that it lacks.
+package setup
+
+import (
+	"context"
+	"fmt"
+
+	"kerf/internal/base/workspace"
+	"kerf/internal/compile/toolkit"
+	"kerf/internal/device"
+	"kerf/internal/device/gpu"
+	"kerf/internal/engine/event"
+)
+
+// NeedOf says which toolkits suit a device. Any suits the emulator.
+func NeedOf(info device.Info) (need toolkit.Need) {
+	if info.Kind == device.KindCUDA {
+		need.CC = info.CC
+		_, _ = fmt.Sscanf(info.Driver, "%d", &need.DriverMajor)
+	}
+	return need
+}
+
+// Installer installs into its Workspace's data folder.
+type Installer struct {
+	Workspace workspace.Workspace
+	Listen    event.Listener
+}
+
+// Write passes an installer's output on.
+func (in Installer) Write(text []byte) (int, error) {
+	in.Listen(event.Log{Text: string(text)})
+	return len(text), nil
+}
+
+func (in Installer) say(format string, args ...any) {
+	in.Listen(event.Installed{Text: fmt.Sprintf(format, args...)})
+}
+
+// Install makes sure of a toolkit, and if asked of nvcc and the Tile compilers. force installs what was asked for even if it is found.
+func (in Installer) Install(ctx context.Context, nvcc, tile, force bool) error {
+	// This goes first, since it is a whole toolkit and has an nvcc.
+	if tile {
+		if err := in.installTile(ctx, force); err != nil {
+			return err
+		}
+	}
+	kit, err := in.installToolkit(ctx, force && !tile && !nvcc)
+	if err != nil || !nvcc {
+		return err
+	}
+	return in.installNVCC(ctx, kit, force)
+}
+
+func (in Installer) installToolkit(ctx context.Context, force bool) (*toolkit.Toolkit, error) {
+	info, _ := gpu.Describe(0) // without a card, any release suits
+	kit, err := toolkit.Find(in.Workspace, NeedOf(info))
+	if err == nil && !force {
+		in.say("CUDA %s is in %s (%s): nothing to install", kit.Version(), kit.Root, kit.Origin)
+		for _, part := range kit.Missing() {
+			in.Listen(event.Note{Text: "it lacks " + part + "; `kerf setup --force` installs a whole toolkit"})
+		}
+		return kit, nil
+	}
+	if kit, err = toolkit.Install(ctx, in.Workspace, NeedOf(info), &in); err == nil {
+		in.say("installed CUDA %s in %s", kit.Version(), kit.Root)
+	}
+	return kit, err
+}
+
+func (in Installer) installNVCC(ctx context.Context, kit *toolkit.Toolkit, force bool) (err error) {
+	path := kit.NVCC()
+	if path != "" && !force {
+		in.say("nvcc is %s: nothing to install", path)
+	} else if path, err = kit.InstallNVCC(ctx, &in); err != nil {
+		return err
+	} else {
+		in.say("installed nvcc as %s", path)
+	}
+	return toolkit.TryNVCC(ctx, in.Workspace, path)
+}
+
+func (in Installer) installTile(ctx context.Context, force bool) error {
+	kit, err := toolkit.FindTile(in.Workspace)
+	if err == nil && !force {
+		in.say("CUDA %s in %s (%s) compiles Tile kernels: nothing to install", kit.Version(), kit.Root, kit.Origin)
+	} else if kit, err = toolkit.InstallTile(ctx, in.Workspace, &in); err != nil {
+		return err
+	} else {
+		in.say("installed CUDA %s, for Tile kernels, in %s", kit.Version(), kit.Root)
+	}
+	if nvcc := kit.OwnNVCC(); nvcc != "" {
+		if err := toolkit.TryNVCC(ctx, in.Workspace, nvcc); err != nil {
+			in.Listen(event.Note{Text: "only --backend nvrtc will work: " + err.Error()})
+		}
+	}
+	return nil
+}

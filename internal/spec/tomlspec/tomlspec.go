@@ -1,0 +1,136 @@
+// Package tomlspec reads kerf's own spec format.
+package tomlspec
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kerf/internal/base/suggest"
+	"kerf/internal/base/workspace"
+	"kerf/internal/spec"
+	"kerf/internal/spec/document"
+	"kerf/internal/spec/expr"
+)
+
+var (
+	topScalars = []string{"format", "source", "options", "require", "seed", "defines", "compiler"}
+	topTables  = []string{"problem", "params", "let", "buffers", "tensor_maps", "setup", "launch", "reference", "work", "timing"}
+)
+
+// reader adds the tables of a spec to what any document has.
+type reader struct{ document.Reader }
+
+// Parse reads a spec whose paths are relative to the folder of path.
+func Parse(w workspace.Workspace, path, text string) (*spec.Spec, error) {
+	root, err := document.ParseTOML(path, []byte(text))
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{}
+	if n := root.Get("format"); n != nil && !expr.Equal(n.Scalar, int64(spec.Format)) {
+		r.Fail(n.Pos, "the spec's format is %s, and this kerf reads format %d", n.Describe(), spec.Format)
+	}
+	r.allow(root, "the spec", slices.Concat(topScalars, topTables)...)
+	s := &spec.Spec{
+		Workspace: w,
+		Path:      path,
+		Dir:       filepath.Dir(path),
+		Digest:    fmt.Sprintf("%x", sha256.Sum256([]byte(root.Canonical()))),
+		Compiler:  r.Choice(root.Get("compiler"), "nvrtc", "nvcc"),
+		Seed:      r.seed(root.Get("seed")),
+		Problem:   r.axes(root.Get("problem")),
+		Params:    r.axes(root.Get("params")),
+		Work:      r.work(root.Get("work")),
+		Timing:    r.timing(root.Get("timing")),
+	}
+	for _, n := range r.List(root.Get("options")) {
+		s.Options = append(s.Options, r.Template(n))
+	}
+	for _, n := range r.List(root.Get("require")) {
+		s.Require = append(s.Require, r.Expr(n))
+	}
+	for _, n := range r.Entries(root.Get("let")) {
+		s.Lets = append(s.Lets, spec.Let{Name: n.Key, Value: r.Expr(n)})
+	}
+	for _, n := range r.Entries(root.Get("buffers")) {
+		s.Buffers = append(s.Buffers, r.buffer(n))
+	}
+	for _, n := range r.Entries(root.Get("tensor_maps")) {
+		s.TensorMaps = append(s.TensorMaps, r.tensorMap(n))
+	}
+	source := r.Template(root.Get("source"))
+	s.Setup = r.launches(s, root.Get("setup"), source)
+	s.Launches = r.launches(s, root.Get("launch"), source)
+	s.Reference = r.launches(s, root.Get("reference"), source)
+	if len(s.Launches) == 0 {
+		r.Fail(root.Pos, "the spec needs a [[launch]] with kernel, grid, block and args")
+	}
+	if n := root.Get("defines"); n != nil {
+		s.Defines = []string{}
+		for _, item := range r.List(n) {
+			s.Defines = append(s.Defines, r.Choice(item, s.ScalarNames()...))
+		}
+	}
+	if r.Err == nil {
+		r.Err = s.ResolveNames()
+	}
+	if r.Err != nil {
+		return nil, r.Err
+	}
+	return s, nil
+}
+
+func (r *reader) seed(n *document.Node) uint64 {
+	e := r.Expr(n)
+	if !e.Given() {
+		return 0
+	}
+	value, _ := e.Eval(nil)
+	seed, ok := expr.Whole(value)
+	if !ok || !seed.IsUint64() {
+		r.Fail(n.Pos, "seed must be a whole number from 0 to 2**64 - 1")
+		return 0
+	}
+	return seed.Uint64()
+}
+
+func (r *reader) axes(table *document.Node) (axes []spec.Axis) {
+	for _, n := range r.Entries(table) {
+		axis := spec.Axis{Values: r.Values(n)}
+		for name := range strings.SplitSeq(n.Key, ",") {
+			axis.Names = append(axis.Names, strings.TrimSpace(name))
+		}
+		if n.Key == "require" || n.Key == "options" || n.Key == "defines" {
+			r.Fail(n.Pos, "%s has landed in [%s]: move it above the first [table]", n.Key, table.Key)
+		}
+		axes = append(axes, axis)
+	}
+	return axes
+}
+
+func (r *reader) work(n *document.Node) spec.Work {
+	r.allow(n, "[work]", "bytes", "flops", "math")
+	return spec.Work{Bytes: r.Expr(n.Get("bytes")), Flops: r.Expr(n.Get("flops")), Math: r.Choice(n.Get("math"), "f64", "f32", "tf32", "f16", "bf16", "f8")}
+}
+
+func (r *reader) timing(n *document.Node) spec.Timing {
+	r.allow(n, "[timing]", "cache", "warmup", "runs")
+	return spec.Timing{Warm: r.Choice(n.Get("cache"), "cold", "warm") == "warm", Warmup: r.Expr(n.Get("warmup")), Runs: r.Expr(n.Get("runs"))}
+}
+
+// allow fails for any other key than the known ones.
+func (r *reader) allow(table *document.Node, where string, known ...string) {
+	for _, entry := range r.Entries(table) {
+		if slices.Contains(known, entry.Key) {
+			continue
+		}
+		hint := suggest.Hint(entry.Key, known)
+		if slices.Contains(topScalars, entry.Key) && where != "the spec" {
+			hint = ": move it above the first [table]"
+		}
+		r.Fail(entry.Pos, "%s has no key %s%s", where, entry.Key, hint)
+	}
+}
