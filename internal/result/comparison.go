@@ -7,7 +7,7 @@ import (
 	"kerf/internal/spec/space"
 )
 
-// Verdict is how B's time stands to A's.
+// Verdict says how B's time compares with A's.
 type Verdict string
 
 const (
@@ -41,7 +41,7 @@ type Ratio struct {
 	Rounds int `json:"rounds,omitempty"`
 }
 
-// Judge calls a difference only if the whole interval is beyond SameSpeed.
+// Judge sets the Ratio and the Verdict. It reports a difference only if the whole interval is beyond SameSpeed.
 func (c *Comparison) Judge(r Ratio) {
 	c.Ratio, c.Verdict = &r, NoDifference
 	switch {
@@ -52,7 +52,7 @@ func (c *Comparison) Judge(r Ratio) {
 	}
 }
 
-// RatioOfTurns takes each side's samples, round by round. A drift falls on both of a round, and so drops out.
+// RatioOfTurns takes each side's samples, round by round. A clock's drift affects both sides of a round, and so cancels.
 func RatioOfTurns(a, b [][]float64) Ratio {
 	ratios := make([]float64, len(a))
 	for i := range ratios {

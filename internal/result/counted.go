@@ -24,14 +24,14 @@ func (c *Counted) Time() Time {
 	return t
 }
 
-// Perf is a count of the user's own, per second.
+// Perf is a rate in a unit that the user chose.
 type Perf struct {
 	Value float64 `json:"value"`
 	Unit  string  `json:"unit"`
 	Share float64 `json:"share,omitempty"` // of the user's own limit
 }
 
-// Meter is QuickRunCUDA's way from a time to a rate.
+// Meter turns a time into a rate, as QuickRunCUDA does.
 type Meter struct {
 	PerRun    float32 `json:"per_run"`
 	PerThread float32 `json:"per_thread"` // if above 0, it takes the place of PerRun

@@ -2,7 +2,7 @@ package result
 
 import "kerf/internal/device"
 
-// Kind is a way to be slow.
+// Kind is a cause of slowness.
 type Kind string
 
 const (
@@ -29,7 +29,7 @@ const (
 type Diagnosis struct {
 	// Counts adds up those of the launches. It is nil if none has any.
 	Counts *Counts `json:"counts"`
-	// Findings has the costliest first. Cleared has the suspects that turned out not to matter.
+	// Findings has the costliest first. Cleared has the findings whose removal made no difference.
 	Findings []Finding `json:"findings"`
 	Cleared  []Finding `json:"cleared"`
 	Launches []*Launch `json:"launches"`

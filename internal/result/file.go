@@ -14,7 +14,7 @@ import (
 	"kerf/internal/device"
 )
 
-// Header is the first line of a result file. It says what the results are true of.
+// Header is the first line of a result file. It names the spec, files, compiler and device that gave the results.
 type Header struct {
 	Format  int         `json:"format"`
 	Command string      `json:"command"`
@@ -22,8 +22,8 @@ type Header struct {
 	Spec    string      `json:"spec"` // its path, as it was typed
 
 	SpecDigest string `json:"spec_digest"`
-	// Unamended is that of the spec's own file, if flags or a bundle have changed SpecDigest.
-	Unamended string `json:"unamended_spec_digest,omitempty"`
+	// UnamendedDigest is the spec file's digest before flags or a bundle changed it. It is empty if none did.
+	UnamendedDigest string `json:"unamended_spec_digest,omitempty"`
 	// Inputs holds a digest of each source, with its includes, and of each data file, by its path from the spec.
 	Inputs   map[string]string `json:"inputs"`
 	Compiler string            `json:"compiler"`
@@ -39,7 +39,7 @@ func (h *Header) SpecPlaces(path string) []string {
 type Shard struct {
 	Index int `json:"index"` // from 0
 	Count int `json:"count"`
-	// Task stands for the flags that decide what is tried.
+	// Task is a digest of the flags that decide what is tried.
 	Task     string `json:"task"`
 	Trials   int    `json:"trials"` // 0 where time is the limit
 	Finished bool   `json:"finished"`
@@ -194,10 +194,10 @@ func (f *File) addLine(line []byte) error {
 	if err := json.Unmarshal(line, &header); err != nil || header.Format > Format {
 		return blame.Input.Errorf("this header is not one of format %d", Format)
 	}
-	if change := f.changeTo(header); change != "" {
+	if change := f.describeChange(header); change != "" {
 		return blame.Input.Errorf("the results from here on do not belong with those above: %s", change)
 	}
-	f.learn(header)
+	f.addInputs(header)
 	return nil
 }
 

@@ -21,8 +21,8 @@ import (
 	"kerf/internal/base/workspace"
 )
 
-// Journal is a result file that is being written. A result outlasts this process once Add returns.
-// It outlasts a power cut about a second later, or once Close returns.
+// Journal is a result file that is being written. A result survives a kill once Add returns.
+// It survives a power cut about a second later, or once Close returns.
 type Journal struct {
 	File
 	// Notes says in what harmless ways the earlier results differ from those to come.
@@ -35,8 +35,8 @@ type Journal struct {
 	superseded bool    // some configuration has two lines
 }
 
-// changeTo says why results under h are not true under now, or returns "".
-func (h *Header) changeTo(now Header) string {
+// describeChange says what differs between h and now that makes h's results invalid, or returns "".
+func (h *Header) describeChange(now Header) string {
 	switch {
 	case h.Device.Name != now.Device.Name:
 		return fmt.Sprintf("the device was %s, and is now %s", h.Device.Name, now.Device.Name)
@@ -60,8 +60,8 @@ func union(a, b string) string {
 	return strings.Join(slices.Compact(slices.Sorted(strings.FieldsSeq(a+" "+b))), " ")
 }
 
-// learn adds the inputs that only the other header has.
-func (h *Header) learn(other Header) {
+// addInputs adds the inputs that only the other header has.
+func (h *Header) addInputs(other Header) {
 	if h.Inputs == nil {
 		h.Inputs = map[string]string{}
 	}
@@ -70,13 +70,13 @@ func (h *Header) learn(other Header) {
 	}
 }
 
-// OpenJournal takes up the file at path, if it holds results under the same
+// OpenJournal resumes the file at path, if it holds results under the same
 // header. Unless fresh is set it never discards what the file holds.
 func OpenJournal(w workspace.Workspace, path string, header Header, fresh bool) (*Journal, error) {
 	return File{Header: header}.open(w, path, fresh)
 }
 
-// replace puts the results in place of those at path, at a stroke.
+// replace puts the results in place of those at path, atomically.
 func (f File) replace(w workspace.Workspace, path string) error {
 	j, err := f.open(w, path, true)
 	if err != nil {
@@ -94,7 +94,7 @@ func (f File) open(w workspace.Workspace, path string, fresh bool) (*Journal, er
 		return nil, blame.Input.Errorf("--out: %w", textfile.Describe(path, err))
 	}
 	j := &Journal{File: f, workspace: w, path: path, file: file}
-	if err := j.takeUp(fresh); err != nil {
+	if err := j.load(fresh); err != nil {
 		if absent != nil && j.syncer != nil {
 			_ = os.Remove(w.Locate(path)) // this call made it, and holds its lock
 		}
@@ -104,7 +104,7 @@ func (f File) open(w workspace.Workspace, path string, fresh bool) (*Journal, er
 	return j, nil
 }
 
-func (j *Journal) takeUp(fresh bool) error {
+func (j *Journal) load(fresh bool) error {
 	info, err := j.file.Stat()
 	if err != nil {
 		return outfile.Failure(j.path, err)
@@ -157,7 +157,7 @@ func startsWithHeader(data []byte) bool {
 }
 
 func (j *Journal) adopt(earlier *File) error {
-	change := earlier.changeTo(j.Header)
+	change := earlier.describeChange(j.Header)
 	if change == "" && earlier.Command != j.Command {
 		change = "they come from kerf " + earlier.Command
 	}
@@ -170,24 +170,24 @@ func (j *Journal) adopt(earlier *File) error {
 	if earlier.Loss != "" {
 		j.Notes = append(j.Notes, earlier.Loss)
 	}
-	j.learn(earlier.Header)
+	j.addInputs(earlier.Header)
 	j.Results, j.index = earlier.Results, earlier.index
 	return nil
 }
 
-// Outdated is the error of results that a change has made untrue.
+// Outdated is the error for results that a change has made invalid.
 func Outdated(path, change string) error {
 	return blame.Input.Errorf("the results in %s no longer hold: %s. Name another file, or replace them with --fresh", path, change)
 }
 
-// Amend adds inputs that have come to light, and writes the header again.
+// Amend adds inputs that were found later, and writes the header again.
 func (j *Journal) Amend(inputs map[string]string) error {
 	now := j.Header
 	now.Inputs = inputs
-	if j.changeTo(now) != "" {
-		return Outdated(j.path, j.changeTo(now))
+	if j.describeChange(now) != "" {
+		return Outdated(j.path, j.describeChange(now))
 	}
-	j.learn(now)
+	j.addInputs(now)
 	if j.syncer == nil {
 		return nil
 	}
@@ -204,7 +204,7 @@ func (j *Journal) write(to io.Writer) error {
 	return cmp.Or(err, buffered.Flush())
 }
 
-// rewrite replaces the file, at a stroke, by one with a line for each configuration.
+// rewrite replaces the file, atomically, by one with a line for each configuration.
 func (j *Journal) rewrite() error {
 	// Even a file that was named by a descriptor, as in /dev/stdout, must be replaced rather than emptied.
 	target, err := filepath.EvalSymlinks(j.workspace.Locate(j.path))

@@ -24,7 +24,7 @@ func Merge(w workspace.Workspace, paths []string, out string, fresh bool) (merge
 			return nil, nil, err
 		}
 	}
-	if err := oneModel(paths, files); err != nil {
+	if err := requireOneModel(paths, files); err != nil {
 		return nil, nil, err
 	}
 	merged = &File{Header: files[0].Header}
@@ -32,19 +32,19 @@ func Merge(w workspace.Workspace, paths []string, out string, fresh bool) (merge
 	for i, f := range files {
 		if f.Command != "tune" {
 			return nil, nil, blame.Input.Errorf("%s was not written by kerf tune --out", paths[i])
-		} else if change := merged.changeTo(f.Header); change != "" {
+		} else if change := merged.describeChange(f.Header); change != "" {
 			return nil, nil, blame.Input.Errorf("%s does not belong with %s: %s", paths[i], paths[0], change)
 		}
-		merged.learn(f.Header)
+		merged.addInputs(f.Header)
 		for _, r := range f.Results {
 			r.Card = cmp.Or(r.Card, f.Device.UUID)
-			if earlier := merged.Find(r.Key()); earlier == nil || standing(r) >= standing(earlier) {
+			if earlier := merged.Find(r.Key()); earlier == nil || precedence(r) >= precedence(earlier) {
 				merged.Put(r)
 			}
 		}
 	}
 	for _, results := range ByProblem(merged.Results) {
-		disbandMixedFinal(results)
+		resetMixedFinal(results)
 	}
 	if out != "" {
 		err = merged.replace(w, out)
@@ -60,8 +60,8 @@ func (f *File) Decided() bool {
 	})
 }
 
-// standing decides between two results of one configuration, where the order of the files does not.
-func standing(r *Result) int {
+// precedence decides between two results of one configuration, where the order of the files does not.
+func precedence(r *Result) int {
 	switch {
 	case r.Status == Timeout:
 		return 0
@@ -73,8 +73,8 @@ func standing(r *Result) int {
 	return 1
 }
 
-// disbandMixedFinal has finalists timed again if they were not timed on one card.
-func disbandMixedFinal(results []*Result) {
+// resetMixedFinal clears Finalist if the finalists were timed on different cards, so that they are timed again.
+func resetMixedFinal(results []*Result) {
 	first := slices.IndexFunc(results, func(r *Result) bool { return r.Finalist })
 	if slices.ContainsFunc(results, func(r *Result) bool { return r.Finalist && r.Card != results[first].Card }) {
 		for _, r := range results {
@@ -83,7 +83,7 @@ func disbandMixedFinal(results []*Result) {
 	}
 }
 
-func oneModel(paths []string, files []*File) error {
+func requireOneModel(paths []string, files []*File) error {
 	byModel := map[string][]string{}
 	for i, f := range files {
 		byModel[f.Device.Name] = append(byModel[f.Device.Name], paths[i])

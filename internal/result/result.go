@@ -76,12 +76,12 @@ type Result struct {
 	Log    string   `json:"log,omitempty"`    // the compiler's, after an error
 }
 
-// BetweenComplaints joins those of a wrong result's message.
-const BetweenComplaints = "; "
+// MessageSeparator joins the findings in a wrong result's message.
+const MessageSeparator = "; "
 
-// OnlyDiffers reports whether Difference stands for all that is wrong.
+// OnlyDiffers reports whether wrong elements in one output are all that is wrong.
 func (r *Result) OnlyDiffers() bool {
-	return r.Difference != nil && !strings.Contains(r.Message, BetweenComplaints)
+	return r.Difference != nil && !strings.Contains(r.Message, MessageSeparator)
 }
 
 // Difference is an element that is not as it should be.

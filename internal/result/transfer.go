@@ -4,11 +4,11 @@ import (
 	"math"
 )
 
-// Transfer is how a result's data travelled, and what that cost.
+// Transfer is how a result's data was moved between host and device, and what that cost.
 type Transfer struct {
 	Strategy string  `json:"strategy"`
 	Phases   *Phases `json:"phases_us"` // null where nothing was timed
-	// Size is the largest buffer that travels, and In and Out are all that goes each way in one run.
+	// Size is the largest buffer that is moved, and In and Out are all that goes each way in one run.
 	Size int64 `json:"size_bytes,omitempty"`
 	In   int64 `json:"in_bytes,omitempty"`
 	Out  int64 `json:"out_bytes,omitempty"`

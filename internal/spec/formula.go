@@ -23,12 +23,12 @@ type LaunchFormula struct {
 	When, Grid, Block, Cluster, Shared []string
 }
 
-// Formulas leaves the problem's whole numbers open, unless they reach the compiler or more than whole-number arithmetic.
-// member spells a name of the problem.
+// Formulas keeps the problem's integers as C++ variables, unless the compiler sees them or a formula needs more than integer arithmetic.
+// member gives the C++ name for a name of the problem.
 func (s *Spec) Formulas(dev device.Info, problem, params space.Point, member func(name string) string) (*Formulas, error) {
-	compiled := slices.Concat(s.Defines, s.SpelledNames())
+	compiled := slices.Concat(s.Defines, s.NamesInTemplates())
 	for _, name := range slices.Clone(compiled) {
-		compiled = append(compiled, s.restsOnNames(name)...)
+		compiled = append(compiled, s.withDependencies(name)...)
 	}
 	var open []string
 	for _, b := range problem {
@@ -48,7 +48,7 @@ func (s *Spec) Formulas(dev device.Info, problem, params space.Point, member fun
 	return formulas, err
 }
 
-// let is the zero Expr for another name.
+// let returns the definition of a [let] name, or the zero Expr for any other name.
 func (s *Spec) let(name string) Expr {
 	if at := slices.IndexFunc(s.Lets, func(l Let) bool { return l.Name == name }); at >= 0 {
 		return s.Lets[at].Value
@@ -89,10 +89,10 @@ func (t *translator) formulas() (*Formulas, error) {
 	return f, errors.Join(failure, t.err)
 }
 
-// known fails for a name that is open, or rests on one.
+// known fails for a name that stays a C++ variable, or depends on one.
 func (t *translator) known(name string) (expr.Value, error) {
 	_, isParam := t.params.Get(name)
-	for _, needed := range t.spec.restsOnNames(name) {
+	for _, needed := range t.spec.withDependencies(name) {
 		if slices.Contains(t.open, needed) && !isParam {
 			return nil, expr.ErrNotWhole
 		}
@@ -121,8 +121,8 @@ func (t *translator) spell(name string, length bool) (string, error) {
 	return items[0], nil
 }
 
-// restsOnNames returns a name, and all that it rests on.
-func (s *Spec) restsOnNames(name string) []string {
+// withDependencies returns a name and all the names that it depends on.
+func (s *Spec) withDependencies(name string) []string {
 	e, _ := expr.Parse(name)
-	return s.restsOn(Expr{Expr: e})
+	return s.dependencies(Expr{Expr: e})
 }

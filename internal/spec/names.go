@@ -48,8 +48,8 @@ func (s *Spec) BufferNames() (names []string) {
 	return names
 }
 
-// restsOn returns the names in the expressions, and all that those rest on in turn.
-func (s *Spec) restsOn(exprs ...Expr) (names []string) {
+// dependencies returns the names in the expressions, and all the names that those depend on.
+func (s *Spec) dependencies(exprs ...Expr) (names []string) {
 	var add func(more []string)
 	add = func(more []string) {
 		for _, name := range more {
@@ -110,10 +110,10 @@ func (s *Spec) trialExprs() (exprs, grids []Expr) {
 // UsedInTrial lists the names that reach a trial through an expression.
 func (s *Spec) UsedInTrial() []string {
 	exprs, grids := s.trialExprs()
-	return s.restsOn(slices.Concat(exprs, grids)...)
+	return s.dependencies(slices.Concat(exprs, grids)...)
 }
 
-// Derives reports whether a name in [let] rests on this one.
+// Derives reports whether a name in [let] uses this one.
 func (s *Spec) Derives(name string) bool {
 	return slices.ContainsFunc(s.Lets, func(l Let) bool { return slices.Contains(l.Value.Names(), name) })
 }
@@ -223,14 +223,14 @@ func (r *resolver) checkOrder(s *Spec) {
 		forbid(let.Value, let.Value.Names(), lets[i:], "[let] defines its names in order")
 	}
 	for _, b := range s.Buffers {
-		if slices.Contains(s.restsOn(b.shape()...), b.Name) {
+		if slices.Contains(s.dependencies(b.shape()...), b.Name) {
 			r.fail(b.Pos, "the size of %s depends on itself", b.Name)
 		}
 	}
 	for i, axis := range s.Problem {
-		forbid(axis.Values, s.restsOn(axis.Values), slices.Concat(axisNames(s.Problem[i:]), s.ParamNames()), "a problem is made of the names above it")
+		forbid(axis.Values, s.dependencies(axis.Values), slices.Concat(axisNames(s.Problem[i:]), s.ParamNames()), "a problem is made of the names above it")
 	}
 	for _, axis := range s.Params {
-		forbid(axis.Values, s.restsOn(axis.Values), s.ParamNames(), "tie parameters together with require, or derive one in [let]")
+		forbid(axis.Values, s.dependencies(axis.Values), s.ParamNames(), "tie parameters together with require, or derive one in [let]")
 	}
 }

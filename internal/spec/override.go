@@ -10,15 +10,15 @@ import (
 	"kerf/internal/spec/space"
 )
 
-// The counts of NVIDIA's Tile autotuner, for the one that neither a flag nor the spec gives.
+// The default counts of NVIDIA's Tile autotuner. One applies if neither a flag nor the spec gives that count.
 const (
 	usualWarmup = 5
 	usualRuns   = 20
 )
 
-// amend keeps results from before an override apart from those after it.
+// amend adds an override to the Digest, so that results with and without it are never mixed.
 func (s *Spec) amend(change ...any) {
-	s.Unamended = cmp.Or(s.Unamended, s.Digest)
+	s.UnamendedDigest = cmp.Or(s.UnamendedDigest, s.Digest)
 	s.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln([]byte(s.Digest), change...)))
 }
 

@@ -26,7 +26,7 @@ type Plan struct {
 	Timing                     TimingPlan
 }
 
-// BufferPlan is a buffer's numbers. Its plain fields can travel to a worker process.
+// BufferPlan is a Buffer with its expressions evaluated. It is plain data, which can be sent to a worker process.
 type BufferPlan struct {
 	Name             string
 	Pos              Pos

@@ -31,7 +31,7 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 		Fill:   s.fill(b, t),
 		RTol:   s.amount(b.RTol, t.RTol),
 		ATol:   s.amount(b.ATol, DefaultATol),
-		Varies: slices.ContainsFunc(s.spec.restsOn(b.shape()...), func(name string) bool { return slices.Contains(params, name) }),
+		Varies: slices.ContainsFunc(s.spec.dependencies(b.shape()...), func(name string) bool { return slices.Contains(params, name) }),
 	}
 	p.File, p.ExpectFile = s.content(b.File, t), s.file(b.ExpectFile, t, datafile.InspectAnswer)
 	if b.Distribution == Twister {

@@ -96,7 +96,7 @@ func (s *Spec) Space(dev device.Info, problem, pins space.Point) (*space.Space, 
 	}
 	for _, condition := range s.Require {
 		configurations.Constraints = append(configurations.Constraints, space.Constraint{
-			Uses: s.restsOn(condition),
+			Uses: s.dependencies(condition),
 			Holds: func(params space.Point) (bool, error) {
 				at := &scope{spec: s, device: dev, problem: problem, params: params}
 				holds := at.truth(condition, true)
@@ -110,7 +110,7 @@ func (s *Spec) Space(dev device.Info, problem, pins space.Point) (*space.Space, 
 	return configurations, sc.err
 }
 
-// quick makes an expression's short cut, given those of the parameters.
+// quick makes an expression's fast path, given those of the parameters.
 func (s *scope) quick(e Expr, param func(name string) expr.Quick) expr.Quick {
 	room := 256 // for [let] names, each of which may use the one before twice
 	var resolve func(name string) expr.Quick
@@ -120,7 +120,7 @@ func (s *scope) quick(e Expr, param func(name string) expr.Quick) expr.Quick {
 		}
 		i := slices.IndexFunc(s.spec.Lets, func(l Let) bool { return l.Name == name })
 		if i < 0 {
-			value, _ := s.lookup(name) // what is no number makes the short cut unsure
+			value, _ := s.lookup(name) // the fast path gives up on a value that is no number
 			return expr.QuickConstant(value)
 		}
 		room--

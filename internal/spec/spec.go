@@ -25,15 +25,15 @@ type Spec struct {
 	Dir string
 	// Digest changes with the spec's meaning, and not with its comments or layout.
 	Digest string
-	// Unamended is the Digest before flags or a bundle changed it, or "".
-	Unamended string
+	// UnamendedDigest is the Digest before flags or a bundle changed it, or "".
+	UnamendedDigest string
 
 	Options  []Template
 	Compiler string // "nvrtc", "nvcc", or "" for whichever works
 	Seed     uint64
 	// Defines lists the macros. If it is nil they are guessed.
 	Defines []string
-	// Implied lists more, which are macros only for a source that mentions them and does not set them.
+	// Implied lists further names, which are macros only for a source that mentions them and does not set them.
 	Implied []string
 
 	Problem, Params []Axis
@@ -46,11 +46,12 @@ type Spec struct {
 	Work                       Work
 	Timing                     Timing
 
-	// Budget is a T1 file's own. Unrunnable says why only its space could be read, if so.
-	Budget     Budget
+	// Budget is the budget that a T1 file gives.
+	Budget Budget
+	// Unrunnable is set for a T1 file whose space could be read but whose kernel could not.
 	Unrunnable error
 
-	// needs holds, for each derived name and buffer, the names that it rests on.
+	// needs holds, for each derived name and buffer, the names that it uses.
 	needs map[string][]string
 	// deviceFacts is set if any expression asks about the device.
 	deviceFacts bool
@@ -70,7 +71,7 @@ func (p Pos) String() string {
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
-// Errorf blames the input at p.
+// Errorf returns an input error that starts with p.
 func (p Pos) Errorf(format string, args ...any) error {
 	return blame.Input.At(p.File, p.Line, format, args...)
 }

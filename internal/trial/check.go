@@ -48,7 +48,7 @@ func (r *Runner) complainOf(check func(*buffer) []string, more ...string) {
 	}
 	complaints = slices.DeleteFunc(append(complaints, more...), func(complaint string) bool { return complaint == "" })
 	if len(complaints) > 0 {
-		r.fail(wrongError(strings.Join(complaints, result.BetweenComplaints)))
+		r.fail(wrongError(strings.Join(complaints, result.MessageSeparator)))
 	}
 }
 

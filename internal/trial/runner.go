@@ -125,7 +125,7 @@ func (r *Runner) conclude() *Outcome {
 			b.stale, b.untouched = false, b.role == spec.In
 		}
 		reasons := r.whyUnchecked()
-		o.Status, o.Message = result.Unchecked, strings.Join(reasons, result.BetweenComplaints)
+		o.Status, o.Message = result.Unchecked, strings.Join(reasons, result.MessageSeparator)
 		if o.Checked && r.proof.conclusive && reasons == nil {
 			o.Status = result.OK
 		}

@@ -37,7 +37,7 @@ func Open(w workspace.Workspace, path, backend string) (*bundle.Bundle, *spec.Sp
 		if err != nil {
 			return nil, nil, err
 		}
-		s.Supply(data.Path, data.Type, data.Digest, file)
+		s.UseBundledFile(data.Path, data.Type, data.Digest, file)
 	}
 	return b, s, nil
 }

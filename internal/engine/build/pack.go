@@ -42,7 +42,7 @@ type build struct {
 }
 
 func (b *build) packAll(ctx context.Context) error {
-	if err := b.requireKnown(b.Spec.SpelledNames()); err != nil {
+	if err := b.requireKnown(b.Spec.NamesInTemplates()); err != nil {
 		return err
 	}
 	tooMany := blame.Input.Errorf("%s has over %s configurations, too many for a bundle: narrow it with require or --set", b.Spec.Path, human.Count(mostBuilt))
@@ -89,7 +89,7 @@ func (b *build) packAll(ctx context.Context) error {
 // requireKnown refuses names that reach the compiler while a fact about the card decides them.
 func (b *build) requireKnown(names []string) error {
 	for _, name := range names {
-		if fact := b.Spec.OpenFact(name, b.pins); fact != "" && !b.Device.Emulated() {
+		if fact := b.Spec.UnpinnedFact(name, b.pins); fact != "" && !b.Device.Emulated() {
 			through := ""
 			if name != fact {
 				through = ", through " + name

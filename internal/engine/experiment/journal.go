@@ -125,7 +125,7 @@ func (x *Experiment) openJournal(command string) error {
 	}
 	x.Journal, err = result.OpenJournal(x.Spec.Workspace, x.Out, result.Header{
 		Format: result.Format, Command: command, Device: x.Device, Spec: x.Spec.Path,
-		SpecDigest: x.Spec.Digest, Unamended: x.Spec.Unamended, Inputs: digests, Compiler: x.Code.Compilers(),
+		SpecDigest: x.Spec.Digest, UnamendedDigest: x.Spec.UnamendedDigest, Inputs: digests, Compiler: x.Code.Compilers(),
 	}, x.Fresh)
 	if err != nil {
 		return err

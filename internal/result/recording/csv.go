@@ -45,7 +45,7 @@ func WriteCSV(to io.Writer, f *result.File) error {
 	return WriteRows(to, rows)
 }
 
-// labelsOf tells a result from the others of its file.
+// labelsOf returns the columns that identify a result within its file.
 func labelsOf(r *result.Result) space.Point {
 	labels := slices.Concat(r.Problem, r.Params)
 	if r.Transfer != nil {

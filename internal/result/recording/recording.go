@@ -22,7 +22,7 @@ const (
 	maxResults = 5_000_000
 )
 
-// Kind is that of the device of another tool's recording, which says no more of it than a name.
+// Kind is the device's kind in another tool's recording, which gives only the device's name.
 const Kind = "recorded"
 
 // Read loads a result file of kerf's, a T4 file, a cache of Kernel Tuner's or KTT's JSON output, gzipped or not.

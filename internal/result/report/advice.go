@@ -11,8 +11,8 @@ import (
 	"kerf/internal/result"
 )
 
-// worthAChange is how much faster another strategy must be. The host's own speed wanders by that much.
-const worthAChange = 1.05
+// minSwitchGain is how much faster another strategy must be. The host's own speed wanders by that much.
+const minSwitchGain = 1.05
 
 // Advice says which strategy to use at which sizes, or is "" if no two were timed on one problem.
 // It stays with a strategy for as long as that is near the fastest, so that noise is no change of winner.
@@ -49,7 +49,7 @@ func longestLead(rows []row) (name string, length int) {
 		lead, loss := 0, 0.0
 		for _, ranked := range rows {
 			at := slices.IndexFunc(ranked, func(r *result.Result) bool { return r.Strategy == candidate.Strategy })
-			if at < 0 || !result.Tied(ranked[0], ranked[at]) && !ranked[at].Within(worthAChange, ranked[0]) {
+			if at < 0 || !result.Tied(ranked[0], ranked[at]) && !ranked[at].Within(minSwitchGain, ranked[0]) {
 				break
 			}
 			lead, loss = lead+1, loss+ranked[at].Behind(ranked[0])

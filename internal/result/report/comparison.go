@@ -12,7 +12,7 @@ import (
 
 type comparisonColumn = column[*result.Comparison]
 
-// Comparisons shows how B stands to A on each problem.
+// Comparisons shows how B compares with A on each problem.
 func (t Text) Comparisons(all []*result.Comparison) {
 	if len(all) == 0 {
 		return
@@ -44,7 +44,7 @@ func (t Text) Comparisons(all []*result.Comparison) {
 	var said []string
 	for _, c := range all {
 		for _, r := range []*result.Result{c.A, c.B} {
-			if line := fmt.Sprintf("%s is %s: %s", strings.ToUpper(r.Side), t.paint(red, string(r.Status)), hang(t.Cause(r), "  ")); !r.Status.Passed() && !slices.Contains(said, line) {
+			if line := fmt.Sprintf("%s is %s: %s", strings.ToUpper(r.Side), t.paint(red, string(r.Status)), indentRest(t.Cause(r), "  ")); !r.Status.Passed() && !slices.Contains(said, line) {
 				said = append(said, line)
 				fmt.Fprintln(t.To, line)
 			}

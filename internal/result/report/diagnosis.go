@@ -18,8 +18,8 @@ func (t Text) Diagnosis(r *result.Result) {
 		return
 	}
 	for i, l := range r.Launches {
-		fmt.Fprintf(t.To, "\n%s<<<%s, %s>>>%s\n", l.Kernel, shape(l.Grid), shape(l.Block), pace(l))
-		for _, line := range []string{needs(l), roofline(l), sampling(l)} {
+		fmt.Fprintf(t.To, "\n%s<<<%s, %s>>>%s\n", l.Kernel, shape(l.Grid), shape(l.Block), timeAndBound(l))
+		for _, line := range []string{resourceUse(l), roofline(l), sampling(l)} {
 			if line != "" {
 				fmt.Fprintf(t.To, "  %s\n", line)
 			}
@@ -33,7 +33,7 @@ func (t Text) Diagnosis(r *result.Result) {
 			t.finding(f)
 		}
 		for _, f := range slices.DeleteFunc(slices.Clone(r.Cleared), ofOthers) {
-			fmt.Fprintf(t.To, "  cleared: %s at %s%s\n    %s\n", f.Kind, place(f.Place), worth(f), f.Message)
+			fmt.Fprintf(t.To, "  cleared: %s at %s%s\n    %s\n", f.Kind, place(f.Place), speedup(f), f.Message)
 		}
 		if len(findings) == 0 && l.Counts != nil {
 			fmt.Fprintf(t.To, "  %s%s\n", t.paint(green, "no findings"), nearness(l, ": "))
@@ -60,7 +60,7 @@ func (t Text) Ceilings(results []*result.Result) {
 }
 
 func (t Text) finding(f result.Finding) {
-	fmt.Fprintf(t.To, "  %s: %s%s\n", place(f.Place), t.paint(yellow, string(f.Kind)), worth(f))
+	fmt.Fprintf(t.To, "  %s: %s%s\n", place(f.Place), t.paint(yellow, string(f.Kind)), speedup(f))
 	if f.Code != "" {
 		fmt.Fprintf(t.To, "    | %s\n", f.Code)
 	}
@@ -74,7 +74,7 @@ func place(p result.Place) string {
 	return p.File + ":" + strconv.Itoa(p.Line)
 }
 
-func worth(f result.Finding) string {
+func speedup(f result.Finding) string {
 	switch {
 	case f.Speedup == nil:
 		return ""
@@ -88,7 +88,7 @@ func shape(d device.Dim3) string {
 	return strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("%d×%d×%d", d[0], d[1], d[2]), "×1"), "×1")
 }
 
-func pace(l *result.Launch) (text string) {
+func timeAndBound(l *result.Launch) (text string) {
 	if l.Time != nil {
 		text = ": " + human.Figure(l.Time.Median) + " µs"
 	}
@@ -98,7 +98,7 @@ func pace(l *result.Launch) (text string) {
 	return text
 }
 
-func needs(l *result.Launch) string {
+func resourceUse(l *result.Launch) string {
 	spills, shared := "no spills", "no shared memory"
 	if bytes := l.SpillStoreBytes; bytes > 0 {
 		spills = human.Count(bytes) + " bytes spilled"

@@ -10,8 +10,8 @@ import (
 	"kerf/internal/result"
 )
 
-// diagnosed is what only the results of kerf diagnose have.
-type diagnosed struct {
+// diagnosisSection is what only the results of kerf diagnose have.
+type diagnosisSection struct {
 	Results []pageDiagnosis `json:"results,omitempty"`
 	// Sources has the lines of each file that is still as it was diagnosed.
 	Sources  []pageSource `json:"sources,omitempty"`
@@ -54,9 +54,9 @@ type pageLine struct {
 	Cells        []string `json:"cells"`
 }
 
-// newDiagnosed looks for sources from the working folder, and from that of the results.
-func newDiagnosed(w workspace.Workspace, rows []entry, folder string) *diagnosed {
-	d, counts := &diagnosed{}, lineColumns[1:]
+// newDiagnosisSection looks for sources from the working folder, and from that of the results.
+func newDiagnosisSection(w workspace.Workspace, rows []entry, folder string) *diagnosisSection {
+	d, counts := &diagnosisSection{}, lineColumns[1:]
 	for _, c := range counts {
 		d.Headings = append(d.Headings, c.heading)
 	}
@@ -103,13 +103,13 @@ func newDiagnosed(w workspace.Workspace, rows []entry, folder string) *diagnosed
 
 func newPageLaunch(l *result.Launch, d *result.Diagnosis, index int) pageLaunch {
 	launch := pageLaunch{Kernel: l.Kernel, Shape: "<<<" + shape(l.Grid) + ", " + shape(l.Block) + ">>>", Occupancy: l.Occupancy,
-		Roofline: l.Roofline, Counted: l.Counts != nil, Facts: []string{needs(l), roofline(l), sampling(l)}}
+		Roofline: l.Roofline, Counted: l.Counts != nil, Facts: []string{resourceUse(l), roofline(l), sampling(l)}}
 	if l.Time != nil {
 		launch.Time = l.Time.Median
 	}
 	for i, f := range slices.Concat(d.Findings, d.Cleared) {
 		if f.Launch == index {
-			launch.Findings = append(launch.Findings, pageFinding{f, strings.TrimPrefix(worth(f), ", "), i >= len(d.Findings)})
+			launch.Findings = append(launch.Findings, pageFinding{f, strings.TrimPrefix(speedup(f), ", "), i >= len(d.Findings)})
 		}
 	}
 	return launch

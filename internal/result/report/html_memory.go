@@ -8,8 +8,8 @@ import (
 	"kerf/internal/result"
 )
 
-// moved is what only the results of kerf memory have.
-type moved struct {
+// memorySection is what only the results of kerf memory have.
+type memorySection struct {
 	Advice     string         `json:"advice"`
 	Strategies []pageStrategy `json:"strategies"` // in their usual order, which gives each its colour
 	Phases     []pagePhase    `json:"phases,omitempty"`
@@ -28,7 +28,7 @@ type pagePhase struct {
 }
 
 // columns also fills in the lists that describe them.
-func (m *moved) columns(rows []entry) []pageColumn {
+func (m *memorySection) columns(rows []entry) []pageColumn {
 	for _, s := range transfer.Strategies {
 		m.Strategies = append(m.Strategies, pageStrategy{s.Name, s.Meaning})
 	}

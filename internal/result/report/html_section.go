@@ -32,11 +32,11 @@ type section struct {
 	Problems []problem    `json:"problems"`
 	Columns  []pageColumn `json:"columns"`
 
-	Diagnosed *diagnosed `json:"diagnosed,omitempty"`
-	Moved     *moved     `json:"moved,omitempty"`
+	Diagnosed *diagnosisSection `json:"diagnosed,omitempty"`
+	Moved     *memorySection    `json:"moved,omitempty"`
 }
 
-// caveat is a reason not to take the results at their face.
+// caveat is a warning about how to read the results.
 type caveat struct {
 	Name    string `json:"name"`
 	Meaning string `json:"meaning"`
@@ -80,9 +80,9 @@ func newSection(in Input) (*section, error) {
 	s.Columns = pageColumns(rows)
 	switch s.Kind {
 	case "diagnose":
-		s.Diagnosed = newDiagnosed(in.Workspace, rows, filepath.Dir(in.Paths[0]))
+		s.Diagnosed = newDiagnosisSection(in.Workspace, rows, filepath.Dir(in.Paths[0]))
 	case "memory":
-		s.Moved = &moved{Advice: Advice(in.Results)}
+		s.Moved = &memorySection{Advice: Advice(in.Results)}
 		s.Columns = append(s.Columns, s.Moved.columns(rows)...)
 	}
 	return s, nil

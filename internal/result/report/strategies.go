@@ -245,6 +245,6 @@ func (s Strategies) exceptions(results []*result.Result) {
 		if !r.Status.Passed() && r.Status != result.CompileError && (r.Status != result.Unavailable || r.Problem.Key() != results[0].Problem.Key()) {
 			who = strings.TrimSpace(who + " " + at(r))
 		}
-		fmt.Fprintf(s.To, "%s: %s: %s\n", r.Status, who, hang(cause, "  "))
+		fmt.Fprintf(s.To, "%s: %s: %s\n", r.Status, who, indentRest(cause, "  "))
 	}
 }

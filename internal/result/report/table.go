@@ -40,7 +40,7 @@ func writeTable[Row any](w io.Writer, indent string, columns []column[Row], rows
 	}
 }
 
-// hang indents every line of text but the first.
-func hang(text, indent string) string {
+// indentRest indents every line of text but the first.
+func indentRest(text, indent string) string {
 	return strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+indent)
 }

@@ -51,7 +51,7 @@ func (t Text) Run(results []*result.Result) {
 		if !r.Status.Passed() {
 			status = t.paint(red, status)
 		}
-		fmt.Fprintf(t.To, "%s: %s\n", status, hang(t.Cause(r), "  "))
+		fmt.Fprintf(t.To, "%s: %s\n", status, indentRest(t.Cause(r), "  "))
 	}
 }
 
@@ -134,7 +134,7 @@ func (t Text) failures(results []*result.Result) {
 			continue
 		}
 		shown[r.Status] = true
-		fmt.Fprintf(t.To, "  %s: %s\n    %s\n", t.paint(red, string(r.Status)), andMore(alike), hang(t.Cause(r), "    "))
+		fmt.Fprintf(t.To, "  %s: %s\n    %s\n", t.paint(red, string(r.Status)), andMore(alike), indentRest(t.Cause(r), "    "))
 	}
 	if hidden > 0 {
 		fmt.Fprintf(t.To, "  … and %s more that failed (--all shows them)\n", human.Count(hidden))

@@ -48,9 +48,9 @@ func Read(w workspace.Workspace, f *result.File, path, specPath string) (*Table,
 	return t, nil
 }
 
-// asTuned passes over a flag such as --iters, which changes no launch.
+// asTuned reports whether s is the spec that was tuned. It ignores a flag such as --iters, which changes no launch.
 func asTuned(s *spec.Spec, h result.Header) bool {
-	return s.Digest == cmp.Or(h.Unamended, h.SpecDigest)
+	return s.Digest == cmp.Or(h.UnamendedDigest, h.SpecDigest)
 }
 
 func findSpec(w workspace.Workspace, h result.Header, results string) (*spec.Spec, error) {

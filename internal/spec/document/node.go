@@ -22,6 +22,7 @@ type Node struct {
 // Kind says what a Node holds.
 type Kind int
 
+// The kinds of Node.
 const (
 	Scalar Kind = iota
 	List
@@ -38,6 +39,7 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
+// Describe names the value for an error message.
 func (n *Node) Describe() string {
 	switch n.Kind {
 	case List:
@@ -48,7 +50,7 @@ func (n *Node) Describe() string {
 	return expr.Describe(n.Scalar)
 }
 
-// Canonical spells the value without comments or layout.
+// Canonical returns the value as text, without comments or layout.
 func (n *Node) Canonical() string {
 	if n.Kind == Scalar {
 		return expr.Repr(n.Scalar)

@@ -14,6 +14,7 @@ import (
 // key that is left out, and keep only the first error.
 type Reader struct{ Err error }
 
+// Fail records an error at pos, unless there is one already.
 func (r *Reader) Fail(pos spec.Pos, format string, args ...any) {
 	if r.Err == nil {
 		r.Err = pos.Errorf(format, args...)
@@ -32,6 +33,7 @@ func (r *Reader) Entries(n *Node) []*Node {
 	return n.Items
 }
 
+// Need returns a table's entry, and fails if it is missing. where names the table in the message.
 func (r *Reader) Need(table *Node, where, key string) *Node {
 	n := table.Get(key)
 	if n == nil {
@@ -51,6 +53,7 @@ func (r *Reader) List(n *Node) []*Node {
 	return []*Node{n}
 }
 
+// Text reads a string that is not empty.
 func (r *Reader) Text(n *Node) string {
 	if n == nil {
 		return ""
@@ -66,6 +69,7 @@ func (r *Reader) Text(n *Node) string {
 	return text
 }
 
+// Choice reads a string that must be one of the known ones.
 func (r *Reader) Choice(n *Node, known ...string) string {
 	text := r.Text(n)
 	if n != nil && !slices.Contains(known, text) {
@@ -74,6 +78,7 @@ func (r *Reader) Choice(n *Node, known ...string) string {
 	return text
 }
 
+// Code reads CUDA C++, or a number.
 func (r *Reader) Code(n *Node) spec.Code {
 	if n == nil {
 		return spec.Code{}
@@ -92,6 +97,7 @@ func (r *Reader) Expr(n *Node) spec.Expr {
 	return r.Parse(n, r.Source(n))
 }
 
+// Source returns the text of the expression that a number, a string or a list stands for.
 func (r *Reader) Source(n *Node) string {
 	if n.Kind == Table {
 		r.Fail(n.Pos, "%s must be a number or an expression, not a table", n.Key)
@@ -112,6 +118,7 @@ func (r *Reader) Source(n *Node) string {
 	return expr.Repr(n.Scalar)
 }
 
+// Parse parses an expression. Its errors name the key and the line of n.
 func (r *Reader) Parse(n *Node, source string) spec.Expr {
 	e, err := expr.Parse(source)
 	if err != nil {
@@ -136,6 +143,7 @@ func (r *Reader) Literal(n *Node) expr.Value {
 	return values
 }
 
+// Template reads a string with {expressions} in it.
 func (r *Reader) Template(n *Node) spec.Template {
 	if n == nil {
 		return spec.Template{}
@@ -143,6 +151,7 @@ func (r *Reader) Template(n *Node) spec.Template {
 	return r.SplitTemplate(n, r.Text(n))
 }
 
+// SplitTemplate is Template for text that was taken from n.
 func (r *Reader) SplitTemplate(n *Node, text string) spec.Template {
 	t := spec.Template{Pos: n.Pos}
 	for {
@@ -169,7 +178,7 @@ func (r *Reader) Values(n *Node) spec.Expr {
 
 var holeOrName = regexp.MustCompile(`\{[^}]*\}|(::|\.)?\b[A-Za-z_]\w*`)
 
-// KernelName also takes a template argument that lacks its braces, as in relu<VEC>.
+// KernelName is Template for a kernel's name. It also takes a template argument that lacks its braces, as in relu<VEC>.
 func (r *Reader) KernelName(s *spec.Spec, n *Node) spec.Template {
 	if n == nil {
 		return spec.Template{}
@@ -187,6 +196,7 @@ func (r *Reader) KernelName(s *spec.Spec, n *Node) spec.Template {
 	return r.SplitTemplate(n, text)
 }
 
+// Number reads a number. It returns otherwise for a key that is left out.
 func (r *Reader) Number(n *Node, otherwise float64) float64 {
 	if n == nil {
 		return otherwise

@@ -9,7 +9,7 @@ import (
 	"kerf/internal/spec/expr"
 )
 
-// Spec spells the convention out.
+// Spec returns a spec that launches the kernel as QuickRunCUDA does.
 func (k Kernel) Spec(w workspace.Workspace) (*spec.Spec, error) {
 	if err := k.check(); err != nil {
 		return nil, err

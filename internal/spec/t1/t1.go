@@ -15,7 +15,7 @@ import (
 	"kerf/internal/spec/expr"
 )
 
-// reader reads the T1 format of Kernel Tuner, KTT and BAT. Real files bend its
+// reader reads the T1 format of Kernel Tuner, KTT and BAT. Real files depart from its
 // schema and add keys of their own, so it looks only at the keys that it needs.
 type reader struct {
 	document.Reader
@@ -106,7 +106,7 @@ func (r *reader) formula(n *document.Node) spec.Expr {
 	return r.compose(n, "%s", r.Source(n))
 }
 
-// compose makes an expression that is blamed on n.
+// compose makes an expression whose errors name n's line.
 func (r *reader) compose(n *document.Node, format string, args ...any) spec.Expr {
 	e := r.Parse(n, overValues.ReplaceAllStringFunc(fmt.Sprintf(format, args...), func(call string) string {
 		words := overValues.FindStringSubmatch(call)

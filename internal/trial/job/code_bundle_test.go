@@ -66,7 +66,7 @@ func FuzzManifest(f *testing.F) {
 		if b.Decode(manifest) == nil && b.Targets[dev.Kind] != nil {
 			for _, data := range b.Data {
 				file, _ := b.File(data)
-				s.Supply(data.Path, data.Type, data.Digest, file)
+				s.UseBundledFile(data.Path, data.Type, data.Digest, file)
 			}
 			problems, _ := s.Problems(dev, nil)
 			configurations, _ := s.Space(dev, problems[0], nil)

@@ -13,7 +13,7 @@ import (
 	"kerf/internal/spec/space"
 )
 
-// cardFacts are those that an architecture leaves open, so that compiling ahead needs them pinned.
+// cardFacts are the device.* names that differ between cards of one architecture. A bundle needs them pinned.
 var cardFacts = map[string]func(*device.Info, int64){
 	"device.sms":              func(d *device.Info, n int64) { d.SMs = int(n) },
 	"device.threads_per_sm":   func(d *device.Info, n int64) { d.ThreadsPerSM = int(n) },
@@ -21,7 +21,7 @@ var cardFacts = map[string]func(*device.Info, int64){
 	"device.l2_bytes":         func(d *device.Info, n int64) { d.L2Bytes = n },
 }
 
-// PinFacts takes the facts about the card out of --set arguments, and writes them to it.
+// PinFacts removes the device.* settings from --set arguments, and applies them to card.
 func PinFacts(card *device.Info, settings []string) (facts space.Point, rest []string, err error) {
 	for _, setting := range settings {
 		name, text, _ := strings.Cut(setting, "=")
@@ -54,8 +54,8 @@ func Fact(dev device.Info, name string) expr.Value {
 	return nil
 }
 
-// OpenFact returns a fact about the card that decides a name's value despite the pins, or "".
-func (s *Spec) OpenFact(name string, pins space.Point) string {
+// UnpinnedFact returns a device.* name that the given name depends on and that is not pinned, or "".
+func (s *Spec) UnpinnedFact(name string, pins space.Point) string {
 	names := []string{name}
 	for i := 0; i < len(names); i++ {
 		if _, pinned := pins.Get(names[i]); pinned {
@@ -63,13 +63,13 @@ func (s *Spec) OpenFact(name string, pins space.Point) string {
 		} else if cardFacts[names[i]] != nil {
 			return names[i]
 		}
-		behind := s.needs[names[i]]
+		uses := s.needs[names[i]]
 		for _, axis := range slices.Concat(s.Problem, s.Params) {
 			if slices.Contains(axis.Names, names[i]) {
-				behind = axis.Values.Names()
+				uses = axis.Values.Names()
 			}
 		}
-		for _, name := range behind {
+		for _, name := range uses {
 			if !slices.Contains(names, name) {
 				names = append(names, name)
 			}
@@ -78,8 +78,8 @@ func (s *Spec) OpenFact(name string, pins space.Point) string {
 	return ""
 }
 
-// SpelledNames lists the names that choose a file, a kernel, an option or a type.
-func (s *Spec) SpelledNames() []string {
+// NamesInTemplates lists the {names} that choose a file, a kernel, an option or a type.
+func (s *Spec) NamesInTemplates() []string {
 	texts := slices.Clone(s.Options)
 	for _, b := range s.Buffers {
 		texts = append(texts, b.Type, b.File, b.ExpectFile)
@@ -94,11 +94,11 @@ func (s *Spec) SpelledNames() []string {
 	return names
 }
 
-// ForAnyCard returns the spec without the requirements that rest on an open fact. The card applies those.
+// ForAnyCard returns the spec without the requirements that depend on an unpinned fact. Those are checked when the bundle runs.
 func (s *Spec) ForAnyCard(pins space.Point) *Spec {
 	wider := *s
 	wider.Require = slices.DeleteFunc(slices.Clone(s.Require), func(condition Expr) bool {
-		return slices.ContainsFunc(condition.Names(), func(name string) bool { return s.OpenFact(name, pins) != "" })
+		return slices.ContainsFunc(condition.Names(), func(name string) bool { return s.UnpinnedFact(name, pins) != "" })
 	})
 	return &wider
 }
@@ -115,7 +115,7 @@ func (s *Spec) Unconditional() *Spec {
 	return &all
 }
 
-// OptionTexts returns a Plan's options without what the current folder adds to them.
+// OptionTexts returns a Plan's options as the spec has them, with paths left relative.
 func (p *Plan) OptionTexts(dev device.Info) (texts []string) {
 	sc := &scope{spec: p.Spec, device: dev, problem: p.Problem, params: p.Params}
 	for _, option := range p.Spec.Options {
@@ -124,8 +124,8 @@ func (p *Plan) OptionTexts(dev device.Info) (texts []string) {
 	return texts
 }
 
-// Supply says that the elements of the file at path, which have this digest, lie somewhere else.
-func (s *Spec) Supply(path, typeName, digest string, file datafile.File) {
+// UseBundledFile reads the data file at path from a bundle instead, and adds its digest to the spec's.
+func (s *Spec) UseBundledFile(path, typeName, digest string, file datafile.File) {
 	s.UseFile(path, typeName, file)
 	s.amend(digest)
 }
