@@ -86,13 +86,13 @@ func (c *Compiler) produce(b *batch, precompile bool, lookups *Lookups) (*output
 		// A resident worker's own folder and environment are another caller's.
 		r.Dir, r.Includes = folderOf(unit.Source.Workspace), b.program.kit.Includes
 		var settings nvccSettings
-		if r.Tool == hostCompiler {
+		if r.Tool == nvccTool {
 			settings = readNVCCSettings(unit.Source.Workspace, r.Program.Options)
 			r.Environment, r.Words = settings.environment, settings.words
 			lookups.States.Merge(settings.states)
 		}
 		r.Program.Names, r.Precompile = slices.Sorted(maps.Keys(names)), precompile
-		if r.Tool == runtimeCompiler && b.program.plain && !namesRuntime(r.Program.Names...) {
+		if r.Tool == nvrtcTool && b.program.minimal && !namesRuntime(r.Program.Names...) {
 			r.Program.Options = append(slices.Clone(r.Program.Options), "-minimal")
 		}
 		out, err := c.run(r, unit, lookups)
@@ -187,7 +187,7 @@ func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
 	}
 	b.digestKernels(unit, out)
 	if unit.Source.HasTile() {
-		return b, b.keepOwn(unit)
+		return b, b.dropOtherImage(unit)
 	}
 	return b, nil
 }

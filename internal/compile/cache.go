@@ -22,9 +22,9 @@ const (
 
 	defaultCacheMB = 1024
 	// shards each get an equal part of the limit, so that trimming reads one small folder.
-	shards     = 16
-	blockSize  = 4096
-	ledgerName = "written"
+	shards      = 16
+	blockSize   = 4096
+	counterName = "written"
 )
 
 // cache keeps Binaries on disk: a small record for each Unit, and each image
@@ -138,14 +138,14 @@ func (c *cache) write(name string, data []byte) error {
 // account trims a folder once an eighth of its limit has been written to it, by
 // any process. The length of a file there counts the blocks since the last trim.
 func (c *cache) account(dir string, bytes int) {
-	ledger, err := os.OpenFile(filepath.Join(dir, ledgerName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	counter, err := os.OpenFile(filepath.Join(dir, counterName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return
 	}
-	defer ledger.Close()
-	_, _ = ledger.Write(make([]byte, bytes/blockSize+1))
-	if info, err := ledger.Stat(); err == nil && info.Size()*blockSize > c.shardLimit/8 {
-		_ = ledger.Truncate(0)
+	defer counter.Close()
+	_, _ = counter.Write(make([]byte, bytes/blockSize+1))
+	if info, err := counter.Stat(); err == nil && info.Size()*blockSize > c.shardLimit/8 {
+		_ = counter.Truncate(0)
 		c.trim(dir)
 	}
 }
@@ -155,7 +155,7 @@ func (c *cache) trim(dir string) {
 	entries, _ := os.ReadDir(dir)
 	var files []fs.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && entry.Name() != ledgerName {
+		if info, err := entry.Info(); err == nil && entry.Name() != counterName {
 			files = append(files, info)
 		}
 	}

@@ -191,7 +191,7 @@ func TestAHeadStartIsUsed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := c.assemble(Unit{Source: load(t, t.TempDir(), "k.cu", "__global__ void k(int* y) { *y = 4242; }")}).main
+	r := c.prepare(Unit{Source: load(t, t.TempDir(), "k.cu", "__global__ void k(int* y) { *y = 4242; }")}).main
 	other := r
 	other.Program.Name += "2"
 	for finisher, want := range map[*request]bool{&r: true, &other: false} {

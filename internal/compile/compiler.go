@@ -17,10 +17,10 @@ import (
 const (
 	// A program of a few instances costs little more than one of a single instance;
 	// a large one would keep the GPU waiting, and the other cores idle.
-	leastPerProgram = 4
-	mostPerProgram  = 16
-	// remembered bounds the results kept in memory; the cache has the others.
-	remembered = 1024
+	minPerProgram = 4
+	maxPerProgram = 16
+	// maxRecent bounds the results kept in memory; the cache has the others.
+	maxRecent = 1024
 )
 
 // Compiler compiles Units on every core, in the order they were submitted.
@@ -44,7 +44,7 @@ type Compiler struct {
 	running int
 }
 
-// Pending is a Binary to come.
+// Pending is a compile that may not have finished.
 type Pending struct {
 	unit    Unit
 	key     string
@@ -82,7 +82,7 @@ func (c *Compiler) Close() error {
 	return c.cache.failure
 }
 
-// Forget readies a Compiler for another command. It keeps the latest few Binaries,
+// Forget prepares a Compiler for another command. It keeps the latest few Binaries,
 // which Submit checks before it uses them. It returns false if work is still under way.
 func (c *Compiler) Forget() (idle bool) {
 	const kept = 8
@@ -141,7 +141,7 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 	for i, unit := range units {
 		recipe := fmt.Sprintf("%p %q %q %q %t %t %t", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin, unit.Tile, unit.Inspect)
 		if groups[recipe] == nil {
-			groups[recipe] = &batch{program: c.assemble(unit)}
+			groups[recipe] = &batch{program: c.prepare(unit)}
 			inOrder = append(inOrder, groups[recipe])
 		}
 		group := groups[recipe]
@@ -161,7 +161,7 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 	}
 	var batches []*batch
 	for _, group := range inOrder {
-		size := min(max((len(group.members)-1)/cores()+1, leastPerProgram), mostPerProgram)
+		size := min(max((len(group.members)-1)/cores()+1, minPerProgram), maxPerProgram)
 		if group.program.main.Tile != nil {
 			size = 1 // nearly all of its time is the assembler's, for each instance
 		}
@@ -184,7 +184,7 @@ func (c *Compiler) remember(p *Pending) {
 		c.order = slices.DeleteFunc(c.order, func(key string) bool { return key == p.key })
 	}
 	c.recent[p.key], c.order = p, append(c.order, p.key)
-	if len(c.order) > remembered {
+	if len(c.order) > maxRecent {
 		delete(c.recent, c.order[0])
 		c.order = c.order[1:]
 	}

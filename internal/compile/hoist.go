@@ -18,8 +18,8 @@ func isLibrary(kit *toolkit.Toolkit, name string) bool {
 	return err == nil
 }
 
-// hostFront includes the libraries' headers for nvcc, ahead of the macros.
-func hostFront(kit *toolkit.Toolkit, tree *source.Tree) (front string) {
+// libraryIncludes includes the libraries' headers for nvcc, ahead of the macros.
+func libraryIncludes(kit *toolkit.Toolkit, tree *source.Tree) (front string) {
 	for _, include := range tree.Outside {
 		if include.Movable && isLibrary(kit, include.Name) {
 			front += fmt.Sprintf("#line %d %q\n#include <%s>\n", include.Line, include.From, include.Name)

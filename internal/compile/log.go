@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	maxLogBytes   = 32 << 10
-	maxHeartLines = 12
+	maxLogBytes     = 32 << 10
+	maxExcerptLines = 12
 	// nameMap is the file that NVRTC blames for a name that was asked for.
 	nameMap = "__nv_name_map"
 )
@@ -42,30 +42,30 @@ func tidy(log string, tree *source.Tree) string {
 	return strings.TrimSpace(log)
 }
 
-// explain finds the heart of a failed compile's log: its first error, with the lines that belong to it.
+// explain picks the first error out of a failed compile's log, with the lines that belong to it.
 func explain(log string, unit Unit) *Error {
 	e := &Error{Log: log[:min(len(log), maxLogBytes)]}
 	found := errorLine.FindAllStringIndex(log, -1)
 	if found == nil {
 		found = [][]int{{0}}
 	}
-	heart, _, _ := strings.Cut(log[found[0][0]:], "\n\n")
-	lines := strings.Split(heart, "\n")
-	if strings.HasPrefix(heart, nameMap) {
+	excerpt, _, _ := strings.Cut(log[found[0][0]:], "\n\n")
+	lines := strings.Split(excerpt, "\n")
+	if strings.HasPrefix(excerpt, nameMap) {
 		return explainName(e, unit)
 	}
-	if len(lines) > maxHeartLines {
+	if len(lines) > maxExcerptLines {
 		// The last step of an instantiation is the one in the user's file.
-		lines = append(lines[:maxHeartLines-2], "  …", lines[len(lines)-1])
+		lines = append(lines[:maxExcerptLines-2], "  …", lines[len(lines)-1])
 	}
 	e.Message = strings.Join(lines, "\n")
-	if more := len(found) - len(errorLine.FindAllString(heart, -1)); more > 0 && errorLine.MatchString(heart) {
+	if more := len(found) - len(errorLine.FindAllString(excerpt, -1)); more > 0 && errorLine.MatchString(excerpt) {
 		e.Message += fmt.Sprintf("\n(and %d more)", more)
 	}
 	return e
 }
 
-// explainName words an error in a name that the spec, not the source, holds.
+// explainName describes an error in a name that comes from the spec, not from the source.
 func explainName(e *Error, unit Unit) *Error {
 	// A kernel that is not there also spoils the questions about its fields, so all errors are read.
 	squeeze := strings.NewReplacer(" ", "").Replace
@@ -128,7 +128,7 @@ func redefinition(log string, unit Unit) *Error {
 	return nil
 }
 
-// Redefines words the error of a source that sets a parameter's macro at this file:line.
+// Redefines is the message for a source that sets a parameter's macro at this file:line.
 func Redefines(at, name string) string {
 	return fmt.Sprintf("%s: the source redefines the parameter %s, so its values would have no effect: put the #define under #ifndef %[2]s", at, name)
 }

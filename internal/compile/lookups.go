@@ -9,7 +9,7 @@ import (
 	"kerf/internal/compile/reads"
 )
 
-// Lookups is what a compiler looked at beside its program, as the compiler told it.
+// Lookups lists the files and settings that a compiler reported reading, apart from its program.
 // It leaves out the toolkit's and the host compiler's own headers.
 type Lookups struct {
 	// States includes the places where a header was not found, since a new file there would hide the old one.

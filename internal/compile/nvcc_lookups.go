@@ -31,7 +31,7 @@ var (
 	hostFolder = regexp.MustCompile(`/include/([^/]+/)?c\+\+/v?\d|/lib(64)?/(gcc|clang)/|/usr(/local)?/include/[^/]+-linux-gnu$|/usr/include$`)
 )
 
-// trace is what the host's preprocessor told of one run of nvcc.
+// trace is what the host's preprocessor reported during one run of nvcc.
 type trace struct {
 	userDirs, systemDirs []string
 	opened               []string
@@ -103,7 +103,7 @@ func (t *trace) finds(name string) bool {
 	return slices.ContainsFunc(slices.Concat(t.userDirs, t.systemDirs), func(dir string) bool { return reads.Set{}.AddPath(dir + "/" + name) })
 }
 
-// lookups adds to the opened headers the places that the preprocessor tried without a word: each name in each folder.
+// lookups adds to the opened headers the places that the preprocessor tried without reporting them: each name in each folder.
 func (t *trace) lookups(r *request) Lookups {
 	s := &nameSearch{trace: t, Lookups: Lookups{States: reads.Set{}, Dirs: t.userDirs}, seen: map[string]bool{}}
 	s.addNames(r.Program.Source, filepath.Dir(r.Program.Name))

@@ -20,7 +20,7 @@ var nvccVariables = []string{
 	"CPATH", "CPLUS_INCLUDE_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX",
 }
 
-// nvccSettings is all that steers nvcc beside its program and its headers.
+// nvccSettings is everything that affects nvcc, apart from its program and its headers.
 type nvccSettings struct {
 	environment []string
 	words       []string  // of its options, wherever they come from

@@ -11,8 +11,8 @@ import (
 	"kerf/internal/compile/source"
 )
 
-// lifetime is how many requests a worker serves, since NVRTC keeps a little memory from each.
-const lifetime = 200
+// requestsPerWorker is how many requests a worker serves, since NVRTC keeps a little memory from each.
+const requestsPerWorker = 200
 
 // keepHeap stops glibc from handing NVRTC's memory back after each program, and
 // faulting it in again for the next. That is a fifth of a small kernel's compile.
@@ -24,19 +24,19 @@ type Pool struct {
 	Anticipate bool
 
 	mutex        sync.Mutex
-	idle         []*member
+	idle         []*pooledWorker
 	anticipating atomic.Bool
 	background   sync.WaitGroup
 }
 
-type member struct {
+type pooledWorker struct {
 	*worker.Process
 	scratch *worker.Scratch
 	served  int
 	awaits  string // the headKey of its headStart, if any
 }
 
-func startMember() (*member, error) {
+func startWorker() (*pooledWorker, error) {
 	scratch, err := worker.NewScratch()
 	if err != nil {
 		return nil, err
@@ -47,10 +47,10 @@ func startMember() (*member, error) {
 		return nil, err
 	}
 	process.LowerPriority() // the worker that feeds the GPU comes first
-	return &member{Process: process, scratch: scratch}, nil
+	return &pooledWorker{Process: process, scratch: scratch}, nil
 }
 
-func (m *member) stop() {
+func (m *pooledWorker) stop() {
 	m.Kill()
 	m.scratch.Remove()
 }
@@ -60,7 +60,7 @@ func (p *Pool) call(ctx context.Context, timeout time.Duration, r *request) (*ou
 		return nil, ctx.Err()
 	}
 	key := ""
-	if p.Anticipate && r.Tool == runtimeCompiler {
+	if p.Anticipate && r.Tool == nvrtcTool {
 		key = r.headKey()
 	}
 	m, err := p.take(key)
@@ -85,15 +85,15 @@ func (p *Pool) call(ctx context.Context, timeout time.Duration, r *request) (*ou
 	return out, err
 }
 
-// use asks a member, and then leaves it idle.
-func (p *Pool) use(ctx context.Context, timeout time.Duration, m *member, r *request, awaits string) (*output, error) {
+// use sends a request to a worker, and then leaves it idle.
+func (p *Pool) use(ctx context.Context, timeout time.Duration, m *pooledWorker, r *request, awaits string) (*output, error) {
 	var out output
 	if err := m.Exchange(ctx, timeout, &out, r); err != nil {
 		m.stop()
 		return nil, err
 	}
 	m.served++
-	if m.served >= lifetime && awaits == "" {
+	if m.served >= requestsPerWorker && awaits == "" {
 		p.background.Go(m.stop)
 		return &out, nil
 	}
@@ -103,12 +103,12 @@ func (p *Pool) use(ctx context.Context, timeout time.Duration, m *member, r *req
 	return &out, nil
 }
 
-// take prefers a member that awaits this key, and then the one that worked last.
-func (p *Pool) take(key string) (*member, error) {
+// take prefers a worker that awaits this key, and then the one that worked last.
+func (p *Pool) take(key string) (*pooledWorker, error) {
 	p.mutex.Lock()
 	if len(p.idle) == 0 {
 		p.mutex.Unlock()
-		return startMember()
+		return startWorker()
 	}
 	defer p.mutex.Unlock()
 	at := len(p.idle) - 1
@@ -124,7 +124,7 @@ func (p *Pool) take(key string) (*member, error) {
 
 // Warm leaves a worker idle that has its compiler loaded.
 func (c *Compiler) Warm(ctx context.Context) {
-	empty := c.assemble(Unit{Source: source.Own("/kerf/warm.cu", "__global__ void warm() {}"), Compiler: "nvrtc"})
+	empty := c.prepare(Unit{Source: source.Own("/kerf/warm.cu", "__global__ void warm() {}"), Compiler: "nvrtc"})
 	empty.main.Dir = "/"
 	_, _ = c.pool.call(ctx, c.timeout, &empty.main) // a real compile says what is wrong
 }

@@ -27,10 +27,10 @@ func embeddedText(name string) string {
 
 // program is what the Units of one source, options and macros have in common.
 type program struct {
-	key   string
-	plain bool // it needs none of the names that runtimePrefixes start
-	main  request
-	nvcc  request
+	key     string
+	minimal bool // it uses no name that starts with one of runtimePrefixes
+	main    request
+	nvcc    request
 
 	kit *toolkit.Toolkit
 	// noTile says why a source with Tile kernels has only the usual toolkit.
@@ -49,15 +49,15 @@ func namesRuntime(texts ...string) bool {
 	return slices.ContainsFunc(runtimePrefixes, func(prefix string) bool { return strings.Contains(all, prefix) })
 }
 
-// assemble lays a program out as: the toolkit's includes, the end of what may be
+// prepare lays a program out as: the toolkit's includes, the end of what may be
 // precompiled, the macros, the source. So a macro never reaches NVIDIA's headers,
 // and neither it nor a user's header is ever precompiled.
-func (c *Compiler) assemble(unit Unit) *program {
+func (c *Compiler) prepare(unit Unit) *program {
 	tree := unit.Source
 	path := tree.Workspace.Abs(tree.Path)
 	p := &program{kit: c.kit}
 	if tree.Kind != source.CUDA {
-		p.main = request{Tool: assembler, Path: c.kit.JitLink, Program: nvrtc.Program{
+		p.main = request{Tool: jitLinkTool, Path: c.kit.JitLink, Program: nvrtc.Program{
 			Name: path, Source: tree.Text, Options: []string{"-arch=sm_" + c.target.arch()},
 		}}
 		if unit.Inspect {
@@ -84,21 +84,21 @@ func (c *Compiler) assemble(unit Unit) *program {
 
 	headers := standardHeaders(p.kit, tree)
 	front, heavy := implicitIncludes(tree), false
-	p.plain = p.kit.AtLeast(12, 4) && !tile && !tree.Untracked && !tree.HostCode && !tree.MentionsPrefix(runtimePrefixes...) &&
+	p.minimal = p.kit.AtLeast(12, 4) && !tile && !tree.Untracked && !tree.HostCode && !tree.MentionsPrefix(runtimePrefixes...) &&
 		!namesRuntime(define.String()) && !namesRuntime(unit.Options...)
 	for _, include := range tree.Outside {
 		text, standard := headers[include.Name]
 		if real := p.kit.Header(include.Name); !standard && real != "" {
 			text = "#include " + strconv.Quote(real) + "\n"
 		}
-		p.plain = p.plain && strings.HasPrefix(text, "#include <kerf/")
+		p.minimal = p.minimal && strings.HasPrefix(text, "#include <kerf/")
 		switch {
 		case text == "":
 		case include.Movable:
 			front += "#include <" + include.Name + ">\n"
 			heavy = heavy || heavyHeader.MatchString(include.Name) || strings.Contains(text, "<cuda/") || strings.Contains(text, "<cub/")
 		default:
-			headers[include.Name] = shielded(text)
+			headers[include.Name] = withoutParameters(text)
 		}
 	}
 	maps.Copy(headers, tree.PlainHeaders())
@@ -108,7 +108,7 @@ func (c *Compiler) assemble(unit Unit) *program {
 	if !unit.Cubin {
 		describe = embeddedText("describe.h")
 	}
-	p.main = request{Tool: runtimeCompiler, Path: p.kit.NVRTC, Body: body, Program: nvrtc.Program{
+	p.main = request{Tool: nvrtcTool, Path: p.kit.NVRTC, Body: body, Program: nvrtc.Program{
 		Name: path, Source: front + "#pragma nv_hdrstop\n#if __has_include(\"" + endOfPrefix + "\")\n#endif\n" + describe, Headers: headers,
 		Options: append(slices.Clone(options), "-default-device"),
 	}}
@@ -127,7 +127,7 @@ func (c *Compiler) assemble(unit Unit) *program {
 				nvcc = found.nvcc()
 			}
 		}
-		p.nvcc = request{Tool: hostCompiler, Path: nvcc.path, Outside: tree.Outside, Program: nvrtc.Program{Name: path, Source: hostFront(p.kit, tree) + describe + body, Options: options}}
+		p.nvcc = request{Tool: nvccTool, Path: nvcc.path, Outside: tree.Outside, Program: nvrtc.Program{Name: path, Source: libraryIncludes(p.kit, tree) + describe + body, Options: options}}
 		if tree.HasGivenHeaders() {
 			p.nvcc.Program.Headers = tree.PlainHeaders()
 		}
@@ -142,10 +142,10 @@ func (c *Compiler) assemble(unit Unit) *program {
 	return p
 }
 
-// shielded keeps the macros out of a header that could not be moved ahead of
+// withoutParameters keeps the macros out of a header that could not be moved ahead of
 // them. NVRTC has no push_macro. The text itself does not depend on the macros,
 // since it may be precompiled.
-func shielded(text string) string {
+func withoutParameters(text string) string {
 	return "#ifdef KERF_PARAMETERS\n#include <kerf/hide.h>\n" + text + "#include <kerf/show.h>\n#else\n" + text + "#endif\n"
 }
 

@@ -152,8 +152,8 @@ func (out *output) readTileCubin(dir string, names []string) (err error) {
 	return err
 }
 
-// keepOwn deals with the names that are in the other image of a source with Tile kernels.
-func (b *Binary) keepOwn(unit Unit) error {
+// dropOtherImage removes the symbols that are in the other image of a source with Tile kernels. A kernel there is an error.
+func (b *Binary) dropOtherImage(unit Unit) error {
 	holds := func(symbol string) bool { return symbol != "" && bytes.Contains(b.Image, []byte(symbol)) }
 	for name, symbol := range b.Symbols {
 		if !holds(symbol) {

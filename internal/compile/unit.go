@@ -74,7 +74,7 @@ type Binary struct {
 	Listing *Listing `json:",omitempty"`
 }
 
-// Listing is a program at both levels, on any Target. The cubin's line tables refer to this PTX, and that to the source.
+// Listing is a program as both PTX and machine code, on any Target. The cubin's line tables refer to this PTX, and that to the source.
 type Listing struct {
 	PTX, Cubin []byte // either is nil if the source did not lead to it
 	Log        string // with ptxas's report on each function
@@ -112,7 +112,7 @@ type Param struct {
 
 // Error is a Unit that does not compile.
 type Error struct {
-	Message string // the heart of Log
+	Message string // the first error in Log
 	Log     string
 	// Name is set if the source is fine but has no such kernel, symbol or field.
 	Name string

@@ -13,9 +13,9 @@ const workerRole = "compile"
 type tool int
 
 const (
-	runtimeCompiler tool = iota
-	hostCompiler
-	assembler
+	nvrtcTool tool = iota
+	nvccTool
+	jitLinkTool
 )
 
 // request is one program for a worker.
@@ -69,7 +69,7 @@ type compileWorker struct {
 
 func (w *compileWorker) answer(r *request) *output {
 	out, err := map[tool]func(*request) (*output, error){
-		runtimeCompiler: w.runNVRTC, hostCompiler: w.runNVCC, assembler: runAssembler,
+		nvrtcTool: w.runNVRTC, nvccTool: w.runNVCC, jitLinkTool: runAssembler,
 	}[r.Tool](r)
 	if err != nil {
 		return &output{Broken: err.Error()}

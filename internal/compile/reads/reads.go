@@ -1,4 +1,4 @@
-// Package reads records what a compile rested on, and tells whether that has changed.
+// Package reads records the files and settings that a compile depends on, and tells whether they have changed.
 package reads
 
 import (

@@ -1,6 +1,6 @@
 // Package source reads a kernel's file and the headers it includes, without
-// preprocessing them. Where it cannot tell, it counts a header or a name in.
-// It follows only -I and quotes; a compiler tells of the rest.
+// preprocessing them. Where it cannot tell, it assumes that a header or a name is used.
+// It follows only -I and quoted includes; a compiler reports the other headers.
 package source
 
 import (

@@ -39,7 +39,7 @@ func Install(ctx context.Context, w workspace.Workspace, need Need, log io.Write
 	if err := releases[at].install(ctx, w, log); err != nil {
 		return nil, err
 	}
-	kit := whole(releases[at].dir(w))
+	kit := completeToolkit(releases[at].dir(w))
 	kit.workspace = w
 	return kit, nil
 }
@@ -58,7 +58,7 @@ func (r release) install(ctx context.Context, w workspace.Workspace, log io.Writ
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return fmt.Errorf("locking %s: %w", lock.Name(), err)
 	}
-	if r.isWhole(r.dir(w)) {
+	if r.isComplete(r.dir(w)) {
 		return nil
 	}
 	var failures []string
@@ -99,8 +99,8 @@ func (r release) installWith(ctx context.Context, w workspace.Workspace, install
 	if err := command.Run(); err != nil {
 		return fmt.Errorf("%s: %w", args[0], err)
 	}
-	if !r.isWhole(dir) {
-		return fmt.Errorf("%s succeeded but left no whole toolkit", args[0])
+	if !r.isComplete(dir) {
+		return fmt.Errorf("%s succeeded but left no complete toolkit", args[0])
 	}
 	if err := os.RemoveAll(r.dir(w)); err != nil {
 		return err
@@ -108,7 +108,7 @@ func (r release) installWith(ctx context.Context, w workspace.Workspace, install
 	return os.Rename(dir, r.dir(w))
 }
 
-func whole(dir string) *Toolkit {
+func completeToolkit(dir string) *Toolkit {
 	for _, t := range inspect(dir, "kerf setup") {
 		if len(t.Missing()) == 0 {
 			return t

@@ -67,7 +67,7 @@ func (r release) needs() string {
 	return "pip, micromamba or conda, and none is on PATH"
 }
 
-// dir is where the release is installed. It exists only when whole.
+// dir is where the release is installed. It exists only when complete.
 func (r release) dir(w workspace.Workspace) string {
 	data := w.Getenv("XDG_DATA_HOME")
 	if data == "" {
@@ -76,15 +76,15 @@ func (r release) dir(w workspace.Workspace) string {
 	return filepath.Join(w.Locate(data), "kerf", fmt.Sprintf("%s-%d.%d", r.kind, r.major, r.minor))
 }
 
-// isWhole reports whether dir holds all that the release is installed for.
-func (r release) isWhole(dir string) bool {
+// isComplete reports whether dir holds all that the release is installed for.
+func (r release) isComplete(dir string) bool {
 	switch r.kind {
 	case "nvcc":
 		return programIn(dir, "nvcc") != ""
 	case "tile":
-		return whole(dir) != nil && whole(dir).compilesTile()
+		return completeToolkit(dir) != nil && completeToolkit(dir).compilesTile()
 	}
-	return whole(dir) != nil
+	return completeToolkit(dir) != nil
 }
 
 func installed(w workspace.Workspace) (dirs []string) {

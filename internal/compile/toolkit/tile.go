@@ -42,5 +42,5 @@ func InstallTile(ctx context.Context, w workspace.Workspace, log io.Writer) (*To
 	if err := tileRelease.install(ctx, w, log); err != nil {
 		return nil, err
 	}
-	return whole(tileRelease.dir(w)), nil
+	return completeToolkit(tileRelease.dir(w)), nil
 }
