@@ -32,7 +32,7 @@ type Request struct {
 	Kernel       string // "" for the first
 }
 
-// Spec is a spec's text, with how it fared.
+// Spec is a spec's text, with the result of running it on the emulator.
 type Spec struct {
 	Text   string
 	Result *result.Result

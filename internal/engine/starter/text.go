@@ -11,7 +11,7 @@ import (
 
 const guessMark = "guess"
 
-// page is a spec under way. The comments of each table line up.
+// page is a spec's text as it is being written. The comments of each table line up.
 type page struct {
 	strings.Builder
 	table [][2]string
@@ -86,7 +86,10 @@ func (k *kernel) text(g guess) string {
 	for _, param := range k.params {
 		if param.role == constant {
 			args = append(args, param.value)
-		} else if args = append(args, strconv.Quote(param.name)); param.role != extent {
+			continue
+		}
+		args = append(args, strconv.Quote(param.name))
+		if param.role != extent {
 			p.buffer(param, g)
 		}
 	}
