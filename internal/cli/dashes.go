@@ -23,7 +23,12 @@ func parseWithAnyDashes(flags *pflag.FlagSet, args []string) error {
 		}
 		typed, _, hasValue := strings.Cut(word, "=")
 		at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, "--"+typed) })
-		if at < 0 {
+		if at < 0 && args[i] == "-"+word && flags.ShorthandLookup(word[:1]) != nil && strings.Contains("ID", word[:1]) {
+			if len(word) == 1 {
+				i++ // its value
+			}
+			continue
+		} else if at < 0 {
 			dashes := strings.TrimSuffix(args[i], word)
 			return fmt.Errorf("unknown flag %s%s", dashes+typed, suggest.Hint("--"+typed, names))
 		}

@@ -35,8 +35,14 @@ func (f *trialFlags) declare(command *cobra.Command) {
 func declareCodeFlags(command *cobra.Command, o *engine.CodeOptions) {
 	flags := command.Flags()
 	flags.StringArrayVar(&o.Set, "set", nil, "pin a parameter or a problem size, as `NAME=VALUE`; repeatable")
+	declareIncludeAndDefine(command, &o.Include, &o.Define)
 	flags.StringVar(&o.Space, "space", "", "take tile shapes and latencies from a search-space `FILE` of NVIDIA's Tile autotuner")
 	flags.Var((*backend)(&o.Backend), "backend", "compile with nvrtc or nvcc (default: the spec's compiler, or whichever works)")
+}
+
+func declareIncludeAndDefine(command *cobra.Command, include, define *[]string) {
+	command.Flags().StringArrayVarP(include, "include", "I", nil, "look for headers in `FOLDER` too; repeatable")
+	command.Flags().StringArrayVarP(define, "define", "D", nil, "define a macro, as `NAME[=VALUE]`; repeatable")
 }
 
 func declareCompileTimeout(command *cobra.Command, o *engine.CodeOptions) {

@@ -65,6 +65,9 @@ func (c *command) build(r BuildRequest) (*report.Built, error) {
 		return nil, err
 	}
 	b.Spec.UseCompiler(r.Backend)
+	if b.Options, err = c.useCompilerOptions(b.Spec, r.CodeOptions); err != nil {
+		return nil, err
+	}
 	if b.SpaceText, err = c.useSpaceFile(b.Spec, r.Space); err != nil {
 		return nil, err
 	}

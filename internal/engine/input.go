@@ -63,7 +63,13 @@ func (c *command) readSpec(path string, o TrialOptions, counts Counts, reads fun
 	if err != nil {
 		return nil, err
 	}
+	if in.bundle != nil && len(o.Include)+len(o.Define) > 0 {
+		return nil, blame.Input.Errorf("%s is compiled already: give -I and -D to `kerf build`", path)
+	}
 	in.Spec.UseCompiler(o.Backend)
+	if _, err := c.useCompilerOptions(in.Spec, o.CodeOptions); err != nil {
+		return nil, err
+	}
 	counts.apply(in.Spec)
 	if _, err := c.useSpaceFile(in.Spec, o.Space); err != nil {
 		return nil, err
@@ -117,7 +123,7 @@ func (c *command) readKernel(k quickrun.Kernel, o TrialOptions, reads func(...st
 	}
 	switch {
 	case o.Set != nil || o.Best != "":
-		return nil, blame.Input.Errorf("--set and --best are for a spec; give a .cu file its macros with -H '#define NAME VALUE'")
+		return nil, blame.Input.Errorf("--set and --best are for a spec; give a .cu file its macros with -D NAME=VALUE or -H '#define NAME VALUE'")
 	case o.Space != "":
 		return nil, blame.Input.Errorf("--space is for a spec, since a .cu file has no parameters")
 	case outfile.Same(c.Workspace, k.Dump, o.Out):
@@ -128,6 +134,9 @@ func (c *command) readKernel(k quickrun.Kernel, o TrialOptions, reads func(...st
 		return nil, err
 	}
 	s.UseCompiler(o.Backend)
+	if _, err := c.useCompilerOptions(s, o.CodeOptions); err != nil {
+		return nil, err
+	}
 	o.Timeout = cmp.Or(o.Timeout, noTimeout)
 	in := c.newInput(o, reads)
 	in.Spec, in.Convention = s, job.QuickRun{Header: k.Header, Exercise: trial.NewQuickRun(c.Workspace, k.Routine)}

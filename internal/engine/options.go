@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"path/filepath"
+	"regexp"
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/spec"
 )
 
 // The limits of a request that gives none.
@@ -39,7 +42,9 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 
 // CodeOptions decide what is compiled. Each stands for the flag of its name.
 type CodeOptions struct {
-	Set            []string `json:"set,omitempty"` // as NAME=VALUE
+	Set            []string `json:"set,omitempty"`     // as NAME=VALUE
+	Include        []string `json:"include,omitempty"` // folders, as -I
+	Define         []string `json:"define,omitempty"`  // as NAME or NAME=VALUE
 	Space          string   `json:"space,omitempty"`
 	Backend        string   `json:"backend,omitempty"`
 	CompileTimeout Duration `json:"compile_timeout_s,omitempty"`
@@ -60,6 +65,39 @@ func (o CodeOptions) check() error {
 		return blame.Input.Errorf("--backend %s: write nvrtc or nvcc", o.Backend)
 	}
 	return nil
+}
+
+var macroDefinition = regexp.MustCompile(`^[A-Za-z_]\w*(\([\w, .]*\))?(=[^\n\r]*)?$`)
+
+// compilerOptions spells -I and -D as the options of a spec that lies in specDir.
+func (c *command) compilerOptions(o CodeOptions, specDir string) (options []string, err error) {
+	for _, dir := range o.Include {
+		if info, err := c.Stat(dir); dir == "" || err == nil && !info.IsDir() {
+			return nil, blame.Input.Errorf("-I %q: it takes a folder", dir)
+		} else if err != nil {
+			c.note("-I " + dir + ": there is no such folder")
+		}
+		if relative, err := filepath.Rel(c.Abs(cmp.Or(specDir, ".")), c.Abs(dir)); err == nil && !filepath.IsAbs(dir) {
+			dir = relative
+		}
+		options = append(options, "-I"+dir)
+	}
+	for _, macro := range o.Define {
+		if !macroDefinition.MatchString(macro) {
+			return nil, blame.Input.Errorf("-D %q: write NAME or NAME=VALUE", macro)
+		}
+		options = append(options, "-D"+macro)
+	}
+	return options, nil
+}
+
+// useCompilerOptions gives a spec the request's -I and -D, and returns them as its options.
+func (c *command) useCompilerOptions(s *spec.Spec, o CodeOptions) ([]string, error) {
+	options, err := c.compilerOptions(o, s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return options, s.AddOptions(options)
 }
 
 func (o CodeOptions) compileTimeout() time.Duration {

@@ -50,6 +50,12 @@ func (r TuneRequest) flagsOfShards() (flags []string) {
 	for _, setting := range r.Set {
 		add("set", setting)
 	}
+	for _, dir := range r.Include {
+		add("include", dir)
+	}
+	for _, macro := range r.Define {
+		add("define", macro)
+	}
 	add("device", r.Device)
 	add("space", r.Space)
 	add("backend", r.Backend)

@@ -24,8 +24,9 @@ type Manifest struct {
 	Spec    string      `json:"spec"`
 	Space   string      `json:"space,omitempty"`
 	Backend string      `json:"backend,omitempty"`
-	Pins    space.Point `json:"pins"`  // of parameters and problem sizes
-	Facts   space.Point `json:"facts"` // pinned, such as device.sms
+	Options []string    `json:"options,omitempty"` // from -I and -D
+	Pins    space.Point `json:"pins"`              // of parameters and problem sizes
+	Facts   space.Point `json:"facts"`             // pinned, such as device.sms
 
 	Data    []Data             `json:"data"`
 	Targets map[string]*Target `json:"targets"` // by the kind of device: cubins for "cuda", PTX for "cpu"

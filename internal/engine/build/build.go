@@ -60,6 +60,7 @@ type Request struct {
 	// SpecText is the spec's file. Space is the path of any search-space file, and SpaceText that file.
 	SpecText, Space, SpaceText string
 	Backend                    string
+	Options                    []string // from -I and -D
 
 	Pool           *compile.Pool
 	CompileTimeout time.Duration
@@ -80,6 +81,7 @@ func (r Request) Write(ctx context.Context, listen event.Listener) (*report.Buil
 	}
 	defer to.Discard()
 	to.CC, to.CUDA, to.Spec, to.Space, to.Backend, to.Pins, to.Facts = r.Card.CC, kit.Major, r.Spec.Path, r.Space, r.Backend, r.Pins, r.Facts
+	to.Options = r.Options
 
 	built := &report.Built{Format: result.Format, Bundle: r.Path, Arch: r.Card.Arch}
 	built.Failed, err = r.compileFor(ctx, r.Card, kit, to, func(e event.Event) {

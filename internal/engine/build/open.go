@@ -29,6 +29,9 @@ func Open(w workspace.Workspace, path, backend string) (*bundle.Bundle, *spec.Sp
 		return nil, nil, blame.Input.Errorf("%s: %w", path, err)
 	}
 	s.UseCompiler(b.Backend)
+	if err := s.AddOptions(b.Options); err != nil {
+		return nil, nil, blame.Input.Errorf("%s: %w", path, err)
+	}
 	if backend != "" && backend != cmp.Or(s.Compiler, "nvrtc") {
 		return nil, nil, blame.Input.Errorf("%s is compiled already, and was not built with --backend %s: give that to `kerf build`", path, backend)
 	}
