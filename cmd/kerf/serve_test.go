@@ -2,10 +2,13 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -204,4 +207,65 @@ func TestMixedRequestsLeaveMemoryFlat(t *testing.T) {
 			t.Errorf("%v; the server and its trial worker held %d bytes", err, held)
 		}
 	}
+}
+
+// Release 8534d7e frames its messages in binary. Each release must stop the other's server, and run its own command beside it.
+func TestServerMeetsTheEarlierProtocol(t *testing.T) {
+	t.Parallel()
+	const stop, command, decline = "\x01\x00\x00\x00\x00", "\x00\x03\x00\x00\x00abc", "\x02\x02\x00\x00\x00no"
+	d := newDesk(t)
+	socket := d.path("socket")
+	d = d.with("KERF_SOCKET=" + socket)
+	server := d.serve()
+	for _, message := range []string{command, stop} {
+		connection, err := net.Dial("unix", socket)
+		if err != nil {
+			t.Fatal(err)
+		}
+		io.WriteString(connection, message)
+		if said, _ := io.ReadAll(connection); len(said) > 0 {
+			t.Errorf("%q was answered with %q", message, said)
+		}
+		connection.Close()
+	}
+	if err := server.Wait(); err != nil {
+		t.Error(err)
+	}
+
+	earlier, err := net.Listen("unix", socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer earlier.Close()
+	var stopped atomic.Bool
+	go func() {
+		for connection, err := earlier.Accept(); err == nil; connection, err = earlier.Accept() {
+			head := make([]byte, len(stop))
+			io.ReadFull(connection, head)
+			if string(head) == stop {
+				stopped.Store(true)
+			} else {
+				io.WriteString(connection, decline)
+			}
+			connection.Close()
+		}
+	}()
+	d.write("k.cu", `extern "C" __global__ void kernel() { printf("ran\n"); }`)
+	if said := d.expect(0, "ran\n", append([]string{"run", "--verbose"}, small("k.cu")...)...); !strings.Contains(said, "it is another version") {
+		t.Error(said)
+	}
+	d.expect(0, "", "serve", "--stop")
+	if !stopped.Load() {
+		t.Error("the earlier server was not stopped")
+	}
+}
+
+func TestServerKeepsBytesThatAreNotText(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.serve()
+	d.write("k.cu", `extern "C" __global__ void kernel() { printf("%c%c\n", 0xff, 'a'); }`)
+	d.served(0, "\xffa\n", small("k.cu", "--format", "quickrun")...)
+	d.write("\xe9.cu", `extern "C" __global__ void kernel() { printf("ran\n"); }`)
+	d.expect(0, "ran\n", append([]string{"run"}, small("\xe9.cu")...)...)
 }

@@ -15,6 +15,7 @@ import (
 	"kerf/internal/base/workspace"
 	"kerf/internal/engine"
 	"kerf/internal/engine/event"
+	"kerf/internal/result"
 
 	"go.lsp.dev/jsonrpc2"
 )
@@ -65,6 +66,8 @@ func Run(ctx context.Context, request engine.RunRequest, listen event.Listener) 
 	// Both go at once, which saves a round trip. If the write fails, the server has declined already or has just left.
 	both := append(jsonrpc2.AppendCall(nil, initializeID, methodInitialize, hello), '\n')
 	_, _ = socket.Write(append(jsonrpc2.AppendCall(both, requestID, "run", params), '\n'))
+	// encoding/json takes half a millisecond to learn these types, which it may as well do while the server works.
+	_, _ = json.Marshal([]any{eventParams{}, event.Started{}, event.Planned{}, event.Tried{Result: &result.Result{}}, event.Solved{}, engine.Reply{}})
 
 	stream := newLineStream(socket, socket)
 	defer context.AfterFunc(ctx, func() {
@@ -115,7 +118,7 @@ func passOn(params []byte, listen event.Listener) error {
 
 // replyIn undoes wireError.
 func replyIn(response *jsonrpc2.Response) (reply *engine.Reply, err error) {
-	result := response.Result()
+	encoded := response.Result()
 	if wire, failed := errors.AsType[*jsonrpc2.Error](response.Err()); failed {
 		data := errorData{Error: &blame.Error{Party: blame.Environment, Message: wire.Message}}
 		_ = json.Unmarshal(wire.Data, &data) // JSON-RPC's own errors have no data
@@ -127,12 +130,12 @@ func replyIn(response *jsonrpc2.Response) (reply *engine.Reply, err error) {
 		default:
 			err = data.Error
 		}
-		result = jsonrpc2.RawMessage(data.Result)
+		encoded = jsonrpc2.RawMessage(data.Result)
 	}
-	if len(result) == 0 {
+	if len(encoded) == 0 {
 		return nil, err
 	}
-	if decodeErr := json.Unmarshal(result, &reply); decodeErr != nil {
+	if decodeErr := json.Unmarshal(encoded, &reply); decodeErr != nil {
 		return nil, fmt.Errorf("reading the server's reply: %w", decodeErr)
 	}
 	return reply, err

@@ -4,12 +4,15 @@ package profiler
 import (
 	"os"
 	"strings"
+	"sync"
 )
 
 // Attached reports whether such a tool is attached. The tool would not see a kernel
 // that runs in a server or a worker, because Go starts processes without the hooks
 // by which NVIDIA's tools follow them.
-func Attached() bool {
+var Attached = sync.OnceValue(attached)
+
+func attached() bool {
 	for _, variable := range os.Environ() {
 		for _, prefix := range []string{"NV_COMPUTE_PROFILER", "NV_NSIGHT", "NV_TPS_", "NV_SANITIZER", "NSYS_", "CUDA_INJECTION"} {
 			if strings.HasPrefix(variable, prefix) {

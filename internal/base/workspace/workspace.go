@@ -12,10 +12,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"syscall"
 )
 
 // Workspace is where a request runs. A field that is left out is the process's own.
@@ -38,7 +37,7 @@ func OfProcess() (Workspace, error) {
 		name, value, _ := strings.Cut(variable, "=")
 		env[name] = value
 	}
-	return Workspace{Dir: dir, Env: env, Umask: processUmask()}, err
+	return Workspace{Dir: dir, Env: env, Umask: new(processUmask)}, err
 }
 
 // Locate returns the path to give the operating system. It cleans nothing, since "link/.." depends on the link.
@@ -158,21 +157,15 @@ func (w Workspace) OpenFile(path string, flags int, mode fs.FileMode) (*os.File,
 	mode &^= fs.FileMode(*w.Umask)
 	_, absent := w.Stat(path)
 	file, err := os.OpenFile(w.Locate(path), flags, mode)
-	if own := processUmask(); err == nil && absent != nil && (own == nil || mode&fs.FileMode(*own) != 0) {
+	if err == nil && absent != nil && mode&fs.FileMode(processUmask) != 0 {
 		_ = file.Chmod(mode) // some file systems have no modes
 	}
 	return file, err
 }
 
-var umaskLine = regexp.MustCompile(`(?m)^Umask:\s*([0-7]+)$`)
-
-// processUmask is nil where /proc does not tell. The system call would have to change the umask to read it.
-func processUmask() *int {
-	status, _ := os.ReadFile("/proc/self/status")
-	line := umaskLine.FindSubmatch(status)
-	if line == nil {
-		return nil
-	}
-	mask, _ := strconv.ParseInt(string(line[1]), 8, 0)
-	return new(int(mask))
-}
+// processUmask is read as the program starts, since the only way to read it is to set it.
+var processUmask = func() int {
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return mask
+}()
