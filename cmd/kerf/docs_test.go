@@ -63,3 +63,16 @@ func TestLinks(t *testing.T) {
 		}
 	}
 }
+
+func TestDesignNamesFilesThatExist(t *testing.T) {
+	text, _ := os.ReadFile("../../docs/design.md")
+	paths := regexp.MustCompile("`((?:"+strings.Join(layers, "|")+`)/[\w./]+)`+"`").FindAllStringSubmatch(string(text), -1)
+	for _, path := range paths {
+		if _, err := os.Stat("../../internal/" + path[1]); err != nil {
+			t.Error(err)
+		}
+	}
+	if len(paths) < 20 {
+		t.Errorf("only %d paths were found", len(paths))
+	}
+}

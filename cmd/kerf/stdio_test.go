@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -285,4 +286,28 @@ func TestStdioCancelsATuning(t *testing.T) {
 	}
 	c.succeeds("run", object{"spec": "k.toml", "files": files}, "passed", "true")
 	c.succeeds("merge", object{"inputs": []string{"r.jsonl"}}, "results.len", "1")
+}
+
+func TestStdioAnswersTheManualsRequests(t *testing.T) {
+	t.Parallel()
+	page, _ := os.ReadFile("../../docs/protocol.md")
+	requests := regexp.MustCompile("(?s)```jsonl\n(.*?)\n```").FindSubmatch(page)[1]
+	d := newDesk(t)
+	if err := os.CopyFS(d.path("examples/relu"), os.DirFS("../../examples/relu")); err != nil {
+		t.Fatal(err)
+	}
+	server := exec.Command("kerf", "serve", "--stdio")
+	server.Dir, server.Env, server.Stdin = d.dir, append(os.Environ(), d.variables...), bytes.NewReader(requests)
+	said, err := server.Output()
+	if err != nil || bytes.Count(said, []byte(`"passed":true`)) != 2 {
+		t.Errorf("%v: %s", err, said)
+	}
+
+	var hello struct{ Result struct{ Methods []string } }
+	json.NewDecoder(bytes.NewReader(said)).Decode(&hello)
+	for _, method := range hello.Result.Methods {
+		if !bytes.Contains(page, []byte("| `"+method+"` |")) {
+			t.Errorf("the manual lacks the method %s", method)
+		}
+	}
 }

@@ -24,7 +24,7 @@ type Engine struct {
 	pool      compile.Pool
 	devices   []*openDevice
 	inProcess bool // kernels run in this process, for a profiler to see
-	tired     bool // a command has run since the last Rest
+	needsRest bool // a command has run since the last Rest
 }
 
 // ServeIfWorker never returns in a process that an Engine started as a worker. A program's main calls it first.
@@ -52,10 +52,10 @@ func (e *Engine) Rest(listen event.Listener) {
 }
 
 func (e *Engine) rest(listen event.Listener) {
-	if !e.tired {
+	if !e.needsRest {
 		return
 	}
-	e.tired = false
+	e.needsRest = false
 	for _, d := range e.devices {
 		if d.compiler != nil && (!d.compiler.Forget() || d.toolbox.Failed()) {
 			d.closeCompiler(listen)
@@ -102,7 +102,7 @@ func perform[R any](ctx context.Context, e *Engine, w workspace.Workspace, liste
 	c.ctx, c.abort = context.WithCancelCause(ctx)
 	defer c.abort(nil)
 	e.rest(c.listen)
-	e.tired = true
+	e.needsRest = true
 	reply, err := body(c)
 	if ctx.Err() == nil && c.ctx.Err() != nil {
 		err = context.Cause(c.ctx)

@@ -36,7 +36,7 @@ func (e *Engine) Warm(ctx context.Context, r WarmRequest, listen event.Listener)
 			return nil, err
 		}
 		code.Compiler.Warm(c.ctx)
-		c.tired = false // a Rest would discard kerf's own kernels while they compile
+		c.needsRest = false // a Rest would discard kerf's own kernels while they compile
 		d, err := c.openDevice(r.Device, executor.Options{})
 		if err == nil {
 			err = d.Ready(c.ctx)

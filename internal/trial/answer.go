@@ -30,12 +30,12 @@ func (r *Runner) workOutAnswers() bool {
 		r.evaluate(b)
 	}
 	if len(r.job.Reference) > 0 {
-		r.followReference()
+		r.answerFromReference()
 	}
 	for _, b := range r.buffers {
 		if b.want != 0 {
-			r.settleTolerance(b)
-			r.survey(b)
+			r.completeTolerance(b)
+			r.examineAnswer(b)
 		}
 	}
 	if r.err == nil {
@@ -51,14 +51,14 @@ func (r *Runner) restoreContent(flip uint64) {
 		if b.first != 0 {
 			r.copy(b.at, b.first, b.Bytes())
 		} else {
-			r.paint(b.at, 0, b.Bytes(), b.blank()^b.flippable(flip))
+			r.fillPattern(b.at, 0, b.Bytes(), b.blank()^b.allowedFlip(flip))
 		}
 		r.writeGuards(b)
 	}
 }
 
-// flippable keeps a float's poison a NaN, and a state zero.
-func (b *buffer) flippable(flip uint64) uint64 {
+// allowedFlip keeps a float's poison a NaN, and a state zero.
+func (b *buffer) allowedFlip(flip uint64) uint64 {
 	if b.Type.Class == dtype.Float || b.Role == spec.State {
 		return 0
 	}
@@ -85,8 +85,8 @@ func (r *Runner) evaluate(b *buffer) {
 	r.generate(b.Expect, b, b.want, b.mask)
 }
 
-// followReference takes what the reference changes as the right answer.
-func (r *Runner) followReference() {
+// answerFromReference takes what the reference changes as the right answer.
+func (r *Runner) answerFromReference() {
 	const flipAll = ^uint64(0)
 	var partial []*buffer // outputs in which some elements still look poisoned
 	r.runReference(0)
@@ -114,14 +114,14 @@ func (r *Runner) followReference() {
 		r.runReference(flipAll)
 	}
 	for _, b := range partial {
-		second := b.poison() ^ b.flippable(flipAll)
+		second := b.poison() ^ b.allowedFlip(flipAll)
 		if r.differ(b, 0, second).count == 0 {
 			r.free(&b.want)
 			continue
 		}
 		if b.mask == 0 {
 			b.mask = r.alloc(b.Len)
-			r.paint(b.mask, 0, b.Len, dutyChecked*0x0101*everyHalfword)
+			r.fillPattern(b.mask, 0, b.Len, dutyChecked*0x0101*everyHalfword)
 		}
 		r.tool("kerf_mark_unwritten", b.Len, b.mask, b.want, b.poison(), b.at, second, b.Len, b.Type.Size)
 	}
@@ -133,7 +133,7 @@ func (r *Runner) followReference() {
 func (r *Runner) runReference(flip uint64) {
 	for _, b := range r.buffers {
 		if b.Role == spec.Out && b.first != 0 {
-			r.paint(b.at, 0, b.Bytes(), b.poison()^b.flippable(flip))
+			r.fillPattern(b.at, 0, b.Bytes(), b.poison()^b.allowedFlip(flip))
 		}
 	}
 	r.runUntimed("[[reference]]", r.job.Reference)

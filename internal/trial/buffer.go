@@ -205,9 +205,9 @@ func (r *Runner) restore(b *buffer) {
 	case b.role == spec.State:
 		r.zero(b.at, b.Bytes())
 	case b.Type.Class != dtype.Float:
-		r.paint(b.at, b.want, b.Bytes(), b.startPattern())
+		r.fillPattern(b.at, b.want, b.Bytes(), b.startPattern())
 	default:
-		r.paint(b.at, 0, b.Bytes(), b.startPattern())
+		r.fillPattern(b.at, 0, b.Bytes(), b.startPattern())
 	}
 }
 

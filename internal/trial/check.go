@@ -20,7 +20,7 @@ func (e wrongError) Error() string { return string(e) }
 
 // check holds every buffer to its role. The outputs must have been poisoned, or hold what a launch on poison left.
 func (r *Runner) check() {
-	r.complainOf(func(b *buffer) []string { return []string{r.checkGuards(b), r.checkInput(b), r.checkOutput(b, true)} })
+	r.failOnComplaints(func(b *buffer) []string { return []string{r.checkGuards(b), r.checkInput(b), r.checkOutput(b, true)} })
 }
 
 // checkOutputs is for a launch that is not the last. No launch mends the inputs and the guards, so their check can wait.
@@ -28,7 +28,7 @@ func (r *Runner) checkOutputs(poisoned bool) {
 	if r.err != nil {
 		return
 	}
-	r.complainOf(func(b *buffer) []string { return []string{r.checkOutput(b, poisoned)} })
+	r.failOnComplaints(func(b *buffer) []string { return []string{r.checkOutput(b, poisoned)} })
 	if found, wrong := r.err.(wrongError); wrong {
 		r.err = nil
 		r.checkSurroundings(string(found)) // they may be the cause
@@ -37,11 +37,11 @@ func (r *Runner) checkOutputs(poisoned bool) {
 
 // checkSurroundings holds the inputs and the guards to their first content. It adds what has been found already.
 func (r *Runner) checkSurroundings(found ...string) {
-	r.complainOf(func(b *buffer) []string { return []string{r.checkGuards(b), r.checkInput(b)} }, found...)
+	r.failOnComplaints(func(b *buffer) []string { return []string{r.checkGuards(b), r.checkInput(b)} }, found...)
 }
 
-// complainOf makes the trial wrong if there is any complaint that is not "".
-func (r *Runner) complainOf(check func(*buffer) []string, more ...string) {
+// failOnComplaints makes the trial wrong if there is any complaint that is not "".
+func (r *Runner) failOnComplaints(check func(*buffer) []string, more ...string) {
 	var complaints []string
 	for _, b := range r.buffers {
 		complaints = append(complaints, check(b)...)
@@ -77,7 +77,7 @@ func (r *Runner) checkOutput(b *buffer, poisoned bool) string {
 		return ""
 	}
 	poisoned = poisoned && b.role == spec.Out
-	v := r.judge(b, b.at, poisoned)
+	v := r.findMismatches(b, b.at, poisoned)
 	if r.err != nil {
 		return ""
 	}

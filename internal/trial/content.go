@@ -81,14 +81,14 @@ func (r *Runner) fill(b *buffer) {
 	case b.File.Path != "":
 		r.upload(b.at, b.File, b.Bytes())
 	case b.Fill.Distribution == spec.Constant:
-		r.paint(b.at, 0, b.Bytes(), binary.LittleEndian.Uint64(bytes.Repeat(b.Type.Bytes(b.Fill.A), 8)))
+		r.fillPattern(b.at, 0, b.Bytes(), binary.LittleEndian.Uint64(bytes.Repeat(b.Type.Bytes(b.Fill.A), 8)))
 	case b.Fill.Distribution == spec.Twister:
 		const chunk = 1 << 20 // a block's share
 		r.tool("kerf_twister", b.Len/chunk*toolThreads, b.at, b.Len, b.Seed, b.Fill.A, b.Fill.B)
 	case b.Fill.Distribution != spec.NoFill:
 		r.tool("kerf_fill", b.Len, b.at, b.Len, b.Type, int(b.Fill.Distribution), b.Fill.A, b.Fill.B, b.Seed)
 	default:
-		r.paint(b.at, 0, b.Bytes(), b.blank())
+		r.fillPattern(b.at, 0, b.Bytes(), b.blank())
 	}
 }
 

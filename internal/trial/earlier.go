@@ -23,8 +23,8 @@ type earlierContent struct {
 var (
 	asLeft   = &earlierContent{"what the last launch left", func(*Runner, *buffer) {}}
 	poisoned = &earlierContent{"poison", (*Runner).restore}
-	highest  = &earlierContent{"very high values", func(r *Runner, b *buffer) { r.paint(b.at, 0, b.Bytes(), extreme(b, true)) }}
-	lowest   = &earlierContent{"very low values", func(r *Runner, b *buffer) { r.paint(b.at, 0, b.Bytes(), extreme(b, false)) }}
+	highest  = &earlierContent{"very high values", func(r *Runner, b *buffer) { r.fillPattern(b.at, 0, b.Bytes(), extreme(b, true)) }}
+	lowest   = &earlierContent{"very low values", func(r *Runner, b *buffer) { r.fillPattern(b.at, 0, b.Bytes(), extreme(b, false)) }}
 	altered  = &earlierContent{"plausible values", (*Runner).alter}
 )
 
@@ -54,7 +54,7 @@ func (r *Runner) checkLaterLaunches(stage string, thorough bool) {
 		}
 		r.launchFrom(content)
 		if _, wrong := errors.AsType[wrongError](r.err); wrong {
-			r.blameContent(stage, content, i == 0)
+			r.findDecidingBuffer(stage, content, i == 0)
 		} else if r.err != nil {
 			r.err = fmt.Errorf("%s: %w", stage, r.err)
 		}
@@ -90,9 +90,9 @@ func (r *Runner) launchFrom(content map[*buffer]*earlierContent) {
 	r.checkOutputs(allPoisoned)
 }
 
-// blameContent finds which buffer's content made a launch wrong, by trying them one at a time.
+// findDecidingBuffer finds which buffer's content made a launch wrong, by trying them one at a time.
 // If the launch is wrong on poison too, the cause is something else that earlier launches left.
-func (r *Runner) blameContent(stage string, content map[*buffer]*earlierContent, keepScratch bool) {
+func (r *Runner) findDecidingBuffer(stage string, content map[*buffer]*earlierContent, keepScratch bool) {
 	found, difference := r.err, r.outcome.Difference
 	isWrongWith := func(suspect *buffer) bool {
 		r.err, r.outcome.Difference = nil, nil
@@ -168,7 +168,7 @@ func repeated(t dtype.Type, bits uint64) uint64 {
 func (r *Runner) alter(b *buffer) {
 	flip := repeated(b.Type, 1<<max(b.Type.Mantissa-1, 0))
 	if b.want != 0 {
-		r.paint(b.at, b.want, b.Bytes(), flip)
+		r.fillPattern(b.at, b.want, b.Bytes(), flip)
 		return
 	}
 	const parts, vectorBytes = 7, 16
@@ -178,7 +178,7 @@ func (r *Runner) alter(b *buffer) {
 	turn := slices.Index(r.buffers, b)
 	for start := int64(0); start < b.Bytes(); start += partBytes {
 		part := b.at + device.Ptr(start)
-		r.paint(part, part, min(partBytes, b.Bytes()-start), flips[turn%len(flips)])
+		r.fillPattern(part, part, min(partBytes, b.Bytes()-start), flips[turn%len(flips)])
 		turn++
 	}
 }

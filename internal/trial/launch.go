@@ -16,7 +16,7 @@ type readyLaunch struct {
 
 // ready resolves calls, and holds them to the device's limits.
 func (r *Runner) ready(calls []Call) (launches []*readyLaunch) {
-	r.mirror(calls)
+	r.copyToSymbols(calls)
 	for _, call := range calls {
 		shape := call.Shape
 		l := &readyLaunch{name: call.Name, Launch: device.Launch{
@@ -88,7 +88,7 @@ func (r *Runner) queue(launches ...*readyLaunch) {
 	}
 }
 
-// runOneByOne waits for each launch, so that a fault is laid on the right kernel.
+// runOneByOne waits for each launch, so that a fault is blamed on the right kernel.
 func (r *Runner) runOneByOne(launches []*readyLaunch) {
 	for _, l := range launches {
 		run := func() {

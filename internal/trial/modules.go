@@ -74,8 +74,8 @@ func (r *Runner) kernel(hash, symbol string) (kernel device.Kernel) {
 	return kernel
 }
 
-// mirror copies buffers, as they are now, to their symbols in the images of these calls.
-func (r *Runner) mirror(calls []Call) {
+// copyToSymbols copies buffers, as they are now, to their symbols in the images of these calls.
+func (r *Runner) copyToSymbols(calls []Call) {
 	for _, hash := range imagesOf(calls) {
 		for name, symbol := range r.modules[hash].Symbols {
 			b, m := r.buffer(name), r.module(hash)
@@ -94,7 +94,7 @@ func (r *Runner) mirror(calls []Call) {
 	}
 }
 
-// symbolsOf lists the buffers that mirror copies for these calls, each with its variable.
+// symbolsOf lists the buffers that copyToSymbols copies for these calls, each with its variable.
 func (r *Runner) symbolsOf(calls []Call) (symbols []map[string]string) {
 	for _, hash := range imagesOf(calls) {
 		symbols = append(symbols, r.modules[hash].Symbols)

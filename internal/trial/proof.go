@@ -21,8 +21,8 @@ type proof struct {
 	notes []string
 }
 
-// survey adds a buffer's right answer to the proof.
-func (r *Runner) survey(b *buffer) {
+// examineAnswer adds a buffer's right answer to the proof.
+func (r *Runner) examineAnswer(b *buffer) {
 	counts := r.collect(6, "kerf_survey", b.Len, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol)
 	checked, leftAlone, nans, infinities, zeros, lenient := counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]
 	p := &r.proof
@@ -43,7 +43,7 @@ func (r *Runner) survey(b *buffer) {
 	case nans+infinities == checked:
 		add(&p.blind, "the right answer for %s has no finite element: it may overflow %s", b.Name, b.Type.Name)
 		return
-	case b.isUpdated() && !r.surveyUpdate(b, b.Type.Class != dtype.Float || zeros == checked):
+	case b.isUpdated() && !r.updateIsVisible(b, b.Type.Class != dtype.Float || zeros == checked):
 		return
 	case zeros == checked:
 		add(&p.notes, "the right answer for %s is all zeros, which proves little", b.Name)
@@ -61,11 +61,11 @@ func (r *Runner) survey(b *buffer) {
 	}
 }
 
-// surveyUpdate reports whether a kernel that left the buffer as it was would fail its check.
+// updateIsVisible reports whether a kernel that left the buffer as it was would fail its check.
 // If exact is set, rounding cannot have hidden an update.
-func (r *Runner) surveyUpdate(b *buffer, exact bool) bool {
+func (r *Runner) updateIsVisible(b *buffer, exact bool) bool {
 	p := &r.proof
-	noticed := r.judge(b, b.first, false).count
+	noticed := r.findMismatches(b, b.first, false).count
 	moved := r.compare("kerf_check", b, b.first, b.want, b.mask, b.Len, b.Type, 0.0, 0.0, false, uint64(0)).count
 	limit := b.Type.Name
 	if b.ATol != spec.DefaultATol || b.RTol != b.Type.RTol {

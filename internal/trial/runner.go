@@ -22,11 +22,11 @@ type Runner struct {
 	modules map[string]*module
 	buffers []*buffer
 	// The keys say which jobs the buffers' first content and right answers are good for.
-	contentKey, answerKey string
-	proof                 proof // of the right answers
-	tally, flushZone      device.Ptr
-	sampler               *timing.Sampler // nil for a device that keeps no time
-	transfers             transferCache
+	contentKey, answerKey   string
+	proof                   proof // of the right answers
+	toolOutput, flushBuffer device.Ptr
+	sampler                 *timing.Sampler // nil for a device that keeps no time
+	transfers               transferCache
 
 	job        *Job
 	launches   []*readyLaunch

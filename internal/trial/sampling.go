@@ -1,8 +1,6 @@
 package trial
 
-import (
-	"kerf/internal/trial/timing"
-)
+import "kerf/internal/trial/timing"
 
 // sampled is the launches that a sample times, with those that run around them.
 type sampled struct {
@@ -70,12 +68,12 @@ func (r *Runner) measure(launches sampled, restored []leftover) {
 // flush reads twice an L2's worth, since one pass does not evict every line.
 func (r *Runner) flush() {
 	bytes := 2 * r.info.L2Bytes
-	if r.flushZone == 0 {
-		r.flushZone = r.alloc(bytes)
-		r.zero(r.flushZone, bytes)
+	if r.flushBuffer == 0 {
+		r.flushBuffer = r.alloc(bytes)
+		r.zero(r.flushBuffer, bytes)
 		if r.err != nil {
-			r.free(&r.flushZone) // the flush of a zone that is not zero would write
+			r.free(&r.flushBuffer) // the flush of a zone that is not zero would write
 		}
 	}
-	r.tool("kerf_flush", bytes/16, r.flushZone, bytes/16)
+	r.tool("kerf_flush", bytes/16, r.flushBuffer, bytes/16)
 }

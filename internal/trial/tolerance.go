@@ -26,8 +26,8 @@ func (u *updateTolerance) of(want, first float64) float64 {
 	return u.RTol*update + max(u.LeastRounding*size, min(u.MostRounding*size, u.RoundingShare*update))
 }
 
-// settleTolerance works out what the spec leaves open.
-func (r *Runner) settleTolerance(b *buffer) {
+// completeTolerance works out what the spec leaves open.
+func (r *Runner) completeTolerance(b *buffer) {
 	b.atol, b.update = b.ATol, nil
 	if b.ATol != spec.DefaultATol {
 		return
@@ -52,9 +52,9 @@ func (b *buffer) isUpdated() bool {
 	return b.want != 0 && b.first != 0 && (b.Role == "" || b.Role == spec.InOut)
 }
 
-// judge finds the elements at got that are not within the tolerance of the right answer.
+// findMismatches finds the elements at got that are not within the tolerance of the right answer.
 // If poisoned is set, got held the buffer's poison before the launches.
-func (r *Runner) judge(b *buffer, got device.Ptr, poisoned bool) mismatches {
+func (r *Runner) findMismatches(b *buffer, got device.Ptr, poisoned bool) mismatches {
 	v := r.compare("kerf_check", b, got, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol, poisoned, b.poison())
 	if b.update == nil || v.count == 0 && v.maxError <= b.RTol*b.update.Typical {
 		return v
@@ -67,7 +67,7 @@ func (r *Runner) judge(b *buffer, got device.Ptr, poisoned bool) mismatches {
 	return update
 }
 
-// tolerance is the largest error that judge allows in one element.
+// tolerance is the largest error that findMismatches allows in one element.
 func (r *Runner) tolerance(b *buffer, index int64) float64 {
 	want := r.element(b, b.want, index)
 	allowed := b.atol + b.RTol*magnitude(b.Type, want)

@@ -50,8 +50,8 @@ func ToolboxSources() (sources []string) {
 const (
 	toolThreads     = 256 // kerf_histogram has a bin for each
 	toolBlocksPerSM = 8
-	// tallyBytes holds kerf_histogram's bins, the largest of the tools' results.
-	tallyBytes = 8 * toolThreads
+	// toolOutputBytes holds kerf_histogram's bins, the largest of the tools' results.
+	toolOutputBytes = 8 * toolThreads
 )
 
 // launchOver launches a grid-stride kernel over this many items.
@@ -84,13 +84,13 @@ func (r *Runner) hasTool(name string) bool { return r.job.Toolbox[name] != "" }
 
 // collect launches a tool whose last parameter points to its result, and returns that as 64-bit words.
 func (r *Runner) collect(words int, name string, items int64, args ...any) []uint64 {
-	if r.tally == 0 {
-		r.tally = r.alloc(tallyBytes)
+	if r.toolOutput == 0 {
+		r.toolOutput = r.alloc(toolOutputBytes)
 	}
-	r.zero(r.tally, int64(8*words))
-	r.tool(name, items, append(args, r.tally)...)
+	r.zero(r.toolOutput, int64(8*words))
+	r.tool(name, items, append(args, r.toolOutput)...)
 	values := make([]uint64, words)
-	_, _ = binary.Decode(r.read(r.tally, 8*words), binary.LittleEndian, values)
+	_, _ = binary.Decode(r.read(r.toolOutput, 8*words), binary.LittleEndian, values)
 	return values
 }
 
@@ -114,12 +114,12 @@ func pack(args ...any) [][]byte {
 	return packed
 }
 
-// paint repeats a pattern over bytes at dst. With a base, it writes base xor the pattern.
-func (r *Runner) paint(dst, base device.Ptr, bytes int64, pattern uint64) {
+// fillPattern repeats a pattern over bytes at dst. With a base, it writes base xor the pattern.
+func (r *Runner) fillPattern(dst, base device.Ptr, bytes int64, pattern uint64) {
 	r.tool("kerf_paint", bytes/16, dst, base, bytes, pattern)
 }
 
-// mismatches is the elements that a comparison objects to.
+// mismatches is the elements that fail a comparison.
 type mismatches struct {
 	count, unwritten int64
 	first, last      int64

@@ -93,7 +93,7 @@ func (r *Runner) rewrite(l leftover) {
 	const vectorBytes = 16 // kerf_paint needs this alignment
 	start, bytes := l.span()
 	skipped := min(int64(-start%vectorBytes), bytes)
-	r.paint(start+device.Ptr(skipped), start+device.Ptr(skipped), bytes-skipped, 0)
+	r.fillPattern(start+device.Ptr(skipped), start+device.Ptr(skipped), bytes-skipped, 0)
 }
 
 func namesOf(leftovers []leftover) string {

@@ -36,8 +36,8 @@ func requests(a probe.Access) float64 { return a.Requests }
 func allUnits(a probe.Access) float64 { return a.Units }
 func excess(a probe.Access) float64   { return a.Excess }
 
-// cure returns what changes each of the group's accesses in a profile.
-func (g group) cure(change func(*probe.Profile, *probe.Access)) func(*probe.Profile) {
+// remove returns what changes each of the group's accesses in a profile.
+func (g group) remove(change func(*probe.Profile, *probe.Access)) func(*probe.Profile) {
 	return func(p *probe.Profile) {
 		for i := range p.Accesses {
 			if g.includes(p.Accesses[i]) {
@@ -49,7 +49,7 @@ func (g group) cure(change func(*probe.Profile, *probe.Access)) func(*probe.Prof
 
 // whole has such accesses of every line.
 func (m *model) whole(such func(probe.Access) bool) group {
-	return group{m.home, slices.DeleteFunc(slices.Clone(m.profile.Accesses), func(a probe.Access) bool { return !such(a) }), such}
+	return group{m.declaration, slices.DeleteFunc(slices.Clone(m.profile.Accesses), func(a probe.Access) bool { return !such(a) }), such}
 }
 
 // groups has such accesses, line by line.
@@ -64,9 +64,9 @@ func (m *model) groups(such func(probe.Access) bool) (groups []group) {
 	return groups
 }
 
-// wasters finds the lines whose loads and stores in a space take far more units than they need.
-// Where no one line has much of the waste, the worst answers for all.
-func (m *model) wasters(space probe.Space) (groups []group) {
+// wastefulLines finds the lines whose loads and stores in a space take far more units than they need.
+// Where no one line has much of the waste, the worst line stands for all.
+func (m *model) wastefulLines(space probe.Space) (groups []group) {
 	plain := func(a probe.Access) bool { return a.Space == space && a.Verb != probe.Atomic }
 	wastes := func(a probe.Access) bool { return plain(a) && a.Units >= wasteful*(a.Units-a.Excess) }
 	least, lines := leastShare*m.whole(plain).sum(allUnits), m.groups(wastes)
@@ -112,8 +112,8 @@ func brief(x float64) string {
 
 func makeIdeal(_ *probe.Profile, a *probe.Access) { a.Units, a.Excess = a.Units-a.Excess, 0 }
 
-func (m *model) uncoalesced() (suspects []suspect) {
-	for _, g := range m.wasters(probe.Global) {
+func (m *model) uncoalesced() (inefficiencies []inefficiency) {
+	for _, g := range m.wastefulLines(probe.Global) {
 		evidence, step := g.waste("sectors")
 		fix := "give neighbouring lanes neighbouring elements: let threadIdx.x run along the contiguous dimension, or go through a tile in shared memory"
 		switch {
@@ -126,13 +126,13 @@ func (m *model) uncoalesced() (suspects []suspect) {
 		default:
 			evidence += ": neighbouring lanes are " + human.Count(step) + " bytes apart"
 		}
-		suspects = append(suspects, suspect{result.Uncoalesced, g.place, evidence, fix, g.cure(makeIdeal)})
+		inefficiencies = append(inefficiencies, inefficiency{result.Uncoalesced, g.place, evidence, fix, g.remove(makeIdeal)})
 	}
-	return suspects
+	return inefficiencies
 }
 
-func (m *model) bankConflicts() (suspects []suspect) {
-	for _, g := range m.wasters(probe.Shared) {
+func (m *model) bankConflicts() (inefficiencies []inefficiency) {
+	for _, g := range m.wastefulLines(probe.Shared) {
 		evidence, step := g.waste("wavefronts")
 		if step == 0 {
 			evidence += ": lanes reach different words of one bank"
@@ -140,12 +140,12 @@ func (m *model) bankConflicts() (suspects []suspect) {
 			evidence += ": neighbouring lanes are " + human.Count(step) + " bytes apart, and the banks repeat every 128"
 		}
 		const fix = "pad each row of the shared array by one element, swizzle the index with an xor, or give neighbouring lanes neighbouring elements"
-		suspects = append(suspects, suspect{result.BankConflict, g.place, evidence, fix, g.cure(makeIdeal)})
+		inefficiencies = append(inefficiencies, inefficiency{result.BankConflict, g.place, evidence, fix, g.remove(makeIdeal)})
 	}
-	return suspects
+	return inefficiencies
 }
 
-func (m *model) localMemory() (suspects []suspect) {
+func (m *model) localMemory() (inefficiencies []inefficiency) {
 	// rare is the share of all instructions below which local accesses are those of a printf or a slow path.
 	const rare = 0.005
 	remove := func(p *probe.Profile, a *probe.Access) {
@@ -163,7 +163,7 @@ func (m *model) localMemory() (suspects []suspect) {
 		}
 		evidence := fmt.Sprintf("%s, so it lives in local memory and not in registers: each thread has %s bytes there, and reaches them %s times",
 			cause, human.Count(m.LocalBytes), each(all))
-		suspects = append(suspects, suspect{result.LocalMemory, heaviest(lines, allUnits).place, evidence, fix, all.cure(remove)})
+		inefficiencies = append(inefficiencies, inefficiency{result.LocalMemory, heaviest(lines, allUnits).place, evidence, fix, all.cure(remove)})
 	}
 	if m.usage.SpillStores+m.usage.SpillLoads > 0 {
 		isSpill := func(a probe.Access) bool { return a.Spill }
@@ -175,24 +175,24 @@ func (m *model) localMemory() (suspects []suspect) {
 			evidence += ", and each thread runs " + each(all) + " of those instructions"
 		}
 		const fix = "allow more registers (__launch_bounds__, -maxrregcount, smaller blocks), or keep fewer values alive at once"
-		suspects = append(suspects, suspect{result.LocalMemory, all.place, evidence, fix, all.cure(remove)})
+		inefficiencies = append(inefficiencies, inefficiency{result.LocalMemory, all.place, evidence, fix, all.cure(remove)})
 	}
-	return suspects
+	return inefficiencies
 }
 
-func (m *model) contention() (suspects []suspect) {
+func (m *model) contention() (inefficiencies []inefficiency) {
 	const crowd, leastQueue = 4, 64
 	turns := func(a probe.Access) float64 { return a.Turns }
 	for _, g := range m.groups(func(a probe.Access) bool { return a.Verb == probe.Atomic && a.Space == probe.Shared }) {
 		if lanes := g.sum(turns) / g.sum(requests); lanes >= crowd {
 			evidence := brief(lanes) + " lanes of a warp update one address in shared memory, each in its turn"
-			suspects = append(suspects, suspect{result.AtomicContention, g.place, evidence, "add up within the warp by shuffles first, and let one lane do the atomic",
-				g.cure(func(_ *probe.Profile, a *probe.Access) { a.Turns = a.Requests })})
+			inefficiencies = append(inefficiencies, inefficiency{result.AtomicContention, g.place, evidence, "add up within the warp by shuffles first, and let one lane do the atomic",
+				g.remove(func(_ *probe.Profile, a *probe.Access) { a.Turns = a.Requests })})
 		}
 	}
 	for _, g := range m.groups(func(a probe.Access) bool { return a.Verb == probe.Atomic && a.Space == probe.Global }) {
 		queue := g.sum(func(a probe.Access) float64 { return a.Busiest })
-		// One update from each warp is the usual cure, and a suspect only where the time says so.
+		// One update from each warp is the usual cure, and an inefficiency only where the time says so.
 		slows := m.Time != nil && g.sum(busiest)/m.atomics >= busy*m.time() && queue > 2*float64(m.blocks())
 		if queue < leastQueue || queue < wasteful*m.profile.Warps && !slows {
 			continue
@@ -202,7 +202,7 @@ func (m *model) contention() (suspects []suspect) {
 			evidence += ", and " + brief(lanes) + " lanes of a warp share one address"
 		}
 		const fix = "add up in registers, within the warp and then in shared memory, and let each block do one atomic"
-		suspects = append(suspects, suspect{result.AtomicContention, g.place, evidence, fix, g.cure(func(_ *probe.Profile, a *probe.Access) { a.Busiest = 0 })})
+		inefficiencies = append(inefficiencies, inefficiency{result.AtomicContention, g.place, evidence, fix, g.remove(func(_ *probe.Profile, a *probe.Access) { a.Busiest = 0 })})
 	}
-	return suspects
+	return inefficiencies
 }

@@ -26,7 +26,7 @@ const (
 )
 
 // insertProbes starts assembling each module with probes in it. The grids must be known.
-func (s *study) insertProbes() {
+func (s *diagnosis) insertProbes() {
 	for _, m := range s.modules {
 		var kernels []probe.Kernel
 		for _, l := range s.launches {
@@ -64,7 +64,7 @@ func (m *module) probedImage(ctx context.Context) (trial.Image, error) {
 func (l *launch) sampleOf(blocks float64) { l.stride = int(math.Ceil(float64(l.blocks()) / blocks)) }
 
 // count runs the probed kernels, and reads their profiles if they pass. A launch for which skips holds runs only its sample.
-func (s *study) count(ctx context.Context, skips func(*launch) bool) (*result.Result, error) {
+func (s *diagnosis) count(ctx context.Context, skips func(*launch) bool) (*result.Result, error) {
 	images := map[*module]trial.Image{}
 	for _, m := range s.modules {
 		var err error
@@ -118,7 +118,7 @@ func dropAnswers(j *trial.Job) {
 }
 
 // countWhole runs every block, so that the probed kernels must pass the check.
-func (s *study) countWhole(ctx context.Context) error {
+func (s *diagnosis) countWhole(ctx context.Context) error {
 	r, err := s.count(ctx, func(*launch) bool { return false })
 	if err == nil && !r.Status.Passed() {
 		err = failedWithProbes(r)
@@ -135,7 +135,7 @@ func failedWithProbes(r *result.Result) error {
 	return blame.Environment.Errorf("the kernel passes, but with probes in it does not, so there are no counts: %s: %s%s", r.Status, r.Message, hint)
 }
 
-func (s *study) noteGaps() {
+func (s *diagnosis) noteGaps() {
 	for _, l := range s.launches {
 		if slices.ContainsFunc(s.job.Images, func(image trial.Image) bool { return image.Hash == l.call.Image && image.Tile }) {
 			s.note(l.Kernel + " is a Tile kernel, whose threads the compiler picks: its occupancy counts one warp for each block, and is no guide")

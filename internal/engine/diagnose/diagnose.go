@@ -18,20 +18,20 @@ import (
 // After an error the report holds what was found until then.
 func Run(ctx context.Context, x *experiment.Experiment, code *job.Sources) (*result.Report, error) {
 	code.Inspect = true
-	gauges := newGauges(x, code)
+	benchmarks := newBenchmarks(x, code)
 	return x.Finish(x.EachProblem(ctx, "diagnose", func(ctx context.Context, pending *job.Pending) (*result.Result, error) {
-		s := &study{Experiment: x, Pending: pending, compiler: code.Compiler, gauges: gauges}
+		s := &diagnosis{Experiment: x, Pending: pending, compiler: code.Compiler, benchmarks: benchmarks}
 		err := s.run(ctx)
 		return s.result, err
 	}))
 }
 
-// study is the diagnosis of one configuration.
-type study struct {
+// diagnosis is the diagnosis of one configuration.
+type diagnosis struct {
 	*experiment.Experiment
 	*job.Pending
-	compiler *compile.Compiler
-	gauges   *gauges
+	compiler   *compile.Compiler
+	benchmarks *benchmarks
 
 	job      *trial.Job
 	result   *result.Result
@@ -39,7 +39,7 @@ type study struct {
 	modules  []*module
 }
 
-func (s *study) run(ctx context.Context) (err error) {
+func (s *diagnosis) run(ctx context.Context) (err error) {
 	if s.job, _, err = s.Wait(ctx); err != nil {
 		s.result, err = experiment.Unbuilt(s.Plan, err)
 		return err
@@ -59,12 +59,12 @@ func (s *study) run(ctx context.Context) (err error) {
 }
 
 // check runs the ordinary trial, which gives the result its status and time.
-func (s *study) check(ctx context.Context) (o *trial.Outcome, err error) {
+func (s *diagnosis) check(ctx context.Context) (o *trial.Outcome, err error) {
 	s.result, o, err = s.try(ctx, func(*trial.Job) {})
 	return o, err
 }
 
-func (s *study) try(ctx context.Context, adjust func(*trial.Job)) (*result.Result, *trial.Outcome, error) {
+func (s *diagnosis) try(ctx context.Context, adjust func(*trial.Job)) (*result.Result, *trial.Outcome, error) {
 	return s.Try(ctx, s.Pending, func(j *trial.Job) {
 		j.Timing.Careful = true
 		adjust(j)
@@ -73,13 +73,13 @@ func (s *study) try(ctx context.Context, adjust func(*trial.Job)) (*result.Resul
 }
 
 // measure gives each launch its time and its counts on a card.
-func (s *study) measure(ctx context.Context) error {
+func (s *diagnosis) measure(ctx context.Context) error {
 	o, err := s.check(ctx)
 	if err != nil || !s.result.Status.Passed() {
 		return err
 	}
 	for i, l := range s.launches {
-		l.settle(o.Launched[i], s.Device)
+		l.readFromTrial(o.Launched[i], s.Device)
 	}
 	s.insertProbes()
 	for _, l := range s.launches {
@@ -97,7 +97,7 @@ func (s *study) measure(ctx context.Context) error {
 }
 
 // timeAlone times one launch, changed as need be, among the others.
-func (s *study) timeAlone(ctx context.Context, l *launch, change func(*spec.Shape)) (*result.Result, *trial.Outcome, error) {
+func (s *diagnosis) timeAlone(ctx context.Context, l *launch, change func(*spec.Shape)) (*result.Result, *trial.Outcome, error) {
 	return s.try(ctx, func(j *trial.Job) {
 		if len(s.launches) > 1 {
 			j.Exercise = trial.Timed{Focus: l.index + 1}
@@ -107,26 +107,26 @@ func (s *study) timeAlone(ctx context.Context, l *launch, change func(*spec.Shap
 }
 
 // explain turns the counts into the Diagnosis.
-func (s *study) explain(ctx context.Context) error {
+func (s *diagnosis) explain(ctx context.Context) error {
 	d := &result.Diagnosis{Findings: []result.Finding{}, Cleared: []result.Finding{}}
-	var verdicts []verdict
+	var assessments []assessment
 	for _, l := range s.launches {
-		if err := l.experiment(ctx, s); err != nil {
+		if err := l.tryOtherOccupancy(ctx, s); err != nil {
 			return err
 		}
 	}
-	// The gauges come last, since their buffers take the place of the spec's.
-	rates, err := s.gauges.rates(ctx, s.launches)
+	// The benchmarks come last, since their buffers take the place of the spec's.
+	rates, err := s.benchmarks.rates(ctx, s.launches)
 	if err != nil {
 		return err
 	}
 	for _, l := range s.launches {
 		m := newModel(l, rates, s)
 		m.place()
-		d.Launches, verdicts = append(d.Launches, &l.Launch), append(verdicts, m.verdicts()...)
+		d.Launches, assessments = append(d.Launches, &l.Launch), append(assessments, m.assessments()...)
 	}
-	slices.SortStableFunc(verdicts, func(a, b verdict) int { return cmp.Compare(b.cost, a.cost) })
-	for _, v := range verdicts {
+	slices.SortStableFunc(assessments, func(a, b assessment) int { return cmp.Compare(b.cost, a.cost) })
+	for _, v := range assessments {
 		if v.matters {
 			d.Findings = append(d.Findings, v.Finding)
 		} else {
@@ -139,7 +139,7 @@ func (s *study) explain(ctx context.Context) error {
 	return nil
 }
 
-func (s *study) note(text string) {
+func (s *diagnosis) note(text string) {
 	if !slices.Contains(s.result.Notes, text) {
 		s.result.Notes = append(s.result.Notes, text)
 	}

@@ -17,7 +17,7 @@ const (
 	shortPath = 8
 )
 
-func (m *model) divergence() (suspects []suspect) {
+func (m *model) divergence() (inefficiencies []inefficiency) {
 	p := m.profile
 	byPlace := map[result.Place][]probe.Branch{}
 	for _, b := range p.Branches {
@@ -36,7 +36,7 @@ func (m *model) divergence() (suspects []suspect) {
 		evidence := fmt.Sprintf("the lanes of a warp part ways here: until they join, %s of 32 are active, in %.0f%% of the kernel's instructions",
 			brief(m.fullness()*warpSize*(1-idle/within)), 100*within/p.Slots)
 		const fix = "give a warp's lanes the same path: branch on the warp's index, sort the work, or select the values and share the code"
-		suspects = append(suspects, suspect{result.Divergence, place, evidence, fix, func(p *probe.Profile) {
+		inefficiencies = append(inefficiencies, inefficiency{result.Divergence, place, evidence, fix, func(p *probe.Profile) {
 			for _, b := range byPlace[place] {
 				spare(p, b.Idle, 1)
 			}
@@ -44,9 +44,9 @@ func (m *model) divergence() (suspects []suspect) {
 	}
 	if empty := 1 - m.fullness(); empty >= leastIdle {
 		evidence := fmt.Sprintf("a block of %s leaves %.0f%% of its warps' lanes empty", human.Of(m.threads(), "thread"), 100*empty)
-		suspects = append(suspects, suspect{result.Divergence, m.home, evidence, "make the block a multiple of 32 threads", func(p *probe.Profile) { spare(p, p.Work, empty) }})
+		inefficiencies = append(inefficiencies, inefficiency{result.Divergence, m.declaration, evidence, "make the block a multiple of 32 threads", func(p *probe.Profile) { spare(p, p.Work, empty) }})
 	}
-	return suspects
+	return inefficiencies
 }
 
 // fullness is the share of its warps' lanes that a block starts with.

@@ -18,14 +18,14 @@ const (
 )
 
 // emulate first counts a few blocks, which tells how many more are affordable.
-func (s *study) emulate(ctx context.Context) error {
+func (s *diagnosis) emulate(ctx context.Context) error {
 	for _, l := range s.launches {
-		l.settleOnPaper(s.Device)
+		l.readFromCompiler(s.Device)
 		l.sampleOf(mostSample)
 	}
 	s.insertProbes()
 	if slices.ContainsFunc(s.launches, s.maySkip) {
-		if done, err := s.pilot(ctx); done || err != nil {
+		if done, err := s.countFirstBlocks(ctx); done || err != nil {
 			return err
 		}
 	}
@@ -35,8 +35,8 @@ func (s *study) emulate(ctx context.Context) error {
 	return s.countWhole(ctx)
 }
 
-// pilot settles the samples, and is done if they are all that can be run. If it fails, the ordinary trial is the one to say why.
-func (s *study) pilot(ctx context.Context) (done bool, err error) {
+// countFirstBlocks chooses each launch's sample. It reports done if the samples are all that can be run. If it fails, the ordinary trial says why.
+func (s *diagnosis) countFirstBlocks(ctx context.Context) (done bool, err error) {
 	for _, l := range s.launches {
 		l.sampleOf(pilotSample)
 	}
@@ -67,7 +67,7 @@ func (s *study) pilot(ctx context.Context) (done bool, err error) {
 }
 
 // maySkip reports whether a launch has blocks outside its sample, and nothing needs their results.
-func (s *study) maySkip(l *launch) bool {
+func (s *diagnosis) maySkip(l *launch) bool {
 	feedsLater := slices.ContainsFunc(s.job.Buffers, func(b trial.Buffer) bool {
 		takes := func(call trial.Call) bool { return slices.Contains(call.Buffers(), b.Name) }
 		return mayBeWritten(b) && takes(l.call) && slices.ContainsFunc(s.job.Launches[l.index+1:], takes)

@@ -26,24 +26,24 @@ type module struct {
 // launch is one of the job's, with what has been learnt about it.
 type launch struct {
 	result.Launch
-	index int
-	call  trial.Call
-	home  result.Place // the head of its kernel
+	index       int
+	call        trial.Call
+	declaration result.Place // the head of its kernel
 
 	module  *module // nil if there is no PTX
 	kernel  probe.Kernel
 	usage   cubin.Usage
 	stride  int // how many blocks share each one that is counted
 	profile *probe.Profile
-	// room is how many blocks an SM could hold if each needed no registers or shared memory.
-	room int
-	trip *trip // nil unless the occupancy was put to the test
+	// blocksByThreads is how many blocks an SM could hold if each needed no registers or shared memory.
+	blocksByThreads int
+	occupancyTrial  *occupancyTrial // nil unless another occupancy was tried
 }
 
-func (s *study) readListings() error {
+func (s *diagnosis) readListings() error {
 	for i, call := range s.job.Launches {
 		tree, listing := s.Listing(s.Plan.Launches[i])
-		l := &launch{index: i, call: call, home: result.Place{File: tree.Path}, Launch: result.Launch{Kernel: call.Name, Block: call.Shape.Block}}
+		l := &launch{index: i, call: call, declaration: result.Place{File: tree.Path}, Launch: result.Launch{Kernel: call.Name, Block: call.Shape.Block}}
 		s.launches = append(s.launches, l)
 		if listing == nil || len(listing.PTX) == 0 {
 			continue
@@ -73,7 +73,7 @@ func (l *launch) readKernel(m *module, cc int) {
 	for _, callee := range m.Callees(f.Body) {
 		names = append(names, callee.Name)
 	}
-	l.module, l.kernel.Function, l.usage, l.home = m, f, cubin.ReadUsage(m.Log, names), m.head(f)
+	l.module, l.kernel.Function, l.usage, l.declaration = m, f, cubin.ReadUsage(m.Log, names), m.head(f)
 	l.SpillStoreBytes, l.SpillLoadBytes = l.usage.SpillStores, l.usage.SpillLoads
 	if m.code != nil {
 		l.kernel.Code = m.code.Code(names, cc)

@@ -70,7 +70,7 @@ type model struct {
 	now       demand
 }
 
-func newModel(l *launch, r rates, s *study) *model {
+func newModel(l *launch, r rates, s *diagnosis) *model {
 	m := &model{launch: l, rates: r, card: s.Device, warm: s.job.Timing.Warm}
 	for _, b := range s.job.Buffers {
 		if slices.Contains(l.call.Buffers(), b.Name) {
@@ -182,7 +182,7 @@ func (m *model) place() {
 	if p == nil {
 		return
 	}
-	m.Counts, m.Lines = tally{p.Steps, p.Accesses}.counts(), m.lines()
+	m.Counts, m.Lines = selection{p.Steps, p.Accesses}.counts(), m.lines()
 	if p.Sample < m.blocks() {
 		m.SampledBlocks = p.Sample
 	}

@@ -53,14 +53,14 @@ func (l *launch) fit(card device.Info) {
 			l.BlocksPerSM, l.OccupancyLimit = blocks, by
 		}
 	}
-	l.room = l.BlocksPerSM
+	l.blocksByThreads = l.BlocksPerSM
 	limit(mostBlocks(card.CC), byBlocks)
 	limit(registersEach/(warpSize*roundUp(max(l.Registers, 1), registerUnit))*schedulers/l.warps(), byRegisters)
 	limit(card.SharedPerSM/roundUp(max(l.SharedBytes+reservedShared(card.CC), 1), sharedUnit), byShared)
 }
 
-// settle takes what a trial saw of the launch.
-func (l *launch) settle(seen trial.Launched, card device.Info) {
+// readFromTrial takes what a trial saw of the launch.
+func (l *launch) readFromTrial(seen trial.Launched, card device.Info) {
 	needs := seen.Resources
 	l.Grid = seen.Grid
 	l.Resources = result.Resources{Registers: needs.Registers, SharedBytes: needs.SharedBytes + l.call.Shape.Shared, LocalBytes: needs.LocalBytes}
@@ -71,8 +71,8 @@ func (l *launch) settle(seen trial.Launched, card device.Info) {
 	l.occupy(seen.BlocksPerSM, card)
 }
 
-// settleOnPaper does so from ptxas's report, since the emulator knows of no registers.
-func (l *launch) settleOnPaper(card device.Info) {
+// readFromCompiler takes the same from ptxas's report, since the emulator knows of no registers.
+func (l *launch) readFromCompiler(card device.Info) {
 	l.Resources = result.Resources{Registers: l.usage.Registers, SharedBytes: l.usage.SharedBytes + l.call.Shape.Shared, LocalBytes: l.usage.LocalBytes}
 	if l.threads() > 0 { // otherwise the trial refuses it
 		l.fit(card)
@@ -98,21 +98,21 @@ func (l *launch) registersToSpare(card device.Info) int {
 	return min(max(registersEach/warpSize/warpsEach/registerUnit*registerUnit, leastRegisters), mostRegisters)
 }
 
-// isCramped reports whether half of an SM stays empty while blocks wait for a place.
-func (l *launch) isCramped() bool { return l.Occupancy <= 0.5 && l.Waves >= 1 }
+// hasLowOccupancy reports whether half of an SM stays empty while blocks wait for a place.
+func (l *launch) hasLowOccupancy() bool { return l.Occupancy <= 0.5 && l.Waves >= 1 }
 
-// trip is a launch at another occupancy.
-type trip struct {
+// occupancyTrial is a launch at another occupancy.
+type occupancyTrial struct {
 	blocksPerSM int
 	time        float64
 	// unused is the dynamic shared memory that it went without.
 	unused int
 }
 
-// experiment finds out whether the time cares about a low occupancy. It changes only the dynamic shared memory,
+// tryOtherOccupancy finds out whether a low occupancy costs time. It changes only the dynamic shared memory,
 // so it can reach no buffer that the launch did not, and it must pass the check.
-func (l *launch) experiment(ctx context.Context, s *study) error {
-	if l.Time == nil || l.profile == nil || !l.isCramped() {
+func (l *launch) tryOtherOccupancy(ctx context.Context, s *diagnosis) error {
+	if l.Time == nil || l.profile == nil || !l.hasLowOccupancy() {
 		return nil
 	}
 	shape, trimmed := l.call.Shape, *l
@@ -131,7 +131,7 @@ func (l *launch) experiment(ctx context.Context, s *study) error {
 	}
 	r, o, err := s.timeAlone(ctx, l, func(shape *spec.Shape) { shape.Shared = dynamic })
 	if err == nil && r.Time != nil && r.Time.Median > 0 && o.Launched[l.index].BlocksPerSM != l.BlocksPerSM {
-		l.trip = &trip{o.Launched[l.index].BlocksPerSM, r.Time.Median, unused}
+		l.occupancyTrial = &occupancyTrial{o.Launched[l.index].BlocksPerSM, r.Time.Median, unused}
 	}
 	return err
 }

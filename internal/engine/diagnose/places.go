@@ -10,7 +10,7 @@ import (
 	"kerf/internal/result"
 )
 
-// places lays PTX on the lines of the user's files.
+// places maps PTX to the lines of the user's files.
 type places struct {
 	tree  *source.Tree
 	files map[int]string // the user's, by their number in the PTX

@@ -16,8 +16,8 @@ var occupancyFixes = map[string]string{
 }
 
 // lowOccupancy is a property of the kernel on the emulator, where grids are often cut down. On a card, blocks must be waiting.
-func (m *model) lowOccupancy() []verdict {
-	if m.Occupancy > 0.5 || m.Time != nil && !m.isCramped() || m.Time == nil && m.profile == nil {
+func (m *model) lowOccupancy() []assessment {
+	if m.Occupancy > 0.5 || m.Time != nil && !m.hasLowOccupancy() || m.Time == nil && m.profile == nil {
 		return nil
 	}
 	cause := map[string]string{
@@ -29,19 +29,19 @@ func (m *model) lowOccupancy() []verdict {
 		cause = "blocks of " + human.Of(m.threads(), "thread")
 	}
 	evidence := fmt.Sprintf("%s leave room for %s on an SM, which is %s%% occupancy", cause, human.Of(m.BlocksPerSM, "block"), brief(100*m.Occupancy))
-	v := m.open(suspect{kind: result.LowOccupancy, place: m.home, evidence: evidence, fix: occupancyFixes[m.OccupancyLimit]})
-	switch t := m.trip; {
+	v := m.newAssessment(inefficiency{kind: result.LowOccupancy, place: m.declaration, evidence: evidence, fix: occupancyFixes[m.OccupancyLimit]})
+	switch t := m.occupancyTrial; {
 	case m.Time == nil:
-		m.weighOccupancyOnPaper(&v)
+		m.assessOccupancyOnEmulator(&v)
 	case t != nil && t.unused > 0:
-		m.worth(&v, m.time()/t.time)
+		m.setSpeedup(&v, m.time()/t.time)
 		v.Measured, v.Fix = true, "give the launch only the dynamic shared memory that it uses"
 		v.Message += fmt.Sprintf("; without the %s dynamic bytes that it never touches, %d fit and it takes %s µs", human.Count(t.unused), t.blocksPerSM, human.Figure(t.time))
 	case t != nil:
 		// The part of the time that grew as the blocks became fewer would shrink as they became more.
-		few, now, twice := float64(t.blocksPerSM), float64(m.BlocksPerSM), float64(min(2*m.BlocksPerSM, m.room))
+		few, now, twice := float64(t.blocksPerSM), float64(m.BlocksPerSM), float64(min(2*m.BlocksPerSM, m.blocksByThreads))
 		saved := max(t.time-m.time(), 0) * (1/now - 1/twice) / (1/few - 1/now)
-		m.worth(&v, m.capped(m.time()-saved))
+		m.setSpeedup(&v, m.capped(m.time()-saved))
 		v.Measured = true
 		v.Message += fmt.Sprintf("; with room for %d it takes %s µs, %.2f times as long", t.blocksPerSM, human.Figure(t.time), t.time/m.time())
 		if v.matters {
@@ -52,12 +52,12 @@ func (m *model) lowOccupancy() []verdict {
 	case m.profile == nil:
 		return nil
 	default:
-		m.worth(&v, m.capped(m.time()/2))
+		m.setSpeedup(&v, m.capped(m.time()/2))
 		if !v.matters {
 			v.Message += "; but the kernel keeps the card busy all the same"
 		}
 	}
-	return []verdict{v}
+	return []assessment{v}
 }
 
 // capped gives the speed-up to a time, as far as the busiest unit allows.
@@ -65,7 +65,7 @@ func (m *model) capped(time float64) float64 {
 	return max(m.time()/max(time, m.now.most()/saturated, leastMicroseconds), 1)
 }
 
-func (m *model) weighOccupancyOnPaper(v *verdict) {
+func (m *model) assessOccupancyOnEmulator(v *assessment) {
 	// As if the grid filled the card.
 	waiting := m.waiting() * min(m.Waves, 1)
 	busiest := m.now.most() * min(float64(m.blocks())/float64(m.card.SMs), 1)
@@ -75,7 +75,7 @@ func (m *model) weighOccupancyOnPaper(v *verdict) {
 	}
 }
 
-func (m *model) smallGrid() []verdict {
+func (m *model) smallGrid() []assessment {
 	// With under fewWarps on an SM, its schedulers have hardly any to switch between.
 	const fewWarps, mostlyUsed = 8, 0.75
 	blocks, sms := m.blocks(), m.card.SMs
@@ -89,7 +89,7 @@ func (m *model) smallGrid() []verdict {
 	default:
 		return nil
 	}
-	v := m.open(suspect{kind: result.SmallGrid, place: m.home, evidence: evidence, fix: "split the work among more blocks, each with less to do"})
+	v := m.newAssessment(inefficiency{kind: result.SmallGrid, place: m.declaration, evidence: evidence, fix: "split the work among more blocks, each with less to do"})
 	if m.Time == nil {
 		const launchMicroseconds = 1
 		v.matters, v.cost = m.waiting() > launchMicroseconds, m.waiting()
@@ -99,10 +99,10 @@ func (m *model) smallGrid() []verdict {
 		for _, u := range []unit{l1Unit, issueUnit, mathUnit} {
 			spread[u] *= min(float64(blocks)/float64(sms), 1)
 		}
-		m.worth(&v, max(m.time()/max(m.time()*m.Waves, spread.most()/saturated, briefMicroseconds), 1))
+		m.setSpeedup(&v, max(m.time()/max(m.time()*m.Waves, spread.most()/saturated, briefMicroseconds), 1))
 	}
 	if !v.matters {
 		v.Message += "; but there is too little left to gain from spreading the work"
 	}
-	return []verdict{v}
+	return []assessment{v}
 }

@@ -16,7 +16,7 @@ type Mismatch struct{ error }
 
 func (m *Mismatch) Unwrap() error { return m.error }
 
-// explain lays a failed compile on the source, or on the line of the spec that caused it.
+// explain blames a failed compile on the source, or on the line of the spec that caused it.
 func (d *Pending) explain(p *part, err error) error {
 	failure, ok := errors.AsType[*compile.Error](err)
 	if !ok {

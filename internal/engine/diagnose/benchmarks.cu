@@ -1,12 +1,12 @@
 // Kernels that reach the card's ceilings. All take the same arguments, and blocks of 256 threads.
-#define GAUGE(name) extern "C" __global__ void __launch_bounds__(256) name(float4* to, const float4* from, int n)
+#define BENCHMARK(name) extern "C" __global__ void __launch_bounds__(256) name(float4* to, const float4* from, int n)
 
 #define ID (blockIdx.x * 256 + threadIdx.x)
 
-GAUGE(kerf_dram) { to[ID] = from[ID]; }
+BENCHMARK(kerf_dram) { to[ID] = from[ID]; }
 
 // Each thread reads 64 of n elements, past the L1 cache. Warps start far apart, since L2 would serve those in step at once.
-GAUGE(kerf_l2) {
+BENCHMARK(kerf_l2) {
   const unsigned first = (ID / 32 * 2654435761u >> 10) * 32 + ID % 32;
   float sum = 0;
 #pragma unroll 8
@@ -18,15 +18,15 @@ GAUGE(kerf_l2) {
 }
 
 // Each lane writes a part of a sector that is far from its neighbours'.
-GAUGE(kerf_scatter) { to[ID * 2654435761u >> 8 & (n - 1)].x = 0; }
+BENCHMARK(kerf_scatter) { to[ID * 2654435761u >> 8 & (n - 1)].x = 0; }
 
-GAUGE(kerf_atomics) { atomicAdd(&to->x, 1.f); }
+BENCHMARK(kerf_atomics) { atomicAdd(&to->x, 1.f); }
 
-GAUGE(kerf_blocks) {}
+BENCHMARK(kerf_blocks) {}
 
 // Each of the n rounds has 64 operations in eight chains. A chain's registers are all of one type.
 #define CHAINS(name, type, step)                                             \
-  GAUGE(name) {                                                              \
+  BENCHMARK(name) {                                                           \
     type x[8][4], a = ((const type*)from)[0], b = ((const type*)from)[1];    \
     for (int i = 0; i < 32; i++) x[i / 4][i % 4] = ((const type*)from)[i + threadIdx.x]; \
     for (int round = 0; round < n; round++) {                                \
@@ -59,7 +59,7 @@ CHAINS(kerf_tensor_f64, double,
 #define SUMS "{" ROW() "," ROW(1) "," ROW(2) "," ROW(3) "," ROW(4) "," ROW(5) "," ROW(6) "," ROW(7) "}"
 #define WGMMA(shape, rest, add) "wgmma.mma_async.sync.aligned.m64n128" shape " " SUMS ", %1, %1, " add ", 1, 1" rest ";"
 #define TENSOR(name, shape, rest)                                                                      \
-  GAUGE(name) {                                                                                        \
+  BENCHMARK(name) {                                                                                     \
     __shared__ __align__(1024) float4 tile[1024];                                                      \
     for (int i = threadIdx.x; i < 1024; i += 256) tile[i] = from[i];                                   \
     __syncthreads();                                                                                   \

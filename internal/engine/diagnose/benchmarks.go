@@ -21,8 +21,8 @@ import (
 	"kerf/internal/trial/job"
 )
 
-//go:embed gauges.cu
-var gaugeSource string
+//go:embed benchmarks.cu
+var benchmarkSource string
 
 // rates is what a card does in a microsecond, at best.
 type rates struct {
@@ -34,14 +34,14 @@ type rates struct {
 	flops    [probe.Maths]float64 // 0 where not measured
 }
 
-// paperRates are roughly an H100's. On the emulator they weigh suspects against each other, and no figure comes of them.
-var paperRates = rates{
+// nominalRates are roughly an H100's. On the emulator they weigh inefficiencies against each other, and no figure comes of them.
+var nominalRates = rates{
 	dram: 3e6, l2: 5e6, scatters: 60e3, atomics: 550, starts: 1500, cycles: 1800,
 	flops: [probe.Maths]float64{60e6, 30e6, 120e6, 60e6, 400e6, 800e6, 1600e6},
 }
 
-// gauges measures the rates of an Experiment's card, each once.
-type gauges struct {
+// benchmarks measures the rates of an Experiment's card, each once.
+type benchmarks struct {
 	x        *experiment.Experiment
 	code     *job.Sources
 	card     device.Info
@@ -49,16 +49,16 @@ type gauges struct {
 	known    rates
 }
 
-func newGauges(x *experiment.Experiment, code *job.Sources) *gauges {
+func newBenchmarks(x *experiment.Experiment, code *job.Sources) *benchmarks {
 	if x.Device.Emulated() {
-		return &gauges{known: paperRates}
+		return &benchmarks{known: nominalRates}
 	}
-	unit := compile.Unit{Source: source.Own("/kerf/gauges.cu", gaugeSource), Compiler: "nvrtc"}
-	return &gauges{x, code, x.Device, code.Compiler.Submit([]compile.Unit{unit})[0], rates{cycles: float64(x.Device.ClockMHz)}}
+	unit := compile.Unit{Source: source.Own("/kerf/benchmarks.cu", benchmarkSource), Compiler: "nvrtc"}
+	return &benchmarks{x, code, x.Device, code.Compiler.Submit([]compile.Unit{unit})[0], rates{cycles: float64(x.Device.ClockMHz)}}
 }
 
-// gauge is a launch of one of the kernels in gauges.cu.
-type gauge struct {
+// benchmark is a launch of one of the kernels in benchmarks.cu.
+type benchmark struct {
 	rate      *float64
 	kernel    string
 	blocks, n int
@@ -66,12 +66,12 @@ type gauge struct {
 }
 
 const (
-	gaugeThreads = 256
-	vectorBytes  = 16
+	benchmarkThreads = 256
+	vectorBytes      = 16
 )
 
-// arithmeticGauges has, for each Math, its kernel, the operations of each thread in a step, and rounds enough for some 400 µs.
-var arithmeticGauges = [probe.Maths]struct {
+// arithmeticBenchmarks has, for each Math, its kernel, the operations of each thread in a step, and rounds enough for some 400 µs.
+var arithmeticBenchmarks = [probe.Maths]struct {
 	kernel        string
 	flops, rounds int
 }{
@@ -80,57 +80,57 @@ var arithmeticGauges = [probe.Maths]struct {
 }
 
 // streamBytes is far more than L2 holds.
-func (g *gauges) streamBytes() int64 { return min(8*g.card.L2Bytes, g.card.MemoryBytes/16) }
+func (b *benchmarks) streamBytes() int64 { return min(8*b.card.L2Bytes, b.card.MemoryBytes/16) }
 
-// list has the gauges that these launches need.
-func (g *gauges) list(launches []*launch) []gauge {
-	const copied, reread, steps = gaugeThreads * vectorBytes, 64 * gaugeThreads * vectorBytes, 64
-	stream, full := int(g.streamBytes()/copied), 16*g.card.SMs
-	cached := 1 << (bits.Len64(uint64(g.card.L2Bytes/vectorBytes)) - 2) // at most half of L2
-	list := []gauge{
-		{&g.known.dram, "kerf_dram", stream, 0, 2 * float64(stream) * copied},
-		{&g.known.l2, "kerf_l2", 2 * full, cached, float64(2*full) * reread},
-		{&g.known.scatters, "kerf_scatter", 8 * full, cached, float64(8 * full * gaugeThreads)},
-		{&g.known.atomics, "kerf_atomics", g.card.SMs, 0, float64(g.card.SMs * gaugeThreads)},
-		{&g.known.starts, "kerf_blocks", 1 << 16, 0, 1 << 16},
+// list has the benchmarks that these launches need.
+func (b *benchmarks) list(launches []*launch) []benchmark {
+	const copied, reread, steps = benchmarkThreads * vectorBytes, 64 * benchmarkThreads * vectorBytes, 64
+	stream, full := int(b.streamBytes()/copied), 16*b.card.SMs
+	cached := 1 << (bits.Len64(uint64(b.card.L2Bytes/vectorBytes)) - 2) // at most half of L2
+	list := []benchmark{
+		{&b.known.dram, "kerf_dram", stream, 0, 2 * float64(stream) * copied},
+		{&b.known.l2, "kerf_l2", 2 * full, cached, float64(2*full) * reread},
+		{&b.known.scatters, "kerf_scatter", 8 * full, cached, float64(8 * full * benchmarkThreads)},
+		{&b.known.atomics, "kerf_atomics", b.card.SMs, 0, float64(b.card.SMs * benchmarkThreads)},
+		{&b.known.starts, "kerf_blocks", 1 << 16, 0, 1 << 16},
 	}
-	for math, a := range arithmeticGauges {
+	for math, a := range arithmeticBenchmarks {
 		used := slices.ContainsFunc(launches, func(l *launch) bool { return l.profile != nil && l.profile.Flops[math] > 0 })
-		if math == int(probe.F32) || used && (math < int(probe.TensorF64) || g.card.CC >= 80) {
-			list = append(list, gauge{&g.known.flops[math], a.kernel, full, a.rounds, float64(full * gaugeThreads * a.rounds * steps * a.flops)})
+		if math == int(probe.F32) || used && (math < int(probe.TensorF64) || b.card.CC >= 80) {
+			list = append(list, benchmark{&b.known.flops[math], a.kernel, full, a.rounds, float64(full * benchmarkThreads * a.rounds * steps * a.flops)})
 		}
 	}
 	return list
 }
 
-func (g *gauges) rates(ctx context.Context, launches []*launch) (rates, error) {
-	if g.compiled == nil {
-		return g.known, nil
+func (b *benchmarks) rates(ctx context.Context, launches []*launch) (rates, error) {
+	if b.compiled == nil {
+		return b.known, nil
 	}
-	compiled, err := g.compiled.Wait(ctx)
+	compiled, err := b.compiled.Wait(ctx)
 	if err != nil {
 		return rates{}, fmt.Errorf("compiling kerf's own kernels: %w", err)
 	}
-	for _, one := range g.list(launches) {
+	for _, one := range b.list(launches) {
 		if *one.rate > 0 {
 			continue
 		}
-		microseconds, err := g.time(ctx, one, compiled)
+		microseconds, err := b.time(ctx, one, compiled)
 		if err != nil {
 			return rates{}, err
 		}
 		*one.rate = one.work / microseconds
 	}
-	return g.known, nil
+	return b.known, nil
 }
 
-func (g *gauges) time(ctx context.Context, one gauge, compiled *compile.Binary) (microseconds float64, err error) {
-	j, err := g.code.EmptyJob(ctx)
+func (b *benchmarks) time(ctx context.Context, one benchmark, compiled *compile.Binary) (microseconds float64, err error) {
+	j, err := b.code.EmptyJob(ctx)
 	if err != nil {
 		return 0, err
 	}
-	g.addLaunch(j, one, compiled)
-	o, err := g.x.Executor.Try(ctx, *j, g.x.Timeout)
+	b.addLaunch(j, one, compiled)
+	o, err := b.x.Executor.Try(ctx, *j, b.x.Timeout)
 	switch {
 	case err != nil:
 		return 0, err
@@ -142,15 +142,15 @@ func (g *gauges) time(ctx context.Context, one gauge, compiled *compile.Binary) 
 	return result.Summarize(o.Times, o.Repeats).Median, nil
 }
 
-func (g *gauges) addLaunch(j *trial.Job, one gauge, compiled *compile.Binary) {
+func (b *benchmarks) addLaunch(j *trial.Job, one benchmark, compiled *compile.Binary) {
 	call := trial.Call{Name: one.kernel, Image: compiled.Hash, Symbol: one.kernel, Shape: spec.Shape{
-		Grids: []device.Dim3{{one.blocks, 1, 1}}, Block: device.Dim3{gaugeThreads, 1, 1}, Carveout: device.DriverCarveout,
+		Grids: []device.Dim3{{one.blocks, 1, 1}}, Block: device.Dim3{benchmarkThreads, 1, 1}, Carveout: device.DriverCarveout,
 	}}
 	j.Images = append(j.Images, trial.Image{Hash: compiled.Hash, Bytes: compiled.Image})
 	j.Timing.TimingPlan = spec.TimingPlan{Warm: true, Warmup: 3, Runs: 9}
 	element, _ := dtype.Named("u8")
 	for _, name := range []string{"to", "from"} {
-		j.Buffers = append(j.Buffers, trial.Buffer{BufferPlan: spec.BufferPlan{Name: name, Type: element, Len: g.streamBytes(), Align: 2 << 20, Role: spec.State}})
+		j.Buffers = append(j.Buffers, trial.Buffer{BufferPlan: spec.BufferPlan{Name: name, Type: element, Len: b.streamBytes(), Align: 2 << 20, Role: spec.State}})
 		call.Args = append(call.Args, trial.Arg{Bytes: make([]byte, 8), Holes: []trial.Hole{{Buffer: name}}})
 	}
 	call.Args = append(call.Args, trial.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(one.n))})

@@ -10,13 +10,13 @@ import (
 	"kerf/internal/result"
 )
 
-// tally is some of a launch's instructions, with their accesses.
-type tally struct {
+// selection is some of a launch's instructions, with their accesses.
+type selection struct {
 	steps    []probe.Step
 	accesses []probe.Access
 }
 
-func (t tally) counts() *result.Counts {
+func (t selection) counts() *result.Counts {
 	var c result.Counts
 	sums := map[*int64]float64{}
 	var lanes float64
@@ -68,7 +68,7 @@ func round(x float64) float64 {
 }
 
 func totalCounts(launches []*launch) *result.Counts {
-	var all tally
+	var all selection
 	for _, l := range launches {
 		if l.profile != nil {
 			all.steps, all.accesses = append(all.steps, l.profile.Steps...), append(all.accesses, l.profile.Accesses...)
@@ -86,14 +86,14 @@ func comparePlaces(a, b result.Place) int {
 
 // lines gives the counts of each source line that did something.
 func (m *model) lines() (lines []result.Line) {
-	tallies := map[result.Place]tally{}
+	tallies := map[result.Place]selection{}
 	for _, step := range m.profile.Steps {
 		t := tallies[m.located[step.In]]
-		tallies[m.located[step.In]] = tally{append(t.steps, step), t.accesses}
+		tallies[m.located[step.In]] = selection{append(t.steps, step), t.accesses}
 	}
 	for _, a := range m.profile.Accesses {
 		t := tallies[m.located[a.In]]
-		tallies[m.located[a.In]] = tally{t.steps, append(t.accesses, a)}
+		tallies[m.located[a.In]] = selection{t.steps, append(t.accesses, a)}
 	}
 	for _, place := range slices.SortedFunc(maps.Keys(tallies), comparePlaces) {
 		if counts := tallies[place].counts(); counts.Instructions > 0 {
