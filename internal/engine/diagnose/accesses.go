@@ -163,7 +163,7 @@ func (m *model) localMemory() (inefficiencies []inefficiency) {
 		}
 		evidence := fmt.Sprintf("%s, so it lives in local memory and not in registers: each thread has %s bytes there, and reaches them %s times",
 			cause, human.Count(m.LocalBytes), each(all))
-		inefficiencies = append(inefficiencies, inefficiency{result.LocalMemory, heaviest(lines, allUnits).place, evidence, fix, all.cure(remove)})
+		inefficiencies = append(inefficiencies, inefficiency{result.LocalMemory, heaviest(lines, allUnits).place, evidence, fix, all.remove(remove)})
 	}
 	if m.usage.SpillStores+m.usage.SpillLoads > 0 {
 		isSpill := func(a probe.Access) bool { return a.Spill }
@@ -175,7 +175,7 @@ func (m *model) localMemory() (inefficiencies []inefficiency) {
 			evidence += ", and each thread runs " + each(all) + " of those instructions"
 		}
 		const fix = "allow more registers (__launch_bounds__, -maxrregcount, smaller blocks), or keep fewer values alive at once"
-		inefficiencies = append(inefficiencies, inefficiency{result.LocalMemory, all.place, evidence, fix, all.cure(remove)})
+		inefficiencies = append(inefficiencies, inefficiency{result.LocalMemory, all.place, evidence, fix, all.remove(remove)})
 	}
 	return inefficiencies
 }
