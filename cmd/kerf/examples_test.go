@@ -17,6 +17,7 @@ import (
 // mistakes has, for each example, a slip that its author could have made.
 var mistakes = map[string]struct{ right, wrong string }{
 	"relu":        {"rectify(v.z), rectify(v.w)", "rectify(v.z), v.w"},
+	"rmsnorm":     {"squares / cols + 1e-6f", "squares / (cols - 1) + 1e-6f"},
 	"sgemm":       {"start < k; start += BK", "start < k - BK; start += BK"},
 	"softmax":     {"col < cols; col += 32) sum", "col < cols / 32 * 32; col += 32) sum"},
 	"reduce":      {"mine += x[i]", "mine = x[i]"},

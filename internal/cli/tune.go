@@ -57,6 +57,9 @@ func (c *console) showSize(space *result.Space) {
 		fmt.Fprintf(c.stdout, " for the first of %s problems", human.Count(space.Problems))
 	}
 	fmt.Fprintln(c.stdout)
+	for _, v := range space.Variants {
+		fmt.Fprintf(c.stdout, "  %s: %s\n", v.Name, human.Count(v.Size))
+	}
 }
 
 func (f *tuneFlags) declare(command *cobra.Command) {

@@ -100,4 +100,6 @@ type TensorMap struct {
 	Strides []int64 // in bytes, of every dimension but the innermost
 	Box     []int64
 	Swizzle int // bytes: 0, 32, 64 or 128
+	// L2Promotion is the size in bytes of the requests that fill L2 from DRAM: 64, 128, 256, or 0 for no promotion.
+	L2Promotion int
 }

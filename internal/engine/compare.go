@@ -119,7 +119,7 @@ func (c *command) compareKernels(r CompareRequest) (*result.Report, error) {
 		}
 		sides[i] = experiment.New(backend, in.Request, c.listen)
 	}
-	if _, err := sides[0].Spec.Pins(unused); err != nil {
+	if _, err := sides[0].Spec.Pins(slices.Concat(unused, r.SetA)); err != nil {
 		return nil, err
 	} else if r.FailSlower != nil && sides[0].Device.Emulated() {
 		return nil, blame.Environment.Errorf("--fail-slower needs times, and the emulator keeps none: run it on a GPU")
@@ -141,7 +141,7 @@ func (c *command) readSide(r CompareRequest, path string, own []string) (in *inp
 		return nil, nil, err
 	}
 	for _, setting := range r.Set {
-		if _, err := in.Spec.Pins([]string{setting}); err == nil {
+		if _, err := in.Spec.Pins(append([]string{setting}, own...)); err == nil {
 			taken = append(taken, setting)
 		}
 	}

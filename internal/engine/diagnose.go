@@ -25,7 +25,7 @@ type DiagnoseRequest struct {
 
 // Diagnose says why a kernel is slow, by source line.
 func (e *Engine) Diagnose(ctx context.Context, r DiagnoseRequest, listen event.Listener) (*Reply, error) {
-	return performAndJudge(ctx, e, r.Workspace, listen, someOnEachProblem, func(c *command) (*result.Report, error) {
+	return performAndJudge(ctx, e, r.Workspace, listen, everyResult, func(c *command) (*result.Report, error) {
 		in, err := c.readTarget(r.Target, r.TrialOptions, nil)
 		if err != nil {
 			return nil, err

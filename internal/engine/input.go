@@ -102,7 +102,7 @@ func (in *input) pin(settings []string) (err error) {
 	}
 	if in.bundle != nil {
 		for _, built := range in.bundle.Pins {
-			if _, set := in.Pins.Get(built.Name); !set && (in.BestPath == "" || !slices.Contains(in.Spec.ParamNames(), built.Name)) {
+			if _, set := in.Pins.Get(built.Name); !set && (in.BestPath == "" || !slices.Contains(in.Spec.ParamNamesOfAll(), built.Name)) {
 				in.Pins = append(in.Pins, built)
 			}
 		}

@@ -47,6 +47,11 @@ func someOnEachProblem(found *result.Report) (bool, error) {
 	return true, nil
 }
 
+// everyResult passes if all results do.
+func everyResult(found *result.Report) (bool, error) {
+	return !slices.ContainsFunc(found.Results, func(r *result.Result) bool { return !r.Status.Passed() }), nil
+}
+
 // performAndJudge is perform for a method that replies with a Report. body may return nil along with an error.
 func performAndJudge(ctx context.Context, e *Engine, w workspace.Workspace, listen event.Listener, passes passRule, body func(*command) (*result.Report, error)) (*Reply, error) {
 	found, err := perform(ctx, e, w, listen, body)

@@ -26,7 +26,7 @@ type RunRequest struct {
 
 // Run checks and times.
 func (e *Engine) Run(ctx context.Context, r RunRequest, listen event.Listener) (*Reply, error) {
-	return performAndJudge(ctx, e, r.Workspace, listen, someOnEachProblem, func(c *command) (*result.Report, error) {
+	return performAndJudge(ctx, e, r.Workspace, listen, everyResult, func(c *command) (*result.Report, error) {
 		var reads func(...string)
 		if r.ReportReads {
 			reads = func(paths ...string) { c.listen(event.Read{Paths: paths}) }

@@ -181,11 +181,9 @@ func (c *command) count(r TuneRequest, in *input) (*result.Report, error) {
 		c.note(described.Note)
 		found.Device, info = &described.Info, described.Info
 	}
-	size, problems, err := in.Size(c.ctx, info)
-	if err != nil {
+	if found.Space, err = in.Size(c.ctx, info); err != nil {
 		return nil, err
 	}
-	found.Space = &result.Space{Size: size, Problems: problems}
 	return found, nil
 }
 
@@ -196,7 +194,7 @@ func (c *command) replay(r TuneRequest) (*result.Report, error) {
 	}
 	c.note(file.Loss)
 	replay := tune.Replay{Recorded: tune.Recorded{Path: r.Replay, File: file}, Workspace: c.Workspace, Out: r.Out, Fresh: r.Fresh}
-	if replay.Pins, err = spec.ParsePins(r.Set, r.Replay, replay.Names()); err != nil {
+	if replay.Pins, err = spec.ParsePins(r.Set, r.Replay, replay.Names(), replay.Selector()); err != nil {
 		return nil, err
 	}
 	if r.DryRun {
@@ -205,7 +203,10 @@ func (c *command) replay(r TuneRequest) (*result.Report, error) {
 			return nil, err
 		}
 		found := result.NewReport(&file.Device)
-		found.Replayed, found.Space = true, &result.Space{Size: len(problems[0]), Problems: len(problems)}
+		found.Replayed, found.Space = true, &result.Space{Problems: len(problems)}
+		for _, results := range result.ByVariant(problems[0]) {
+			found.Space.Add(results[0].Variant, len(results))
+		}
 		return found, nil
 	}
 	if err := overwrite.Refuse(c.Workspace, "--out", r.Out, r.Replay); err != nil {

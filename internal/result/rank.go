@@ -16,6 +16,8 @@ type Winner struct {
 	*Result
 	// Ties lists the other configurations that cannot be told from it.
 	Ties []space.Point `json:"ties"`
+	// Variants holds the best result of each variant that has one, best first.
+	Variants []*Result `json:"variants,omitempty"`
 }
 
 // Objective is the figure that rankings minimize, with its interval. It is the time in microseconds.
@@ -55,7 +57,12 @@ func Best(results []*Result) (Winner, bool) {
 	if len(ranked) == 0 {
 		return Winner{}, false
 	}
-	winner := Winner{ranked[0], []space.Point{}}
+	winner := Winner{Result: ranked[0], Ties: []space.Point{}}
+	if winner.Variant != "" {
+		for _, own := range ByVariant(ranked) {
+			winner.Variants = append(winner.Variants, own[0])
+		}
+	}
 	for _, r := range ranked[1:] {
 		if Tied(ranked[0], r) {
 			winner.Ties = append(winner.Ties, r.Params)
@@ -65,10 +72,19 @@ func Best(results []*Result) (Winner, bool) {
 }
 
 // ByProblem groups results, in the order that their problems first appear.
-func ByProblem(results []*Result) (groups [][]*Result) {
+func ByProblem(results []*Result) [][]*Result {
+	return groupBy(results, func(r *Result) string { return r.Problem.Key() })
+}
+
+// ByVariant groups results, in the order that their variants first appear. Results without one are one group.
+func ByVariant(results []*Result) [][]*Result {
+	return groupBy(results, func(r *Result) string { return r.Variant })
+}
+
+func groupBy(results []*Result, keyOf func(*Result) string) (groups [][]*Result) {
 	index := map[string]int{}
 	for _, r := range results {
-		key := r.Problem.Key()
+		key := keyOf(r)
 		if _, seen := index[key]; !seen {
 			index[key], groups = len(groups), append(groups, nil)
 		}

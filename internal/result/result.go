@@ -34,7 +34,9 @@ func (s Status) Passed() bool { return s == OK || s == Unchecked }
 
 // Result is one configuration of one problem.
 type Result struct {
-	Problem   space.Point `json:"problem"`
+	Problem space.Point `json:"problem"`
+	// Variant is set for a spec that has variants. The first of Params then holds it too.
+	Variant   string      `json:"variant,omitempty"`
 	Params    space.Point `json:"params"`
 	Status    Status      `json:"status"`
 	Message   string      `json:"message"`
@@ -128,6 +130,22 @@ type Report struct {
 type Space struct {
 	Size     int `json:"size"`
 	Problems int `json:"problems"` // how many there are in all
+	// Variants divides Size among the spec's variants, if it has any.
+	Variants []VariantSize `json:"variants,omitempty"`
+}
+
+// VariantSize is the number of configurations of one variant.
+type VariantSize struct {
+	Name string `json:"name"`
+	Size int    `json:"size"`
+}
+
+// Add counts the configurations of a variant, or with "" those of a spec that has none.
+func (s *Space) Add(variant string, size int) {
+	s.Size += size
+	if variant != "" {
+		s.Variants = append(s.Variants, VariantSize{variant, size})
+	}
 }
 
 // NewReport returns a Report whose lists print as lists even when empty.

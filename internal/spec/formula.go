@@ -26,6 +26,10 @@ type LaunchFormula struct {
 // Formulas keeps the problem's integers as C++ variables, unless the compiler sees them or a formula needs more than integer arithmetic.
 // member gives the C++ name for a name of the problem.
 func (s *Spec) Formulas(dev device.Info, problem, params space.Point, member func(name string) string) (*Formulas, error) {
+	s, err := s.VersionOf(params)
+	if err != nil {
+		return nil, err
+	}
 	compiled := slices.Concat(s.Defines, s.NamesInTemplates())
 	for _, name := range slices.Clone(compiled) {
 		compiled = append(compiled, s.withDependencies(name)...)

@@ -99,7 +99,7 @@ func (s *Spec) trialExprs() (exprs, grids []Expr) {
 		exprs = append(append(exprs, b.shape()...), b.Fill, b.RTol, b.ATol, b.Align)
 	}
 	for _, m := range s.TensorMaps {
-		exprs = append(exprs, m.Buffer, m.Dims, m.Strides, m.Box, m.Swizzle)
+		exprs = append(exprs, m.Buffer, m.Dims, m.Strides, m.Box, m.Swizzle, m.L2Promotion)
 	}
 	for _, l := range slices.Concat(s.Setup, s.Launches, s.Reference) {
 		exprs, grids = append(exprs, l.exprs()...), append(grids, l.Grid)
@@ -120,7 +120,19 @@ func (s *Spec) Derives(name string) bool {
 
 // TemplateArguments lists the names that appear in a kernel's name.
 func (s *Spec) TemplateArguments() (names []string) {
-	for _, l := range slices.Concat(s.Setup, s.Launches, s.Reference) {
+	return namesInKernels(slices.Concat(s.Setup, s.Launches, s.Reference))
+}
+
+// TemplateArgumentsOfAll lists the names that appear in a kernel's name in any variant.
+func (s *Spec) TemplateArgumentsOfAll() (names []string) {
+	for _, v := range s.Variants {
+		names = append(names, namesInKernels(v.Launches)...)
+	}
+	return names
+}
+
+func namesInKernels(launches []Launch) (names []string) {
+	for _, l := range launches {
 		names = append(names, namesIn(l.Kernel.Holes)...)
 	}
 	return names
@@ -143,9 +155,15 @@ func (r *resolver) fail(pos Pos, format string, args ...any) {
 
 // ResolveNames checks that every name is defined once, and before it is needed. An input format calls it last.
 func (s *Spec) ResolveNames() error {
+	if s.Variants != nil && s.Variant == nil {
+		return s.resolveVariants()
+	}
 	r := &resolver{}
 	defined := r.defineNames(s)
 	known := slices.Concat(defined, slices.Sorted(maps.Keys(deviceFacts)))
+	if s.Variant != nil {
+		known = append(known, s.Selector)
+	}
 	check := func(exprs []Expr, also ...string) {
 		for _, e := range exprs {
 			for _, name := range namesIn([]Expr{e}) {
@@ -228,6 +246,10 @@ func (r *resolver) checkOrder(s *Spec) {
 		}
 	}
 	for i, axis := range s.Problem {
+		if v := s.Variant; v != nil {
+			own := &Spec{Params: v.Params, Lets: v.Lets, Buffers: v.Buffers}
+			forbid(axis.Values, s.dependencies(axis.Values), slices.Concat(own.ScalarNames(), own.BufferNames(), []string{s.Selector}), "variants share the problems")
+		}
 		forbid(axis.Values, s.dependencies(axis.Values), slices.Concat(axisNames(s.Problem[i:]), s.ParamNames()), "a problem is made of the names above it")
 	}
 	for _, axis := range s.Params {

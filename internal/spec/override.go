@@ -34,7 +34,9 @@ func (s *Spec) UseCompiler(name string) {
 const seedName = "seed"
 
 func (s *Spec) namesSeed() bool {
-	return slices.Contains(slices.Concat(s.ScalarNames(), s.BufferNames()), seedName)
+	return slices.ContainsFunc(s.Versions(), func(version *Spec) bool {
+		return slices.Contains(slices.Concat(version.ScalarNames(), version.BufferNames()), seedName)
+	})
 }
 
 // UseSeed overrides the spec's seed, if the Pins have one.
@@ -62,22 +64,42 @@ func (s *Spec) FixCounts(warmup, runs int) {
 }
 
 // UseAxes puts axes ahead of the spec's other parameters, and in place of any with their names.
+// If only some variants have those names, the others stay as they are.
 // Like a pin it leaves the Digest alone, since each result names its own parameters.
-func (s *Spec) UseAxes(axes []Axis) error {
+func (s *Spec) UseAxes(axes []Axis) (err error) {
 	from, names := axes[0].Values.Pos, axisNames(axes)
 	isNew := func(name string) bool { return slices.Contains(names, name) }
-	for _, name := range slices.Concat(s.ScalarNames(), s.BufferNames()) {
-		if isNew(name) && !slices.Contains(s.ParamNames(), name) {
-			return from.Errorf("it sets %s, which %s defines outside [params]", name, s.Path)
+	for _, version := range s.Versions() {
+		for _, name := range slices.Concat(version.ScalarNames(), version.BufferNames()) {
+			if isNew(name) && !slices.Contains(version.ParamNames(), name) {
+				return from.Errorf("it sets %s, which %s defines outside [params]", name, s.Path)
+			}
 		}
 	}
-	for _, own := range s.Params {
+	inVariant := false
+	for _, v := range s.Variants {
+		if slices.ContainsFunc(v.ParamNames(), isNew) {
+			inVariant = true
+			if v.Params, err = replaceAxes(v.Params, axes); err != nil {
+				return err
+			}
+		}
+	}
+	if !inVariant || slices.ContainsFunc(s.ParamNames(), isNew) {
+		s.Params, err = replaceAxes(s.Params, axes)
+	}
+	return err
+}
+
+func replaceAxes(params, axes []Axis) ([]Axis, error) {
+	names, replaced := axisNames(axes), slices.Clone(axes)
+	isNew := func(name string) bool { return slices.Contains(names, name) }
+	for _, own := range params {
 		if !slices.ContainsFunc(own.Names, isNew) {
-			axes = append(axes, own)
+			replaced = append(replaced, own)
 		} else if at := slices.IndexFunc(own.Names, func(name string) bool { return !isNew(name) }); at >= 0 {
-			return own.Values.Pos.Errorf("%s is grouped with names that %s sets: give it an entry of its own", own.Names[at], from)
+			return nil, own.Values.Pos.Errorf("%s is grouped with names that %s sets: give it an entry of its own", own.Names[at], axes[0].Values.Pos)
 		}
 	}
-	s.Params = axes
-	return nil
+	return replaced, nil
 }

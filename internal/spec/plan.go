@@ -19,7 +19,6 @@ type Plan struct {
 	// Names holds the problem, the parameters and the [let] names that were needed.
 	Names space.Point
 
-	Options                    []string
 	Buffers                    []BufferPlan
 	Setup, Launches, Reference []LaunchPlan
 	Bytes, Flops               float64 // 0 where [work] does not say
@@ -38,7 +37,7 @@ type BufferPlan struct {
 	RTol             float64
 	ATol             float64 // or DefaultATol
 	Role             Role
-	// Varies is set if a parameter decides the type or the length.
+	// Varies is set if a parameter or the variant decides the type or the length.
 	Varies bool
 }
 
@@ -61,6 +60,8 @@ type Fill struct {
 type LaunchPlan struct {
 	Source, Kernel       string
 	SourcePos, KernelPos Pos
+	// Options are for the compiler. OptionTexts has them as the spec does, with paths left relative.
+	Options, OptionTexts []string
 	Shape                Shape
 	Args                 []ArgPlan
 	ArgsPos              Pos
@@ -111,12 +112,15 @@ func (s *Spec) Plan(dev device.Info, problem, params space.Point) (*Plan, error)
 	if s.Unrunnable != nil {
 		return nil, s.Unrunnable
 	}
+	s, err := s.VersionOf(params)
+	if err != nil {
+		return nil, err
+	}
 	sc := &scope{spec: s, device: dev, problem: problem, params: params}
 	p := &Plan{
 		Spec: s, Problem: problem, Params: params,
-		Options: sc.options(),
-		Bytes:   sc.amount(s.Work.Bytes, 0),
-		Flops:   sc.amount(s.Work.Flops, 0),
+		Bytes: sc.amount(s.Work.Bytes, 0),
+		Flops: sc.amount(s.Work.Flops, 0),
 		Timing: TimingPlan{
 			Warm:   s.Timing.Warm,
 			Warmup: int(sc.whole(s.Timing.Warmup, Adaptive, 0, maxRuns)),
@@ -130,7 +134,9 @@ func (s *Spec) Plan(dev device.Info, problem, params space.Point) (*Plan, error)
 	if len(p.Launches) == 0 {
 		sc.fail(s.Launches[0].When.Pos, "every [[launch]] is skipped by its when: rule this configuration out with require")
 	}
-	p.Names = slices.Concat(problem, params)
+	sc.assignOptions(p)
+	// A variant's name is no macro and no constant: C++ may well use the word for something else.
+	p.Names = slices.DeleteFunc(slices.Concat(problem, params), func(b space.Binding) bool { return b.Name == s.Selector })
 	for _, let := range s.Lets {
 		// A name that only a skipped launch uses need not be computable.
 		aside := *sc

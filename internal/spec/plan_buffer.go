@@ -33,6 +33,10 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 		ATol:   s.amount(b.ATol, DefaultATol),
 		Varies: slices.ContainsFunc(s.spec.dependencies(b.shape()...), func(name string) bool { return slices.Contains(params, name) }),
 	}
+	if v := s.spec.Variant; v != nil {
+		isOwn := slices.ContainsFunc(v.Buffers, func(own Buffer) bool { return own.Name == b.Name })
+		p.Varies = p.Varies || isOwn || slices.Contains(s.spec.dependencies(b.shape()...), s.spec.Selector)
+	}
 	p.File, p.ExpectFile = s.content(b.File, t), s.file(b.ExpectFile, t, datafile.InspectAnswer)
 	if b.Distribution == Twister {
 		p.Seed = s.spec.Seed

@@ -45,6 +45,36 @@ func (s *scope) launches(launches []Launch, p *Plan) (plans []LaunchPlan) {
 	return plans
 }
 
+// assignOptions keeps a variant's own options from the reference, so that the right answer is the same for all.
+// A setup in the variant's source does get them, since it shares that source's variables with the launches.
+func (s *scope) assignOptions(p *Plan) {
+	assign := func(launches []LaunchPlan, options []Template) {
+		if len(launches) == 0 {
+			return
+		}
+		with, spec := *s, *s.spec
+		with.spec, spec.Options = &spec, options
+		var texts []string
+		for _, option := range options {
+			texts = append(texts, with.text(option))
+		}
+		words := with.options()
+		for i := range launches {
+			launches[i].Options, launches[i].OptionTexts = words, texts
+		}
+		s.err = with.err
+	}
+	shared := s.spec.sharedOptions()
+	assign(p.Launches, s.spec.Options)
+	assign(p.Reference, shared)
+	assign(p.Setup, shared)
+	for i, l := range p.Setup {
+		if len(p.Launches) > 0 && l.Source == p.Launches[0].Source {
+			p.Setup[i].Options, p.Setup[i].OptionTexts = p.Launches[0].Options, p.Launches[0].OptionTexts
+		}
+	}
+}
+
 func (s *scope) grids(e Expr) (grids []device.Dim3) {
 	// A spec may have a parameter of that name.
 	if !slices.Contains(e.Names(), blocksPerSM) || slices.Contains(s.spec.ScalarNames(), blocksPerSM) {
@@ -126,6 +156,7 @@ func (s *scope) tensorMap(m TensorMap, p *Plan) *TensorMapPlan {
 	plan.Type = element.Name
 	plan.Dims, plan.Box = s.wholes(m.Dims, 1, 1<<32), s.wholes(m.Box, 1, maxLength)
 	plan.Swizzle = int(s.whole(m.Swizzle, 0, 0, 128))
+	plan.L2Promotion = int(s.whole(m.L2Promotion, 0, 0, maxLength))
 	rank := len(plan.Dims)
 	if m.Strides.Given() {
 		plan.Strides = s.wholes(m.Strides, 0, 1<<40)
@@ -147,6 +178,9 @@ func (s *scope) tensorMap(m TensorMap, p *Plan) *TensorMapPlan {
 	}
 	if !slices.Contains([]int{0, 32, 64, 128}, plan.Swizzle) {
 		s.fail(m.Swizzle.Pos, "tensor map %s: swizzle must be 0, 32, 64 or 128", m.Name)
+	}
+	if !slices.Contains([]int{0, 64, 128, 256}, plan.L2Promotion) {
+		s.fail(m.L2Promotion.Pos, "tensor map %s: l2_promotion must be 0, 64, 128 or 256", m.Name)
 	}
 	reach := float64(plan.Dims[0] * size)
 	for i, stride := range plan.Strides {

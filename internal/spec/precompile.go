@@ -96,32 +96,35 @@ func (s *Spec) NamesInTemplates() []string {
 
 // ForAnyCard returns the spec without the requirements that depend on an unpinned fact. Those are checked when the bundle runs.
 func (s *Spec) ForAnyCard(pins space.Point) *Spec {
-	wider := *s
-	wider.Require = slices.DeleteFunc(slices.Clone(s.Require), func(condition Expr) bool {
-		return slices.ContainsFunc(condition.Names(), func(name string) bool { return s.UnpinnedFact(name, pins) != "" })
-	})
-	return &wider
+	wider := s.cloneVariants()
+	drop := func(conditions []Expr, version *Spec) []Expr {
+		return slices.DeleteFunc(slices.Clone(conditions), func(condition Expr) bool {
+			return slices.ContainsFunc(condition.Names(), func(name string) bool { return version.UnpinnedFact(name, pins) != "" })
+		})
+	}
+	for _, version := range s.Versions() {
+		wider.Require = drop(wider.Require, version)
+	}
+	for _, v := range wider.Variants {
+		v.Require = drop(v.Require, s.With(v))
+	}
+	return wider
 }
 
 // Unconditional returns the spec with no launch skipped, as some other problem may need it.
 func (s *Spec) Unconditional() *Spec {
-	all := *s
-	for _, table := range []*[]Launch{&all.Setup, &all.Launches, &all.Reference} {
+	all := s.cloneVariants()
+	tables := []*[]Launch{&all.Setup, &all.Launches, &all.Reference}
+	for _, v := range all.Variants {
+		tables = append(tables, &v.Launches)
+	}
+	for _, table := range tables {
 		*table = slices.Clone(*table)
 		for i := range *table {
 			(*table)[i].When = Expr{}
 		}
 	}
-	return &all
-}
-
-// OptionTexts returns a Plan's options as the spec has them, with paths left relative.
-func (p *Plan) OptionTexts(dev device.Info) (texts []string) {
-	sc := &scope{spec: p.Spec, device: dev, problem: p.Problem, params: p.Params}
-	for _, option := range p.Spec.Options {
-		texts = append(texts, sc.text(option))
-	}
-	return texts
+	return all
 }
 
 // UseBundledFile reads the data file at path from a bundle instead, and adds its digest to the spec's.

@@ -26,6 +26,9 @@ func (s *scope) lookup(name string) (expr.Value, error) {
 	if v, ok := s.params.Get(name); ok {
 		return v, nil
 	}
+	if s.spec.Variant != nil && name == s.spec.Selector {
+		return s.spec.Variant.Name, nil
+	}
 	if v, ok := s.problem.Get(name); ok {
 		return v, nil
 	}

@@ -16,21 +16,45 @@ const maxProblems = 1 << 16
 
 // Pins reads --set arguments. A value is an expression or, failing that, text.
 func (s *Spec) Pins(settings []string) (space.Point, error) {
-	settable := slices.Concat(axisNames(s.Problem), s.ParamNames())
-	if s.namesSeed() {
-		return ParsePins(settings, s.Path, settable)
+	settable := slices.Concat(axisNames(s.Problem), s.ParamNamesOfAll())
+	if !s.namesSeed() {
+		settable = append(settable, seedName)
 	}
-	pins, err := ParsePins(settings, s.Path, append(settable, seedName))
-	if value, pinned := pins.Get(seedName); pinned {
+	pins, err := ParsePins(settings, s.Path, settable, s.Selector)
+	if err != nil {
+		return nil, err
+	}
+	if value, pinned := pins.Get(seedName); pinned && !s.namesSeed() {
 		if seed, whole := expr.Whole(value); !whole || !seed.IsUint64() {
 			return nil, blame.Input.Errorf("--set seed=%s: the seed is a whole number from 0 to 2**64 - 1", expr.Text(value))
 		}
 	}
-	return pins, err
+	return pins, s.checkPinnedVariant(pins)
 }
 
-// ParsePins is Pins for any file that has these names.
-func ParsePins(settings []string, path string, settable []string) (space.Point, error) {
+// checkPinnedVariant refuses a variant that the spec lacks, and a parameter that only other variants have.
+func (s *Spec) checkPinnedVariant(pins space.Point) error {
+	name, pinned := pins.Get(s.Selector)
+	if !pinned {
+		return nil
+	}
+	version, err := s.VersionOf(pins)
+	if err != nil {
+		return blame.Input.Errorf("--set %s=%s: %w", s.Selector, name, err)
+	}
+	for _, pin := range pins {
+		if slices.Contains(s.ParamNamesOfAll(), pin.Name) && !slices.Contains(version.ParamNames(), pin.Name) {
+			return blame.Input.Errorf("--set %s: variant %s has no parameter %s", space.Point{pin}, name, pin.Name)
+		}
+	}
+	return nil
+}
+
+// ParsePins is Pins for any file that has these names. selector is the Spec's Selector, whose value is always text.
+func ParsePins(settings []string, path string, settable []string, selector string) (space.Point, error) {
+	if selector != "" && !slices.Contains(settable, selector) {
+		settable = append([]string{selector}, settable...)
+	}
 	var pins space.Point
 	for _, setting := range settings {
 		name, text, _ := strings.Cut(setting, "=")
@@ -42,7 +66,7 @@ func ParsePins(settings []string, path string, settable []string) (space.Point, 
 			return nil, blame.Input.Errorf("--set %s: %s has no parameter or problem size %s%s", setting, path, name, suggest.Hint(name, settable))
 		}
 		var value expr.Value = text
-		if e, err := expr.Parse(text); err == nil && len(e.Names()) == 0 {
+		if e, err := expr.Parse(text); err == nil && len(e.Names()) == 0 && name != selector {
 			if value, err = e.Eval(nil); err != nil {
 				return nil, blame.Input.Errorf("--set %s: %v", setting, err)
 			}
@@ -87,10 +111,13 @@ func (s *Spec) Problems(dev device.Info, pins space.Point) ([]space.Point, error
 	return problems, nil
 }
 
-// Space returns the configurations of one problem.
+// Space returns the configurations of one problem, for one of Versions.
 func (s *Spec) Space(dev device.Info, problem, pins space.Point) (*space.Space, error) {
 	sc := &scope{spec: s, device: dev, problem: problem}
 	configurations := &space.Space{}
+	if s.Variant != nil {
+		configurations.Axes = []space.Axis{{Names: []string{s.Selector}, Values: [][]expr.Value{{s.Variant.Name}}}}
+	}
 	for _, a := range s.Params {
 		configurations.Axes = append(configurations.Axes, sc.axis(a, pins))
 	}

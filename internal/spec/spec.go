@@ -46,6 +46,12 @@ type Spec struct {
 	Work                       Work
 	Timing                     Timing
 
+	// Variants lists the versions of the kernel. A spec that has any has no Launches until With applies one, which is then its Variant.
+	Variants []*Variant
+	Variant  *Variant
+	// Selector is the name under which a configuration holds its variant's name, or "" without variants.
+	Selector string
+
 	// Budget is the budget that a T1 file gives.
 	Budget Budget
 	// Unrunnable is set for a T1 file whose space could be read but whose kernel could not.
@@ -152,8 +158,9 @@ type Buffer struct {
 
 // TensorMap is an entry of [tensor_maps].
 type TensorMap struct {
-	Name                                string
-	Buffer, Dims, Strides, Box, Swizzle Expr
+	Name                       string
+	Buffer, Dims, Strides, Box Expr
+	Swizzle, L2Promotion       Expr
 }
 
 // Launch is a [[launch]], [[setup]] or [[reference]].

@@ -86,7 +86,7 @@ func TestPlan(t *testing.T) {
 	p, include := all[1], "dir/inc"
 	include, _ = filepath.Abs(include)
 	l := p.Launches[0]
-	got := []any{p.Params.String(), p.Options, l.Source, l.Kernel, l.Shape.Grids, l.Args[2].Value, p.Buffers[1].Len, p.Buffers[1].RTol, p.Bytes, p.Timing.Warm}
+	got := []any{p.Params.String(), p.Launches[0].Options, l.Source, l.Kernel, l.Shape.Grids, l.Args[2].Value, p.Buffers[1].Len, p.Buffers[1].RTol, p.Bytes, p.Timing.Warm}
 	want := []any{"UNROLL=1 VEC=4 STREAM=true", []string{"-DWIDTH=16", "-I" + include}, "dir/k.cu", "relu<4, true>",
 		[]device.Dim3{{2, 132, 1}}, int64(250), int64(1000), 1e-4, 8000.0, false}
 	if !reflect.DeepEqual(got, want) {

@@ -37,7 +37,7 @@ func TestT1(t *testing.T) {
 		t.Fatalf("%d plans, %v", len(all), err)
 	}
 	p := all[2]
-	got := fmt.Sprintln(p.Params, p.Options, s.Defines, s.Budget, p.Launches[0].Source, p.Launches[0].Shape.Block, p.Launches[0].Shape.Shared, len(p.Launches[0].Args))
+	got := fmt.Sprintln(p.Params, p.Launches[0].Options, s.Defines, s.Budget, p.Launches[0].Source, p.Launches[0].Shape.Block, p.Launches[0].Shape.Shared, len(p.Launches[0].Args))
 	for i, b := range p.Buffers {
 		got += fmt.Sprintln(b.Name, b.Type.Name, b.Len, b.Role, b.Fill.Distribution, b.Varies, s.Buffers[i].Symbol)
 	}

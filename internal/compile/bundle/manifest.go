@@ -85,11 +85,14 @@ type Number struct {
 
 // Source is a file under one list of the spec's options, with only their {expressions} replaced.
 type Source struct {
+	Variant  string     `json:"variant,omitempty"` // each variant has its own, since their Macros differ
 	Path     string     `json:"path"`
 	Options  []string   `json:"options"`
 	Digest   string     `json:"digest"`
 	Macros   []string   `json:"macros"` // the names whose values reach it
 	Programs []*Program `json:"programs"`
+	// Failure is set if a variant's file could not be given to a compiler, say because it was missing.
+	Failure *Failure `json:"failure,omitempty"`
 }
 
 // Program is some kernels of a Source, with these Values of its macros.

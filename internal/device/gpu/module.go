@@ -131,7 +131,8 @@ func (g *GPU) EncodeTensorMap(m device.TensorMap) ([]byte, error) {
 	for i, size := range m.Box {
 		box[i] = uint32(size)
 	}
-	swizzle := bits.Len(uint(m.Swizzle / 32)) // 0, 32, 64 and 128 bytes are 0 to 3
-	encoded, err := driver.EncodeTensorMap(uint64(m.Base), tensorTypes[m.Type], swizzle, m.Dims, m.Strides, box)
+	swizzle := bits.Len(uint(m.Swizzle / 32))       // 0, 32, 64 and 128 bytes are 0 to 3
+	promotion := bits.Len(uint(m.L2Promotion / 64)) // and so are 0, 64, 128 and 256 here
+	encoded, err := driver.EncodeTensorMap(uint64(m.Base), tensorTypes[m.Type], swizzle, promotion, m.Dims, m.Strides, box)
 	return encoded, classify(err)
 }

@@ -3,7 +3,6 @@ package build
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"kerf/internal/base/blame"
@@ -42,11 +41,13 @@ type build struct {
 }
 
 func (b *build) packAll(ctx context.Context) error {
-	if err := b.requireKnown(b.Spec.NamesInTemplates()); err != nil {
-		return err
+	for _, version := range b.Spec.PinnedVersions(b.pins) {
+		if err := b.requireKnown(version, version.NamesInTemplates()); err != nil {
+			return err
+		}
 	}
 	tooMany := blame.Input.Errorf("%s has over %s configurations, too many for a bundle: narrow it with require or --set", b.Spec.Path, human.Count(mostBuilt))
-	if size, _, _ := b.Size(ctx, b.Device); size > mostBuilt {
+	if counted, err := b.Size(ctx, b.Device); err == nil && counted.Size > mostBuilt {
 		return tooMany // before the listing, whose error would suggest a budget
 	}
 	problems, trials, err := b.AllConfigurations(ctx)
@@ -55,7 +56,7 @@ func (b *build) packAll(ctx context.Context) error {
 	} else if trials > mostBuilt {
 		return tooMany
 	}
-	if b.packer, err = job.NewPacker(ctx, b.code, b.Device, b.to); err != nil {
+	if b.packer, err = job.NewPacker(ctx, b.code, b.to); err != nil {
 		return err
 	}
 	// A spec's errors come before any wait for the compiler.
@@ -64,7 +65,7 @@ func (b *build) packAll(ctx context.Context) error {
 			pending, err := b.NewJob(p.Point, params)
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return err
-			} else if err := b.requireKnown(pending.Fixed()); err != nil {
+			} else if err := b.requireKnown(pending.Plan.Spec, pending.Fixed()); err != nil {
 				return err
 			}
 			b.Note(pending.Notes...)
@@ -87,9 +88,9 @@ func (b *build) packAll(ctx context.Context) error {
 }
 
 // requireKnown refuses names that reach the compiler while a fact about the card decides them.
-func (b *build) requireKnown(names []string) error {
+func (b *build) requireKnown(version *spec.Spec, names []string) error {
 	for _, name := range names {
-		if fact := b.Spec.UnpinnedFact(name, b.pins); fact != "" && !b.Device.Emulated() {
+		if fact := version.UnpinnedFact(name, b.pins); fact != "" && !b.Device.Emulated() {
 			through := ""
 			if name != fact {
 				through = ", through " + name
@@ -117,12 +118,12 @@ func (b *build) pack(ctx context.Context, problem space.Point, configs []space.P
 	for i, pending := range jobs {
 		if err := b.packer.Add(ctx, pending, false); err != nil {
 			return err
-		} else if err := b.requireKnown(pending.Fixed()); err != nil {
+		} else if err := b.requireKnown(pending.Plan.Spec, pending.Fixed()); err != nil {
 			return err
 		}
-		r := &result.Result{Problem: problem, Params: pending.Plan.Params, Status: result.Unchecked}
+		r := &result.Result{Problem: problem, Variant: pending.Plan.Spec.VariantName(), Params: pending.Plan.Params, Status: result.Unchecked}
 		_, notes, err := pending.Wait(ctx)
-		if _, mismatch := errors.AsType[*job.Mismatch](err); mismatch && fromFirst && i == 0 {
+		if pending.IsSpecError(err) && fromFirst && i == 0 {
 			return err
 		} else if err != nil {
 			if r, err = experiment.Unbuilt(pending.Plan, err); err != nil {

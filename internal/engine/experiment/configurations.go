@@ -41,6 +41,11 @@ type Problem struct {
 	Configurations []space.Point
 }
 
+// StartsVariant reports whether the configuration at this index is the first, or the first of a variant.
+func (p Problem) StartsVariant(s *spec.Spec, index int) bool {
+	return index == 0 || s.Variants != nil && p.Configurations[index][0] != p.Configurations[index-1][0]
+}
+
 // InProblem adds the problem to an error.
 func InProblem(problem space.Point, err error) error {
 	if len(problem) == 0 {
@@ -49,23 +54,49 @@ func InProblem(problem space.Point, err error) error {
 	return fmt.Errorf("%w (with %s)", err, problem)
 }
 
-// SpaceOf returns a problem's configurations, and the pins that they obey.
-func (r Request) SpaceOf(info device.Info, problem space.Point) (*space.Space, space.Point, error) {
-	pins, err := r.pinsFor(problem)
-	if err != nil {
-		return nil, nil, err
-	}
-	configurations, err := r.Spec.Space(info, problem, pins)
-	return configurations, pins, err
+// Space is the configurations that one variant has for a problem. A spec without variants has one for each problem.
+type Space struct {
+	*space.Space
+	Variant string
+	version *spec.Spec
+	pins    space.Point // that the configurations obey
 }
 
-// pinsFor adds the problem's winner, if asked for, to what --set pins.
+// ExplainEmpty names the condition that leaves the Space with no configuration.
+func (s Space) ExplainEmpty(problem space.Point) error {
+	return s.version.ExplainEmpty(s.Space, problem, s.pins)
+}
+
+// SpacesOf returns a problem's configurations, for each variant that the pins allow.
+func (r Request) SpacesOf(info device.Info, problem space.Point) (spaces []Space, err error) {
+	pins, err := r.pinsFor(problem)
+	if err != nil {
+		return nil, err
+	}
+	for _, version := range r.Spec.PinnedVersions(pins) {
+		configurations, err := version.Space(info, problem, pins)
+		if err != nil {
+			return nil, err
+		}
+		spaces = append(spaces, Space{configurations, version.VariantName(), version, pins})
+	}
+	return spaces, nil
+}
+
+// pinsFor adds the problem's winner, if asked for, to what --set pins. If that pins a variant, the winner is that variant's best.
 func (r Request) pinsFor(problem space.Point) (space.Point, error) {
 	if r.Best == nil {
 		return r.Pins, nil
 	}
+	candidates := r.Best.Results
+	if name, pinned := r.Pins.Get(r.Spec.Selector); pinned {
+		candidates = slices.DeleteFunc(result.Ranked(candidates), func(one *result.Result) bool { return one.Variant != name })
+		if len(candidates) == 0 {
+			return nil, blame.Input.Errorf("%s has no result of variant %s that passed and was timed on a GPU", r.BestPath, name)
+		}
+	}
 	var known []string
-	for _, results := range result.ByProblem(r.Best.Results) {
+	for _, results := range result.ByProblem(candidates) {
 		winner, found := result.Best(results)
 		if !found {
 			continue
@@ -74,8 +105,12 @@ func (r Request) pinsFor(problem space.Point) (space.Point, error) {
 			known = append(known, winner.Problem.String())
 			continue
 		}
+		version, err := r.Spec.VersionOf(winner.Params)
+		if err != nil {
+			return nil, blame.Input.Errorf("--best %s: %w", r.BestPath, err)
+		}
 		for _, b := range winner.Params {
-			if !slices.Contains(r.Spec.ParamNames(), b.Name) {
+			if !slices.Contains(version.ParamNames(), b.Name) && b.Name != version.Selector {
 				return nil, blame.Input.Errorf("%s was tuned over %s, which is no parameter of %s", r.BestPath, b.Name, r.Spec.Path)
 			}
 		}
@@ -88,28 +123,39 @@ func (r Request) pinsFor(problem space.Point) (space.Point, error) {
 }
 
 // Size counts the valid configurations of the first problem.
-func (r Request) Size(ctx context.Context, info device.Info) (size, problems int, err error) {
-	all, err := r.Spec.Problems(info, r.Pins)
+func (r Request) Size(ctx context.Context, info device.Info) (*result.Space, error) {
+	problems, err := r.Spec.Problems(info, r.Pins)
 	if err != nil {
-		return 0, 0, err
+		return nil, err
 	}
-	configurations, _, err := r.SpaceOf(info, all[0])
+	spaces, err := r.SpacesOf(info, problems[0])
 	if err != nil {
-		return 0, 0, err
+		return nil, err
 	}
-	if size, err = configurations.Index().Size(ctx); err == nil && size > 0 {
-		err = r.checkBlocks(ctx, info, all[0], configurations)
+	counted := &result.Space{Problems: len(problems)}
+	for _, s := range spaces {
+		size, err := s.Index().Size(ctx)
+		if err == nil && size > 0 {
+			err = s.checkBlocks(ctx, info, problems[0])
+		}
+		if err != nil {
+			return nil, err
+		} else if size > math.MaxInt-counted.Size {
+			return nil, space.ErrUncountable
+		}
+		counted.Add(s.Variant, size)
 	}
-	return size, len(all), err
+	return counted, nil
 }
 
 // checkBlocks reads sources only for a launch that has no block, since they tell whether it needs one.
-func (r Request) checkBlocks(ctx context.Context, info device.Info, problem space.Point, configurations *space.Space) error {
-	if !slices.ContainsFunc(slices.Concat(r.Spec.Setup, r.Spec.Launches, r.Spec.Reference), func(l spec.Launch) bool { return !l.Block.Given() }) {
+func (s Space) checkBlocks(ctx context.Context, info device.Info, problem space.Point) error {
+	v := s.version
+	if !slices.ContainsFunc(slices.Concat(v.Setup, v.Launches, v.Reference), func(l spec.Launch) bool { return !l.Block.Given() }) {
 		return nil
 	}
-	for params := range configurations.All(ctx) {
-		if plan, err := r.Spec.Plan(info, problem, params); err == nil {
+	for params := range s.All(ctx) {
+		if plan, err := v.Plan(info, problem, params); err == nil {
 			return job.CheckBlocks(plan)
 		}
 		break // counting asks no more of a spec than its space
@@ -117,9 +163,15 @@ func (r Request) checkBlocks(ctx context.Context, info device.Info, problem spac
 	return ctx.Err()
 }
 
-// FirstConfigurations lists each problem with its first valid configuration.
+// FirstConfigurations lists each problem with its first valid configuration, for a command that takes only one.
 func (x *Experiment) FirstConfigurations(ctx context.Context) ([]Problem, error) {
 	problems, _, err := x.configurations(ctx, 1)
+	for i, p := range problems {
+		if len(p.Configurations) > 1 {
+			x.Note(fmt.Sprintf("%s has several variants, and this takes the first: --set %s=NAME picks another", x.Spec.Path, x.Spec.Selector))
+		}
+		problems[i].Configurations = p.Configurations[:1]
+	}
 	return problems, err
 }
 
@@ -128,34 +180,46 @@ func (x *Experiment) AllConfigurations(ctx context.Context) (problems []Problem,
 	return x.configurations(ctx, math.MaxInt)
 }
 
+// configurations lists up to mostOfEach for each problem and variant.
 func (x *Experiment) configurations(ctx context.Context, mostOfEach int) (problems []Problem, trials int, err error) {
 	points, err := x.Spec.Problems(x.Device, x.Pins)
 	if err != nil {
 		return nil, 0, err
 	}
 	for _, point := range points {
-		configurations, pins, err := x.SpaceOf(x.Device, point)
+		spaces, err := x.SpacesOf(x.Device, point)
 		if err != nil {
 			return nil, 0, err
 		}
 		p := Problem{Point: point}
-		for params, err := range configurations.All(ctx) {
-			trials++
-			if trials > MostTrials || len(p.Configurations) == worthCounting && outnumbers(configurations, MostTrials) {
-				err = blame.Input.Errorf("%s has over %s configurations, too many to try them all: search it with --budget, or narrow it with require or --set", x.Spec.Path, human.Count(MostTrials))
-			}
-			if err := cmp.Or(ctx.Err(), err); err != nil {
+		for _, s := range spaces {
+			listed, err := x.list(ctx, s, mostOfEach, MostTrials-trials)
+			if err != nil {
 				return nil, 0, err
 			}
-			p.Configurations = append(p.Configurations, params)
-			if len(p.Configurations) == mostOfEach {
-				break
-			}
+			p.Configurations, trials = append(p.Configurations, listed...), trials+len(listed)
 		}
 		if len(p.Configurations) == 0 {
-			return nil, 0, x.Spec.ExplainEmpty(configurations, point, pins)
+			return nil, 0, spaces[0].ExplainEmpty(point)
 		}
 		problems = append(problems, p)
 	}
 	return problems, trials, nil
+}
+
+// list returns up to most configurations. It is an error if they are more than room.
+func (x *Experiment) list(ctx context.Context, s Space, most, room int) (listed []space.Point, err error) {
+	for params, err := range s.All(ctx) {
+		if len(listed) == room || len(listed) == worthCounting && outnumbers(s.Space, MostTrials) {
+			err = blame.Input.Errorf("%s has over %s configurations, too many to try them all: search it with --budget, or narrow it with require or --set", x.Spec.Path, human.Count(MostTrials))
+		}
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return nil, err
+		}
+		listed = append(listed, params)
+		if len(listed) == most {
+			break
+		}
+	}
+	return listed, nil
 }

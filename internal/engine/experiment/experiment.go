@@ -89,21 +89,29 @@ func (x *Experiment) NewJobOf(plan *spec.Plan) (*job.Pending, error) { return x.
 func (x *Experiment) Submit(jobs ...*job.Pending) { x.builder.Submit(jobs) }
 
 // Begin finds the spec's errors before anything runs, and then opens the result file. It calls meanwhile
-// while each problem's first configuration compiles, and returns those.
+// while the first configuration of each problem and variant compiles, and returns those.
 func (x *Experiment) Begin(ctx context.Context, command string, problems []Problem, meanwhile func()) (firsts []*job.Pending, err error) {
 	for _, p := range problems {
-		first, err := x.NewJob(p.Point, p.Configurations[0])
-		if err != nil {
-			return nil, err
+		for k, params := range p.Configurations {
+			if !p.StartsVariant(x.Spec, k) {
+				continue
+			}
+			first, err := x.NewJob(p.Point, params)
+			if err != nil {
+				return nil, err
+			}
+			firsts = append(firsts, first)
 		}
-		firsts = append(firsts, first)
 	}
 	x.Submit(firsts...)
 	x.inputs = newInputs(x.Spec, x.Code)
-	for i, p := range problems {
+	unseen := firsts
+	for _, p := range problems {
 		for k, params := range p.Configurations {
-			pending := firsts[i]
-			if k > 0 {
+			var pending *job.Pending
+			if p.StartsVariant(x.Spec, k) {
+				pending, unseen = unseen[0], unseen[1:]
+			} else {
 				pending, err = x.NewJob(p.Point, params)
 			}
 			if err := cmp.Or(err, ctx.Err()); err != nil {
@@ -123,8 +131,7 @@ func (x *Experiment) Begin(ctx context.Context, command string, problems []Probl
 	}
 	meanwhile()
 	for _, first := range firsts {
-		_, _, err := first.Wait(ctx)
-		if _, mismatch := errors.AsType[*job.Mismatch](err); mismatch {
+		if _, _, err := first.Wait(ctx); first.IsSpecError(err) {
 			return nil, err
 		}
 	}
@@ -140,14 +147,18 @@ func (x *Experiment) BeginWithFirsts(ctx context.Context, command string) ([]*jo
 	return x.Begin(ctx, command, problems, func() {})
 }
 
-// EachProblem gives examine the first valid configuration of each problem, and records the result.
+// EachProblem gives examine the first valid configuration of each problem and variant, and records the result.
 // examine may return a result along with an error.
 func (x *Experiment) EachProblem(ctx context.Context, command string, examine func(context.Context, *job.Pending) (*result.Result, error)) error {
-	jobs, err := x.BeginWithFirsts(ctx, command)
+	problems, _, err := x.configurations(ctx, 1)
 	if err != nil {
 		return err
 	}
-	x.Listen(event.Planned{Problems: len(jobs), Trials: len(jobs)})
+	jobs, err := x.Begin(ctx, command, problems, func() {})
+	if err != nil {
+		return err
+	}
+	x.Listen(event.Planned{Problems: len(problems), Trials: len(jobs)})
 	for _, pending := range jobs {
 		r, err := examine(ctx, pending)
 		if r != nil {

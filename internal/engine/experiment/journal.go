@@ -59,13 +59,13 @@ func (in *inputs) catchUp() bool {
 
 func (in *inputs) digests() (map[string]string, error) {
 	// With an -I that depends on a parameter, one source has several trees.
-	variants := map[string][]string{}
+	trees := map[string][]string{}
 	for tree := range in.sources {
-		variants[in.name(tree.Path)] = append(variants[in.name(tree.Path)], tree.Digest)
+		trees[in.name(tree.Path)] = append(trees[in.name(tree.Path)], tree.Digest)
 	}
 	in.catchUp()
 	digests := projectOf(in.spec).inputs(in.reads)
-	for path, list := range variants {
+	for path, list := range trees {
 		slices.Sort(list)
 		digests[path] = strings.Join(slices.Compact(list), " ")
 	}

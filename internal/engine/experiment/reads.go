@@ -32,8 +32,10 @@ var absolutePath = regexp.MustCompile(`(?:^|[\s=,:]|-I)(/[^\s,:]+)`)
 // inputs gives the entries for a result file.
 func (p project) inputs(states reads.Set) map[string]string {
 	var settings []string
-	for _, option := range p.spec.Options {
-		settings = append(settings, option.Text...)
+	for _, version := range p.spec.Versions() {
+		for _, option := range version.Options {
+			settings = append(settings, option.Text...)
+		}
 	}
 	for key, state := range states {
 		if key.IsVariable() {

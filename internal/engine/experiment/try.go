@@ -37,7 +37,7 @@ func (x *Experiment) Try(ctx context.Context, pending *job.Pending, adjust func(
 		return nil, o, InProblem(plan.Problem, o.Refusal)
 	}
 	r := &result.Result{
-		Problem: plan.Problem, Params: plan.Params, Status: o.Status, Message: x.shortenPaths(o), Output: o.Output, Notes: append(notes, o.Notes...),
+		Problem: plan.Problem, Variant: plan.Spec.VariantName(), Params: plan.Params, Status: o.Status, Message: x.shortenPaths(o), Output: o.Output, Notes: append(notes, o.Notes...),
 		Dropped: o.Dropped, Restored: o.Restored, Thorough: o.Thorough, Difference: o.Difference, Counted: o.Counted,
 	}
 	if o.Checked {
@@ -58,14 +58,14 @@ func (x *Experiment) TryOneOfMany(ctx context.Context, pending *job.Pending, adj
 	plan := pending.Plan
 	r, o, err := x.Try(ctx, pending, adjust)
 	if err != nil && o != nil && o.OutOfMemory && slices.ContainsFunc(plan.Buffers, func(b spec.BufferPlan) bool { return b.Varies }) {
-		return &result.Result{Problem: plan.Problem, Params: plan.Params, Status: result.LaunchError, Message: o.Refusal.Message}, nil
+		return &result.Result{Problem: plan.Problem, Variant: plan.Spec.VariantName(), Params: plan.Params, Status: result.LaunchError, Message: o.Refusal.Message}, nil
 	}
 	return r, err
 }
 
 // Unbuilt is the result of a configuration that did not become a Job. It returns err if that is not the configuration's fault.
 func Unbuilt(plan *spec.Plan, err error) (*result.Result, error) {
-	r := &result.Result{Problem: plan.Problem, Params: plan.Params}
+	r := &result.Result{Problem: plan.Problem, Variant: plan.Spec.VariantName(), Params: plan.Params}
 	if failure, ok := errors.AsType[*compile.Error](err); ok {
 		r.Status, r.Message, r.Log = result.CompileError, failure.Message, failure.Log
 	} else if _, ok := errors.AsType[*job.Mismatch](err); ok {

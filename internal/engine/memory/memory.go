@@ -101,7 +101,7 @@ func (c comparison) eachStrategy(ctx context.Context, pending *job.Pending) erro
 func (c comparison) tryStrategy(ctx context.Context, pending *job.Pending, plain *result.Result, exercise trial.Transfer) (*result.Result, error) {
 	untried := &result.Transfer{Strategy: exercise.Name}
 	if denied := deny.Check(c.Spec.Workspace, deny.Managed, "managed memory"); denied != nil && exercise.Memory.IsManaged() {
-		return &result.Result{Problem: plain.Problem, Params: plain.Params, Status: result.Unavailable, Message: denied.Error(), Transfer: untried}, nil
+		return &result.Result{Problem: plain.Problem, Variant: plain.Variant, Params: plain.Params, Status: result.Unavailable, Message: denied.Error(), Transfer: untried}, nil
 	}
 	if !plain.Status.Passed() {
 		r := *plain

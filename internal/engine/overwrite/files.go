@@ -58,7 +58,7 @@ func filesBehind(w workspace.Workspace, f *result.File, specPath string) []strin
 			continue
 		}
 		for _, launch := range slices.Concat(plan.Setup, plan.Launches, plan.Reference) {
-			addSource(launch.Source, plan.Options)
+			addSource(launch.Source, launch.Options)
 		}
 		for _, b := range plan.Buffers {
 			files[b.File.Path], files[b.ExpectFile.Path] = true, true

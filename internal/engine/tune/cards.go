@@ -72,11 +72,12 @@ func (t *tuning) work(ctx context.Context, s *supply) error {
 			idle = append(idle, (<-done).card)
 		}
 	}()
-	best, start := 0.0, len(t.Report.Results)
+	// A trial may be dropped early only for being behind its own variant, so that each variant's best is timed in full.
+	best, start := map[string]float64{}, len(t.Report.Results)
 	keep := func(r *result.Result) {
 		t.Report.Results = append(t.Report.Results, r)
-		if r.CanWin() && (best == 0 || r.Objective().Value < best) {
-			best = r.Objective().Value
+		if r.CanWin() && (best[r.Variant] == 0 || r.Objective().Value < best[r.Variant]) {
+			best[r.Variant] = r.Objective().Value
 		}
 	}
 	for _, r := range s.earlier {
@@ -103,10 +104,11 @@ func (t *tuning) work(ctx context.Context, s *supply) error {
 				keep(e.earlier)
 				continue
 			}
+			beat := best[e.pending.Plan.Spec.VariantName()]
 			if len(t.cards) == 1 {
-				idle[0].try(ctx, e.pending, best, done) // waking another thread would keep the card waiting
+				idle[0].try(ctx, e.pending, beat, done) // waking another thread would keep the card waiting
 			} else {
-				go idle[0].try(ctx, e.pending, best, done)
+				go idle[0].try(ctx, e.pending, beat, done)
 			}
 			idle = idle[1:]
 		case f := <-done:

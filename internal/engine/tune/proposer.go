@@ -2,11 +2,9 @@ package tune
 
 import (
 	"context"
-	"iter"
 	"math"
 
 	"kerf/internal/engine/experiment"
-	"kerf/internal/engine/tune/search"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/spec/space"
@@ -51,73 +49,66 @@ func (s Search) quota(size int) int {
 
 // proposer gives one problem's configurations, until its quota is spent.
 type proposer struct {
-	*search.Search
+	order
 	left int
-	// next is set where the order is the spec's.
-	next  func() (space.Point, error, bool)
-	stop  func()
-	turn  int
-	shard Shard
-	told  map[string]bool
 }
 
-// propose starts on a space. after is the proposer of the previous problem, or nil.
-func (s Search) propose(ctx context.Context, configurations *space.Space, shard Shard, after *proposer) (*proposer, error) {
-	options := search.Options{Seed: s.Seed, Random: s.Strategy != Auto}
-	if s.Strategy != Exhaustive {
-		options.Part, options.Parts = shard.Index, shard.Count
+// order is a Strategy at work on the spaces of one problem: a listOrder or a searchOrder.
+type order interface {
+	// next returns a configuration that it has neither returned nor been told of, unless none is left.
+	next() (params space.Point, found bool, err error)
+	// tell gives the result of a configuration, whether next returned it or not.
+	tell(r *result.Result)
+	stop()
+}
+
+// propose starts on a problem's spaces. after is the proposer of the previous problem, or nil.
+func (s Search) propose(ctx context.Context, spaces []experiment.Space, shard Shard, after *proposer) (*proposer, error) {
+	if s.Strategy == Exhaustive {
+		size, err := listedSize(spaces)
+		return &proposer{newListOrder(ctx, spaces, shard), shard.share(s.quota(size))}, err
 	}
+	var previous *searchOrder
 	if after != nil {
-		options.After = after.Search
+		previous, _ = after.order.(*searchOrder)
 	}
-	found, err := search.New(configurations.Index(), options)
+	o, err := newSearchOrder(s, spaces, shard, previous)
 	if err != nil {
 		return nil, err
 	}
-	p := &proposer{Search: found, left: s.quota(found.Size()), stop: func() {}, shard: shard, told: map[string]bool{}}
-	switch {
-	case s.Strategy == Exhaustive:
-		p.next, p.stop = iter.Pull2(configurations.All(ctx))
-		fallthrough
-	case p.left < found.Size():
+	p := &proposer{o, s.quota(o.size)}
+	if p.left < o.size {
 		p.left = shard.share(p.left)
-	case s.Budget.Count > 0 && s.Budget.Time == 0:
-		found.SwitchToRandom() // all will be tried, in whatever order
+	} else if s.Budget.Count > 0 && s.Budget.Time == 0 {
+		o.switchToRandom() // all will be tried, in whatever order
 	}
 	return p, nil
 }
+
+func listedSize(spaces []experiment.Space) (total int, err error) {
+	for _, s := range spaces {
+		size, err := s.Index().List()
+		if err != nil {
+			return 0, err
+		}
+		total = addSizes(total, size)
+	}
+	return total, nil
+}
+
+// addSizes saturates at math.MaxInt, which stands for too many to list.
+func addSizes(a, b int) int { return a + min(b, math.MaxInt-a) }
 
 func (p *proposer) ask() (space.Point, bool, error) {
 	if p.left <= 0 {
 		return nil, false, nil
 	}
 	p.left--
-	if p.next == nil {
-		params, found := p.Ask()
-		return params, found, nil
-	}
-	for {
-		params, err, found := p.next()
-		p.turn++
-		if !found || err != nil || p.shard.takes(p.turn-1) && !p.told[params.Key()] {
-			return params, found, err
-		}
-	}
+	return p.next()
 }
 
 // resume counts an earlier result against the quota.
 func (p *proposer) resume(r *result.Result) {
 	p.tell(r)
-	p.left, p.told[r.Params.Key()] = p.left-1, true
-}
-
-func (p *proposer) tell(r *result.Result) {
-	const tick = 1e-3 // keeps a time of 0 from being infinitely fast
-	speed := 0.0
-	if r.CanWin() {
-		speed = 1 / max(r.Objective().Value, tick)
-	} else if r.Status.Passed() {
-		speed = 1
-	}
-	p.Tell(r.Params, speed)
+	p.left--
 }

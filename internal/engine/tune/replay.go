@@ -22,15 +22,25 @@ type Recorded struct {
 
 // Names lists those of the problems and the parameters.
 func (rec Recorded) Names() (names []string) {
-	for _, r := range rec.Results[:min(1, len(rec.Results))] {
-		for _, b := range slices.Concat(r.Problem, r.Params) {
-			names = append(names, b.Name)
+	for _, own := range result.ByVariant(rec.Results) {
+		for _, b := range slices.Concat(own[0].Problem, own[0].Params) {
+			if !slices.Contains(names, b.Name) {
+				names = append(names, b.Name)
+			}
 		}
 	}
 	return names
 }
 
-// Problems groups the results that agree with the pins.
+// Selector is the parameter that holds each result's variant, or "".
+func (rec Recorded) Selector() string {
+	if len(rec.Results) == 0 || rec.Results[0].Variant == "" || len(rec.Results[0].Params) == 0 {
+		return ""
+	}
+	return rec.Results[0].Params[0].Name
+}
+
+// Problems groups the results that agree with the pins. A variant need not have every pinned parameter.
 func (rec Recorded) Problems(pins space.Point) ([][]*result.Result, error) {
 	if len(rec.Results) == 0 {
 		return nil, blame.Input.Errorf("%s holds no results", rec.Path)
@@ -41,8 +51,8 @@ func (rec Recorded) Problems(pins space.Point) ([][]*result.Result, error) {
 	}
 	kept := slices.DeleteFunc(slices.Clone(rec.Results), func(r *result.Result) bool {
 		return slices.ContainsFunc(pins, func(pin space.Binding) bool {
-			value, _ := slices.Concat(r.Problem, r.Params).Get(pin.Name)
-			return !expr.Equal(value, pin.Value)
+			value, has := slices.Concat(r.Problem, r.Params).Get(pin.Name)
+			return (has || r.Variant == "") && !expr.Equal(value, pin.Value)
 		})
 	})
 	if len(kept) == 0 {
@@ -51,7 +61,18 @@ func (rec Recorded) Problems(pins space.Point) ([][]*result.Result, error) {
 	return result.ByProblem(kept), nil
 }
 
-// spaceOf holds the configurations of one problem, and nothing of how they fared.
+// spacesOf holds the configurations of one problem, and nothing of how they fared.
+func (rec Recorded) spacesOf(results []*result.Result) (spaces []experiment.Space, err error) {
+	for _, own := range result.ByVariant(results) {
+		configurations, err := rec.spaceOf(own)
+		if err != nil {
+			return nil, err
+		}
+		spaces = append(spaces, experiment.Space{Space: configurations, Variant: own[0].Variant})
+	}
+	return spaces, nil
+}
+
 func (rec Recorded) spaceOf(results []*result.Result) (*space.Space, error) {
 	var axis space.Axis
 	for _, b := range results[0].Params {
@@ -114,9 +135,9 @@ func (t *replaying) replay(ctx context.Context, rec Recorded) error {
 	t.Listen(event.Planned{Problems: len(problems), Trials: trials})
 	var p *proposer
 	for i, results := range problems {
-		configurations, err := rec.spaceOf(results)
+		spaces, err := rec.spacesOf(results)
 		if err == nil {
-			p, err = t.Search.propose(ctx, configurations, Shard{}, p)
+			p, err = t.Search.propose(ctx, spaces, Shard{}, p)
 		}
 		if err != nil {
 			return err

@@ -3,12 +3,14 @@ package tune
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"sync"
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/human"
 	"kerf/internal/engine/event"
 	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
@@ -18,12 +20,12 @@ import (
 // searched is a problem whose configurations are searched, and not listed.
 type searched struct {
 	problem space.Point
-	space   *space.Space
-	size    int // as far as the budget cares
+	spaces  []experiment.Space // none is empty
+	size    int                // as far as the budget cares
 	earlier []*result.Result
 }
 
-// prepareSearch finds one configuration of each problem, to show the spec's errors, and then the earlier results.
+// prepareSearch finds one configuration of each problem and variant, to show the spec's errors, and then the earlier results.
 func (t *tuning) prepareSearch(ctx context.Context) ([]*searched, error) {
 	problems, err := t.Spec.Problems(t.Device, t.Pins)
 	if err != nil {
@@ -32,22 +34,11 @@ func (t *tuning) prepareSearch(ctx context.Context) ([]*searched, error) {
 	var all []*searched
 	var samples []experiment.Problem
 	for _, problem := range problems {
-		configurations, pins, err := t.SpaceOf(t.Device, problem)
+		q, configurations, err := t.sampleProblem(ctx, problem)
 		if err != nil {
 			return nil, err
 		}
-		index := configurations.Index()
-		size, err := index.List()
-		if err != nil || ctx.Err() != nil {
-			return nil, cmp.Or(err, ctx.Err())
-		} else if size == 0 {
-			return nil, t.Spec.ExplainEmpty(configurations, problem, pins)
-		}
-		one := index.Sample(rand.New(rand.NewPCG(0, 0)))
-		if one == nil {
-			return nil, experiment.InProblem(problem, blame.Input.Errorf("%s: the space is too large to list, and its valid configurations are too rare to find by chance: list fewer values, or group those that go together", t.Spec.Path))
-		}
-		all, samples = append(all, &searched{problem: problem, space: configurations, size: size}), append(samples, experiment.Problem{Point: problem, Configurations: []space.Point{index.Point(one)}})
+		all, samples = append(all, q), append(samples, experiment.Problem{Point: problem, Configurations: configurations})
 	}
 	if _, err := t.Begin(ctx, "tune", samples, func() {}); err != nil || t.Journal == nil {
 		return all, err
@@ -60,11 +51,44 @@ func (t *tuning) prepareSearch(ctx context.Context) ([]*searched, error) {
 	return all, nil
 }
 
+// sampleProblem also returns one configuration of each variant that has any.
+func (t *tuning) sampleProblem(ctx context.Context, problem space.Point) (q *searched, samples []space.Point, err error) {
+	spaces, err := t.SpacesOf(t.Device, problem)
+	if err != nil {
+		return nil, nil, err
+	}
+	q = &searched{problem: problem}
+	for _, s := range spaces {
+		index := s.Index()
+		size, err := index.List()
+		if err != nil || ctx.Err() != nil {
+			return nil, nil, cmp.Or(err, ctx.Err())
+		} else if size == 0 {
+			continue
+		}
+		one := index.Sample(rand.New(rand.NewPCG(0, 0)))
+		if one == nil {
+			return nil, nil, experiment.InProblem(problem, blame.Input.Errorf("%s: the space is too large to list, and its valid configurations are too rare to find by chance: list fewer values, or group those that go together", t.Spec.Path))
+		}
+		q.spaces, q.size, samples = append(q.spaces, s), addSizes(q.size, size), append(samples, index.Point(one))
+	}
+	if q.size == 0 {
+		return nil, nil, spaces[0].ExplainEmpty(problem)
+	}
+	return q, samples, nil
+}
+
 // takeEarlier takes the earlier results that belong to a problem, if their files are as they were.
 func (t *tuning) takeEarlier(q *searched) error {
-	index, problem := q.space.Index(), q.problem.Key()
+	indexes, problem := map[string]*space.Index{}, q.problem.Key()
+	for _, s := range q.spaces {
+		indexes[s.Variant] = s.Index()
+	}
 	for _, r := range t.Journal.Results {
-		if _, valid := index.Find(r.Params); !valid || r.Problem.Key() != problem || t.Earlier(r.Key()) == nil {
+		index := indexes[r.Variant]
+		if index == nil || r.Problem.Key() != problem || t.Earlier(r.Key()) == nil {
+			continue
+		} else if _, valid := index.Find(r.Params); !valid {
 			continue
 		}
 		pending, err := t.NewJob(r.Problem, r.Params)
@@ -109,6 +133,9 @@ func (t *tuning) search(ctx context.Context) error {
 	trials, done := 0, 0
 	for _, q := range all {
 		trials, done = trials+max(t.Shard.share(t.Search.quota(q.size)), len(q.earlier)), done+len(q.earlier)
+		if t.Search.quota(q.size) < len(q.spaces) {
+			t.Note(fmt.Sprintf("the budget is less than the %s, so some are not tried", human.Of(len(q.spaces), "variant")))
+		}
 	}
 	if t.Search.Budget.Time > 0 {
 		trials = 0
@@ -118,7 +145,7 @@ func (t *tuning) search(ctx context.Context) error {
 	}
 	var p *proposer
 	for i, q := range all {
-		if p, err = t.Search.propose(ctx, q.space, t.Shard, p); err != nil {
+		if p, err = t.Search.propose(ctx, q.spaces, t.Shard, p); err != nil {
 			return err
 		}
 		// What one problem leaves of its time goes to the later ones.

@@ -45,13 +45,18 @@ func (s Shard) share(budget int) int {
 // digest is equal for tunings that try the same configurations of a spec. Shards' files hold it, so its text is fixed.
 func (s Search) digest(r experiment.Request) string {
 	var lists []string // the values of the parameters, which flags may replace, and the winners that pin them
-	for _, axis := range r.Spec.Params {
-		lists = append(lists, axis.Values.String())
+	for _, version := range r.Spec.Versions() {
+		for _, axis := range version.Params {
+			lists = append(lists, axis.Values.String())
+		}
 	}
 	if r.Best != nil {
 		for _, results := range result.ByProblem(r.Best.Results) {
 			if winner, found := result.Best(results); found {
 				lists = append(lists, winner.Key())
+				for _, best := range winner.Variants {
+					lists = append(lists, best.Key())
+				}
 			}
 		}
 	}

@@ -26,6 +26,7 @@ type t4Result struct {
 
 	// T4 knows one problem and one kind of pass. So Configuration has the problem's names too, and these keep the rest.
 	Problem space.Point   `json:"kerf_problem,omitempty"`
+	Variant string        `json:"kerf_variant,omitempty"`
 	Status  result.Status `json:"kerf_status,omitempty"`
 	Message string        `json:"kerf_message,omitempty"`
 }
@@ -48,7 +49,7 @@ func (e *t4Result) result(r *reader) (*result.Result, error) {
 	if e.Status.Known() && e.Status.Passed() == found.Status.Passed() {
 		found.Status, found.Message = e.Status, e.Message
 	}
-	found.Problem = e.Problem
+	found.Problem, found.Variant = e.Problem, e.Variant
 	decoder := json.NewDecoder(bytes.NewReader(e.Configuration))
 	if open, _ := decoder.Token(); open != json.Delim('{') {
 		return nil, errors.New("it has no configuration")
@@ -117,7 +118,7 @@ func WriteT4(to io.Writer, f *result.File) error {
 func t4Of(r *result.Result) t4Result {
 	e := t4Result{
 		Invalidity: "runtime", Correctness: new(0.0), Objectives: []string{"time"}, Measurements: []measurement{},
-		Problem: r.Problem, Status: r.Status, Message: r.Message,
+		Problem: r.Problem, Variant: r.Variant, Status: r.Status, Message: r.Message,
 	}
 	e.Configuration, _ = slices.Concat(r.Problem, r.Params).MarshalJSON()
 	e.Times.Runtimes = []float64{}

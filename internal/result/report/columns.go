@@ -15,13 +15,22 @@ type resultColumn = column[*result.Result]
 func problemOf(r *result.Result) space.Point { return r.Problem }
 func paramsOf(r *result.Result) space.Point  { return r.Params }
 
-// pointColumns gives a column to each name of a problem or a configuration.
-func pointColumns(example *result.Result, point func(*result.Result) space.Point) (columns []resultColumn) {
-	for _, b := range point(example) {
-		columns = append(columns, resultColumn{heading: b.Name, cell: func(r *result.Result) string {
-			value, _ := point(r).Get(b.Name)
-			return expr.Text(value)
-		}})
+// pointColumns gives a column to each name of the results' problems or configurations. Variants differ in their names.
+func pointColumns(results []*result.Result, point func(*result.Result) space.Point) (columns []resultColumn) {
+	seen := map[string]bool{}
+	for _, example := range results {
+		for _, b := range point(example) {
+			if seen[b.Name] {
+				continue
+			}
+			seen[b.Name] = true
+			columns = append(columns, resultColumn{heading: b.Name, left: b.Value == example.Variant && example.Variant != "", cell: func(r *result.Result) string {
+				if value, has := point(r).Get(b.Name); has {
+					return expr.Text(value)
+				}
+				return ""
+			}})
+		}
 	}
 	return columns
 }

@@ -12,7 +12,7 @@ import (
 // History compares each run of a watched kernel with the one before, and with the best.
 type History struct {
 	runs     int
-	previous map[string]*result.Result // by problem
+	previous map[string]*result.Result // by problem and variant
 	best     map[string]pastTime
 }
 
@@ -28,7 +28,7 @@ func (h *History) Add(w io.Writer, results []*result.Result) {
 		h.previous, h.best = map[string]*result.Result{}, map[string]pastTime{}
 	}
 	for _, r := range results {
-		key := r.Problem.Key()
+		key := r.Problem.Key() + "|" + r.Variant
 		previous, best := h.previous[key], h.best[key]
 		h.previous[key] = r
 		if r.Time != nil && (best.run == 0 || r.Time.Headline() < best.microseconds) {
@@ -38,8 +38,8 @@ func (h *History) Add(w io.Writer, results []*result.Result) {
 			continue
 		}
 		line := fmt.Sprintf("run %d", h.runs)
-		if len(r.Problem) > 0 {
-			line += ", " + r.Problem.String()
+		if label := labelOf(r); label != "" {
+			line += ", " + label
 		}
 		line += ": " + outcome(r) + "; previous: " + outcome(previous)
 		if r.Time != nil && previous.Time != nil {

@@ -163,9 +163,9 @@ func (p phase) mark(r *result.Result, among row) string {
 
 func (s Strategies) table(title string, rows []row, cell func(*result.Result, row) string) {
 	var columns []column[row]
-	names := pointColumns(rows[0][0], problemOf)
+	names := pointColumns(rows[0], problemOf)
 	if paramsDiffer(rows) {
-		names = append(names, pointColumns(rows[0][0], paramsOf)...)
+		names = append(names, pointColumns(slices.Concat(rows...), paramsOf)...)
 	}
 	for _, c := range names {
 		columns = append(columns, column[row]{heading: c.heading, cell: func(among row) string { return c.cell(among[0]) }})

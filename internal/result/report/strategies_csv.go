@@ -11,7 +11,7 @@ import (
 
 // CSV writes a row for each result, of which there is at least one.
 func (s Strategies) CSV(results []*result.Result) error {
-	columns := slices.Concat(pointColumns(results[0], problemOf), pointColumns(results[0], paramsOf))
+	columns := slices.Concat(pointColumns(results, problemOf), pointColumns(results, paramsOf))
 	add := func(heading string, cell func(*result.Result) string) {
 		columns = append(columns, resultColumn{heading: heading, cell: cell})
 	}

@@ -24,12 +24,12 @@ type Text struct {
 	Colour       bool
 }
 
-// Run shows one result for each problem.
+// Run shows one result for each problem and variant.
 func (t Text) Run(results []*result.Result) {
 	if len(results) == 0 {
 		return
 	}
-	columns := slices.Concat(pointColumns(results[0], problemOf), pointColumns(results[0], paramsOf), []resultColumn{statusColumn, errorColumn}, timeColumns)
+	columns := slices.Concat(pointColumns(results, problemOf), pointColumns(results, paramsOf), []resultColumn{statusColumn, errorColumn}, timeColumns)
 	writeTable(t.To, "", columns, results)
 	if each := results[0].Each; each != nil {
 		figures := make([]string, len(each))
@@ -40,12 +40,14 @@ func (t Text) Run(results []*result.Result) {
 	}
 	var said []string
 	for _, r := range results {
-		if r.Status.Passed() && r.Message == "" || slices.Contains(said, r.Message) {
+		if r.Status.Passed() && r.Message == "" || slices.Contains(said, r.Variant+r.Message) {
 			continue
 		}
-		said = append(said, r.Message)
+		said = append(said, r.Variant+r.Message)
 		if len(results) > 1 && r.Status != result.CompileError {
-			fmt.Fprintf(t.To, "%s: ", r.Problem)
+			fmt.Fprintf(t.To, "%s: ", labelOf(r))
+		} else if len(results) > 1 && r.Variant != "" {
+			fmt.Fprintf(t.To, "variant %s: ", r.Variant)
 		}
 		status := string(r.Status)
 		if !r.Status.Passed() {
@@ -75,9 +77,10 @@ func (t Text) Problem(results []*result.Result, winner *result.Winner) {
 	if winner != nil {
 		t.ranking(result.Ranked(results))
 	} else if len(passed) > 0 && (t.All || len(passed) < len(results)) {
-		t.rows(append(pointColumns(passed[0], paramsOf), statusColumn, errorColumn), passed, shownFailures)
+		t.rows(append(pointColumns(passed, paramsOf), statusColumn, errorColumn), passed, shownFailures)
 	}
 	t.failures(results)
+	t.variants(results, winner)
 	fmt.Fprintf(t.To, "  %s\n", t.conclusion(results, passed, winner))
 }
 
@@ -97,23 +100,29 @@ func (t Text) ranking(ranked []*result.Result) {
 		ranks[r] = i + 1
 	}
 	rank := resultColumn{heading: "#", cell: func(r *result.Result) string { return strconv.Itoa(ranks[r]) }}
-	standing := resultColumn{left: true, cell: func(r *result.Result) string {
-		switch {
-		case r == ranked[0]:
-			return t.paint(green, "best")
-		case result.Tied(ranked[0], r):
-			return "tie"
-		case ranked[0].Objective().Value == 0:
-			return ""
-		case r.Dropped:
-			return fmt.Sprintf("%.1f× slower, dropped early", r.Behind(ranked[0]))
-		}
-		return "+" + percent(r.Behind(ranked[0])-1)
-	}}
-	t.rows(slices.Concat([]resultColumn{rank}, pointColumns(ranked[0], paramsOf), timeColumns, []resultColumn{standing}), ranked, shownRows)
+	t.rows(slices.Concat([]resultColumn{rank}, pointColumns(ranked, paramsOf), timeColumns, []resultColumn{t.standing(ranked[0])}), ranked, shownRows)
 }
 
-// failures shows each cause once, and some of every status.
+// standing says how far behind the best each result is.
+func (t Text) standing(best *result.Result) resultColumn {
+	return resultColumn{left: true, cell: func(r *result.Result) string {
+		switch {
+		case !r.CanWin():
+			return ""
+		case r == best:
+			return t.paint(green, "best")
+		case result.Tied(best, r):
+			return "tie"
+		case best.Objective().Value == 0:
+			return ""
+		case r.Dropped:
+			return fmt.Sprintf("%.1f× slower, dropped early", r.Behind(best))
+		}
+		return "+" + percent(r.Behind(best)-1)
+	}}
+}
+
+// failures shows each cause once for each variant, and some of every status.
 func (t Text) failures(results []*result.Result) {
 	var causes [][]*result.Result
 	index := map[string]int{}
@@ -121,10 +130,11 @@ func (t Text) failures(results []*result.Result) {
 		if r.Status.Passed() {
 			continue
 		}
-		if _, seen := index[r.Message]; !seen || t.All {
-			index[r.Message], causes = len(causes), append(causes, nil)
+		key := r.Variant + "\n" + r.Message
+		if _, seen := index[key]; !seen || t.All {
+			index[key], causes = len(causes), append(causes, nil)
 		}
-		causes[index[r.Message]] = append(causes[index[r.Message]], r)
+		causes[index[key]] = append(causes[index[key]], r)
 	}
 	hidden, shown := 0, map[result.Status]bool{}
 	for i, alike := range causes {
@@ -195,5 +205,5 @@ func (t Text) Winners(winners []result.Winner) {
 	}
 	fmt.Fprintln(t.To, "\nwinners")
 	tied := resultColumn{heading: "ties", cell: func(r *result.Result) string { return ties[r] }}
-	writeTable(t.To, "  ", slices.Concat(pointColumns(rows[0], problemOf), pointColumns(rows[0], paramsOf), timeColumns, []resultColumn{tied}), rows)
+	writeTable(t.To, "  ", slices.Concat(pointColumns(rows, problemOf), pointColumns(rows, paramsOf), timeColumns, []resultColumn{tied}), rows)
 }

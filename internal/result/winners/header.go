@@ -39,7 +39,8 @@ type header struct {
 	Rows                 []row
 	Signature, Arguments string
 	Distance             string
-	Most                 int // launches of a row
+	Selector             string // the member of a Config that holds its variant, or ""
+	Most                 int    // launches of a row
 }
 
 type field struct{ name, Member, Type string }
@@ -54,6 +55,9 @@ func (t *Table) WriteHeader(to io.Writer, namespace string) error {
 	h := &header{Table: t, Namespace: Identifier(namespace), Helpers: expr.HostHelpers}
 	h.Problem = t.fields(func(r *result.Result) space.Point { return r.Problem })
 	h.Params = t.fields(func(r *result.Result) space.Point { return r.Params })
+	if t.Winners[0].Variant != "" && len(h.Params) > 0 && h.Params[0].Type == textType {
+		h.Selector = h.Params[0].Member
+	}
 	var declared, given, distances []string
 	for _, f := range h.Problem {
 		declared, given = append(declared, f.Type+" "+f.Member), append(given, f.Member)

@@ -69,6 +69,7 @@ func findSpec(w workspace.Workspace, h result.Header, results string) (*spec.Spe
 
 type jsonWinner struct {
 	Problem  space.Point   `json:"problem"`
+	Variant  string        `json:"variant,omitempty"`
 	Params   space.Point   `json:"params"`
 	Status   result.Status `json:"status"`
 	Time     *result.Time  `json:"time_us"`
@@ -89,7 +90,7 @@ type jsonLaunch struct {
 func (t *Table) WriteJSON(to io.Writer) error {
 	var list []jsonWinner
 	for _, w := range t.Winners {
-		entry := jsonWinner{Problem: w.Problem, Params: w.Params, Status: w.Status, Time: w.Time}
+		entry := jsonWinner{Problem: w.Problem, Variant: w.Variant, Params: w.Params, Status: w.Status, Time: w.Time}
 		if t.Spec != nil {
 			plan, err := t.Spec.Plan(t.Device, w.Problem, w.Params)
 			if err != nil {

@@ -16,16 +16,17 @@ type builtin struct {
 }
 
 var builtins = map[string]builtin{
-	"abs":      {1, 1, abs},
-	"ceil_div": {2, 2, ceilDiv},
-	"float":    {1, 1, toFloat},
-	"int":      {1, 1, toInt},
-	"len":      {1, 1, length},
-	"list":     {1, 1, func(f *frame, args []Value) (Value, error) { return f.iterate(args[0]) }},
-	"max":      {1, math.MaxInt, extreme(">")},
-	"min":      {1, math.MaxInt, extreme("<")},
-	"range":    {1, 3, rangeOf},
-	"sum":      {1, 1, sum},
+	"abs":       {1, 1, abs},
+	"ceil_div":  {2, 2, ceilDiv},
+	"float":     {1, 1, toFloat},
+	"int":       {1, 1, toInt},
+	"len":       {1, 1, length},
+	"list":      {1, 1, func(f *frame, args []Value) (Value, error) { return f.iterate(args[0]) }},
+	"max":       {1, math.MaxInt, extreme(">")},
+	"min":       {1, math.MaxInt, extreme("<")},
+	"next_pow2": {1, 1, nextPow2},
+	"range":     {1, 3, rangeOf},
+	"sum":       {1, 1, sum},
 }
 
 func abs(_ *frame, args []Value) (Value, error) {
@@ -52,6 +53,18 @@ func ceilDiv(f *frame, args []Value) (Value, error) {
 		return nil, err
 	}
 	return toInt(f, []Value{v})
+}
+
+// nextPow2 is the least power of two that is no less than its argument, and so 1 for any number up to 1.
+func nextPow2(_ *frame, args []Value) (Value, error) {
+	n, ok := Whole(args[0])
+	if !ok {
+		return nil, fmt.Errorf("%s is not a whole number", Describe(args[0]))
+	} else if n.Sign() <= 0 {
+		return int64(1), nil
+	}
+	one := big.NewInt(1)
+	return FromBig(new(big.Int).Lsh(one, uint(new(big.Int).Sub(n, one).BitLen())))
 }
 
 func toFloat(_ *frame, args []Value) (Value, error) {

@@ -18,6 +18,7 @@ var cxxForms = map[string]string{
 	"and": "a ? b : a", "or": "a ? a : b", "not": "!a", "if": "a ? b : c",
 	opSign + "+": "a", opSign + "-": "-a", opSign + "~": "-a - 1",
 	"abs": "fabs(a)", "float": "a", "int": "trunc(a)", "min": "fmin(a, b)", "max": "fmax(a, b)", "ceil_div": "ceil(a / b)",
+	"next_pow2": "a > 1 ? ldexp(1.0, ilogb(a - 1) + 1) : 1",
 }
 
 // Cxx translates a numeric expression to CUDA C++. It computes in double, so integers are exact up to 2**53.

@@ -12,6 +12,7 @@ const HostHelpers = `constexpr long long floor_div(long long a, long long b) { r
 constexpr long long ceil_div(long long a, long long b) { return -floor_div(-a, b); }
 constexpr long long modulo(long long a, long long b) { return a - b * floor_div(a, b); }
 constexpr long long power(long long a, long long b) { return b > 0 ? a * power(a, b - 1) : 1; }
+constexpr long long next_pow2(long long a) { return a > 1 ? 2 * next_pow2(a - a / 2) : 1; }
 constexpr long long lesser(long long a, long long b) { return a < b ? a : b; }
 constexpr long long greater(long long a, long long b) { return a > b ? a : b; }
 `
@@ -19,7 +20,7 @@ constexpr long long greater(long long a, long long b) { return a > b ? a : b; }
 // hostForms has the ops that take whole numbers to a whole number. The others are spelled as in Python.
 var hostForms = map[string]string{
 	"//": "floor_div(%s, %s)", "%": "modulo(%s, %s)", "**": "power(%s, %s)", "ceil_div": "ceil_div(%s, %s)",
-	"min": "lesser(%s, %s)", "max": "greater(%s, %s)", "abs": "greater(%s, -%[1]s)", "int": "%s",
+	"min": "lesser(%s, %s)", "max": "greater(%s, %s)", "abs": "greater(%s, -%[1]s)", "int": "%s", "next_pow2": "next_pow2(%s)",
 	"and": "(%s ? %s : %[1]s)", "or": "(%s ? %[1]s : %s)", "not": "(!%s)", "if": "(%s ? %s : %s)",
 	"<<": "(1LL * %s << %s)", opSign + "+": "%s", opSign + "-": "(-%s)", opSign + "~": "(~%s)",
 }

@@ -67,23 +67,31 @@ func (r *reader) fill(n *document.Node) (spec.Distribution, spec.Expr) {
 	return spec.Constant, constant
 }
 
-func (r *reader) tensorMap(n *document.Node) spec.TensorMap {
-	where := "tensor map " + n.Key
-	r.allow(n, where, "buffer", "dims", "strides", "box", "swizzle")
-	m := spec.TensorMap{
-		Name:    n.Key,
-		Buffer:  r.Expr(r.Need(n, where, "buffer")),
-		Dims:    r.Expr(r.Need(n, where, "dims")),
-		Strides: r.Expr(n.Get("strides")),
-		Box:     r.Expr(r.Need(n, where, "box")),
+func (r *reader) tensorMaps(table *document.Node) (maps []spec.TensorMap) {
+	for _, n := range r.Entries(table) {
+		where := "tensor map " + n.Key
+		r.allow(n, where, "buffer", "dims", "strides", "box", "swizzle", "l2_promotion")
+		maps = append(maps, spec.TensorMap{
+			Name:        n.Key,
+			Buffer:      r.Expr(r.Need(n, where, "buffer")),
+			Dims:        r.Expr(r.Need(n, where, "dims")),
+			Strides:     r.Expr(n.Get("strides")),
+			Box:         r.Expr(r.Need(n, where, "box")),
+			Swizzle:     r.byteCount(n.Get("swizzle")),
+			L2Promotion: r.byteCount(n.Get("l2_promotion")),
+		})
 	}
-	if swizzle := n.Get("swizzle"); swizzle != nil {
-		// The driver's own spellings work too.
-		named := map[string]string{"none": "0", "32B": "32", "64B": "64", "128B": "128"}
-		if text, _ := swizzle.Scalar.(string); named[text] != "" {
-			swizzle.Scalar = named[text]
-		}
-		m.Swizzle = r.Expr(swizzle)
+	return maps
+}
+
+// byteCount reads an expression, or the driver's own spelling of a size.
+func (r *reader) byteCount(n *document.Node) spec.Expr {
+	if n == nil {
+		return spec.Expr{}
 	}
-	return m
+	named := map[string]string{"none": "0", "32B": "32", "64B": "64", "128B": "128", "256B": "256"}
+	if text, _ := n.Scalar.(string); named[text] != "" {
+		return r.Parse(n, named[text])
+	}
+	return r.Expr(n)
 }

@@ -17,7 +17,7 @@ import (
 
 var (
 	topScalars = []string{"format", "source", "options", "require", "seed", "defines", "compiler"}
-	topTables  = []string{"problem", "params", "let", "buffers", "tensor_maps", "setup", "launch", "reference", "work", "timing"}
+	topTables  = []string{"problem", "params", "let", "buffers", "tensor_maps", "setup", "launch", "reference", "variant", "work", "timing"}
 )
 
 // reader adds the tables of a spec to what any document has.
@@ -46,34 +46,23 @@ func Parse(w workspace.Workspace, path, text string) (*spec.Spec, error) {
 		Work:      r.work(root.Get("work")),
 		Timing:    r.timing(root.Get("timing")),
 	}
-	for _, n := range r.List(root.Get("options")) {
-		s.Options = append(s.Options, r.Template(n))
-	}
-	for _, n := range r.List(root.Get("require")) {
-		s.Require = append(s.Require, r.Expr(n))
-	}
-	for _, n := range r.Entries(root.Get("let")) {
-		s.Lets = append(s.Lets, spec.Let{Name: n.Key, Value: r.Expr(n)})
-	}
+	s.Options, s.Require, s.Lets = r.options(root.Get("options")), r.require(root.Get("require")), r.lets(root.Get("let"))
 	for _, n := range r.Entries(root.Get("buffers")) {
 		s.Buffers = append(s.Buffers, r.buffer(n))
 	}
-	for _, n := range r.Entries(root.Get("tensor_maps")) {
-		s.TensorMaps = append(s.TensorMaps, r.tensorMap(n))
-	}
+	s.TensorMaps = r.tensorMaps(root.Get("tensor_maps"))
 	source := r.Template(root.Get("source"))
 	s.Setup = r.launches(s, root.Get("setup"), source)
-	s.Launches = r.launches(s, root.Get("launch"), source)
+	if root.Get("variant") != nil {
+		r.variants(s, root)
+	} else {
+		s.Launches = r.launches(s, root.Get("launch"), source)
+	}
 	s.Reference = r.launches(s, root.Get("reference"), source)
-	if len(s.Launches) == 0 {
+	if len(s.Launches) == 0 && s.Variants == nil {
 		r.Fail(root.Pos, "the spec needs a [[launch]] with kernel, grid, block and args")
 	}
-	if n := root.Get("defines"); n != nil {
-		s.Defines = []string{}
-		for _, item := range r.List(n) {
-			s.Defines = append(s.Defines, r.Choice(item, s.ScalarNames()...))
-		}
-	}
+	s.Defines = r.defines(root.Get("defines"), s)
 	if r.Err == nil {
 		r.Err = s.ResolveNames()
 	}
@@ -81,6 +70,43 @@ func Parse(w workspace.Workspace, path, text string) (*spec.Spec, error) {
 		return nil, r.Err
 	}
 	return s, nil
+}
+
+func (r *reader) options(list *document.Node) (options []spec.Template) {
+	for _, n := range r.List(list) {
+		options = append(options, r.Template(n))
+	}
+	return options
+}
+
+func (r *reader) require(list *document.Node) (conditions []spec.Expr) {
+	for _, n := range r.List(list) {
+		conditions = append(conditions, r.Expr(n))
+	}
+	return conditions
+}
+
+func (r *reader) lets(table *document.Node) (lets []spec.Let) {
+	for _, n := range r.Entries(table) {
+		lets = append(lets, spec.Let{Name: n.Key, Value: r.Expr(n)})
+	}
+	return lets
+}
+
+// defines returns nil only if the key is left out.
+func (r *reader) defines(list *document.Node, s *spec.Spec) []string {
+	if list == nil {
+		return nil
+	}
+	var known []string
+	for _, version := range s.Versions() {
+		known = append(known, slices.DeleteFunc(version.ScalarNames(), func(name string) bool { return slices.Contains(known, name) })...)
+	}
+	names := []string{}
+	for _, item := range r.List(list) {
+		names = append(names, r.Choice(item, known...))
+	}
+	return names
 }
 
 func (r *reader) seed(n *document.Node) uint64 {

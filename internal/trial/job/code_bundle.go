@@ -23,7 +23,6 @@ import (
 type Bundled struct {
 	bundle   *bundle.Bundle
 	tools    Toolbox
-	device   device.Info
 	formulas []*bundle.Formulas
 	sources  map[string]*bundledSource // by sourceKey
 }
@@ -37,7 +36,7 @@ type bundledSource struct {
 // NewBundled takes a bundle that has a Target for this device.
 func NewBundled(b *bundle.Bundle, dev device.Info) *Bundled {
 	target := b.Targets[dev.Kind]
-	s := &Bundled{bundle: b, device: dev, formulas: target.Formulas, sources: map[string]*bundledSource{}}
+	s := &Bundled{bundle: b, formulas: target.Formulas, sources: map[string]*bundledSource{}}
 	for _, held := range target.Sources {
 		programs := map[[2]string][]*bundle.Program{}
 		for _, p := range held.Programs {
@@ -46,7 +45,7 @@ func NewBundled(b *bundle.Bundle, dev device.Info) *Bundled {
 				programs[key] = append(programs[key], p)
 			}
 		}
-		s.sources[sourceKey(held.Path, held.Options)] = &bundledSource{held, &source.Tree{Path: held.Path, Digest: held.Digest}, programs}
+		s.sources[sourceKey(held.Variant, held.Path, held.Options)] = &bundledSource{held, &source.Tree{Path: held.Path, Digest: held.Digest}, programs}
 	}
 	for _, names := range trial.ToolNames() {
 		if image := target.Tools[names[0]]; image != "" {
@@ -74,16 +73,17 @@ func (s *Bundled) find(d *Pending) error {
 			}
 		}
 	}
-	options := d.Plan.OptionTexts(s.device)
 	candidates := map[*part][]*bundle.Program{}
-	for _, l := range d.launches() {
-		held := s.sources[sourceKey(l.Source, options)]
+	for i, l := range d.launches() {
+		held := s.sources[sourceKey(d.Plan.Spec.VariantName(), l.Source, l.OptionTexts)]
 		if held == nil {
-			return s.lacks(d, fmt.Sprintf("%s with the options %q", l.Source, options))
+			return s.lacks(d, fmt.Sprintf("%s with the options %q", l.Source, l.OptionTexts))
 		}
 		values := d.valuesOf(held.Macros)
 		programs := held.programs[[2]string{values.Key(), l.Kernel}]
-		if programs == nil {
+		if programs == nil && held.Failure != nil {
+			return d.failLaunch(i, held.tree, (*compile.Error)(held.Failure))
+		} else if programs == nil {
 			return s.lacks(d, strings.TrimSuffix(fmt.Sprintf("%s with %s", l.Kernel, values), " with "))
 		}
 		p, isNew, err := d.join(l, held.tree, programs[0].Tile)

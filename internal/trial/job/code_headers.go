@@ -63,7 +63,9 @@ func (s *Sources) review(d *Pending, p *part, lookups compile.Lookups, failed bo
 		return nil, nil
 	}
 	p.Defines = nil
-	if err := (&Pending{Plan: d.Plan}).defineMacros(p); err != nil {
+	if err := (&Pending{Plan: d.Plan}).defineMacros(p); err != nil && d.Plan.Spec.Variant != nil {
+		return nil, &compile.Error{Message: err.Error()} // the other variants go on
+	} else if err != nil {
 		return nil, err
 	}
 	if !failed && slices.Equal(p.Defines, before.Defines) && !s.Compiler.MovedAhead(before.Source, p.Source) {

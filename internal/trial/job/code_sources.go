@@ -8,6 +8,7 @@ import (
 	"kerf/internal/compile"
 	"kerf/internal/compile/reads"
 	"kerf/internal/compile/source"
+	"kerf/internal/spec"
 )
 
 // Sources is the Code that a compiler makes of a spec's own files. It reads each file once.
@@ -51,11 +52,11 @@ func (s *Sources) find(d *Pending) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for i, l := range d.launches() {
-		tree, err := s.load(l.Source, d)
+		tree, err := s.load(l, d)
 		if err != nil && l.SourcePos.File == l.Source {
 			return blame.Input.Errorf("%w", err) // the error names the file already
 		} else if err != nil {
-			return l.SourcePos.Errorf("%w", err)
+			return d.failLaunch(i, nil, l.SourcePos.Errorf("%w", err))
 		}
 		p, isNew, err := d.join(l, tree, tree.IsTile(l.Kernel))
 		if err == nil && isNew {
@@ -63,7 +64,7 @@ func (s *Sources) find(d *Pending) error {
 			err = d.defineMacros(p)
 		}
 		if err != nil {
-			return err
+			return d.failLaunch(i, tree, err)
 		}
 	}
 	d.askForSymbols()
@@ -72,12 +73,12 @@ func (s *Sources) find(d *Pending) error {
 	return nil
 }
 
-func (s *Sources) load(path string, d *Pending) (tree *source.Tree, err error) {
-	search := source.SearchIn(d.Plan.Options, s.Compiler.Toolkit().Includes)
+func (s *Sources) load(l *spec.LaunchPlan, d *Pending) (tree *source.Tree, err error) {
+	search := source.SearchIn(l.Options, s.Compiler.Toolkit().Includes)
 	search.Header = d.builder.Convention.header()
-	key := fmt.Sprintf("%q %q", path, search)
+	key := fmt.Sprintf("%q %q", l.Source, search)
 	if s.trees[key] == nil {
-		s.trees[key], err = source.Load(d.Plan.Spec.Workspace, path, search)
+		s.trees[key], err = source.Load(d.Plan.Spec.Workspace, l.Source, search)
 	}
 	return s.trees[key], err
 }

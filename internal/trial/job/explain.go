@@ -12,7 +12,10 @@ import (
 )
 
 // Mismatch is a spec that asks for something which the compiled source does not have.
-type Mismatch struct{ error }
+type Mismatch struct {
+	error
+	timed bool // it concerns a timed launch or its source, and not a setup, a reference or a formula
+}
 
 func (m *Mismatch) Unwrap() error { return m.error }
 
@@ -23,26 +26,27 @@ func (d *Pending) explain(p *part, err error) error {
 		return err
 	}
 	if p == d.generated && failure.Log != "" {
-		return &Mismatch{blame.Input.Errorf("%s\n%s", failure.Message, generatedHint)}
+		return &Mismatch{blame.Input.Errorf("%s\n%s", failure.Message, generatedHint), false}
 	}
 	own := *failure // configurations can share one
-	for _, l := range slices.Concat(d.Plan.Launches, d.Plan.Setup, d.Plan.Reference) {
+	for i, l := range slices.Concat(d.Plan.Launches, d.Plan.Setup, d.Plan.Reference) {
 		if !p.runs(l) {
 			continue
 		}
+		timed := i < len(d.Plan.Launches)
 		if l.Kernel == failure.Name && failure.Unknown {
-			return &Mismatch{l.KernelPos.Errorf("%s", failure.Message)}
+			return &Mismatch{l.KernelPos.Errorf("%s", failure.Message), timed}
 		} else if l.Kernel == failure.Name {
 			own.Message = fmt.Sprintf("%s: %s", l.KernelPos, failure.Message)
 			return &own
 		}
 		if err := explainField(l, failure); err != nil {
-			return &Mismatch{err}
+			return &Mismatch{err, timed}
 		}
 	}
 	for _, b := range d.Plan.Spec.Buffers {
 		if b.Symbol != "" && b.Symbol == failure.Name {
-			return &Mismatch{b.Pos.Errorf("the symbol of %s must be a __constant__ or __device__ variable of %s: %s", b.Name, p.path, failure.Message)}
+			return &Mismatch{b.Pos.Errorf("the symbol of %s must be a __constant__ or __device__ variable of %s: %s", b.Name, p.path, failure.Message), p == d.parts[0]}
 		}
 	}
 	own.Message += d.macroHint(p, failure.Message)

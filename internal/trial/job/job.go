@@ -31,18 +31,20 @@ type Pending struct {
 	builder   *Builder
 	sources   []*source.Tree // of parts, before any compiler has added headers
 	parts     []*part
-	generated *part         // each, expect and where; nil if there are none
-	calls     []bundle.Call // of generated
-	constants space.Point   // in generated
+	generated *part           // each, expect and where; nil if there are none
+	calls     []bundle.Call   // of generated
+	constants space.Point     // in generated
+	unusable  *unusableSource // if set, there are no parts
 }
 
-// part is one of a Pending's sources. One with both Tile kernels and others makes two parts.
+// part is one of a Pending's sources. One with both Tile kernels and others makes two parts, as does one under two lists of options.
 type part struct {
 	compile.Unit
-	path   string
-	macros []string // the names behind Defines
-	wait   promise  // nil until it is submitted
-	binary *compile.Binary
+	path        string
+	optionTexts []string // the Options as the spec has them
+	macros      []string // the names behind Defines
+	wait        promise  // nil until it is submitted
+	binary      *compile.Binary
 }
 
 // Sources lists the user's files that the Pending compiles.
@@ -82,20 +84,24 @@ func (d *Pending) launches() (all []*spec.LaunchPlan) {
 
 // join gives a launch to the part for its source and its kind of kernel.
 func (d *Pending) join(l *spec.LaunchPlan, tree *source.Tree, tile bool) (p *part, isNew bool, err error) {
-	at := slices.IndexFunc(d.parts, func(p *part) bool { return p.path == l.Source && p.Tile == tile })
+	at := slices.IndexFunc(d.parts, func(p *part) bool { return p.compiles(*l) && p.Tile == tile })
 	isNew = at < 0
 	if isNew {
 		d.sources = append(d.sources, tree)
-		at, d.parts = len(d.parts), append(d.parts, &part{path: l.Source, Unit: compile.Unit{
-			Source: tree, Compiler: d.Plan.Spec.Compiler, Options: d.Plan.Options, Cubin: d.builder.Convention.needsCubin(), Tile: tile,
+		at, d.parts = len(d.parts), append(d.parts, &part{path: l.Source, optionTexts: l.OptionTexts, Unit: compile.Unit{
+			Source: tree, Compiler: d.Plan.Spec.Compiler, Options: l.Options, Cubin: d.builder.Convention.needsCubin(), Tile: tile,
 		}})
 	}
 	d.parts[at].ask(*l)
 	return d.parts[at], isNew, d.settleBlock(l, tile)
 }
 
+func (p *part) compiles(l spec.LaunchPlan) bool {
+	return p.path == l.Source && slices.Equal(p.optionTexts, l.OptionTexts)
+}
+
 func (p *part) runs(l spec.LaunchPlan) bool {
-	return p.path == l.Source && slices.Contains(p.Kernels, l.Kernel)
+	return p.compiles(l) && slices.Contains(p.Kernels, l.Kernel)
 }
 
 func (d *Pending) part(l spec.LaunchPlan) *part {
@@ -147,6 +153,9 @@ func (d *Pending) askForSymbols() {
 // Wait returns the Job and its notes, once it has been submitted and compiled. The error is a *compile.Error if
 // the source does not compile, and a *Mismatch if the spec does not suit it.
 func (d *Pending) Wait(ctx context.Context) (*trial.Job, []string, error) {
+	if d.unusable != nil {
+		return nil, nil, d.unusable.failure
+	}
 	j := &trial.Job{Timing: trial.Timing{TimingPlan: d.Plan.Timing}}
 	var err error
 	if j.Images, j.Toolbox, err = d.builder.Code.toolbox().wait(ctx); err != nil {
@@ -160,9 +169,11 @@ func (d *Pending) Wait(ctx context.Context) (*trial.Job, []string, error) {
 		j.Images, binder.notes = append(j.Images, d.image(p)), append(binder.notes, p.binary.Notes...)
 	}
 	j.Buffers = d.buffers()
-	j.Setup, j.Launches, j.Reference = binder.calls(d.Plan.Setup), binder.calls(d.Plan.Launches), binder.calls(d.Plan.Reference)
+	j.Setup, j.Reference = binder.calls(d.Plan.Setup), binder.calls(d.Plan.Reference)
+	untimedErr := binder.err
+	j.Launches = binder.calls(d.Plan.Launches)
 	if binder.err != nil {
-		return nil, nil, &Mismatch{binder.err}
+		return nil, nil, &Mismatch{binder.err, untimedErr == nil}
 	}
 	d.builder.Convention.complete(j)
 	return j, binder.notes, nil

@@ -17,7 +17,8 @@ func (d *Pending) defineMacros(p *part) error {
 	s, tree := d.Plan.Spec, p.Source
 	names := s.Defines
 	if names == nil {
-		templated := s.TemplateArguments()
+		// Variants can share a file, in which a macro would break another's template of that name.
+		templated := append(s.TemplateArguments(), slices.DeleteFunc(s.TemplateArgumentsOfAll(), func(name string) bool { return !tree.Binds(name) })...)
 		names = slices.DeleteFunc(s.ParamNames(), func(name string) bool { return slices.Contains(templated, name) || !tree.Mentions(name) })
 	}
 	p.macros = names
@@ -54,7 +55,11 @@ func (d *Pending) noteIdleParameters() {
 	for _, b := range s.Buffers {
 		used = append(used, source.Words(b.Each.Text+" "+b.Expect.Text+" "+b.Where.Text)...)
 	}
-	for _, name := range s.ParamNames() {
+	params := s.ParamNames()
+	if s.Variant != nil {
+		params = s.Variant.ParamNames() // a shared one may be meant for the other variants
+	}
+	for _, name := range params {
 		isMacro := s.Defines == nil || slices.Contains(s.Defines, name)
 		mentioned := slices.ContainsFunc(d.parts, func(p *part) bool { return p.Source.Mentions(name) || p.Source.Untracked })
 		if !slices.Contains(used, name) && !s.Derives(name) && !(isMacro && mentioned) && len(s.Launches) == len(d.Plan.Launches) {

@@ -9,7 +9,6 @@ import (
 
 	"kerf/internal/compile"
 	"kerf/internal/compile/bundle"
-	"kerf/internal/device"
 	"kerf/internal/spec/datafile"
 	"kerf/internal/spec/space"
 )
@@ -21,15 +20,14 @@ type Packer struct {
 
 	code    *Sources
 	to      *bundle.Writer
-	device  device.Info
 	sources map[string]*bundle.Source
 	packed  map[string]bool
 }
 
 // NewPacker takes Sources that no Job has used yet, and packs their Toolbox.
-func NewPacker(ctx context.Context, code *Sources, dev device.Info, to *bundle.Writer) (*Packer, error) {
+func NewPacker(ctx context.Context, code *Sources, to *bundle.Writer) (*Packer, error) {
 	code.anySize = true
-	p := &Packer{Target: &bundle.Target{}, code: code, to: to, device: dev, sources: map[string]*bundle.Source{}, packed: map[string]bool{}}
+	p := &Packer{Target: &bundle.Target{}, code: code, to: to, sources: map[string]*bundle.Source{}, packed: map[string]bool{}}
 	images, tools, err := code.tools.wait(ctx)
 	p.Target.Tools = tools
 	for _, image := range images {
@@ -61,6 +59,9 @@ func (p *Packer) Add(ctx context.Context, d *Pending, spare bool) error {
 				return err
 			}
 		}
+	}
+	if u := d.unusable; u != nil && !spare {
+		p.source(d, u.launch.Source, u.launch.OptionTexts, u.digest).Failure = (*bundle.Failure)(u.failure)
 	}
 	if d.generated != nil && !spare {
 		if err := p.addFormulas(ctx, d); err != nil {
@@ -103,8 +104,7 @@ func (d *Pending) types() (names []string) {
 }
 
 func (p *Packer) addProgram(ctx context.Context, d *Pending, part *part, spare bool) error {
-	options := d.Plan.OptionTexts(p.device)
-	key, values := sourceKey(part.path, options), d.valuesOf(part.macros)
+	key, values := sourceKey(d.Plan.Spec.VariantName(), part.path, part.optionTexts), d.valuesOf(part.macros)
 	if _, err := part.wait(ctx); spare && err != nil || !p.isNew(key, values.Key(), part.Kernels, part.Fields) {
 		return ctx.Err()
 	}
@@ -123,18 +123,29 @@ func (p *Packer) addProgram(ctx context.Context, d *Pending, part *part, spare b
 	for _, f := range part.Fields {
 		program.Fields = append(program.Fields, bundle.Field{Kernel: f.Kernel, Index: f.Param, Path: f.Path, Param: bundle.Param(binary.Fields[f.String()])})
 	}
-	if p.sources[key] == nil {
-		p.sources[key] = &bundle.Source{Path: part.path, Options: options, Digest: part.Source.Digest, Macros: part.macros}
-		p.Target.Sources = append(p.Target.Sources, p.sources[key])
+	held := p.source(d, part.path, part.optionTexts, part.Source.Digest)
+	if held.Programs == nil {
+		held.Macros = part.macros
 	}
-	p.sources[key].Programs = append(p.sources[key].Programs, program)
+	held.Programs = append(held.Programs, program)
 	if part.Source.Untracked {
-		p.sources[key].Digest = compiled.Image // its own may miss a header
+		held.Digest = compiled.Image // its own may miss a header
 	}
 	if part.Tile {
 		p.to.Host = runtime.GOARCH
 	}
 	return nil
+}
+
+// source returns the bundle's entry for one of a Pending's files, and adds it if it is new.
+func (p *Packer) source(d *Pending, path string, options []string, digest string) *bundle.Source {
+	variant := d.Plan.Spec.VariantName()
+	key := sourceKey(variant, path, options)
+	if p.sources[key] == nil {
+		p.sources[key] = &bundle.Source{Variant: variant, Path: path, Options: options, Digest: digest}
+		p.Target.Sources = append(p.Target.Sources, p.sources[key])
+	}
+	return p.sources[key]
 }
 
 // addBinary returns an empty Binary with a Failure.
@@ -148,7 +159,9 @@ func (p *Packer) addBinary(ctx context.Context, part *part) (*compile.Binary, bu
 	return b, bundle.Compiled{Image: b.Hash, Stateful: b.Stateful, Heap: b.Heap, Notes: b.Notes}, p.to.AddImage(b.Hash, b.Image)
 }
 
-func sourceKey(path string, options []string) string { return fmt.Sprintf("%q %q", path, options) }
+func sourceKey(variant, path string, options []string) string {
+	return fmt.Sprintf("%q %q %q", variant, path, options)
+}
 
 func (d *Pending) valuesOf(names []string) space.Point {
 	return slices.DeleteFunc(slices.Clone(d.Plan.Names), func(b space.Binding) bool { return !slices.Contains(names, b.Name) })

@@ -33,7 +33,7 @@ func CheckBlocks(plan *spec.Plan) error {
 		if l.Shape.Block != (device.Dim3{}) {
 			continue
 		}
-		if tree, err := source.Load(plan.Spec.Workspace, l.Source, source.SearchIn(plan.Options, nil)); err == nil && !tree.IsTile(l.Kernel) {
+		if tree, err := source.Load(plan.Spec.Workspace, l.Source, source.SearchIn(l.Options, nil)); err == nil && !tree.IsTile(l.Kernel) {
 			return needsBlock(l)
 		}
 	}

@@ -57,8 +57,8 @@ func (s Stream) Zero(dst uint64, bytes int64) error {
 	return memset.call(uintptr(dst), 0, uintptr(bytes), uintptr(s))
 }
 
-// EncodeTensorMap returns a tiled CUtensorMap. dataType and swizzle are the values of their enums.
-func EncodeTensorMap(base uint64, dataType, swizzle int, dims, strides []int64, box []uint32) ([]byte, error) {
+// EncodeTensorMap returns a tiled CUtensorMap. dataType, swizzle and l2Promotion are the values of their enums.
+func EncodeTensorMap(base uint64, dataType, swizzle, l2Promotion int, dims, strides []int64, box []uint32) ([]byte, error) {
 	const size = 128
 	room := make([]byte, 2*size)
 	encoded := room[-uintptr(unsafe.Pointer(&room[0]))%size:][:size]
@@ -66,6 +66,6 @@ func EncodeTensorMap(base uint64, dataType, swizzle int, dims, strides []int64, 
 	elementStrides := []uint32{1, 1, 1, 1, 1}
 	err := tensorMapEncodeTiled.call(uintptr(unsafe.Pointer(&encoded[0])), uintptr(dataType), uintptr(len(dims)), uintptr(base),
 		uintptr(unsafe.Pointer(&dims[0])), uintptr(unsafe.Pointer(&strides[0])), uintptr(unsafe.Pointer(&box[0])),
-		uintptr(unsafe.Pointer(&elementStrides[0])), 0, uintptr(swizzle), 0, 0)
+		uintptr(unsafe.Pointer(&elementStrides[0])), 0, uintptr(swizzle), uintptr(l2Promotion), 0)
 	return encoded, err
 }
