@@ -16,11 +16,14 @@ func (s *Spec) AddOptions(options []string) error {
 		case name == "":
 			s.Options = slices.Insert(slices.Clone(s.Options), folders, added)
 			folders++
-		case slices.Contains(s.ParamNames(), name) || slices.Contains(s.Defines, name):
+		case slices.ContainsFunc(s.Versions(), func(v *Spec) bool { return slices.Contains(slices.Concat(v.ParamNames(), v.Defines), name) }):
 			return blame.Input.Errorf("-D %s: %s sets that name itself; pin it with --set %[1]s=VALUE", name, s.Path)
 		default:
-			others := slices.DeleteFunc(slices.Clone(s.Options), func(own Template) bool { return macroOf(own.Text[0]) == name })
-			s.Options = append(others, added)
+			setsName := func(own Template) bool { return macroOf(own.Text[0]) == name }
+			s.Options = append(slices.DeleteFunc(slices.Clone(s.Options), setsName), added)
+			for _, v := range s.Variants {
+				v.Options = slices.DeleteFunc(v.Options, setsName)
+			}
 		}
 		s.amend("option", option)
 	}

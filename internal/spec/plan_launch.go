@@ -64,7 +64,7 @@ func (s *scope) assignOptions(p *Plan) {
 		}
 		s.err = with.err
 	}
-	shared := s.spec.sharedOptions()
+	shared := s.spec.Shared().Options
 	assign(p.Launches, s.spec.Options)
 	assign(p.Reference, shared)
 	assign(p.Setup, shared)

@@ -35,6 +35,8 @@ type Spec struct {
 	Defines []string
 	// Implied lists further names, which are macros only for a source that mentions them and does not set them.
 	Implied []string
+	// UnrollFactors lists the macros for which 0 in a #pragma unroll means no pragma at all.
+	UnrollFactors []string
 
 	Problem, Params []Axis
 	Require         []Expr
@@ -57,6 +59,7 @@ type Spec struct {
 	// Unrunnable is set for a T1 file whose space could be read but whose kernel could not.
 	Unrunnable error
 
+	shared *Spec // what With was called on
 	// needs holds, for each derived name and buffer, the names that it uses.
 	needs map[string][]string
 	// deviceFacts is set if any expression asks about the device.

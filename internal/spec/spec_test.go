@@ -57,22 +57,24 @@ func plansOf(s *spec.Spec, settings ...string) (all []*spec.Plan, err error) {
 	}
 	problems, err := s.Problems(card, pins)
 	for _, problem := range problems {
-		var configurations *space.Space
-		if configurations, err = s.Space(card, problem, pins); err != nil {
-			return nil, err
-		}
-		for params, err := range configurations.All(context.Background()) {
-			if err != nil {
+		for _, version := range s.PinnedVersions(pins) {
+			var configurations *space.Space
+			if configurations, err = version.Space(card, problem, pins); err != nil {
 				return nil, err
 			}
-			plan, err := s.Plan(card, problem, params)
-			all = append(all, plan)
-			if err != nil || len(all) > 100 {
-				return all, err
+			for params, err := range configurations.All(context.Background()) {
+				if err != nil {
+					return nil, err
+				}
+				plan, err := s.Plan(card, problem, params)
+				all = append(all, plan)
+				if err != nil || len(all) > 100 {
+					return all, err
+				}
 			}
-		}
-		if all == nil {
-			return nil, s.ExplainEmpty(configurations, problem, pins)
+			if all == nil {
+				return nil, version.ExplainEmpty(configurations, problem, pins)
+			}
 		}
 	}
 	return all, err
@@ -196,9 +198,11 @@ func TestFormat1(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	sample, _ := os.ReadFile("testdata/format1.toml")
 	f.Add(valid)
-	f.Add(string(sample))
+	for _, name := range []string{"format1.toml", "variants1.toml"} {
+		sample, _ := os.ReadFile("testdata/" + name)
+		f.Add(string(sample))
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := plans(text); err != nil && blame.Of(err) != blame.Input {
 			t.Errorf("not blamed on the input: %v", err)

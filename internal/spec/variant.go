@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -47,7 +48,7 @@ func (s *Spec) UseVariants(variants []*Variant) {
 // With returns the spec with one of its variants applied.
 func (s *Spec) With(v *Variant) *Spec {
 	version := *s
-	version.Variant, version.needs = v, v.needs
+	version.Variant, version.needs, version.shared = v, v.needs, s
 	own := v.ParamNames()
 	version.Params = append(slices.DeleteFunc(slices.Clone(s.Params), func(shared Axis) bool {
 		return !slices.ContainsFunc(shared.Names, func(name string) bool { return !slices.Contains(own, name) })
@@ -102,6 +103,9 @@ func (s *Spec) VersionOf(params space.Point) (*Spec, error) {
 	return nil, blame.Input.Errorf("%s has no variant %s%s", s.Path, expr.Text(name), suggest.Hint(expr.Text(name), names))
 }
 
+// Shared returns the spec without the variant that With applied, if any.
+func (s *Spec) Shared() *Spec { return cmp.Or(s.shared, s) }
+
 // VariantName is "" unless the spec has a variant applied.
 func (s *Spec) VariantName() string {
 	if s.Variant == nil {
@@ -142,12 +146,4 @@ func (s *Spec) cloneVariants() *Spec {
 		clone.Variants[i] = new(*v)
 	}
 	return &clone
-}
-
-// sharedOptions returns the options that the spec has without its variant.
-func (s *Spec) sharedOptions() []Template {
-	if s.Variant == nil {
-		return s.Options
-	}
-	return s.Options[:len(s.Options)-len(s.Variant.Options)]
 }

@@ -38,6 +38,20 @@ func (p *tab) box(selector string) box {
 	return ask[box](p, fmt.Sprintf("document.querySelector(%q).getBoundingClientRect().toJSON()", selector))
 }
 
+func TestVariants(t *testing.T) {
+	p := newTab(t).report(released + "variants1.jsonl")
+	p.choose("Problem", 0)
+	p.photograph()
+	for heading, want := range map[string][]string{"variant": {"2", `=1+<b>"`, "gone"}, "time µs": {"2.000", "3.000", ""}, "passed": {"1", "2", "0"}} {
+		if got := p.column("#variants", heading); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", heading, got, want)
+		}
+	}
+	p.click("#variants tbody tr:nth-child(2) td")
+	p.shows("#variants .pins code", `--set n=64 --set 'variant==1+<b>"' --set N=64`)
+	p.says("#parameters", "up to +33.3%")
+}
+
 func TestTuningOverSizes(t *testing.T) {
 	p := newTab(t).report(relu)
 	p.photograph()

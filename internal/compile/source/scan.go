@@ -72,6 +72,9 @@ func (s *scanner) file(path, text string, certain bool) {
 			conditions = conditions[:max(len(conditions)-1, 0)]
 			guardDepth = min(guardDepth, len(conditions))
 		case "define", "undef":
+			if verb == "define" && len(words) > 0 {
+				s.tree.bodies[words[0]] = append(s.tree.bodies[words[0]], strings.TrimSpace(strings.TrimPrefix(match[2], words[0])))
+			}
 			if directives == 2 && verb == "define" && slices.Equal(words, []string{guard}) {
 				guardDepth = len(conditions)
 			} else if len(words) > 0 {

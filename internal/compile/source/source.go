@@ -51,11 +51,12 @@ type Tree struct {
 	missing    []string
 	inclusions []inclusion
 	words      map[string]int
-	asks       map[string]int    // by #ifdef, #ifndef or defined()
-	bound      map[string]bool   // after a word that may be its type
-	declared   map[string]bool   // by #define, typedef or using
-	defaults   map[string]bool   // by #define, under a condition that asks about the same name
-	forced     map[string]string // file:line of a #define or #undef under no condition
+	asks       map[string]int      // by #ifdef, #ifndef or defined()
+	bound      map[string]bool     // after a word that may be its type
+	declared   map[string]bool     // by #define, typedef or using
+	defaults   map[string]bool     // by #define, under a condition that asks about the same name
+	forced     map[string]string   // file:line of a #define or #undef under no condition
+	bodies     map[string][]string // what follows the name in each #define
 }
 
 // Include is a header that is not the user's.
@@ -139,7 +140,7 @@ func FromText(w workspace.Workspace, path, text string, search Search) *Tree {
 	t := &Tree{
 		Workspace: w, Path: path, Text: text, fileText: text, search: search,
 		words: map[string]int{}, asks: map[string]int{}, bound: map[string]bool{},
-		declared: map[string]bool{}, defaults: map[string]bool{}, forced: map[string]string{},
+		declared: map[string]bool{}, defaults: map[string]bool{}, forced: map[string]string{}, bodies: map[string][]string{},
 	}
 	s := &scanner{tree: t, search: search, visited: map[string]bool{}}
 	for _, name := range search.PreIncludes {
@@ -195,6 +196,11 @@ func (t *Tree) Binds(name string) bool { return t.bound[name] }
 
 // Overrides returns the file:line that sets or unsets the macro whatever its value was, or "".
 func (t *Tree) Overrides(name string) string { return t.forced[name] }
+
+// DefinesAs reports whether every #define of the macro gives it just this text.
+func (t *Tree) DefinesAs(name, text string) bool {
+	return t.bodies[name] != nil && !slices.ContainsFunc(t.bodies[name], func(body string) bool { return body != text })
+}
 
 // Owns reports whether an include of this name finds one of the user's headers.
 func (t *Tree) Owns(include string) bool {

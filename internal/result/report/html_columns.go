@@ -127,6 +127,7 @@ func pageColumns(rows []entry) []pageColumn {
 	s := &columnSet{rows: rows}
 	s.points("problem", problemOf)
 	s.points("param", paramsOf)
+	s.text("variant_name", "variant", "", func(r entry) string { return r.Variant })
 	s.text("side", "side", "main", func(r entry) string { return r.Side })
 	if rows[0].Transfer != nil {
 		s.text("strategy", "strategy", "main", func(r entry) string { return r.Strategy })

@@ -40,10 +40,10 @@ func (t Text) Run(results []*result.Result) {
 	}
 	var said []string
 	for _, r := range results {
-		if r.Status.Passed() && r.Message == "" || slices.Contains(said, r.Variant+r.Message) {
+		if r.Status.Passed() && r.Message == "" || slices.Contains(said, r.Message) {
 			continue
 		}
-		said = append(said, r.Variant+r.Message)
+		said = append(said, r.Message)
 		if len(results) > 1 && r.Status != result.CompileError {
 			fmt.Fprintf(t.To, "%s: ", labelOf(r))
 		} else if len(results) > 1 && r.Variant != "" {
@@ -122,7 +122,7 @@ func (t Text) standing(best *result.Result) resultColumn {
 	}}
 }
 
-// failures shows each cause once for each variant, and some of every status.
+// failures shows each cause once, and some of every status.
 func (t Text) failures(results []*result.Result) {
 	var causes [][]*result.Result
 	index := map[string]int{}
@@ -130,11 +130,10 @@ func (t Text) failures(results []*result.Result) {
 		if r.Status.Passed() {
 			continue
 		}
-		key := r.Variant + "\n" + r.Message
-		if _, seen := index[key]; !seen || t.All {
-			index[key], causes = len(causes), append(causes, nil)
+		if _, seen := index[r.Message]; !seen || t.All {
+			index[r.Message], causes = len(causes), append(causes, nil)
 		}
-		causes[index[key]] = append(causes[index[key]], r)
+		causes[index[r.Message]] = append(causes[index[r.Message]], r)
 	}
 	hidden, shown := 0, map[result.Status]bool{}
 	for i, alike := range causes {
@@ -188,7 +187,11 @@ func andMore(results []*result.Result) string {
 	if len(results) == 1 {
 		return results[0].Params.String()
 	}
-	return results[0].Params.String() + " and " + human.Count(len(results)-1) + " more"
+	text := results[0].Params.String() + " and " + human.Count(len(results)-1) + " more"
+	if variants := len(result.ByVariant(results)); variants > 1 {
+		text += ", in " + human.Of(variants, "variant")
+	}
+	return text
 }
 
 // Winners sums up a tuning of several problems.

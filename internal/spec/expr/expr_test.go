@@ -31,7 +31,7 @@ func evaluate(text string) (Value, error) {
 const oracle = `
 import sys, warnings
 warnings.simplefilter("ignore")
-names = dict(n=1000, x=2.5, name="tile", flags=[1, 2, 4], ceil_div=lambda a, b: int(-(-a // b)))
+names = dict(n=1000, x=2.5, name="tile", flags=[1, 2, 4], ceil_div=lambda a, b: int(-(-a // b)), next_pow2=lambda a: min(2**k for k in range(99) if 2**k >= a))
 def plain(v):
     if isinstance(v, complex): raise ValueError
     return [plain(i) for i in v] if isinstance(v, (list, tuple, range)) else v
@@ -81,6 +81,7 @@ range(4); range(2, 11, 3); range(5, 0, -2); range(0); range(1, 2, 0); range(1.5)
 min(3, 1, 2); max(flags); min([]); max(1, 1.0); max(1.0, 1); min(1); min('b', 'a'); abs(-3); abs(-2.5); abs(True); abs('a')
 int(2.9); int(-2.9); int('12'); int(True); int(1e20); int('x'); float(3); float('1e3'); sum([0.1, 0.2]); sum([])
 ceil_div(n, 256); ceil_div(-n, 256); ceil_div(1024, 256); ceil_div(n, 0); ceil_div(7.5, 2)
+next_pow2(n); next_pow2(1024); next_pow2(1025); next_pow2(2); next_pow2(1); next_pow2(0); next_pow2(-5); next_pow2(2**63 + 1); next_pow2(8.0); next_pow2(name)
 0x1F; 0b101; 0o17; 1_000_000; 1e3; 1.5e-7; .5; 5.; 1e16; 123456789.125; 0.1 + 0.2; 010; 1__0; 0x; 1e
 1 +; (1; 1 2; [1 for]; 1 if 2; a b; unknown; n = 3; 1 && 2; "it's" == 'it' + "'s"; +-+3; --n; x * 2
 `), "; ", "\n"), "\n"))

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"kerf/internal/base/workspace"
@@ -85,6 +86,7 @@ func (r *reader) space(n *document.Node) {
 		r.Params = append(r.Params, spec.Axis{Names: []string{name}, Values: r.Values(values)})
 	}
 	r.Defines = append([]string{}, r.ParamNames()...)
+	r.UnrollFactors = slices.DeleteFunc(r.ParamNames(), func(name string) bool { return !strings.Contains(name, "loop_unroll_factor") })
 	for _, axis := range r.Params {
 		r.adoptConstants(axis.Values)
 	}

@@ -11,10 +11,16 @@ import (
 	"kerf/internal/spec/expr"
 )
 
+// allowUnrollByZero silences the warning with which both compilers ignore "#pragma unroll 0".
+const allowUnrollByZero = "--diag-suppress=20168"
+
 // defineMacros takes the spec's defines or, without them, the parameters that
 // the source mentions and that are no template arguments.
 func (d *Pending) defineMacros(p *part) error {
 	s, tree := d.Plan.Spec, p.Source
+	if p.path != d.Plan.Launches[0].Source {
+		s = s.Shared() // a variant's own names must not change the reference
+	}
 	names := s.Defines
 	if names == nil {
 		// Variants can share a file, in which a macro would break another's template of that name.
@@ -28,11 +34,14 @@ func (d *Pending) defineMacros(p *part) error {
 		}
 	}
 	for _, name := range names {
-		if at := tree.Overrides(name); at != "" {
+		value, has := d.Plan.Names.Get(name)
+		if !has {
+			continue // it is another variant's
+		}
+		text := expr.Text(value)
+		if at := tree.Overrides(name); at != "" && !tree.DefinesAs(name, text) {
 			return blame.Input.Errorf("%s", compile.Redefines(at, name))
 		}
-		value, _ := d.Plan.Names.Get(name)
-		text := expr.Text(value)
 		switch {
 		case value == true:
 			text = "1"
@@ -42,6 +51,8 @@ func (d *Pending) defineMacros(p *part) error {
 			text = "0"
 		case value == int64(0) && tree.OnlyAsksIfDefined(name):
 			d.Notes = append(d.Notes, fmt.Sprintf("%s=0 still defines %[1]s, and %s only asks whether it is defined: use true and false", name, p.path))
+		case value == int64(0) && slices.Contains(s.UnrollFactors, name) && !slices.Contains(p.Options, allowUnrollByZero):
+			p.Options = append(slices.Clip(p.Options), allowUnrollByZero)
 		}
 		p.Defines = append(p.Defines, compile.Define{Name: name, Value: text})
 	}

@@ -18,12 +18,14 @@ function effects(table, problem, column) {
     const rising = new Float64Array(value.ratios).sort();
     Object.assign(value, {best: rising[0], typical: median(rising), wins: value.code === column.data[problem.winner]});
   }
-  return {column, values, cost: most(values, value => value.best ?? 1).best ?? 1, failed: most(values, value => value.failed).failed};
+  // A parameter that the winning variant lacks costs only what it adds to its own variant's best.
+  const bests = values.map(value => value.best).filter(Boolean), least = most(bests, best => -best) ?? 1;
+  return {column, values, cost: (most(bests, best => best) ?? 1) / least, failed: most(values, value => value.failed).failed};
 }
 
 function parametersPanel(table, problem, filter) {
   const timed = problem.winner != null && table.has('slower');
-  const columns = table.varying(rowsOf(problem), 'param');
+  const columns = table.withRole('param').filter(c => new Set(rowsOf(problem).map(row => c.data[row]).filter(code => code != null)).size > 1);
   if (!columns.length || !timed && problem.passed === problem.count) return null;
   const scope = table.varying(table.rows, 'problem').map(c => term(c, c.text(problem.first)));
 

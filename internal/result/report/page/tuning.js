@@ -18,7 +18,7 @@ function tuningView(section, table, filter) {
     if (picker) picker.selectedIndex = listed.indexOf(problem);
     fill(name, problem.label);
     const ranked = rankedRows(table, problem);
-    fill(within, parametersPanel(table, problem, filter), ranked.length > 1 && h('div.pair',
+    fill(within, variantsPanel(table, problem, ranked), parametersPanel(table, problem, filter), ranked.length > 1 && h('div.pair',
       progressPanel(table, problem, section.cards > 1),
       measured('ranking', 'Every configuration', spreadOf(table, ranked), choices, measure => rankingChart(table, problem, ranked, measure))));
   }
@@ -77,16 +77,33 @@ function tuningTiles(section, table, won, measure) {
 
 function winnersGrid(table, won, show) {
   const byRow = new Map(won.map(p => [p.winner, p])), rows = [...byRow.keys()];
-  const extra = (name, of) => {
-    const data = table.rows.map(() => null);
-    for (const p of won) data[p.winner] = of(p);
-    return {name, data, role: 'main', format: 'count', numeric: true, text: row => count(data[row])};
-  };
+  const extra = (name, of) => countColumn(table, name, rows, row => of(byRow.get(row)));
   const unchecked = rows.some(row => table.text('status', row) !== 'ok');
   const columns = [...table.withRole('problem'), ...table.pick(unchecked && 'status', 'time', 'spread', 'gbps',
     table.has('bandwidth_share') ? 'bandwidth_share' : 'l2', 'gflops', 'flops_share'),
     ...table.varying(table.rows, 'param'), extra('ties', p => p.ties), extra('tried', p => p.count)];
   return new Grid('Winners', columns, 12, row => show(byRow.get(row))).show(rows);
+}
+
+// variantsPanel gives each variant a row: its fastest configuration, or else how it fared.
+function variantsPanel(table, problem, ranked) {
+  const passed = row => !table.value('cause', row), all = rowsOf(problem);
+  const groups = Map.groupBy(new Set([...ranked, ...all.filter(passed), ...all]), row => table.value('variant_name', row));
+  if (groups.size < 2) return null;
+  const byFirst = new Map([...groups.values()].map(rows => [rows[0], rows])), rows = [...byFirst.keys()];
+  const tally = (name, of) => countColumn(table, name, rows, row => of(byFirst.get(row)));
+  const [variant, ...params] = table.withRole('param').filter(c => rows.some(row => c.data[row] != null));
+  const columns = [variant, ...table.pick('status', 'time', 'spread', 'slower', 'gbps', 'gflops'),
+    tally('passed', own => own.filter(passed).length), tally('tried', own => own.length), ...ranked.length ? params : []];
+  const chosen = h('div'), grid = new Grid('Variants', columns, 12, row => fill(chosen, pins(table, row))).show(rows);
+  return panel('variants', 'Variants', ranked.length > 0 && 'The fastest configuration of each variant.', null, grid.element, chosen);
+}
+
+// countColumn is a column that only these rows have.
+function countColumn(table, name, rows, of) {
+  const data = table.rows.map(() => null);
+  for (const row of rows) data[row] = of(row);
+  return {name, data, role: 'main', format: 'count', numeric: true, text: row => count(data[row])};
 }
 
 function progressPanel(table, problem, shared) {
