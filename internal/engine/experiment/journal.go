@@ -134,6 +134,11 @@ func (x *Experiment) openJournal(command string) error {
 		return result.Outdated(x.Out, change)
 	}
 	x.Note(x.Journal.Notes...)
+	for _, r := range x.Journal.Results {
+		// An older kerf's merge keeps the parameter, and drops the field.
+		name, _ := r.Params.Get(x.Spec.Selector)
+		r.Variant, _ = name.(string)
+	}
 	hasReads := slices.ContainsFunc(slices.Collect(maps.Keys(x.Journal.Inputs)), func(name string) bool { return strings.HasPrefix(name, readMark) })
 	for tree := range x.inputs.sources {
 		if tree.Untracked && !hasReads && len(x.Journal.Results) > 0 {

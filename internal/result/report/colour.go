@@ -2,7 +2,9 @@ package report
 
 import (
 	"regexp"
-	"unicode/utf8"
+	"unicode"
+
+	unicodewidth "golang.org/x/text/width"
 )
 
 // colour is a terminal's code for one.
@@ -23,5 +25,16 @@ func (t Text) paint(c colour, text string) string {
 
 var colourCode = regexp.MustCompile("\x1b\\[\\d*m")
 
-// width is how many columns text takes.
-func width(text string) int { return utf8.RuneCountInString(colourCode.ReplaceAllString(text, "")) }
+// width is how many columns text takes. An accent takes none, and a Chinese, Japanese or Korean letter two.
+func width(text string) (columns int) {
+	for _, r := range colourCode.ReplaceAllString(text, "") {
+		switch kind := unicodewidth.LookupRune(r).Kind(); {
+		case unicode.Is(unicode.Mn, r):
+		case kind == unicodewidth.EastAsianWide || kind == unicodewidth.EastAsianFullwidth:
+			columns += 2
+		default:
+			columns++
+		}
+	}
+	return columns
+}

@@ -60,3 +60,11 @@ func TestProgress(t *testing.T) {
 		}
 	}
 }
+
+func TestWidthCountsColumns(t *testing.T) {
+	for text, want := range map[string]int{"µs": 2, "e\u0301": 1, "行列": 4, "\x1b[32mbest\x1b[m": 4} {
+		if got := width(text); got != want {
+			t.Errorf("%q takes %d columns, want %d", text, got, want)
+		}
+	}
+}

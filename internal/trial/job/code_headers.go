@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"kerf/internal/base/blame"
 	"kerf/internal/compile"
 	"kerf/internal/compile/reads"
 	"kerf/internal/compile/source"
@@ -30,6 +31,9 @@ func (s *Sources) await(d *Pending, p *part, pending *compile.Pending) promise {
 	return func(ctx context.Context) (*compile.Binary, error) {
 		for {
 			binary, err := pending.Wait(ctx)
+			if p.Source.Kind == source.Cubin && blame.Of(err) == blame.Input {
+				err = d.failPart(p, err)
+			}
 			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			} else if settled {
@@ -63,10 +67,8 @@ func (s *Sources) review(d *Pending, p *part, lookups compile.Lookups, failed bo
 		return nil, nil
 	}
 	p.Defines = nil
-	if err := (&Pending{Plan: d.Plan}).defineMacros(p); err != nil && d.Plan.Spec.Variant != nil {
-		return nil, &compile.Error{Message: err.Error()} // the other variants go on
-	} else if err != nil {
-		return nil, err
+	if err := (&Pending{Plan: d.Plan}).defineMacros(p); err != nil {
+		return nil, d.failPart(p, err)
 	}
 	if !failed && slices.Equal(p.Defines, before.Defines) && !s.Compiler.MovedAhead(before.Source, p.Source) {
 		return nil, nil

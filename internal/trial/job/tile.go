@@ -29,12 +29,13 @@ func needsBlock(l *spec.LaunchPlan) error {
 
 // CheckBlocks finds a missing block without a compiler. It passes over a source that cannot be read.
 func CheckBlocks(plan *spec.Plan) error {
-	for _, l := range (&Pending{Plan: plan}).launches() {
+	d := &Pending{Plan: plan}
+	for i, l := range d.launches() {
 		if l.Shape.Block != (device.Dim3{}) {
 			continue
 		}
 		if tree, err := source.Load(plan.Spec.Workspace, l.Source, source.SearchIn(l.Options, nil)); err == nil && !tree.IsTile(l.Kernel) {
-			return needsBlock(l)
+			return d.failLaunch(i, tree, needsBlock(l))
 		}
 	}
 	return nil

@@ -33,6 +33,14 @@ func (d *Pending) failLaunch(index int, tree *source.Tree, err error) error {
 	return nil
 }
 
+// failPart makes an error in a variant's own source a compile error, so that the other variants go on.
+func (d *Pending) failPart(p *part, err error) error {
+	if d.Plan.Spec.Variant == nil || p.path != d.Plan.Launches[0].Source {
+		return err
+	}
+	return &compile.Error{Message: err.Error()}
+}
+
 // IsSpecError reports whether an error of Wait is a Mismatch that no choice of variant avoids.
 func (d *Pending) IsSpecError(err error) bool {
 	mismatch, is := errors.AsType[*Mismatch](err)
