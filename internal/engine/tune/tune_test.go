@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 type script struct {
 	sweep, final []float64
 	turns        []int
+	toBeat       []float64 // of each trial of the sweep
 }
 
 func (s *script) Try(_ context.Context, j trial.Job, _ time.Duration) (*trial.Outcome, error) {
@@ -40,6 +41,8 @@ func (s *script) Try(_ context.Context, j trial.Job, _ time.Duration) (*trial.Ou
 	microseconds, samples := s.sweep[k], 6
 	if j.Timing.Repeats > 0 {
 		microseconds, samples, s.turns = s.final[k], j.Timing.Runs, append(s.turns, k)
+	} else {
+		s.toBeat = append(s.toBeat, j.Timing.Beat)
 	}
 	if microseconds == 0 {
 		return &trial.Outcome{Status: result.Wrong}, nil
@@ -64,9 +67,15 @@ func tuneOn(t *testing.T, on experiment.Executor, size int, dir string, search S
 
 func attempt(t *testing.T, card device.Info, on experiment.Executor, size int, dir string, search Search, others ...Card) (*result.Report, error) {
 	t.Helper()
+	return attemptSpec(t, card, on, fmt.Sprintf("params.K = 'range(%d)'", size), dir, search, others...)
+}
+
+// attemptSpec tunes a kernel that takes K, with these further lines in its spec.
+func attemptSpec(t *testing.T, card device.Info, on experiment.Executor, lines, dir string, search Search, others ...Card) (*result.Report, error) {
+	t.Helper()
 	os.WriteFile(filepath.Join(dir, "k.cu"), []byte("__global__ void k(int) {}"), 0o666)
 	parsed, err := tomlspec.Parse(workspace.Workspace{}, filepath.Join(dir, "k.toml"),
-		fmt.Sprintf("source = 'k.cu'\nparams.K = 'range(%d)'\nlaunch = [{kernel = 'k', grid = 1, block = 1, args = ['K']}]", size))
+		"source = 'k.cu'\nlaunch = [{kernel = 'k', grid = 1, block = 1, args = ['K']}]\n"+lines)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,6 +86,21 @@ func attempt(t *testing.T, card device.Info, on experiment.Executor, size int, d
 	request := experiment.Request{Spec: parsed, Out: filepath.Join(dir, "out.jsonl"), Timeout: time.Minute}
 	backend := experiment.Backend{Device: card, Executor: on, Code: job.NewSources(compiler, job.NewToolbox(compiler))}
 	return Run(t.Context(), experiment.New(backend, request, event.Ignore), Task{Search: search}, others...)
+}
+
+func TestVariantsShareAFinalButAreNotDroppedForEachOther(t *testing.T) {
+	s := &script{sweep: []float64{10, 12, 90, 80, 10.1}, final: []float64{10.5, 12, 90, 80, 10}}
+	report, err := attemptSpec(t, standIn, s, "variant = [{name = 'a', params.K = [0, 1]}, {name = 'b', params.K = [2, 3]}, {name = 'c', params.K = 4}]", t.TempDir(), Search{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var bests []string
+	for _, r := range report.Best[0].Variants {
+		bests = append(bests, r.Params.String())
+	}
+	if !slices.Equal(s.toBeat, []float64{0, 10, 0, 90, 0}) || !slices.Equal(bests, []string{"variant=c K=4", "variant=a K=0", "variant=b K=3"}) {
+		t.Errorf("the times to beat were %v, and the variants' bests are %q", s.toBeat, bests)
+	}
 }
 
 func TestTheFinalNamesTheWinner(t *testing.T) {
