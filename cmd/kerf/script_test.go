@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,12 +17,26 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"kerf": main, "QuickRunCUDA": main})
+	testscript.Main(withSharedCache{m}, map[string]func(){"kerf": main, "QuickRunCUDA": main})
+}
+
+// sharedCache spares each test from compiling kerf's own kernels again. A test of the cache sets its own.
+var sharedCache string
+
+type withSharedCache struct{ *testing.M }
+
+func (m withSharedCache) Run() int {
+	var err error
+	if sharedCache, err = os.MkdirTemp("", "kerf-test-cache-"); err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(sharedCache)
+	return m.M.Run()
 }
 
 // environment gives kerf this machine's toolkit, and hides its server, and its GPU unless KERF_TEST_GPU=1.
 func environment(t *testing.T) []string {
-	variables := []string{"CUDA_HOME=" + kerftest.Toolkit(t).Root, "KERF_CACHE=" + t.TempDir(), "KERF_DENY=clocks,managed",
+	variables := []string{"CUDA_HOME=" + kerftest.Toolkit(t).Root, "KERF_CACHE=" + sharedCache, "KERF_DENY=clocks,managed",
 		"KERF_SOCKET=" + filepath.Join(t.TempDir(), "s")}
 	// A script has no home, where `kerf setup` may have put these.
 	if tile := kerftest.Tile(t); tile != nil {

@@ -3,6 +3,7 @@ package trial_test
 import (
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +22,7 @@ import (
 
 func TestMain(m *testing.M) {
 	compile.ServeIfWorker()
+	debug.SetGCPercent(1000) // thousands of small trials would otherwise spend a third of their time collecting
 	kerftest.RunWithOwnCache(m)
 }
 
