@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -76,55 +75,37 @@ func (c *Compiler) produce(b *batch, precompile bool, lookups *Lookups) (*output
 	if err := checkLimits(unit.Source); err != nil {
 		return nil, err
 	}
-	names := map[string]bool{}
+	build := &batchBuild{program: b.program, compiler: c, first: unit, precompile: precompile, lookups: lookups}
 	for _, member := range b.members {
 		for _, q := range member.unit.questions() {
-			names[q.expression] = true
+			build.names = append(build.names, q.expression)
 		}
+		build.wanted = slices.Concat(build.wanted, member.unit.Kernels, member.unit.Symbols)
 	}
-	run := func(r request) (*output, error) {
-		// A resident worker's own folder and environment are another caller's.
-		r.Dir, r.Includes = folderOf(unit.Source.Workspace), b.program.kit.Includes
-		var settings nvccSettings
-		if r.Tool == nvccTool {
-			settings = readNVCCSettings(unit.Source.Workspace, r.Program.Options)
-			r.Environment, r.Words = settings.environment, settings.words
-			lookups.States.Merge(settings.states)
-		}
-		r.Program.Names, r.Precompile = slices.Sorted(maps.Keys(names)), precompile
-		if r.Tool == nvrtcTool && b.program.minimal && !namesRuntime(r.Program.Names...) {
-			r.Program.Options = append(slices.Clone(r.Program.Options), "-minimal")
-		}
-		out, err := c.run(r, unit, lookups)
-		if err == nil {
-			out.settings = settings.states
-		}
-		return out, err
+	build.names = slices.Compact(slices.Sorted(slices.Values(build.names)))
+	if unit.Source.Kind == source.CUDA {
+		return build.compileCUDA()
 	}
-	if unit.Source.Kind == source.PTX && c.kit.JitLink == "" {
+	if c.kit.JitLink == "" {
 		return nil, blame.Environment.Errorf("%s needs nvJitLink, which the toolkit in %s lacks", unit.Source.Path, c.kit.Root)
 	}
-	getNVCC := "run `kerf setup --nvcc`"
-	if b.program.kit != c.kit {
-		getNVCC = "install that release's nvcc beside its tileiras"
+	return build.call(b.program.main)
+}
+
+// call runs one compiler, and adds what it looked at to the lookups.
+func (b *batchBuild) call(r request) (*output, error) {
+	// A resident worker's own folder and environment are another caller's.
+	r.Dir, r.Includes = folderOf(b.unit.Source.Workspace), b.kit.Includes
+	var settings nvccSettings
+	if r.Tool == nvccTool {
+		settings = readNVCCSettings(b.unit.Source.Workspace, r.Program.Options)
+		r.Environment, r.Words = settings.environment, settings.words
+		b.lookups.States.Merge(settings.states)
 	}
-	if unit.Compiler == "nvcc" && unit.Source.Kind == source.CUDA {
-		if b.program.nvcc.Path == "" {
-			return nil, blame.Environment.Errorf("the compiler is to be nvcc, and %s has none: %s", b.program.kit.Root, getNVCC)
-		}
-		return run(b.program.nvcc)
-	}
-	out, err := run(b.program.main)
-	failure, failed := errors.AsType[*Error](err)
-	if !failed || unit.Compiler != "" || !needsHostCompiler(unit.Source, failure) {
-		return out, err
-	}
-	if b.program.nvcc.Path == "" {
-		failure.Message += "\n" + unit.Source.Path + " holds host code, and NVRTC compiles device code only: move the kernels into a file of their own, or " + getNVCC
-		return nil, failure
-	}
-	if out, err = run(b.program.nvcc); err == nil {
-		out.notes = append(out.notes, unit.Source.Path+" holds host code, so nvcc compiled it rather than NVRTC")
+	r.Program.Names, r.Precompile = b.names, b.precompile
+	out, err := b.compiler.run(r, b.first, b.lookups)
+	if err == nil {
+		out.settings = settings.states
 	}
 	return out, err
 }
@@ -164,7 +145,7 @@ func (c *Compiler) run(r request, unit Unit, lookups *Lookups) (*output, error) 
 
 // binary picks out of a program's output what one Unit asked for.
 func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
-	b := &Binary{Image: out.Cubin, Notes: out.notes, Kernels: map[string]Kernel{}, Symbols: map[string]string{}, Fields: map[string]Param{}}
+	b := &Binary{Image: out.Cubin, Notes: slices.Concat(out.notes, unfilledNotes(unit, out.filled)), Kernels: map[string]Kernel{}, Symbols: map[string]string{}, Fields: map[string]Param{}}
 	if c.target.PTX && out.PTX != nil || out.Cubin == nil {
 		b.Image = out.PTX
 		if unit.Cubin {

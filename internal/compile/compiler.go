@@ -31,6 +31,8 @@ type Compiler struct {
 	timeout time.Duration
 	cache   *cache
 	pool    *Pool
+	// libraries holds the toolkit.Libraries that this command has looked for.
+	libraries sync.Map
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -87,6 +89,7 @@ func (c *Compiler) Close() error {
 func (c *Compiler) Forget() (idle bool) {
 	const kept = 8
 	c.tile = tileFinder{}
+	c.libraries.Clear()
 	stale := len(c.order) - kept
 	c.order = slices.DeleteFunc(c.order, func(key string) bool {
 		stale--

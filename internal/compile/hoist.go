@@ -5,13 +5,14 @@ import (
 	"os"
 	"slices"
 
+	"kerf/internal/compile/library"
 	"kerf/internal/compile/source"
 	"kerf/internal/compile/toolkit"
 )
 
 // isLibrary reports whether an include seems to be the toolkit's or the system's. If it is not after all, MovedAhead tells.
 func isLibrary(kit *toolkit.Toolkit, name string) bool {
-	if constantHeaders()[name] != "" || hostHeader.MatchString(name) || kit.Header(name) != "" {
+	if constantHeaders()[name] != "" || library.Of(name) != nil || kit.Header(name) != "" {
 		return true
 	}
 	_, err := os.Stat("/usr/include/" + name)

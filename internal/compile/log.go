@@ -25,16 +25,20 @@ var (
 	errorLine      = regexp.MustCompile(`(?m)^(\S.*)?\b(error|fatal)( #[\w-]+)?\s*: .*`)
 	warningLine    = regexp.MustCompile(`(?m)^\S.*:\d+: warning.*`)
 	redefined      = regexp.MustCompile(`(?m)^(.*:\d+):(?:\d+:)? warning.*(?:redefinition of macro "(\w+)"|"(\w+)" redefined)`)
-	missingHeader  = regexp.MustCompile(`(?:cannot|could not) open source file "([^"]+)"`)
-	hostHeader     = regexp.MustCompile(`^([a-z_]+|(sys|thrust)/.*|(unistd|omp|pthread|errno|stdarg|signal|ctype)\.h)$`)
 	plainName      = regexp.MustCompile(`(\w+)\s*(<.*)?$`)
 )
 
-// tidy writes places as file:line, with the user's files named as the spec names them.
-func tidy(log string, tree *source.Tree) string {
+// shortenPaths names the user's files as the spec does.
+func shortenPaths(text string, tree *source.Tree) string {
 	if absolute := tree.Workspace.Abs(filepath.Dir(tree.Path)); filepath.IsAbs(absolute) && absolute != "/" {
-		log = strings.ReplaceAll(log, absolute+"/", strings.TrimPrefix(filepath.Dir(tree.Path)+"/", "./"))
+		return strings.ReplaceAll(text, absolute+"/", strings.TrimPrefix(filepath.Dir(tree.Path)+"/", "./"))
 	}
+	return text
+}
+
+// tidy writes places as file:line, with short paths.
+func tidy(log string, tree *source.Tree) string {
+	log = shortenPaths(log, tree)
 	log = lineInBrackets.ReplaceAllString(log, "$1:$2: ")
 	if tree.Kind == source.PTX {
 		log = assemblerLine.ReplaceAllString(log, strings.ReplaceAll(tree.Path, "$", "$$")+":$1: $2: ")
@@ -137,16 +141,8 @@ func Redefines(at, name string) string {
 func warnings(log string, toolkitDirs []string) []string {
 	const most = 3
 	lines := slices.DeleteFunc(warningLine.FindAllString(log, -1), func(line string) bool {
-		return strings.HasPrefix(line, "kerf/") || slices.ContainsFunc(toolkitDirs, func(dir string) bool { return strings.HasPrefix(line, dir) })
+		return strings.HasPrefix(line, "kerf/") || strings.HasPrefix(line, "cuda/std/") || slices.ContainsFunc(toolkitDirs, func(dir string) bool { return strings.HasPrefix(line, dir) })
 	})
 	lines = slices.Compact(lines)
 	return lines[:min(len(lines), most)]
-}
-
-// needsHostCompiler reports whether NVRTC failed because the source is a whole program.
-func needsHostCompiler(tree *source.Tree, failure *Error) bool {
-	if missing := missingHeader.FindStringSubmatch(failure.Log); missing != nil {
-		return tree.HostCode || hostHeader.MatchString(missing[1])
-	}
-	return failure.Name == "" && failure.Log != "" && (tree.HostCode || strings.Contains(failure.Log, "not allowed in JIT mode"))
 }

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
+	"kerf/internal/compile/library"
 	"kerf/internal/compile/source"
 	"kerf/internal/compile/toolkit"
 	"kerf/internal/device/nvidia/nvrtc"
@@ -27,14 +29,21 @@ func embeddedText(name string) string {
 
 // program is what the Units of one source, options and macros have in common.
 type program struct {
-	key     string
-	minimal bool // it uses no name that starts with one of runtimePrefixes
-	main    request
-	nvcc    request
-
-	kit *toolkit.Toolkit
+	key  string
+	unit Unit   // the first; its names are not the program's
+	path string // of the source, in full
+	kit  *toolkit.Toolkit
 	// noTile says why a source with Tile kernels has only the usual toolkit.
 	noTile error
+
+	options            []option
+	defines, undefines string // of the parameters
+	describe           string
+
+	main     request // for the whole source
+	minimal  bool    // main uses no name that starts with one of runtimePrefixes
+	nvcc     request
+	analysis func() *analysis
 }
 
 // heavyHeader matches the headers that take far longer than a kernel to compile.
@@ -49,16 +58,13 @@ func namesRuntime(texts ...string) bool {
 	return slices.ContainsFunc(runtimePrefixes, func(prefix string) bool { return strings.Contains(all, prefix) })
 }
 
-// prepare lays a program out as: the toolkit's includes, the end of what may be
-// precompiled, the macros, the source. So a macro never reaches NVIDIA's headers,
-// and neither it nor a user's header is ever precompiled.
+// prepare makes the requests that may compile a unit, and the key that covers them all.
 func (c *Compiler) prepare(unit Unit) *program {
 	tree := unit.Source
-	path := tree.Workspace.Abs(tree.Path)
-	p := &program{kit: c.kit}
+	p := &program{unit: unit, path: tree.Workspace.Abs(tree.Path), kit: c.kit}
 	if tree.Kind != source.CUDA {
 		p.main = request{Tool: jitLinkTool, Path: c.kit.JitLink, Program: nvrtc.Program{
-			Name: path, Source: tree.Text, Options: []string{"-arch=sm_" + c.target.arch()},
+			Name: p.path, Source: tree.Text, Options: []string{"-arch=sm_" + c.target.arch()},
 		}}
 		if unit.Inspect {
 			p.main.Program.Options = append(p.main.Program.Options, "-lineinfo", "-verbose")
@@ -71,53 +77,20 @@ func (c *Compiler) prepare(unit Unit) *program {
 		var found tools
 		found, p.noTile = c.tile.find(tree.Workspace, c.target)
 		if p.noTile == nil {
-			with, p.kit, tile = found, found.kit, true
+			with, tile = found, true
 		}
 		target.PTX = target.PTX && !unit.Tile
 	}
-	var define, undefine strings.Builder
+	libraries := c.findLibraries(with.kit, tree)
+	p.kit, p.options, p.analysis = with.kit.With(libraries), target.options(unit, tile), sync.OnceValue(p.analyse)
 	for _, d := range slices.Concat(unit.Defines, []Define{{"KERF_PARAMETERS", "1"}}) {
-		fmt.Fprintf(&define, "#define %s %s\n", d.Name, d.Value)
-		fmt.Fprintf(&undefine, "#undef %s\n", d.Name)
+		p.defines += "#define " + d.Name + " " + d.Value + "\n"
+		p.undefines += "#undef " + d.Name + "\n"
 	}
-	body := define.String() + "#line 1 " + strconv.Quote(path) + "\n" + tree.Text + "\n"
-
-	headers := standardHeaders(p.kit, tree)
-	front, heavy := implicitIncludes(tree), false
-	p.minimal = p.kit.AtLeast(12, 4) && !tile && !tree.Untracked && !tree.HostCode && !tree.MentionsPrefix(runtimePrefixes...) &&
-		!namesRuntime(define.String()) && !namesRuntime(unit.Options...)
-	for _, include := range tree.Outside {
-		text, standard := headers[include.Name]
-		if real := p.kit.Header(include.Name); !standard && real != "" {
-			text = "#include " + strconv.Quote(real) + "\n"
-		}
-		p.minimal = p.minimal && strings.HasPrefix(text, "#include <kerf/")
-		switch {
-		case text == "":
-		case include.Movable:
-			front += "#include <" + include.Name + ">\n"
-			heavy = heavy || heavyHeader.MatchString(include.Name) || strings.Contains(text, "<cuda/") || strings.Contains(text, "<cub/")
-		default:
-			headers[include.Name] = withoutParameters(text)
-		}
-	}
-	maps.Copy(headers, tree.PlainHeaders())
-	headers["kerf/hide.h"], headers["kerf/show.h"] = undefine.String(), define.String()
-
-	describe, options := "", target.options(unit, tile)
 	if !unit.Cubin {
-		describe = embeddedText("describe.h")
+		p.describe = embeddedText("describe.h")
 	}
-	p.main = request{Tool: nvrtcTool, Path: p.kit.NVRTC, Body: body, Program: nvrtc.Program{
-		Name: path, Source: front + "#pragma nv_hdrstop\n#if __has_include(\"" + endOfPrefix + "\")\n#endif\n" + describe, Headers: headers,
-		Options: append(slices.Clone(options), "-default-device"),
-	}}
-	for _, dir := range p.kit.Includes {
-		p.main.Program.Options = append(p.main.Program.Options, "-I"+dir)
-	}
-	if heavy && !tile {
-		p.main.Prefix = hash(front, p.main.Program.Options, path)
-	}
+	p.prepareMain(tile)
 	var nvcc executable
 	if unit.Compiler != "nvrtc" {
 		nvcc = with.nvcc()
@@ -127,19 +100,129 @@ func (c *Compiler) prepare(unit Unit) *program {
 				nvcc = found.nvcc()
 			}
 		}
-		p.nvcc = request{Tool: nvccTool, Path: nvcc.path, Outside: tree.Outside, Program: nvrtc.Program{Name: path, Source: libraryIncludes(p.kit, tree) + describe + body, Options: options}}
-		if tree.HasGivenHeaders() {
-			p.nvcc.Program.Headers = tree.PlainHeaders()
-		}
+		p.prepareNVCC(nvcc.path, libraries)
 	}
 	if tile {
 		p.enableTile(unit, p.kit, target.CC)
 	}
-	p.key = hash(cacheFormat, with.identity, target, nvcc.identity, unit.Compiler, tree.Digest, p.main.Program, p.nvcc.Program.Source, body)
-	if unit.Tile {
-		p.key = hash(p.key, options) // those for tileiras are not in the Program
-	}
+	p.key = hash(cacheFormat, with.identity, libraries.Identity, target, nvcc.identity, unit.Compiler, tree.Digest, unit.Options, p.main.Program, p.main.Body, p.nvcc.Program.Source)
 	return p
+}
+
+// findLibraries looks once in a command for each set of headers.
+func (c *Compiler) findLibraries(kit *toolkit.Toolkit, tree *source.Tree) toolkit.Libraries {
+	var headers []string
+	for _, include := range tree.Outside {
+		if constantHeaders()[include.Name] == "" {
+			headers = append(headers, include.Name)
+		}
+	}
+	key := fmt.Sprint(kit.Root, headers)
+	found, known := c.libraries.Load(key)
+	if !known {
+		found = kit.FindLibraries(tree.Workspace, headers)
+		c.libraries.Store(key, found)
+	}
+	return found.(toolkit.Libraries)
+}
+
+func (p *program) wholeText() string {
+	return "#line 1 " + strconv.Quote(p.path) + "\n" + p.unit.Source.Text + "\n"
+}
+
+func (p *program) prepareMain(tile bool) {
+	tree := p.unit.Source
+	headers := standardHeaders(p.kit, tree.Outside)
+	maps.DeleteFunc(headers, func(name, _ string) bool { return tree.Owns(name) })
+	var onlyOwn bool
+	p.main, onlyOwn = p.nvrtcRequest(nvrtcLayout{
+		front: implicitIncludes(tree), headers: headers, includes: tree.Outside, text: p.wholeText(), options: forNVRTC(p.options),
+	})
+	maps.Copy(headers, tree.PlainHeaders())
+	if tile {
+		p.main.Prefix = ""
+	}
+	p.minimal = onlyOwn && p.kit.AtLeast(12, 4) && !tile && !tree.Untracked && !tree.HostCode && !tree.MentionsPrefix(runtimePrefixes...) &&
+		!namesRuntime(p.defines) && !namesRuntime(p.unit.Options...)
+}
+
+// nvrtcLayout is a source for NVRTC.
+type nvrtcLayout struct {
+	front    string            // goes ahead of everything
+	headers  map[string]string // to serve from memory
+	includes []source.Include  // those in text that are not the user's
+	text     string
+	options  []string
+}
+
+// nvrtcRequest lays a program out as: the toolkit's includes, the end of what may be
+// precompiled, the macros, the source. So a macro never reaches NVIDIA's headers,
+// and neither it nor a user's header is ever precompiled. onlyOwn is set if all the includes are kerf's own.
+func (p *program) nvrtcRequest(l nvrtcLayout) (r request, onlyOwn bool) {
+	onlyOwn = true
+	heavy, usesLibcuxx := false, false
+	for _, include := range l.includes {
+		text, standard := l.headers[include.Name]
+		if real := p.kit.Header(include.Name); !standard && real != "" {
+			text = "#include " + strconv.Quote(real) + "\n"
+		}
+		onlyOwn = onlyOwn && strings.HasPrefix(text, "#include <kerf/")
+		isHeavy := heavyHeader.MatchString(include.Name) || strings.Contains(text, "<cuda/") || strings.Contains(text, "<cub/")
+		usesLibcuxx = usesLibcuxx || isHeavy
+		switch {
+		case text == "":
+		case include.Movable:
+			l.front, heavy = l.front+"#include <"+include.Name+">\n", heavy || isHeavy
+		default:
+			l.headers[include.Name] = withoutParameters(text)
+		}
+	}
+	l.headers["kerf/hide.h"], l.headers["kerf/show.h"] = p.undefines, p.defines
+	if usesLibcuxx {
+		l.options = p.raiseStandard(l.options)
+	}
+	r = request{Tool: nvrtcTool, Path: p.kit.NVRTC, Body: p.defines + l.text, Program: nvrtc.Program{
+		Name: p.path, Source: l.front + "#pragma nv_hdrstop\n#if __has_include(\"" + endOfPrefix + "\")\n#endif\n" + p.describe, Headers: l.headers,
+		Options: slices.Concat(l.options, []string{"-default-device"}, prefixed("-I", p.kit.Includes)),
+	}}
+	if heavy {
+		r.Prefix = hash(l.front, r.Program.Options, p.path)
+	}
+	return r, onlyOwn
+}
+
+// raiseStandard is for a source that includes libcu++, which from CUDA 13 on refuses C++14.
+func (p *program) raiseStandard(options []string) []string {
+	if p.kit.Major < 13 {
+		return options
+	}
+	raised := slices.Clone(options)
+	for i, option := range raised {
+		if name, is := strings.CutSuffix(option, "c++14"); is && !strings.HasPrefix(name, "-D") {
+			raised[i] = name + "c++17"
+		}
+	}
+	return raised
+}
+
+func (p *program) prepareNVCC(path string, libraries toolkit.Libraries) {
+	tree := p.unit.Source
+	options := append(forNVCC(p.options), prefixed("-isystem=", libraries.Dirs)...)
+	if slices.ContainsFunc(tree.Outside, func(i source.Include) bool {
+		return heavyHeader.MatchString(i.Name) || library.Of(i.Name) == library.PyTorch
+	}) {
+		options = p.raiseStandard(options)
+	}
+	if slices.ContainsFunc(tree.Outside, func(i source.Include) bool {
+		return library.Of(i.Name) == library.PyTorch || library.Of(i.Name) == library.CUTLASS
+	}) {
+		options = append(options, "--expt-relaxed-constexpr") // their own builds always pass it
+	}
+	text := libraryIncludes(p.kit, tree) + p.describe + unrollConstants(tree, p.unit.Defines, p.options) + p.defines + p.wholeText()
+	p.nvcc = request{Tool: nvccTool, Path: path, Outside: tree.Outside, Program: nvrtc.Program{Name: p.path, Source: text, Options: options}}
+	if tree.HasGivenHeaders() {
+		p.nvcc.Program.Headers = tree.PlainHeaders()
+	}
 }
 
 // withoutParameters keeps the macros out of a header that could not be moved ahead of
@@ -147,48 +230,4 @@ func (c *Compiler) prepare(unit Unit) *program {
 // since it may be precompiled.
 func withoutParameters(text string) string {
 	return "#ifdef KERF_PARAMETERS\n#include <kerf/hide.h>\n" + text + "#include <kerf/show.h>\n#else\n" + text + "#endif\n"
-}
-
-// splitFolderLists turns nvcc's -I/a,/b into -I/a -I/b, which NVRTC takes too.
-func splitFolderLists(user []string) (options []string) {
-	for _, option := range user {
-		if strings.HasPrefix(option, "-I") {
-			options = append(options, strings.Split(strings.ReplaceAll(option, ",/", "\x00-I/"), "\x00")...)
-		} else {
-			options = append(options, option)
-		}
-	}
-	return options
-}
-
-// options adds kerf's defaults to the user's options.
-func (t Target) options(unit Unit, tile bool) []string {
-	user := unit.Options
-	has := func(flags ...string) bool {
-		return slices.ContainsFunc(user, func(option string) bool {
-			flag, _, _ := strings.Cut(option, "=")
-			return slices.Contains(flags, flag)
-		})
-	}
-	options := splitFolderLists(user)
-	if !has("-std", "--std") {
-		options = append(options, map[bool]string{false: "-std=c++17", true: "-std=c++20"}[tile])
-	}
-	if tile && unit.Tile {
-		return options
-	}
-	if unit.Inspect {
-		options = append(options, "--ptxas-options=-v")
-	}
-	if (t.PTX || unit.Inspect) && !has("-lineinfo", "--generate-line-info", "-G", "--device-debug") {
-		options = append(options, "-lineinfo")
-	}
-	if !has("-arch", "--gpu-architecture") {
-		kind := "sm_"
-		if t.PTX && !unit.Cubin && !unit.Inspect {
-			kind = "compute_"
-		}
-		options = append(options, "-arch="+kind+t.arch())
-	}
-	return options
 }

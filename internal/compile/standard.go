@@ -25,6 +25,8 @@ var (
 			"assert.h", "cassert", "stdbool.h", "time.h", "ctime", "new", "initializer_list",
 			"cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "device_functions.h"},
 	}
+	// deviceCodeHeaders replace the libraries that go with a source's host code.
+	deviceCodeHeaders = []string{"numeric_limits.h", "torch_macros.h", "torch_basics.h", "torch_half.h", "torch_atomic.h", "torch_loop.h"}
 	// libraryHeaders are libcu++'s, with its names brought into std.
 	libraryHeaders = []string{"array", "atomic", "bit", "bitset", "complex", "concepts", "functional", "iterator", "limits", "numbers",
 		"numeric", "optional", "ratio", "span", "tuple", "type_traits", "utility", "variant"}
@@ -41,17 +43,20 @@ var constantHeaders = sync.OnceValue(func() map[string]string {
 			headers[name] = "#include <kerf/" + file + ">\n"
 		}
 	}
+	for _, file := range deviceCodeHeaders {
+		headers["kerf/"+file] = embeddedText(file)
+	}
 	for _, name := range libraryHeaders {
 		headers[name] = "#include <cuda/std/" + name + ">\nnamespace std { using namespace ::cuda::std; }\n"
 	}
 	return headers
 })
 
-// standardHeaders returns the stand-ins, less those that the user has a header of their own for.
-func standardHeaders(kit *toolkit.Toolkit, tree *source.Tree) map[string]string {
+// standardHeaders returns the stand-ins for a source with these includes.
+func standardHeaders(kit *toolkit.Toolkit, includes []source.Include) map[string]string {
 	headers := maps.Clone(constantHeaders())
 	const umbrella = "cub/cub.cuh"
-	if real := kit.Header(umbrella); real != "" && slices.ContainsFunc(tree.Outside, func(i source.Include) bool { return i.Name == umbrella }) {
+	if real := kit.Header(umbrella); real != "" && slices.ContainsFunc(includes, func(i source.Include) bool { return i.Name == umbrella }) {
 		// The real one also brings CUB's host-side algorithms.
 		for _, level := range []string{"block", "warp"} {
 			paths, _ := filepath.Glob(filepath.Join(filepath.Dir(real), level, level+"_*.cuh"))
@@ -60,8 +65,20 @@ func standardHeaders(kit *toolkit.Toolkit, tree *source.Tree) map[string]string 
 			}
 		}
 	}
-	maps.DeleteFunc(headers, func(name, _ string) bool { return tree.Owns(name) })
 	return headers
+}
+
+// standInMacros returns the text of kerf's own header of this name, for its #define lines.
+func standInMacros(name string) string {
+	for file, names := range ownHeaders {
+		if slices.Contains(names, name) && file != "builtin.h" {
+			return embeddedText(file)
+		}
+	}
+	if strings.HasPrefix(name, "kerf/") {
+		return constantHeaders()[name]
+	}
+	return ""
 }
 
 // implicit lists what each header offers, of those that nvcc brings in unasked.

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"kerf/internal/base/worker"
+	"kerf/internal/compile/devicecode"
 	"kerf/internal/compile/reads"
 	"kerf/internal/compile/source"
 	"kerf/internal/device/nvidia/nvrtc"
@@ -50,6 +51,7 @@ type output struct {
 
 	settings    reads.Set // of nvcc
 	notes       []string
+	filled      []devicecode.Variable
 	definitions *ptx.Definitions // of PTX, once a Binary has needed them
 }
 

@@ -12,15 +12,16 @@ import (
 // SetupRequest says which of NVIDIA's compilers to install, where the machine lacks them. Each field stands for the flag of its name.
 type SetupRequest struct {
 	workspace.Workspace
-	NVCC  bool `json:"nvcc,omitempty"`
-	Tile  bool `json:"tile,omitempty"`
-	Force bool `json:"force,omitempty"`
+	NVCC  bool     `json:"nvcc,omitempty"`
+	Tile  bool     `json:"tile,omitempty"`
+	With  []string `json:"with,omitempty"`
+	Force bool     `json:"force,omitempty"`
 }
 
 // Setup installs compilers into the user's own folder. Its events say what it did.
 func (e *Engine) Setup(ctx context.Context, r SetupRequest, listen event.Listener) (*struct{}, error) {
 	return perform(ctx, e, r.Workspace, listen, func(c *command) (*struct{}, error) {
-		return &struct{}{}, setup.Installer{Workspace: c.Workspace, Listen: c.listen}.Install(c.ctx, r.NVCC, r.Tile, r.Force)
+		return &struct{}{}, setup.Installer{Workspace: c.Workspace, Listen: c.listen}.Install(c.ctx, setup.Parts{NVCC: r.NVCC, Tile: r.Tile, Libraries: r.With}, r.Force)
 	})
 }
 

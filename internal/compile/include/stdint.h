@@ -1,4 +1,5 @@
 // The 64-bit types are long long, as in libcu++ under NVRTC: the two must agree.
+// For a source that was written for nvcc, both are changed to long.
 #ifndef KERF_STDINT_H
 #define KERF_STDINT_H
 typedef signed char int8_t;
@@ -7,8 +8,17 @@ typedef signed short int16_t;
 typedef unsigned short uint16_t;
 typedef signed int int32_t;
 typedef unsigned int uint32_t;
+#ifdef KERF_INT64_IS_LONG
+typedef signed long int64_t;
+typedef unsigned long uint64_t;
+#define INT64_C(x) x##L
+#define UINT64_C(x) x##UL
+#else
 typedef signed long long int64_t;
 typedef unsigned long long uint64_t;
+#define INT64_C(x) x##LL
+#define UINT64_C(x) x##ULL
+#endif
 typedef int8_t int_least8_t;
 typedef uint8_t uint_least8_t;
 typedef int16_t int_least16_t;
@@ -53,11 +63,9 @@ using ::size_t;
 #define UINT32_MAX 4294967295U
 #define INT32_C(x) x
 #define UINT32_C(x) x##U
-#define INT64_MAX 9223372036854775807LL
+#define INT64_MAX INT64_C(9223372036854775807)
 #define INT64_MIN (-INT64_MAX - 1)
-#define UINT64_MAX 18446744073709551615ULL
-#define INT64_C(x) x##LL
-#define UINT64_C(x) x##ULL
+#define UINT64_MAX UINT64_C(18446744073709551615)
 #define INTPTR_MAX INT64_MAX
 #define UINTPTR_MAX UINT64_MAX
 #define PTRDIFF_MAX INT64_MAX

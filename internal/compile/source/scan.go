@@ -20,6 +20,9 @@ var (
 	configures = regexp.MustCompile(`^(_|CUB_|CUDA_NO|CCCL_|THRUST_|LIBCU|NV_|NDEBUG$)`)
 )
 
+// ConfiguresLibraries reports whether a macro may change what NVIDIA's headers declare.
+func ConfiguresLibraries(macro string) bool { return configures.MatchString(macro) }
+
 // scanner follows includes in the order that the preprocessor would.
 type scanner struct {
 	tree       *Tree

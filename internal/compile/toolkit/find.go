@@ -90,11 +90,15 @@ func places(w workspace.Workspace) iter.Seq2[string, string] {
 			offer("nvcc on PATH", prefixOf(w, "nvcc")) &&
 			offer("kerf setup", installed(w)...) &&
 			offer("Python wheels", filepath.SplitList(w.Getenv("PYTHONPATH"))...) &&
-			offer("Python wheels", sitePackages(w.Getenv("VIRTUAL_ENV"), conda, prefixOf(w, "python3"), prefixOf(w, "python"),
-				filepath.Join(home, ".local"), "/usr/local")...) &&
+			offer("Python wheels", sitePackages(pythonPrefixes(w)...)...) &&
 			offer("Python wheels", glob(home, ".pyenv/versions/*/lib/python3*/site-packages")...) &&
 			offer("kerf setup --tile", tileRelease.dir(w))
 	}
+}
+
+// pythonPrefixes has the active environment first. Some may be "".
+func pythonPrefixes(w workspace.Workspace) []string {
+	return []string{w.Getenv("VIRTUAL_ENV"), w.Getenv("CONDA_PREFIX"), prefixOf(w, "python3"), prefixOf(w, "python"), filepath.Join(w.Getenv("HOME"), ".local"), "/usr/local"}
 }
 
 // prefixOf returns the folder above the bin that holds a program, or "".

@@ -10,7 +10,7 @@ import (
 
 // release is a pinned set of packages, with a folder of its own.
 type release struct {
-	kind          string // "cuda" for NVRTC and its headers, "nvcc" or "tile"
+	kind          string // "cuda" for NVRTC and its headers, "nvcc", "tile", or one of LibraryNames
 	major, minor  int
 	wheels, conda []string // either is nil if it cannot supply the release
 }
@@ -53,6 +53,9 @@ func condaPlatform() string {
 }
 
 func (r release) String() string {
+	if _, isLibrary := installables[r.kind]; isLibrary {
+		return r.kind
+	}
 	return fmt.Sprintf("%s %d.%d", map[string]string{"cuda": "CUDA", "nvcc": "nvcc", "tile": "CUDA Tile"}[r.kind], r.major, r.minor)
 }
 
@@ -78,6 +81,9 @@ func (r release) dir(w workspace.Workspace) string {
 
 // isComplete reports whether dir holds all that the release is installed for.
 func (r release) isComplete(dir string) bool {
+	if _, isLibrary := installables[r.kind]; isLibrary {
+		return holdsLibrary(dir, r.kind)
+	}
 	switch r.kind {
 	case "nvcc":
 		return programIn(dir, "nvcc") != ""

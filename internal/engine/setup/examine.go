@@ -54,7 +54,7 @@ func Examine(w workspace.Workspace) (m *report.Machine, fatal error) {
 	m.Missing = append(m.Missing, kit.Missing()...)
 	m.NVCC = kit.NVCC()
 	if m.NVCC == "" {
-		m.Missing = append(m.Missing, "nvcc (only for sources that hold host code): `kerf setup --nvcc` installs it")
+		m.Missing = append(m.Missing, "nvcc (only for sources that NVRTC cannot compile): `kerf setup --nvcc` installs it")
 	}
 	if tile, err := toolkit.FindTile(w); err == nil {
 		m.Tile = describe(tile)

@@ -4,7 +4,10 @@ package setup
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
+	"kerf/internal/base/blame"
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile/toolkit"
 	"kerf/internal/device"
@@ -37,19 +40,50 @@ func (in Installer) say(format string, args ...any) {
 	in.Listen(event.Installed{Text: fmt.Sprintf(format, args...)})
 }
 
-// Install makes sure of a toolkit, and if asked of nvcc and the Tile compilers. force installs what was asked for even if it is found.
-func (in Installer) Install(ctx context.Context, nvcc, tile, force bool) error {
+// Parts says what to install beside a toolkit.
+type Parts struct {
+	NVCC, Tile bool
+	Libraries  []string
+}
+
+// Install makes sure of a toolkit, and of the parts. force installs what was asked for even if it is found.
+func (in Installer) Install(ctx context.Context, parts Parts, force bool) error {
+	for _, name := range parts.Libraries {
+		if known := toolkit.LibraryNames(); !slices.Contains(known, name) {
+			return blame.Input.Errorf("--with takes %s, not %q", strings.Join(known, ", "), name)
+		}
+	}
 	// This goes first, since it is a whole toolkit and has an nvcc.
-	if tile {
+	if parts.Tile {
 		if err := in.installTile(ctx, force); err != nil {
 			return err
 		}
 	}
-	kit, err := in.installToolkit(ctx, force && !tile && !nvcc)
-	if err != nil || !nvcc {
+	kit, err := in.installToolkit(ctx, force && !parts.Tile && !parts.NVCC && parts.Libraries == nil)
+	if err != nil {
 		return err
 	}
+	for _, name := range parts.Libraries {
+		if err := in.installLibrary(ctx, kit, name, force); err != nil {
+			return err
+		}
+	}
+	if !parts.NVCC {
+		return nil
+	}
 	return in.installNVCC(ctx, kit, force)
+}
+
+func (in Installer) installLibrary(ctx context.Context, kit *toolkit.Toolkit, name string, force bool) error {
+	if dir := kit.LibraryDir(name); dir != "" && !force {
+		in.say("%s is in %s: nothing to install", name, dir)
+		return nil
+	}
+	dir, err := kit.InstallLibrary(ctx, name, &in)
+	if err == nil {
+		in.say("installed %s in %s", name, dir)
+	}
+	return err
 }
 
 func (in Installer) installToolkit(ctx context.Context, force bool) (*toolkit.Toolkit, error) {

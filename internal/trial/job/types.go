@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -16,7 +17,7 @@ func numberType(param compile.Param) (dtype.Type, bool) {
 	if param.Underlying == "bool" {
 		return dtype.Named("u8")
 	}
-	return dtype.Named(param.Underlying)
+	return dtype.Named(cmp.Or(libraryTypes[param.Underlying], param.Underlying))
 }
 
 func encodeNumber(param compile.Param, plan spec.ArgPlan) ([]byte, error) {
@@ -58,6 +59,11 @@ func guessType(size int, v expr.Value) (dtype.Type, bool) {
 var (
 	vectorType = regexp.MustCompile(`^(u?)(char|short|int|long|longlong|float|double|__half|__nv_bfloat16)[1-4](_\d+a)?$`)
 	fp8Vector  = strings.NewReplacer("fp8x2", "fp8", "fp8x4", "fp8")
+	// libraryTypes are PyTorch's and CUTLASS's names for kerf's types.
+	libraryTypes = map[string]string{
+		"c10::Half": "f16", "c10::BFloat16": "bf16", "c10::Float8_e4m3fn": "f8e4m3", "c10::Float8_e5m2": "f8e5m2",
+		"cutlass::half_t": "f16", "cutlass::bfloat16_t": "bf16", "cutlass::float_e4m3_t": "f8e4m3", "cutlass::float_e5m2_t": "f8e5m2", "cutlass::tfloat32_t": "f32",
+	}
 )
 
 // suits reports whether a pointer to pointee is a usual way to reach such elements.
@@ -68,7 +74,7 @@ func suits(pointee string, element dtype.Type) bool {
 			pointee = "unsigned " + pointee
 		}
 	}
-	t, _ := dtype.Named(fp8Vector.Replace(pointee))
+	t, _ := dtype.Named(fp8Vector.Replace(cmp.Or(libraryTypes[pointee], pointee)))
 	isByte := element.Size == 1 && element.Class != dtype.Float
 	return pointee == "" || pointee == "void" || t == element || isByte && (pointee == "char" || pointee == "bool")
 }
