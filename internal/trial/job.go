@@ -112,12 +112,13 @@ type Outcome struct {
 	MaxError   float64
 	Difference *result.Difference
 
-	Launched  []Launched // if the Exercise was Inspected
-	Counts    [][]uint64 // of each Probe
-	Resources result.Resources
-	Footprint int64 // bytes, of the buffers that the launches are given
-	Notes     []string
-	Output    string
+	Launched    []Launched          // if the Exercise was Inspected
+	Counts      [][]uint64          // of each Probe
+	Observation *device.Observation // if the Exercise was Observed
+	Resources   result.Resources
+	Footprint   int64 // bytes, of the buffers that the launches are given
+	Notes       []string
+	Output      string
 }
 
 // NeedsNewProcess reports whether the device can run nothing more in this process.

@@ -92,6 +92,9 @@ type span struct {
 // locate checks each active lane's address and puts its host address in core.hostAddresses. It
 // returns the lanes that are in shared memory.
 func (w *warp) locate(a *access) (inShared uint32) {
+	if w.core.observer != nil {
+		return w.locateObserved(a)
+	}
 	base, hostAddresses := w.reg(a.base), &w.core.hostAddresses
 	offset, mask, origin := a.offset, a.mask, a.space.origin()
 	var s span

@@ -106,8 +106,7 @@ func (w *warp) copyForLane(to, from *access, lane int, wanted uint64) {
 		partial := *from
 		partial.omittedBytes = to.bytes - wanted
 		address := (w.reg(from.base)[lane] + from.offset) & from.mask
-		s := w.findSpan(&partial, lane, address)
-		copy(data[:], bytesAt(s.hostStart+address-s.start, wanted))
+		copy(data[:], bytesAt(w.locateForLane(&partial, lane, address), wanted))
 	}
 	w.storeShared(to, lane, func() { copy(target, data[:]) })
 	q := &w.copyQueues()[lane]

@@ -10,6 +10,8 @@ import (
 
 var atomics = family{"atom": (*lowerer).atomic, "red": (*lowerer).atomic}
 
+const atomicVerb = "atomic update"
+
 func (l *lowerer) atomic() {
 	l.takeOrder()
 	s, count, update := l.takeSpace(), l.takeVector(), alu.LookupUpdate(l.Modifiers)
@@ -19,7 +21,7 @@ func (l *lowerer) atomic() {
 	}
 	operands := l.operands(returns + 1 + update.Operands + l.takeCacheHints())
 	size := update.Type.Bytes()
-	a := l.access(&operands[returns], s, size*count, "atomic update")
+	a := l.access(&operands[returns], s, size*count, atomicVerb)
 	a.site |= race.Strong
 	l.shared.noteStore(a, size)
 	values, swaps := l.sources(&operands[returns+1], update.Type, count), sink

@@ -21,6 +21,7 @@ type grid struct {
 	workspace  uint64
 	threadIDs  [][3]alu.Vec // by warp
 	capacity   int64        // how many blocks a GPU would hold at once
+	observer   *observer    // nil for a usual launch
 
 	_ [64]byte // the rest is written by all cores
 
@@ -54,7 +55,11 @@ func newGrid(e *emulator, k *kernel, l *device.Launch, parameters []byte, capaci
 
 func (g *grid) run() error {
 	var cores sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), g.launch.Grid.Count()) {
+	count := min(runtime.GOMAXPROCS(0), g.launch.Grid.Count())
+	if g.observer != nil {
+		count = 1
+	}
+	for range count {
 		cores.Go((&core{grid: g, localVariable: region{name: "local memory"}}).run)
 	}
 	cores.Wait()

@@ -6,7 +6,9 @@ import (
 	"kerf/internal/device"
 )
 
-func (e *emulator) Launch(l *device.Launch) error {
+func (e *emulator) Launch(l *device.Launch) error { return e.launch(l, nil) }
+
+func (e *emulator) launch(l *device.Launch, o *observer) error {
 	k := l.Kernel.(*kernel)
 	perSM, err := k.BlocksPerSM(l)
 	if err != nil {
@@ -21,6 +23,7 @@ func (e *emulator) Launch(l *device.Launch) error {
 		return err
 	}
 	g := newGrid(e, k, l, parameters, capacity)
+	g.observer = o
 	if l.Cooperative {
 		// Cooperative groups keep the grid's barrier here.
 		workspace, err := e.allocate(256)

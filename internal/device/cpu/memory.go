@@ -39,8 +39,9 @@ type region struct {
 const mmapThreshold = 1 << 20
 
 type allocation struct {
-	whole  []byte
-	mapped bool
+	whole    []byte
+	mapped   bool
+	labelled bool
 	region
 }
 
@@ -136,7 +137,8 @@ func (m *memory) view(p device.Ptr, bytes int64) ([]byte, error) {
 
 func (m *memory) Label(name string, p device.Ptr, bytes int64) {
 	if data, err := m.view(p, bytes); err == nil {
-		m.owner(uint64(p)).region = region{name: name, start: uint64(p), data: data}
+		a := m.owner(uint64(p))
+		a.region, a.labelled = region{name: name, start: uint64(p), data: data}, true
 	}
 }
 

@@ -43,6 +43,11 @@ func (s *sharedLayout) address(v *ptx.Variable) uint64 {
 	return sharedStart(window)
 }
 
+// dynamicWindow is -1 if the kernel has no dynamic shared memory.
+func (s *sharedLayout) dynamicWindow() int {
+	return slices.IndexFunc(s.windows, func(v *ptx.Variable) bool { return v != nil && v.Extern })
+}
+
 func (s *sharedLayout) reservedAddress() uint64 { return s.address(reserved) }
 
 func (s *sharedLayout) noteStore(a *access, bytes int) {
