@@ -15,11 +15,11 @@ func initCommand(c *console) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init FILE.cu | --example NAME",
 		Short: "Write a first spec for a kernel, or a built-in example",
-		Long: "Write a commented spec beside a kernel, from its signature. Its guesses are marked, and tried on the emulator first.\n" +
+		Long: "Write a commented spec beside a kernel, from the file's own launch and from what the kernel does on the emulator. Its guesses are marked.\n" +
 			"Or write out an example: " + strings.Join(engine.ExampleNames(), ", ") + ".",
-		Example: "  kerf init saxpy.cu\n  kerf init model.cu --kernel softmax --out softmax.toml\n  kerf init --example relu",
+		Example: "  kerf init saxpy.cu\n  kerf init model.cu --kernel softmax -I include --out softmax.toml\n  kerf init --example relu",
 		Args: func(command *cobra.Command, args []string) error {
-			if wantsExample := command.Flags().Changed("example"); wantsExample && (len(args) > 0 || request.Kernel != "") || !wantsExample && len(args) != 1 {
+			if wantsExample := command.Flags().Changed("example"); wantsExample && (len(args)+len(request.Include)+len(request.Define) > 0 || request.Kernel != "") || !wantsExample && len(args) != 1 {
 				return errors.New("kerf init takes one .cu file, or --example NAME")
 			}
 			return nil
@@ -41,6 +41,7 @@ func initCommand(c *console) *cobra.Command {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&request.Kernel, "kernel", "", "the kernel's `NAME` (default: the file's first)")
+	declareIncludeAndDefine(command, &request.Include, &request.Define)
 	flags.StringVar(&request.Example, "example", "", "write the example of this `NAME` into a folder")
 	flags.StringVar(&request.Out, "out", "", "the `PATH` of the spec, or of the example's folder")
 	flags.BoolVar(&request.Force, "force", false, "overwrite what is there")

@@ -20,11 +20,13 @@ import (
 // InitRequest asks for a first spec for a source, or else for an example. Each field stands for the flag of its name.
 type InitRequest struct {
 	workspace.Workspace
-	Source  string `json:"source,omitempty"`
-	Kernel  string `json:"kernel,omitempty"`
-	Example string `json:"example,omitempty"`
-	Out     string `json:"out,omitempty"`
-	Force   bool   `json:"force,omitempty"`
+	Source  string   `json:"source,omitempty"`
+	Kernel  string   `json:"kernel,omitempty"`
+	Example string   `json:"example,omitempty"`
+	Include []string `json:"include,omitempty"`
+	Define  []string `json:"define,omitempty"`
+	Out     string   `json:"out,omitempty"`
+	Force   bool     `json:"force,omitempty"`
 }
 
 // Initialized says what Init wrote.
@@ -61,12 +63,16 @@ func (c *command) writeSpec(r InitRequest) (*Initialized, error) {
 	if err := cmp.Or(starter.RefuseExisting(c.Workspace, out, r.Force), overwrite.Refuse(c.Workspace, "--out", out, sources...)); err != nil {
 		return nil, err
 	}
+	options, err := c.compilerOptions(CodeOptions{Include: r.Include, Define: r.Define}, filepath.Dir(out))
+	if err != nil {
+		return nil, err
+	}
 	// Only the emulator sees every stray access.
 	backend, code, err := c.compilingBackend(TrialOptions{Device: device.KindCPU}, executor.Options{})
 	if err != nil {
 		return nil, err
 	}
-	guessed, err := starter.Write(c.ctx, backend, code, starter.Request{Workspace: c.Workspace, Source: r.Source, Spec: out, Kernel: r.Kernel})
+	guessed, err := starter.Write(c.ctx, backend, code, starter.Request{Workspace: c.Workspace, Source: r.Source, Spec: out, Kernel: r.Kernel, Options: options})
 	if err == nil {
 		err = outfile.Write(c.Workspace, out, []byte(guessed.Text))
 	}
@@ -78,6 +84,8 @@ func (c *command) writeSpec(r InitRequest) (*Initialized, error) {
 	}
 	if tried := guessed.Result; !tried.Status.Passed() {
 		c.note(fmt.Sprintf("the guesses could not be shown to run, so check them with care: %s: %s", tried.Status, tried.Message))
+	} else if guessed.Idle {
+		c.note("the kernel wrote nothing with any of the guesses, so check them with care")
 	}
 	return &Initialized{Written: []string{out}, Kernel: guessed.Kernel, Next: "check its guesses, give the right answer, and kerf run " + out}, nil
 }

@@ -14,7 +14,11 @@ func (t *Tree) readDeclarations(code []string) {
 	for i, token := range code {
 		rest := code[i+1:]
 		statement := func() []string {
-			end := slices.IndexFunc(rest, func(token string) bool { return token == ";" || token == "{" })
+			depth := 0 // braces inside brackets, as in __launch_bounds__(T{}.size), open no body
+			end := slices.IndexFunc(rest, func(token string) bool {
+				depth += map[string]int{"(": 1, ")": -1}[token]
+				return token == ";" || token == "{" && depth <= 0
+			})
 			return rest[:max(end, 0)]
 		}
 		if len(rest) > 0 && isWordByte(token[0]) && !slices.Contains(beforeValue, token) {

@@ -95,3 +95,9 @@ func Words(code string) []string {
 	_, bare := blank(code)
 	return slices.DeleteFunc(tokens(bare), func(token string) bool { return !isWordByte(token[0]) })
 }
+
+// Bare returns CUDA C++ without its comments, and with its strings emptied. Lines keep their numbers.
+func Bare(code string) string {
+	_, bare := blank(code)
+	return bare
+}

@@ -16,16 +16,8 @@ __global__ void __launch_bounds__(64, 2) k(const Pair<T, int>* __restrict__ x, f
 }
 `
 
-func TestOutline(t *testing.T) {
+func TestNumericDefaults(t *testing.T) {
 	tree := FromText(workspace.Workspace{}, "k.cu", sample, Search{})
-	o := tree.Outline("a::k")
-	var names []string
-	for _, d := range append(o.Template, o.Params...) {
-		names = append(names, d.Name+"="+strings.Join(d.Default, ""))
-	}
-	if got, want := strings.Join(names, " "), "T= M=(N>2) =true x= y= = n=3"; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
 	if got := tree.NumericDefaults(); len(got) != 1 || got[0] != [2]string{"N", "4"} {
 		t.Errorf("the defaults are %v", got)
 	}
@@ -44,8 +36,5 @@ func FuzzScan(f *testing.F) {
 		}
 		tree := FromText(workspace.Workspace{}, path, text, Search{})
 		tree.NumericDefaults()
-		for _, kernel := range tree.Kernels {
-			tree.Outline(kernel)
-		}
 	})
 }

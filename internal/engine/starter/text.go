@@ -1,139 +1,327 @@
 package starter
 
 import (
+	"cmp"
 	"fmt"
-	"strconv"
+	"math"
+	"path/filepath"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"kerf/internal/spec/dtype"
+	"kerf/internal/engine/starter/formula"
 )
 
-const guessMark = "guess"
+// purpose is what a draft's text is for.
+type purpose int
 
-// page is a spec's text as it is being written. The comments of each table line up.
-type page struct {
-	strings.Builder
-	table [][2]string
+const (
+	probe    purpose = iota // to observe a launch, on buffers of a fixed size
+	trialRun                // to observe one on the real buffers
+	final
+)
+
+const (
+	guessMark = "guess"
+	// A probe's accesses wrap around in buffers of this many elements.
+	probeElements    = 4096
+	probeSharedBytes = 160 << 10
+)
+
+// writer writes a draft as a spec.
+type writer struct {
+	*draft
+	page
+	purpose
+	inlined map[*formula.Var]bool
 }
 
-func (p *page) line(comment, format string, args ...any) {
-	p.table = append(p.table, [2]string{fmt.Sprintf(format, args...), comment})
-}
-
-func (p *page) end() {
-	width := 0
-	for _, line := range p.table {
-		if line[1] != "" {
-			width = max(width, utf8.RuneCountInString(line[0]))
+func (d *draft) text(p purpose) string {
+	w := &writer{draft: d, purpose: p}
+	for _, b := range d.buffers {
+		if b.size == nil && p == final {
+			extents := d.extents()
+			b.size = formula.Product(extents[:min(len(extents), 3)]...)
 		}
 	}
-	for _, line := range p.table {
-		if line[1] != "" {
-			line[0] = fmt.Sprintf("%-*s  # %s", width, line[0], line[1])
-		}
-		p.WriteString(line[0] + "\n")
+	w.chooseNames()
+	w.head()
+	w.problem()
+	w.params()
+	w.lets()
+	for _, b := range d.buffers {
+		w.buffer(b)
 	}
-	p.WriteString("\n")
-	p.table = nil
+	w.launchTable()
+	w.work()
+	return strings.TrimSuffix(w.String(), "\n")
 }
 
-// value spells an expression for TOML, and several as a list.
-func value(expressions ...string) string {
-	items := make([]string, len(expressions))
-	for i, e := range expressions {
-		items[i] = e
-		if !plainValue.MatchString(e) {
-			items[i] = strconv.Quote(e)
-		}
-	}
-	if len(items) == 1 {
-		return items[0]
-	}
-	return "[" + strings.Join(items, ", ") + "]"
+func neverInline(*formula.Var) bool { return false }
+
+func (w *writer) spell(e *formula.Expr) string {
+	return e.Spell(func(v *formula.Var) bool { return w.inlined[v] })
 }
 
-func (k *kernel) text(g guess) string {
-	var p page
-	var signature []string
-	for _, param := range k.params {
-		signature = append(signature, param.cxx)
+func (w *writer) values(list ...*formula.Expr) string {
+	var spelled []string
+	for _, e := range list {
+		spelled = append(spelled, w.spell(e))
 	}
-	p.line("", "# %s(%s)", k.name, strings.Join(signature, ", "))
-	p.line("", "# Check each line that is marked as a %s.", guessMark)
-	p.line("", "source = %q", strings.ReplaceAll(k.path, "{", "{'{'}")) // a bare one would open an expression
-	p.end()
+	return value(spelled...)
+}
 
-	p.line("a list gives several problems", "[problem]")
-	for _, name := range g.extents {
-		p.line(guessMark, "%s = %s", name, value(g.value))
+func guessUnless(known bool) string {
+	if known {
+		return ""
 	}
-	p.end()
+	return guessMark
+}
 
-	if k.settings == nil {
-		p.line("", "# For kerf tune, list the values of a macro, a template argument or the block:")
-		p.line("", "# [params]")
-		p.line("", "# BLOCK = [128, 256, 512]")
+func (w *writer) head() {
+	w.line("", "# %s(%s)", w.FullName(), strings.Join(w.signature, ", "))
+	w.line("", "# Check each line that is marked as a %s.", guessMark)
+	w.line("", "source = %s", quote(literal(w.fromSpec(w.request.Source))))
+	var options, macros, required []string
+	for _, option := range w.request.Options {
+		options = append(options, quote(literal(option)))
+	}
+	if options != nil {
+		w.line("", "options = %s", list(options))
+	}
+	for _, v := range w.macros {
+		macros = append(macros, quote(v.Name))
+	}
+	if slices.ContainsFunc(w.variables(parameter), w.wouldBeMistaken) {
+		w.line("the parameters that are macros", "defines = %s", list(macros))
+	}
+	for _, condition := range w.requirements() {
+		required = append(required, quote(w.spell(condition)))
+	}
+	if required != nil {
+		w.line("as the source asserts", "require = %s", list(required))
+	}
+	w.end()
+}
+
+// wouldBeMistaken reports whether kerf, without defines, would get wrong whether a parameter is a macro.
+func (w *writer) wouldBeMistaken(v *formula.Var) bool {
+	inName := slices.ContainsFunc(w.templateFormulas(), func(e *formula.Expr) bool { return e != nil && e.Var == v })
+	return w.settings[v].isMacro != (!inName && w.tree.Mentions(v.Name))
+}
+
+// requirements lists the file's assertions about nothing but parameters and constants.
+func (w *writer) requirements() []*formula.Expr {
+	return slices.DeleteFunc(w.conditions(), func(condition *formula.Expr) bool {
+		var classes []class
+		for _, v := range formula.Leaves(condition) {
+			classes = append(classes, w.settings[v].class)
+		}
+		return w.purpose != final || condition.Value() != 1 || len(classes) == 0 || slices.Max(classes) != parameter
+	})
+}
+
+// spellValue writes a value of v, which may be nil.
+func (d *draft) spellValue(v *formula.Var, x float64) string {
+	if s := d.settings[v]; s != nil && s.isBool {
+		return fmt.Sprint(x != 0)
+	}
+	return formula.Numeral(x, v != nil && v.IsFloat)
+}
+
+func (w *writer) problem() {
+	sizes := w.variables(size, count)
+	if len(sizes) == 0 {
+		return
+	}
+	w.line("a list gives several problems", "[problem]")
+	for _, v := range sizes {
+		here, onCard := w.spellValue(v, v.Value), cmp.Or(w.onCard[v], v.Value)
+		if onCard != v.Value {
+			here += " if device.emulated else " + spellSize(onCard)
+		}
+		w.line(guessUnless(v.Given != nil && onCard == ceiling(v)), "%s = %s", v.Name, value(here))
+	}
+	w.end()
+}
+
+func spellSize(n float64) string {
+	if fraction, exponent := math.Frexp(n); fraction == 0.5 && n >= 1<<16 {
+		return fmt.Sprint("2**", exponent-1)
+	}
+	return formula.Numeral(n, false)
+}
+
+func (w *writer) params() {
+	params := w.variables(parameter)
+	if len(params) == 0 {
+		w.line("", "# For kerf tune, list the values of a macro, a template argument or the block:")
+		w.line("", "# [params]")
+		w.line("", "# BLOCK = [128, 256, 512]")
 	} else {
-		p.line("add values, and kerf tune tries them all", "[params]")
+		w.line("add values, and kerf tune tries them all", "[params]")
 	}
-	for _, s := range k.settings {
-		p.line(s.why, "%s = [%s]", s.name, s.value)
+	for _, v := range params {
+		values := []string{w.spellValue(v, v.Value)}
+		for _, other := range v.Given {
+			if other != v.Value && w.purpose == final {
+				values = append(values, w.spellValue(v, other))
+			}
+		}
+		w.line(guessUnless(v.Given != nil), "%s = %s", v.Name, list(values))
 	}
-	p.end()
+	w.end()
+}
 
+func (w *writer) lets() {
+	lets := slices.DeleteFunc(formula.Vars(slices.Concat(w.formulas(), w.requirements())...), func(v *formula.Var) bool {
+		return w.inlined[v] || v.Origin == formula.Device || v.Definition == nil && w.settings[v].class != constant
+	})
+	if len(lets) == 0 {
+		return
+	}
+	w.line("", "[let]")
+	for _, v := range lets {
+		if v.Definition != nil {
+			w.line("", "%s = %s", v.Name, w.values(v.Definition))
+		} else {
+			w.line(guessUnless(v.Given != nil), "%s = %s", v.Name, w.spellValue(v, v.Value))
+		}
+	}
+	w.end()
+}
+
+var roleComments = map[role]string{
+	update:      "the kernel reads it and writes it",
+	accumulator: "atomics update it",
+	partOutput:  "the kernel writes only part of it",
+}
+
+func (w *writer) buffer(b *buffer) {
+	defer w.end()
+	role := w.roleOf(b)
+	key, content := w.content(b, w.purpose)
+	w.line("", "[buffers.%s]", b.name)
+	w.line("", "type = %s", quote(b.element.Name))
+	switch {
+	case w.purpose == probe:
+		w.line("", "size = %d", probeElements)
+	case role == unused:
+		w.line(guessMark+": the kernel did not use it", "size = %s", w.values(b.size))
+	default:
+		w.line(guessUnless(w.measured), "size = %s", w.values(b.size))
+	}
+	switch {
+	case w.purpose != final:
+		w.line("", "%s = %s\nrole = \"state\"", key, content)
+		return
+	case role == output:
+	case role == partOutput || role == accumulator:
+		w.line("", "fill = 0")
+	case b.isIndex:
+		w.line(guessMark+": the kernel uses them as indexes", "%s = %s", key, content)
+	default:
+		w.line(guessMark, "%s = %s", key, content)
+	}
+	if comment := roleComments[role]; comment != "" && w.measured {
+		w.line(comment, `role = "inout"`)
+	} else if comment != "" {
+		w.line(guessMark, `role = "inout"`)
+	}
+	if role != input && role != unused {
+		w.line("", `# expect = "..."  # element i's right value, in CUDA C++; until it is given, results are "unchecked"`)
+	}
+}
+
+func (w *writer) launchTable() {
+	from, l := "", w.launch
+	if l != nil {
+		from = oneLine(fmt.Sprintf("from %s:%d", filepath.Base(l.File), l.Line))
+	}
+	w.line(from, "[[launch]]")
+	isGuessed := slices.ContainsFunc(w.template, func(t templateArgument) bool { return t.isGuessedType })
+	w.line(guessUnless(!isGuessed), "kernel = %s", quote(w.instance(func(e *formula.Expr) string { return "{" + w.spell(e) + "}" })))
+	w.line(guessUnless(l != nil && l.Grid != nil), "grid   = %s", w.values(w.grid...))
+	w.line(guessUnless(l != nil && l.Block != nil), "block  = %s", w.values(w.block...))
+	switch {
+	case w.measuresShared && w.purpose != final:
+		w.line("", "shared = %d", probeSharedBytes)
+	case w.measuresShared && !w.measured:
+		w.line(guessMark+", in bytes", "shared = %s", w.values(formula.Product(append([]*formula.Expr{formula.Int(16)}, w.block...)...)))
+	case w.shared != nil && !w.shared.Is(0):
+		w.line("bytes", "shared = %s", w.values(w.shared))
+	}
+	if w.isCooperative() {
+		w.line("", "cooperative = true")
+	}
 	var args []string
-	for _, param := range k.params {
-		if param.role == constant {
-			args = append(args, param.value)
+	for _, a := range w.args {
+		args = append(args, w.argument(a))
+	}
+	if line := list(args); len(line) > 120 && strings.Contains(line, "{") {
+		w.line("", "args   = [\n  %s,\n]", strings.Join(args, ",\n  "))
+	} else {
+		w.line("", "args   = %s", line)
+	}
+	w.end()
+}
+
+func (w *writer) argument(a *argument) string {
+	switch {
+	case a.isNull:
+		return `"None"`
+	case a.buffer != nil:
+		return quote(a.buffer.name)
+	case a.isBool && a.number.IsNumber():
+		return fmt.Sprint(a.number.Number != 0)
+	case a.isBool && a.number.Value() != 0 && a.number.Value() != 1:
+		return w.values(formula.Apply("!=", a.number, formula.Int(0)))
+	case a.number != nil:
+		return w.values(a.number)
+	}
+	var members []string
+	for _, member := range a.members {
+		if text := w.argument(member); a.isList {
+			members = append(members, text)
+		} else if text != "{}" {
+			members = append(members, member.name+" = "+text)
+		}
+	}
+	switch {
+	case a.isList:
+		return list(members)
+	case members == nil:
+		return "{}"
+	}
+	return "{ " + strings.Join(members, ", ") + " }"
+}
+
+// work counts each buffer once for being read, and once for being written, if the kernel uses most of it.
+func (w *writer) work() {
+	var sizes []*formula.Expr
+	var bytes []int
+	for _, b := range w.buffers {
+		if b.usage == nil || !w.measured {
 			continue
 		}
-		args = append(args, strconv.Quote(param.name))
-		if param.role != extent {
-			p.buffer(param, g)
+		at := slices.IndexFunc(sizes, func(size *formula.Expr) bool { return formula.Equal(size, b.size) })
+		if at < 0 {
+			at, sizes, bytes = len(sizes), append(sizes, b.size), append(bytes, 0)
+		}
+		for _, moved := range []int64{b.usage.Read, b.usage.Written} {
+			if 2*moved > b.bytes() {
+				bytes[at] += b.element.Size
+			}
 		}
 	}
-
-	p.line("", "[[launch]]")
-	p.line("", "kernel = %q", k.instance())
-	p.line(guessMark, "grid   = %s", value(g.grid...))
-	p.line(guessMark, "block  = %s", value(g.block...))
-	if k.uses("extern", "__shared__") {
-		p.line(guessMark+", in bytes", "shared = %s", value("16 * "+strings.Join(g.block, " * ")))
+	total := formula.Int(0)
+	for i, size := range sizes {
+		if bytes[i] > 0 {
+			total = formula.Apply("+", total, leftmostTimes(float64(bytes[i]), size))
+		}
 	}
-	comment := ""
-	if k.named(constant) != nil {
-		comment = guessMark + ": " + strings.Join(k.named(constant), ", ")
+	if !total.Is(0) {
+		w.line("for GB/s; flops gives FLOP/s", "[work]")
+		w.line(guessMark+": each buffer moves once", "bytes = %s", w.values(total))
+		w.end()
 	}
-	p.line(comment, "args   = [%s]", strings.Join(args, ", "))
-	p.end()
-
-	p.line("", "# For GB/s and FLOP/s, say what one run achieves:")
-	p.line("", "# [work]")
-	p.line("", "# bytes = %q", "8 * "+g.size)
-	p.end()
-	return strings.TrimSuffix(p.String(), "\n")
-}
-
-func (p *page) buffer(b param, g guess) {
-	if g.cautious && !strings.HasPrefix(b.cxx, "const ") {
-		b.role = update
-	}
-	p.line("", "[buffers.%s]", b.name)
-	p.line("", "type = %q", b.element.Name)
-	p.line(guessMark, "size = %s", value(g.sizeOf(b)))
-	switch {
-	case b.role == output:
-	case b.element.Class == dtype.Float:
-		p.line(guessMark, `fill = "uniform(0, 1)"`)
-	default:
-		p.line(guessMark, `fill = "integers(0, 2)"`)
-	}
-	if b.role == update {
-		p.line(guessMark+": the kernel reads it and writes it", `role = "inout"`)
-	}
-	if b.role != input {
-		p.line("", `# expect = "..."  # element i's right value, in CUDA C++; until it is given, results are "unchecked"`)
-	}
-	p.end()
 }

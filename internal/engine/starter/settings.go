@@ -1,0 +1,212 @@
+package starter
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+
+	"kerf/internal/engine/starter/formula"
+)
+
+// class says which table of the spec has a variable.
+type class int
+
+const (
+	constant  class = iota // [let]
+	parameter              // [params]
+	size                   // [problem], and scaled to suit the emulator
+	count                  // [problem], and always small
+)
+
+// setting is what is known of a variable that has no definition.
+type setting struct {
+	class
+	isMacro    bool
+	isCompiled bool // another value needs another compile
+	isBool     bool
+	isChoice   bool // a guessed flag or mode
+}
+
+// Names are the only hint at the meaning of a variable that the file gives no value.
+var (
+	blockName       = regexp.MustCompile(`(?i)block|thread`)
+	gridName        = regexp.MustCompile(`(?i)grid|blocks|sms|sm_?count`)
+	perThreadName   = regexp.MustCompile(`(?i)unroll|vec|item|per_|^t[mn]$|radius|stage|coarse`)
+	limitName       = regexp.MustCompile(`(?i)max`)
+	batchName       = regexp.MustCompile(`(?i)^(b|bs|nh|n?_?batch.*|(n|num)?_?(heads?|groups?)|.*size0)$`)
+	countName       = regexp.MustCompile(`(?i)iter|round|rep|seed|radius|shift|val|scale|factor|alpha|beta|times|level|deg`)
+	choiceName      = regexp.MustCompile(`(?i)mode|flag|type|^use_|^is_|^has_`)
+	windowName      = regexp.MustCompile(`(?i)kernel|ksize|filter|window|patch|^k_?[hw]$`)
+	zeroName        = regexp.MustCompile(`(?i)offset|start|begin|first|base|pad($|[^d]|ding)`)
+	stepName        = regexp.MustCompile(`(?i)stride|dilat|^up|^down|^[ds]_?[hw]$`)
+	convolutionName = regexp.MustCompile(`(?i)pad($|[^d]|ding)|dilat|ksize|kernel`)
+	tinyName        = regexp.MustCompile(`(?i)eps|^lr$|rate|^dt|tol|decay|thresh|min`)
+	fractionName    = regexp.MustCompile(`(?i)beta\d|momentum|prob`)
+)
+
+// likelyValue guesses a macro or a template's argument.
+func (k *kernel) likelyValue(name string) float64 {
+	switch {
+	case perThreadName.MatchString(name):
+		return 1
+	case blockName.MatchString(name) && (k.axes() == 1 || !k.uses("threadIdx", ".", "y")), limitName.MatchString(name):
+		return 256
+	}
+	return 16
+}
+
+func likelyFloat(name string) float64 {
+	switch {
+	case tinyName.MatchString(name):
+		return 0.001
+	case fractionName.MatchString(name):
+		return 0.9
+	}
+	return 1
+}
+
+// nearest picks the value with the least ratio to a target.
+func nearest(values []float64, target float64) float64 {
+	distance := func(x float64) float64 { return math.Abs(math.Log((math.Abs(x) + 1) / (target + 1))) }
+	return slices.MinFunc(values, func(a, b float64) int { return cmp.Compare(distance(a), distance(b)) })
+}
+
+// classify gives each variable its setting.
+func (d *draft) classify() {
+	d.useEqualities()
+	d.tieBlockToTemplate()
+	d.mergeHiddenSizes()
+	leaves := formula.Leaves(d.formulas()...)
+	isConvolution := slices.ContainsFunc(leaves, func(v *formula.Var) bool { return convolutionName.MatchString(v.Name) })
+	for _, v := range leaves {
+		if d.settings[v] == nil {
+			d.settings[v] = d.settingOf(v, isConvolution)
+		}
+	}
+}
+
+func (d *draft) settingOf(v *formula.Var, isConvolution bool) *setting {
+	const largestCount = 32
+	in := func(list ...*formula.Expr) bool { return slices.Contains(formula.Leaves(list...), v) }
+	isPassed := in(d.argumentFormulas()...)
+	if v.Given != nil {
+		v.Value = v.Given[0]
+	}
+	switch {
+	case v.IsFloat && v.Given == nil:
+		v.Value = likelyFloat(v.Name)
+	case v.IsFloat, v.Origin == formula.Device, in(d.templateFormulas()...):
+	case v.Origin == formula.Global && v.Given != nil && (v.Cxx != "" || d.seesConstant(v.Name) || in(d.block...)):
+	case in(d.block...) && (!isPassed || v.Given != nil || blockName.MatchString(v.Name)):
+		return &setting{class: parameter}
+	case v.Given == nil && d.isSplitAmongBlocks(v):
+		return &setting{class: size}
+	case v.Given == nil:
+		return guessSetting(v, isPassed, isConvolution)
+	case !isPassed && (v.Value <= largestCount && v.Origin != formula.Local || d.divides(v) || !in(d.grid...)), v.Value <= 0:
+	case batchName.MatchString(v.Name):
+		v.Value = min(v.Value, 2)
+		return &setting{class: count}
+	case v.Value <= largestCount:
+		return &setting{class: count}
+	default:
+		return &setting{class: size}
+	}
+	return &setting{class: constant}
+}
+
+// guessSetting is for an integer that the file gives no value.
+func guessSetting(v *formula.Var, isPassed, isConvolution bool) *setting {
+	switch {
+	case zeroName.MatchString(v.Name):
+		return &setting{class: constant}
+	case choiceName.MatchString(v.Name):
+		return &setting{class: constant, isChoice: true}
+	case stepName.MatchString(v.Name) && isConvolution:
+		v.Value = 1
+	case windowName.MatchString(v.Name):
+		v.Value = 3
+	case batchName.MatchString(v.Name), countName.MatchString(v.Name), !isPassed && gridName.MatchString(v.Name):
+		v.Value = 2
+	default:
+		return &setting{class: size}
+	}
+	return &setting{class: count}
+}
+
+// divides reports whether the grid divides by v, as by a tile's side that the kernel has its own copy of.
+func (d *draft) divides(v *formula.Var) bool {
+	return slices.ContainsFunc(divisions(d.grid), func(division *formula.Expr) bool { return slices.Contains(formula.Leaves(division.Args[1]), v) })
+}
+
+// isSplitAmongBlocks reports whether the grid is v divided by something.
+func (d *draft) isSplitAmongBlocks(v *formula.Var) bool {
+	return slices.ContainsFunc(divisions(d.grid), func(division *formula.Expr) bool { return division.Args[0].Resolved().Var == v })
+}
+
+func divisions(list []*formula.Expr) (found []*formula.Expr) {
+	for _, e := range list {
+		e.Walk(func(part *formula.Expr) bool {
+			if part.Op == "//" || part.Op == "ceil_div" || part.Op == "%" {
+				found = append(found, part)
+			}
+			return true
+		})
+	}
+	return found
+}
+
+// useEqualities defines a variable that the file asserts to equal a formula of others.
+func (d *draft) useEqualities() {
+	for _, condition := range d.conditions() {
+		for side := 0; side < 2 && condition.Op == "=="; side++ {
+			v, other := condition.Args[side].Var, condition.Args[1-side]
+			if v != nil && v.Origin == formula.Local && v.Definition == nil && v.Given == nil && d.settings[v] == nil && !slices.Contains(formula.Vars(other), v) {
+				v.Definition = other
+				break
+			}
+		}
+	}
+}
+
+// tieBlockToTemplate lets one parameter stand for a number that the launch gives both as its block and to its template.
+func (d *draft) tieBlockToTemplate() {
+	for _, t := range d.template {
+		for axis, side := range d.block {
+			isFixed := side.IsNumber() || side.Var != nil && len(side.Var.Given) == 1 && side.Var.Origin == formula.Local
+			if t.number == nil || !isFixed || !blockName.MatchString(t.name) || side.Value() != t.number.Value() || slices.Contains(formula.Vars(t.number), side.Var) {
+				continue
+			}
+			if side.Var != nil {
+				side.Var.Definition = t.number
+			}
+			d.block[axis] = t.number
+		}
+	}
+}
+
+// mergeHiddenSizes makes an argument such as rows = batch * length a size of its own, if nothing else needs those factors.
+func (d *draft) mergeHiddenSizes() {
+	for _, a := range numbers(d.args) {
+		v := a.number.Var
+		if v == nil || v.Definition == nil || v.Definition.Floating() {
+			continue
+		}
+		definition, factors := v.Definition, formula.Leaves(v.Definition)
+		v.Definition = nil
+		needed := formula.Leaves(d.formulas()...)
+		if slices.ContainsFunc(factors, func(f *formula.Var) bool { return slices.Contains(needed, f) || f.Origin == formula.Device }) {
+			v.Definition = definition
+		} else if !slices.ContainsFunc(factors, func(f *formula.Var) bool { return len(f.Given) != 1 }) {
+			v.Given = []float64{definition.Value()}
+		}
+	}
+}
+
+// variables lists those of the spec that have one of these classes.
+func (d *draft) variables(classes ...class) []*formula.Var {
+	return slices.DeleteFunc(formula.Leaves(d.formulas()...), func(v *formula.Var) bool {
+		return d.settings[v] == nil || !slices.Contains(classes, d.settings[v].class)
+	})
+}
