@@ -4,12 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"kerf/internal/device/nvidia/jitlink"
 	"kerf/internal/ptx"
 	"kerf/internal/ptx/cubin"
 )
+
+// tooNew matches the refusal of a .version, which often says only which toolkit made the file.
+var tooNew = regexp.MustCompile(`Unsupported \.version [\d.]+; current version is '([\d.]+)'`)
 
 func runAssembler(r *request) (*output, error) {
 	linker, err := jitlink.Open(r.Path)
@@ -18,6 +23,14 @@ func runAssembler(r *request) (*output, error) {
 	}
 	text := []byte(r.Program.Source)
 	image, log := linker.Assemble(r.Program.Name, text, r.Program.Options)
+	if newest := tooNew.FindStringSubmatch(log); image == nil && newest != nil {
+		var was string
+		text, was = ptx.WithVersion(text, newest[1])
+		image, log = linker.Assemble(r.Program.Name, text, r.Program.Options)
+		if image == nil {
+			log = fmt.Sprintf("%s\nthe file has .version %s, and this toolkit knows PTX only up to %s", strings.TrimSpace(log), was, newest[1])
+		}
+	}
 	if padded := alignDynamicShared(text, image); padded != nil {
 		image, log = linker.Assemble(r.Program.Name, padded, r.Program.Options)
 	}

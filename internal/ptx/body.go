@@ -109,8 +109,10 @@ func (s *scope) find(name string) (v *Variable, index int) {
 }
 
 func (b *bodyParser) location() {
+	rest := b.text[b.position:]
 	place := [3]int{b.count(), b.count(), b.count()}
 	b.loc = &Loc{File: place[0], Line: place[1], Column: place[2]}
+	b.readCallers(b.loc, rest)
 	for b.accept(",") {
 		if b.accept("function_name") {
 			b.next()

@@ -12,6 +12,7 @@ type parser struct {
 	lexer
 	module  *Module
 	nesting int
+	callers []callerFile
 }
 
 // Parse reads a module. Its error is an *Error.
@@ -40,6 +41,7 @@ func Parse(text []byte) (module *Module, err error) {
 	for p.token.kind != endOfText {
 		p.topLevel()
 	}
+	p.numberCallers()
 	return p.module, nil
 }
 

@@ -24,20 +24,25 @@ func newPlaces(tree *source.Tree, module *ptx.Module) *places {
 		own[tree.Workspace.Abs(path)] = path
 	}
 	for number, path := range module.Files {
-		p.files[number] = own[filepath.Clean(path)]
+		if tree.Kind != source.PTX {
+			p.files[number] = own[filepath.Clean(path)]
+		} else if ptx.IsPython(path) {
+			p.files[number] = strings.TrimPrefix(path, tree.Workspace.Abs(".")+"/")
+		}
 	}
 	return p
 }
 
-// find gives the innermost line that is the user's, and so never one of the toolkit's headers. A PTX source has its own lines.
+// find gives the innermost line that is the user's, and so never one of the toolkit's headers.
+// A PTX source has its own lines, unless it was made from Python.
 func (p *places) find(loc *ptx.Loc, ptxLine int) (place result.Place, found bool) {
-	if p.tree.Kind == source.PTX {
-		return result.Place{File: p.tree.Path, Line: ptxLine}, true
-	}
 	for ; loc != nil; loc = loc.InlinedAt {
 		if p.files[loc.File] != "" && loc.Line > 0 {
 			return result.Place{File: p.files[loc.File], Line: loc.Line}, true
 		}
+	}
+	if p.tree.Kind == source.PTX {
+		return result.Place{File: p.tree.Path, Line: ptxLine}, true
 	}
 	return result.Place{File: p.tree.Path}, false
 }
