@@ -84,7 +84,13 @@ func (c *Compiler) produce(b *batch, precompile bool, lookups *Lookups) (*output
 	}
 	build.names = slices.Compact(slices.Sorted(slices.Values(build.names)))
 	if unit.Source.Kind == source.CUDA {
-		return build.compileCUDA()
+		out, err := build.compileCUDA()
+		if needsTorchOptions(unit, err) {
+			unit.Options = slices.Concat(torchOptions, unit.Options)
+			build.program = c.prepare(unit)
+			return build.compileCUDA()
+		}
+		return out, err
 	}
 	if c.kit.JitLink == "" {
 		return nil, blame.Environment.Errorf("%s needs nvJitLink, which the toolkit in %s lacks", unit.Source.Path, c.kit.Root)

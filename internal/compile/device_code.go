@@ -65,7 +65,7 @@ func (p *program) deviceCodeRequest(a *analysis, code *devicecode.Code) request 
 		useLongForInt64(p.kit, headers)
 	}
 	front := "#define KERF_INT64_IS_LONG\n"
-	for _, name := range []string{"builtin.h", "stdint.h", "limits.h", "float.h", "math.h", "algorithm.h"} {
+	for _, name := range []string{"builtin.h", "stdint.h", "limits.h", "float.h", "math_promotion.h", "math_renamed.h", "math.h", "algorithm.h"} {
 		front += "#include <kerf/" + name + ">\n"
 	}
 	// What only the host code uses is no longer used, which is not worth a warning.

@@ -51,11 +51,9 @@ func (w *compileWorker) runNVCCOnce(r *request) (*output, error) {
 	if err := writeHeaders(filepath.Join(dir, givenHeaders), r.Program.Headers); err != nil {
 		return nil, err
 	}
-	goal := []string{"-cubin"}
+	goal := []string{"-ptx"}
 	if r.Tile != nil {
 		goal, r.Environment = []string{"-c", "-Xcompiler", "-S"}, withoutToolkits(r.Environment)
-	} else if slices.ContainsFunc(r.Program.Options, func(option string) bool { return strings.HasPrefix(option, "-arch=compute_") }) {
-		goal = []string{"-ptx"}
 	}
 	out, err := execute(dir, r.Environment, slices.Concat([]string{r.Path}, goal, []string{"--keep", traceOption, "-I" + givenHeaders, "-I" + filepath.Dir(r.Program.Name), "program.cu"}, r.Program.Options))
 	if err != nil {
@@ -84,8 +82,31 @@ func (w *compileWorker) runNVCCOnce(r *request) (*output, error) {
 	if r.Tile != nil {
 		return out, out.readTileCubin(dir, r.Program.Names)
 	}
-	out.Cubin, _ = os.ReadFile(filepath.Join(dir, "program.cubin"))
-	return out, nil
+	out.PTX = kernelAddress.ReplaceAll(out.PTX, []byte("${1}0$2"))
+	if slices.ContainsFunc(r.Program.Options, func(option string) bool { return strings.HasPrefix(option, "-arch=compute_") }) {
+		return out, nil
+	}
+	return out, out.assembleWithNVCC(r, dir)
+}
+
+// kernelAddress matches a namedAddress that is a kernel's. ptxas makes slower code for a kernel
+// whose address a variable holds, so that address is removed before ptxas runs.
+var kernelAddress = regexp.MustCompile(`(kerf_name_\d+(?:\[1\])? = \{?)[\w$]+(\}?;)`)
+
+// assembleWithNVCC lets nvcc run ptxas, so that the options reach it as usual.
+func (out *output) assembleWithNVCC(r *request, dir string) error {
+	if err := os.WriteFile(filepath.Join(dir, "program.ptx"), out.PTX, 0o600); err != nil {
+		return err
+	}
+	step, err := execute(dir, r.Environment, slices.Concat([]string{r.Path, "-cubin", "program.ptx"}, r.Program.Options))
+	if err != nil {
+		return err
+	}
+	out.OK, out.Log = step.OK, out.Log+step.Log
+	if out.OK {
+		out.Cubin, err = os.ReadFile(filepath.Join(dir, "program.cubin"))
+	}
+	return err
 }
 
 // givenHeaders is the folder, inside nvcc's own, for headers whose text came with the request.

@@ -208,14 +208,10 @@ func (p *program) raiseStandard(options []string) []string {
 func (p *program) prepareNVCC(path string, libraries toolkit.Libraries) {
 	tree := p.unit.Source
 	options := append(forNVCC(p.options), prefixed("-isystem=", libraries.Dirs)...)
-	if slices.ContainsFunc(tree.Outside, func(i source.Include) bool {
-		return heavyHeader.MatchString(i.Name) || library.Of(i.Name) == library.PyTorch
-	}) {
+	if includes(tree, library.PyTorch) || slices.ContainsFunc(tree.Outside, func(i source.Include) bool { return heavyHeader.MatchString(i.Name) }) {
 		options = p.raiseStandard(options)
 	}
-	if slices.ContainsFunc(tree.Outside, func(i source.Include) bool {
-		return library.Of(i.Name) == library.PyTorch || library.Of(i.Name) == library.CUTLASS
-	}) {
+	if includes(tree, library.PyTorch) || includes(tree, library.CUTLASS) {
 		options = append(options, "--expt-relaxed-constexpr") // their own builds always pass it
 	}
 	text := libraryIncludes(p.kit, tree) + p.describe + unrollConstants(tree, p.unit.Defines, p.options) + p.defines + p.wholeText()

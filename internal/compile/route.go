@@ -66,13 +66,20 @@ func (b *batchBuild) compileCUDA() (*output, error) {
 	const speaker = "NVRTC, with the host code set aside"
 	if err == nil {
 		out.filled = code.Filled
+		if !b.compiler.target.PTX && wideSharedAddress.Match(out.PTX) {
+			out.notes = append(out.notes, fmt.Sprintf("NVRTC %s addresses shared memory with 64 bits and nvcc with 32, so %s may be faster or slower in your own build: --backend nvcc times that",
+				b.kit.Version(), tree.Path))
+		}
 	}
-	if !errors.As(err, &failure) || isFinal(failure) {
+	if !errors.As(err, &failure) || isFinal(failure) || needsTorchOptions(b.unit, err) {
 		return out, signed(err, speaker)
 	}
 	firstLine, _, _ := strings.Cut(failure.Message, "\n")
 	return b.fallBack(failure, speaker, "NVRTC could not compile its kernels ("+firstLine+")")
 }
+
+// wideSharedAddress matches the one known way in which NVRTC's code differs from nvcc's. NVRTC 13.3 no longer has it.
+var wideSharedAddress = regexp.MustCompile(`\.shared\S*\s[^;\n]*\[%rd`)
 
 // needsHostCompiler saves a compile that is sure to fail. It analyses only a source that shows signs of host code.
 func (b *batchBuild) needsHostCompiler() bool {

@@ -36,10 +36,18 @@ func (p *Program) Extract(expressions []string) (*Code, error) {
 		return nil, errors.New(s.doubt)
 	}
 	w := &writer{selection: s, Code: Code{Filled: s.filledVariables()}}
+	for _, name := range renamedFunctions {
+		if s.mentioned[name] {
+			fmt.Fprintf(&w.out, "#define %s kerf_%[1]s\n", name)
+		}
+	}
 	err := w.writeAll()
 	w.Text = w.out.String()
 	return &w.Code, err
 }
+
+// renamedFunctions are those of kerf/math_renamed.h.
+var renamedFunctions = []string{"pow", "isnan", "isinf", "isfinite", "signbit"}
 
 // expandNames adds the words of each macro that tokens name, since the compiler expands those in a spec's names too.
 func (p *Program) expandNames(tokens []cpp.Token) []cpp.Token {

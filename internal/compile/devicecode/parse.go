@@ -201,10 +201,12 @@ func (p *parser) declaration(d *declaration) {
 // nameEnds can follow the name that a declaration introduces.
 var nameEnds = set("; , = [ { ( : < __attribute__")
 
+var declaratorEnds = set("; = [ {")
+
 // initializer passes over a value. It may hold commas, so any later declarator's name is guessed.
 func (p *parser) initializer(d *declaration) {
 	for !p.failed && p.peek(0) != ";" {
-		if p.peek(-1) == "," && p.isName(0) && !d.isFunction() {
+		if (p.peek(-1) == "," || p.peek(-2) == "," && p.peek(-1) == "*") && p.isName(0) && !d.isFunction() && declaratorEnds[p.peek(1)] {
 			d.names = append(d.names, p.peek(0))
 		}
 		p.skip()

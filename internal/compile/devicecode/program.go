@@ -137,7 +137,6 @@ func (p *Program) reviseRoles() {
 			}
 		}
 	}
-	hasTemplates := slices.ContainsFunc(p.libraries, func(l *library.Library) bool { return l == library.CUB || l == library.CUTLASS || l.Name == "Thrust" })
 	for _, d := range p.declarations {
 		inLibrary := len(d.scope) > 0 && templateNamespaces[d.scope[0]]
 		switch {
@@ -150,7 +149,7 @@ func (p *Program) reviseRoles() {
 		case d.role != named && d.role != callable || hasWord(d.head(), "__global__"):
 		case d.special && !anyIn(d.names, primaries) && !slices.Contains(d.names, "hash") && !slices.Contains(d.scope, "pybind11"):
 			d.role = implicit
-		case d.role == callable && (inLibrary || hasTemplates && slices.ContainsFunc(d.head(), func(t cpp.Token) bool { return vectorType.MatchString(t.Text) })):
+		case d.role == callable && inLibrary:
 			d.role = implicit
 		}
 	}

@@ -57,7 +57,8 @@ func (s *selection) needs(d *declaration) bool {
 		return anyIn(d.names, s.reached)
 	case callable:
 		someReached, _ := s.classesIn(d.head())
-		return anyIn(d.names, s.reached) || d.qualified && anyIn(d.names, s.mentioned) || someReached
+		return anyIn(d.names, s.reached) || d.qualified && anyIn(d.names, s.mentioned) || someReached ||
+			anyIn(templateLibraries, s.reached) && slices.ContainsFunc(d.head(), func(t cpp.Token) bool { return vectorType.MatchString(t.Text) })
 	case implicit:
 		someReached, someNot := s.classesIn(d.head())
 		return someReached || !someNot || anyIn(d.names, s.reached)
@@ -188,5 +189,8 @@ func operandEnd(tokens []cpp.Token, i int) int {
 	}
 	return p.at
 }
+
+// templateLibraries may call a user's function that takes one of the toolkit's vectorTypes.
+var templateLibraries = []string{"cub", "thrust", "cute", "cutlass"}
 
 var vectorType = regexp.MustCompile(`^((u?(char|short|int|long|longlong)|float|double)[1-4]|(__)?(half|nv_bfloat16)2?|__nv_fp.*)$`)

@@ -21,7 +21,7 @@ template <class T, size_t N, template <class> class Traits = DefaultPtrTraits, c
 template <class T, size_t N, template <class> class Traits, class Index> struct kerf_index {
   typedef TensorAccessor<T, N - 1, Traits, Index> type;
   typedef const type const_type;
-  static type at(typename Traits<T>::PtrType data, const Index* sizes, const Index* strides, Index i) {
+  static type at(T* data, const Index* sizes, const Index* strides, Index i) {
     return type(data + strides[0] * i, sizes + 1, strides + 1);
   }
 };
@@ -32,30 +32,31 @@ template <class T, template <class> class Traits, class Index> struct kerf_index
 };
 
 // The members have PyTorch's names and order. They are public, so that a spec can set them.
-#define KERF_ACCESSOR_METHODS                                                                              \
-  typedef typename Traits<T>::PtrType PtrType;                                                             \
-  typedef kerf_index<T, N, Traits, Index> Step;                                                            \
-  Index size(Index dimension) const { return sizes_[dimension]; }                                          \
-  Index stride(Index dimension) const { return strides_[dimension]; }                                      \
-  T* data() const { return data_; }                                                                        \
-  typename Step::type operator[](Index i) { return Step::at(data_, sizes_, strides_, i); }                 \
-  typename Step::const_type operator[](Index i) const { return Step::at(data_, sizes_, strides_, i); }
-
-template <class T, size_t N, template <class> class Traits, class Index> struct TensorAccessor {
-  KERF_ACCESSOR_METHODS
-  TensorAccessor(PtrType data, const Index* sizes, const Index* strides) : data_(data), sizes_(sizes), strides_(strides) {}
-  PtrType data_;
-  const Index* sizes_;
-  const Index* strides_;
+// They are in a base class, as in PyTorch, where that hides their __restrict__ from the compiler.
+template <class Pointer, class Extents> struct kerf_accessor_fields {
+  Pointer data_;
+  Extents sizes_, strides_;
 };
 
-template <class T, size_t N, template <class> class Traits = DefaultPtrTraits, class Index = int64_t> struct GenericPackedTensorAccessor {
-  KERF_ACCESSOR_METHODS
-  PtrType data_;
-  Index sizes_[N];
-  Index strides_[N];
+template <class T, size_t N, template <class> class Traits, class Index, class Extents>
+struct kerf_accessor : kerf_accessor_fields<typename Traits<T>::PtrType, Extents> {
+  typedef typename Traits<T>::PtrType PtrType;
+  typedef kerf_index<T, N, Traits, Index> Step;
+  Index size(Index dimension) const { return this->sizes_[dimension]; }
+  Index stride(Index dimension) const { return this->strides_[dimension]; }
+  T* data() const { return this->data_; }
+  typename Step::type operator[](Index i) { return Step::at(this->data_, this->sizes_, this->strides_, i); }
+  typename Step::const_type operator[](Index i) const { return Step::at(this->data_, this->sizes_, this->strides_, i); }
 };
-#undef KERF_ACCESSOR_METHODS
+
+template <class T, size_t N, template <class> class Traits, class Index> struct TensorAccessor : kerf_accessor<T, N, Traits, Index, const Index*> {
+  TensorAccessor(typename Traits<T>::PtrType data, const Index* sizes, const Index* strides) {
+    this->data_ = data, this->sizes_ = sizes, this->strides_ = strides;
+  }
+};
+
+template <class T, size_t N, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
+struct GenericPackedTensorAccessor : kerf_accessor<T, N, Traits, Index, Index[N]> {};
 
 template <class T, size_t N, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
 using PackedTensorAccessor = GenericPackedTensorAccessor<T, N, Traits, Index>;

@@ -59,7 +59,7 @@ var all = []*Library{
 	{Name: "Python", Marker: "pyport.h", headers: `Python\.h`, names: "Py[A-Z_].*", macros: "(PY|HAVE)_.*|Py.*"},
 	{Name: "pybind11", Marker: "pybind11/pybind11.h", headers: "pybind11/.*", names: "pybind11|py", macros: "(PYBIND11|PY|HAVE)_.*|Py.*"},
 	{Name: "nanobind", Marker: "nanobind/nanobind.h", headers: "nanobind/.*", names: "nanobind", macros: "(NB|PY|HAVE)_.*|Py.*"},
-	{Name: "OpenGL", Marker: "GL/gl.h", headers: `GL/(gl|glu|glut|glew|glext|glx|freeglut)\.h`, names: "GL[a-z]+", macros: "GL(EW|UT|X)?_.*"},
+	{Name: "OpenGL", Marker: "GL/gl.h", headers: `GL/(gl|glu|glut|glew|glext|glx|freeglut)\.h|(EGL|GLES[23]|GLFW)/.*`, names: "E?GL[A-Z]*[a-z]+", macros: "E?GL(EW|UT|X|FW)?_.*"},
 	{Name: "GoogleTest", Marker: "gtest/gtest.h", headers: "(gtest|gmock)/.*", macros: "(GTEST|EXPECT|ASSERT)_.*|TEST"},
 }
 

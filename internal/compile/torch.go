@@ -1,0 +1,26 @@
+package compile
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+
+	"kerf/internal/compile/library"
+	"kerf/internal/compile/source"
+)
+
+// torchOptions turn off the operators of __half. PyTorch's own build passes them, and many projects take them back.
+var torchOptions = []string{"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__", "-D__CUDA_NO_BFLOAT16_CONVERSIONS__", "-D__CUDA_NO_HALF2_OPERATORS__"}
+
+// halfClash matches what either compiler says of a source that was written for torchOptions, such as one that compares two at::Half.
+var halfClash = regexp.MustCompile(`(?s)^[^\n]*(more than one|ambiguous|already been defined).*__(half|nv_bfloat16)`)
+
+func includes(tree *source.Tree, l *library.Library) bool {
+	return slices.ContainsFunc(tree.Outside, func(i source.Include) bool { return library.Of(i.Name) == l }) || tree.Owns(l.Marker)
+}
+
+// needsTorchOptions reports whether a unit failed for lack of them.
+func needsTorchOptions(unit Unit, err error) bool {
+	failure, failed := errors.AsType[*Error](err)
+	return failed && halfClash.MatchString(failure.Message) && includes(unit.Source, library.PyTorch) && !slices.Contains(unit.Options, torchOptions[0])
+}
