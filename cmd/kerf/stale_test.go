@@ -13,13 +13,14 @@ import (
 
 // route is one way for a compiler to come by a macro, and an edit that takes the macro from 0 to 1.
 type route struct {
-	name     string
-	nvccOnly bool
-	text     string   // in the source
-	options  []string // in the spec
-	files    []string // pairs of a path and its content, or of a link and "-> target"
-	edit     []string // the same
-	variable string   // an edit of the environment, in place of one of files
+	name       string
+	nvccOnly   bool
+	needsWhole bool     // host code cannot be set aside
+	text       string   // in the source
+	options    []string // in the spec
+	files      []string // pairs of a path and its content, or of a link and "-> target"
+	edit       []string // the same
+	variable   string   // an edit of the environment, in place of one of files
 }
 
 // In the texts, V stands for the route's own macro.
@@ -30,7 +31,7 @@ var routes = []route{
 		files: []string{"second/plain.h", zero}, edit: []string{"second/plain.h", one}},
 	{name: "-Ia,b", text: "#include <comma.h>", options: []string{"-Ia,b"},
 		files: []string{"b/comma.h", zero}, edit: []string{"b/comma.h", one}},
-	{name: "#include_next", text: "#include <next.h>",
+	{name: "#include_next", needsWhole: true, text: "#include <next.h>",
 		files: []string{"first/next.h", "#include_next <next.h>\n", "second/next.h", zero}, edit: []string{"second/next.h", one}},
 	{name: "a macro names the header", text: "#define QUOTE(x) #x\n#include QUOTE(named.h)",
 		files: []string{"second/named.h", zero}, edit: []string{"second/named.h", one}},
@@ -45,7 +46,7 @@ var routes = []route{
 		files: []string{"b/once.h", "#pragma once\n", "b/again.h", "-> once.h", "b/other.h", one}, edit: []string{"b/again.h", "-> other.h"}},
 	{name: "a pre-include", options: []string{"--pre-include=before.h"},
 		files: []string{"b/before.h", "#include \"nested.h\"\n", "b/nested.h", zero}, edit: []string{"b/nested.h", one}},
-	{name: "__has_include", text: "#define WANTED <maybe.h>\n#if __has_include(WANTED)\n#define V 1\n#else\n#define V 0\n#endif",
+	{name: "__has_include", needsWhole: true, text: "#define WANTED <maybe.h>\n#if __has_include(WANTED)\n#define V 1\n#else\n#define V 0\n#endif",
 		edit: []string{"b/maybe.h", ""}},
 	{name: "a new file hides the toolkit's", text: "#include <library_types.h>\n#ifndef V\n#define V 0\n#endif",
 		edit: []string{"b/library_types.h", one}},
@@ -66,7 +67,7 @@ var routes = []route{
 	// These come last, since --watch keeps the environment that it started with.
 	{name: "NVCC_APPEND_FLAGS", nvccOnly: true, text: "#ifndef V\n#define V 0\n#endif", variable: "NVCC_APPEND_FLAGS=-DV=1"},
 	{name: "NVCC_PREPEND_FLAGS", nvccOnly: true, text: "#ifndef V\n#define V 0\n#endif", variable: "NVCC_PREPEND_FLAGS=-DV=1"},
-	{name: "NVCC_CCBIN", nvccOnly: true, text: "#ifndef V\n#define V 0\n#endif",
+	{name: "NVCC_CCBIN", nvccOnly: true, needsWhole: true, text: "#ifndef V\n#define V 0\n#endif",
 		files: []string{"host/g++", "#!/bin/sh\nexec g++ -DV=1 \"$@\"\n"}, variable: "NVCC_CCBIN=$WORK/host/g++"},
 	{name: "another CPATH", nvccOnly: true, text: "#include <moved.h>",
 		files: []string{"cpath/moved.h", zero, "later/moved.h", one}, variable: "CPATH=later:cpath"},
@@ -101,8 +102,13 @@ func (d desk) writeRoutes(compiler string) (taken []route) {
 	if compiler == "nvcc" {
 		options = slices.Clone(quickNVCC)
 	}
+	// Without its host code, a source goes to NVRTC and still obeys all that nvcc would.
+	aside := compiler == "aside"
+	if aside {
+		compiler, text = "nvrtc", "#include <vector>\n"
+	}
 	for i, r := range routes {
-		if r.nvccOnly && compiler != "nvcc" {
+		if r.nvccOnly && compiler != "nvcc" && !aside || r.needsWhole && aside {
 			continue
 		}
 		macro := fmt.Sprint("V", i)
@@ -125,7 +131,7 @@ func (d desk) writeRoutes(compiler string) (taken []route) {
 // Each edit is made alone, since one that is seen would hide the others. Each way to run has a cache of its own.
 func TestNoEditIsMissed(t *testing.T) {
 	t.Parallel()
-	for _, compiler := range []string{"nvrtc", "nvcc"} {
+	for _, compiler := range []string{"nvrtc", "nvcc", "aside"} {
 		t.Run(compiler, func(t *testing.T) {
 			t.Parallel()
 			if compiler == "nvcc" && kerftest.NVCC(t) == "" {

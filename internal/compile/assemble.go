@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/device/nvidia/jitlink"
 	"kerf/internal/ptx"
 	"kerf/internal/ptx/cubin"
 )
 
 // tooNew matches the refusal of a .version, which often says only which toolkit made the file.
-var tooNew = regexp.MustCompile(`Unsupported \.version [\d.]+; current version is '([\d.]+)'`)
+var tooNew = lazy.Regexp(`Unsupported \.version [\d.]+; current version is '([\d.]+)'`)
 
 func runAssembler(r *request) (*output, error) {
 	linker, err := jitlink.Open(r.Path)
@@ -23,7 +23,7 @@ func runAssembler(r *request) (*output, error) {
 	}
 	text := []byte(r.Program.Source)
 	image, log := linker.Assemble(r.Program.Name, text, r.Program.Options)
-	if newest := tooNew.FindStringSubmatch(log); image == nil && newest != nil {
+	if newest := tooNew().FindStringSubmatch(log); image == nil && newest != nil {
 		var was string
 		text, was = ptx.WithVersion(text, newest[1])
 		image, log = linker.Assemble(r.Program.Name, text, r.Program.Options)

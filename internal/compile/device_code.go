@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/cpp"
 	"kerf/internal/compile/devicecode"
 	"kerf/internal/compile/reads"
@@ -77,14 +77,14 @@ func (p *program) deviceCodeRequest(a *analysis, code *devicecode.Code) request 
 // int64Headers define int64_t for NVRTC alone, as long long.
 var (
 	int64Headers = []string{"cuda/std/cstdint", "cuda/std/detail/libcxx/include/cstdint", "cuda_pipeline_helpers.h", "cuda_awbarrier_helpers.h"}
-	int64Alias   = regexp.MustCompile(`(typedef +(?:un)?signed +long) long( +u?int64_t;)|(using +u?int64_t += +(?:un)?signed +long) long(;)`)
+	int64Alias   = lazy.Regexp(`(typedef +(?:un)?signed +long) long( +u?int64_t;)|(using +u?int64_t += +(?:un)?signed +long) long(;)`)
 )
 
 // useLongForInt64 serves those headers from memory, with the type that nvcc has.
 func useLongForInt64(kit *toolkit.Toolkit, headers map[string]string) {
 	for _, name := range int64Headers {
-		if text, err := os.ReadFile(kit.Header(name)); err == nil && int64Alias.Match(text) {
-			headers[name] = int64Alias.ReplaceAllString(string(text), "$1$2$3$4")
+		if text, err := os.ReadFile(kit.Header(name)); err == nil && int64Alias().Match(text) {
+			headers[name] = int64Alias().ReplaceAllString(string(text), "$1$2$3$4")
 		}
 	}
 }

@@ -1,10 +1,11 @@
 package compile
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"kerf/internal/base/lazy"
 )
 
 // option is one of nvcc's or NVRTC's options.
@@ -34,7 +35,7 @@ var (
 	takesValue = wordSet(`-arch -code -gencode -std -O -D -U -I -isystem -include -Xcompiler -Xlinker -Xptxas -Xnvlink -Xcudafe -Xfatbin -ccbin -o -l -L -t -x -rdc
 		-cudart -default-stream -m -Werror -optf -maxrregcount -diag-suppress -fmad -ftz -prec-div -prec-sqrt -MF -MT`)
 	// joinedValue matches the options that need no = before their value.
-	joinedValue = regexp.MustCompile(`^(-[DUIL])(.+)|^(-[Otm])(\d+)$|^(-l)(.+)`)
+	joinedValue = lazy.Regexp(`^(-[DUIL])(.+)|^(-[Otm])(\d+)$|^(-l)(.+)`)
 	lOptions    = wordSet("-lineinfo -lib -link -ldir -lto -ltoir")
 
 	// buildOptions say which files nvcc makes, and for which cards. kerf decides both.
@@ -46,15 +47,15 @@ var (
 		-allow-unsupported-compiler --allow-unsupported-compiler -forward-unknown-to-host-compiler --forward-unknown-to-host-compiler -src-in-ptx --source-in-ptx`)
 	nvrtcOptions = wordSet("-device-int128 --device-int128 -default-device --device-as-default-execution-space -minimal --minimal")
 	// reachesKernels matches the host compiler's options that change what nvcc makes of device code.
-	reachesKernels = regexp.MustCompile(`(^|[ ,"'])(-[DUI]|-i|@|-std|-Wp|-Xpre|-f(un)?signed-char|-fpack-struct|-fshort-)`)
-	inputFile      = regexp.MustCompile(`^[^-].*\.(cu|cpp|cc|c|o|a|so)$|(^|/)nvcc$`)
+	reachesKernels = lazy.Regexp(`(^|[ ,"'])(-[DUI]|-i|@|-std|-Wp|-Xpre|-f(un)?signed-char|-fpack-struct|-fshort-)`)
+	inputFile      = lazy.Regexp(`^[^-].*\.(cu|cpp|cc|c|o|a|so)$|(^|/)nvcc$`)
 )
 
 func parseOptions(words []string) (options []option) {
 	for i := 0; i < len(words); i++ {
 		o := option{words: words[i : i+1]}
 		name, value, hasValue := strings.Cut(words[i], "=")
-		if m := joinedValue.FindStringSubmatch(words[i]); m != nil && !lOptions[name] && !takesValue[name] {
+		if m := joinedValue().FindStringSubmatch(words[i]); m != nil && !lOptions[name] && !takesValue[name] {
 			name, value, hasValue = m[1]+m[3]+m[5], m[2]+m[4]+m[6], true
 		}
 		if short := shortNames[name]; short != "" {
@@ -82,7 +83,7 @@ func valueOf(options []option, name string) (value string, given bool) {
 
 func joined(name, value string) option { return option{name, value, []string{name + "=" + value}} }
 
-var architecture = regexp.MustCompile(`^(sm|compute)_(\d+)[af]?$`)
+var architecture = lazy.Regexp(`^(sm|compute)_(\d+)[af]?$`)
 
 // options makes a unit's options, which may be those of a whole build, into the ones for its kernels on this Target.
 func (t Target) options(unit Unit, tile bool) (options []option) {
@@ -91,7 +92,7 @@ func (t Target) options(unit Unit, tile bool) (options []option) {
 		if o.name == "-arch" {
 			o = joined(o.name, t.runnable(o.value, needsCubin))
 		}
-		if !buildOptions[o.name] && !(inputFile.MatchString(o.name) && o.name[0] != '-') && o.words[0] != "-arch=" {
+		if !buildOptions[o.name] && !(inputFile().MatchString(o.name) && o.name[0] != '-') && o.words[0] != "-arch=" {
 			options = append(options, o)
 		}
 	}
@@ -119,7 +120,7 @@ const oldestCC = 75
 
 // runnable returns the -arch to compile for in place of the user's, or "" for the Target's own.
 func (t Target) runnable(arch string, needsCubin bool) string {
-	m := architecture.FindStringSubmatch(arch)
+	m := architecture().FindStringSubmatch(arch)
 	if m == nil {
 		return map[bool]string{false: arch, true: ""}[arch == "native" || strings.HasPrefix(arch, "all")]
 	}
@@ -150,7 +151,7 @@ func forNVRTC(options []option) (words []string) {
 	for _, o := range options {
 		switch {
 		case hostOptions[o.name] || buildOptions[o.name]:
-		case o.name == "-Xcompiler" && !reachesKernels.MatchString(o.value):
+		case o.name == "-Xcompiler" && !reachesKernels().MatchString(o.value):
 		case o.name == "-I":
 			words = append(words, prefixed("-I", folders(o.value))...)
 		case o.name == "-isystem":

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/devicecode"
 	"kerf/internal/compile/library"
 	"kerf/internal/compile/source"
@@ -66,7 +66,7 @@ func (b *batchBuild) compileCUDA() (*output, error) {
 	const speaker = "NVRTC, with the host code set aside"
 	if err == nil {
 		out.filled = code.Filled
-		if !b.compiler.target.PTX && wideSharedAddress.Match(out.PTX) {
+		if !b.compiler.target.PTX && wideSharedAddress().Match(out.PTX) {
 			out.notes = append(out.notes, fmt.Sprintf("NVRTC %s addresses shared memory with 64 bits and nvcc with 32, so %s may be faster or slower in your own build: --backend nvcc times that",
 				b.kit.Version(), tree.Path))
 		}
@@ -79,7 +79,7 @@ func (b *batchBuild) compileCUDA() (*output, error) {
 }
 
 // wideSharedAddress matches the one known way in which NVRTC's code differs from nvcc's. NVRTC 13.3 no longer has it.
-var wideSharedAddress = regexp.MustCompile(`\.shared\S*\s[^;\n]*\[%rd`)
+var wideSharedAddress = lazy.Regexp(`\.shared\S*\s[^;\n]*\[%rd`)
 
 // needsHostCompiler saves a compile that is sure to fail. It analyses only a source that shows signs of host code.
 func (b *batchBuild) needsHostCompiler() bool {
@@ -149,11 +149,11 @@ func signed(err error, speaker string) error {
 	return &own
 }
 
-var missingHeader = regexp.MustCompile(`(?:cannot|could not) open source file "([^"]+)"`)
+var missingHeader = lazy.Regexp(`(?:cannot|could not) open source file "([^"]+)"`)
 
 // missingHeaderIn reads either compiler's log.
 func missingHeaderIn(log string) string {
-	return cmp.Or(append(firstGroups(missingHeader, log), firstGroups(notFound, log)...)...)
+	return cmp.Or(append(firstGroups(missingHeader(), log), firstGroups(notFound, log)...)...)
 }
 
 func describeMissing(header string) string {
@@ -162,16 +162,16 @@ func describeMissing(header string) string {
 }
 
 // sharedComplaint matches what either compiler would say of a configuration.
-var sharedComplaint = regexp.MustCompile(`static assertion failed|uses too much|redefines the parameter|division by zero|size of an array must be`)
+var sharedComplaint = lazy.Regexp(`static assertion failed|uses too much|redefines the parameter|division by zero|size of an array must be`)
 
 // isFinal reports whether nvcc would fail in the same way, whatever NVRTC lacks.
 func isFinal(failure *Error) bool {
 	firstLine, _, _ := strings.Cut(failure.Message, "\n")
-	return failure.Log == "" || failure.Unknown || sharedComplaint.MatchString(firstLine) && !strings.Contains(firstLine, "/include/")
+	return failure.Log == "" || failure.Unknown || sharedComplaint().MatchString(firstLine) && !strings.Contains(firstLine, "/include/")
 }
 
 // nvrtcLimit matches signs that an error comes from what NVRTC lacks: the host's headers and options, and host code.
-var nvrtcLimit = regexp.MustCompile(`JIT mode|unrecognized option|not a valid option|\bstd\b|\bmain\b|\bu?int64_t\b|long long|dynamic initialization|/include/|^kerf/|` +
+var nvrtcLimit = lazy.Regexp(`JIT mode|unrecognized option|not a valid option|\bstd\b|\bmain\b|\bu?int64_t\b|long long|dynamic initialization|/include/|^kerf/|` +
 	`"(_|cu[a-z]*[A-Z]|CU)\w*" is undefined|"\w*(_t|_MAX|_MIN)" is undefined|` +
 	`"(f?printf|puts|exit|abort|s?rand|std(out|err)|FILE|str[a-z]+|mem[a-z]+|calloc|ato[ifl]|time|getenv|EXIT_\w+|M_\w+|INFINITY|NAN|uint|ushort|ulong)" is undefined`)
 
@@ -187,5 +187,5 @@ func nvccMayAccept(tree *source.Tree, failure *Error) bool {
 	if tree.HostCode || tree.Mentions("__CUDACC_RTC__") || tree.Mentions("__NVCC__") {
 		return true
 	}
-	return !isFinal(failure) && nvrtcLimit.MatchString(failure.Message)
+	return !isFinal(failure) && nvrtcLimit().MatchString(failure.Message)
 }

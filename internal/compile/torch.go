@@ -2,9 +2,9 @@ package compile
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/library"
 	"kerf/internal/compile/source"
 )
@@ -13,7 +13,7 @@ import (
 var torchOptions = []string{"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__", "-D__CUDA_NO_BFLOAT16_CONVERSIONS__", "-D__CUDA_NO_HALF2_OPERATORS__"}
 
 // halfClash matches what either compiler says of a source that was written for torchOptions, such as one that compares two at::Half.
-var halfClash = regexp.MustCompile(`(?s)^[^\n]*(more than one|ambiguous|already been defined).*__(half|nv_bfloat16)`)
+var halfClash = lazy.Regexp(`(?s)^[^\n]*(more than one|ambiguous|already been defined).*__(half|nv_bfloat16)`)
 
 func includes(tree *source.Tree, l *library.Library) bool {
 	return slices.ContainsFunc(tree.Outside, func(i source.Include) bool { return library.Of(i.Name) == l }) || tree.Owns(l.Marker)
@@ -22,5 +22,5 @@ func includes(tree *source.Tree, l *library.Library) bool {
 // needsTorchOptions reports whether a unit failed for lack of them.
 func needsTorchOptions(unit Unit, err error) bool {
 	failure, failed := errors.AsType[*Error](err)
-	return failed && halfClash.MatchString(failure.Message) && includes(unit.Source, library.PyTorch) && !slices.Contains(unit.Options, torchOptions[0])
+	return failed && halfClash().MatchString(failure.Message) && includes(unit.Source, library.PyTorch) && !slices.Contains(unit.Options, torchOptions[0])
 }

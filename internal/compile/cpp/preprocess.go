@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -78,6 +79,16 @@ func (o *Output) MacroBody(name string) []Token {
 	return nil
 }
 
+// MacroDoubt returns a doubt about a macro whose name matches, as it is at the end of the program, or "".
+func (o *Output) MacroDoubt(matches func(name string) bool) string {
+	for _, name := range slices.Sorted(maps.Keys(o.macros)) {
+		if doubt := o.macros[name].doubt; doubt != "" && matches(name) {
+			return doubt
+		}
+	}
+	return ""
+}
+
 // maxWork bounds the number of tokens, far above that of any real program.
 const maxWork = 4 << 20
 
@@ -128,7 +139,11 @@ func (p *preprocessor) fail(format string, args ...any) {
 	p.err = cmp.Or(p.err, fmt.Errorf(format, args...))
 }
 
-var errTooLarge = errors.New("its macros and headers expand to too much text")
+var (
+	errTooLarge = errors.New("its macros and headers expand to too much text")
+	// errDirective rules a branch out, since no valid program takes it.
+	errDirective = errors.New("#error")
+)
 
 func (p *preprocessor) spend(tokens int) {
 	*p.work += tokens
@@ -181,8 +196,12 @@ func (p *preprocessor) obey(l line, f *frame) {
 	case verb == "define" || verb == "undef":
 		p.define(l, f.doubt)
 		p.addPiece(Directive, spell(l.tokens), l, l.tokens[0])
+	case verb == "pragma" && strings.HasPrefix(operands, "pack") && f.doubt != "":
+		p.fail("%s", f.doubt) // it would change any class below
 	case verb == "pragma" && !strings.HasPrefix(operands, "pop_macro"):
 		p.addPiece(Directive, spell(l.tokens), l, l.tokens[0])
+	case verb == "error":
+		p.fail("%s has %w %s", l.place(), errDirective, operands)
 	default:
 		p.fail("%s has %s", l.place(), spell(l.tokens))
 	}
@@ -301,16 +320,14 @@ func (p *preprocessor) explore(branches []*frame) {
 			return
 		}
 		other.run(branch)
+		if other.err != nil && !errors.Is(other.err, errDirective) {
+			p.fail("%s", branch.doubt)
+		}
 		for name, m := range other.macros {
 			if own := p.macros[name]; own != m {
 				doubted := *cmp.Or(own, &macro{})
 				doubted.doubt = branch.doubt
 				p.macros[name] = &doubted
-			}
-		}
-		for _, piece := range other.Pieces {
-			if piece.Kind == Directive && isPack(piece.Text) {
-				p.fail("%s", branch.doubt)
 			}
 		}
 		for _, a := range append(other.Alternatives, Alternative{Tokens: other.Tokens}) {
@@ -320,5 +337,3 @@ func (p *preprocessor) explore(branches []*frame) {
 		}
 	}
 }
-
-func isPack(directive string) bool { return strings.Contains(directive, "pragma pack") }

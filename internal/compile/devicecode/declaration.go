@@ -107,7 +107,7 @@ func (d *declaration) isFunction() bool { return d.params > 0 }
 
 // isSpecialMember reports whether a class's layout, or how it is passed, can depend on this member function.
 func (d *declaration) isSpecialMember(class string) bool {
-	return d.isFunction() && (d.names[0] == class || d.names[0] == "operator=" || has(d.head(), virtualWords))
+	return d.isFunction() && (d.names[0] == class || d.names[0] == "operator =" || has(d.head(), virtualWords))
 }
 
 var virtualWords = set("virtual override final")

@@ -3,10 +3,10 @@ package devicecode
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/cpp"
 	"kerf/internal/compile/library"
 )
@@ -31,15 +31,15 @@ type Setting struct {
 }
 
 // neverDefined are other platforms' macros, and those of other compilers than nvcc and NVRTC.
-var neverDefined = regexp.MustCompile(`^(_WIN(32|64)|_MSC_VER|_MSVC_LANG|_M_\w+|_DEBUG|__(APPLE|MACH|QNX|QNXNTO|ANDROID|CYGWIN|FreeBSD|MINGW32|MINGW64|INTELLISENSE|CLION_IDE|JETBRAINS_IDE|HIPCC|HIP|CDT_PARSER)__|__HIP_\w+|__gfx\w+|__AMDGCN\w*|__CUDA_NO_\w+|__CUDA_ARCH_FEAT_\w+)$`)
+var neverDefined = lazy.Regexp(`^(_WIN(32|64)|_MSC_VER|_MSVC_LANG|_M_\w+|_DEBUG|__(APPLE|MACH|QNX|QNXNTO|ANDROID|CYGWIN|FreeBSD|MINGW32|MINGW64|INTELLISENSE|CLION_IDE|JETBRAINS_IDE|HIPCC|HIP|CDT_PARSER)__|__HIP_\w+|__gfx\w+|__AMDGCN\w*|__CUDA_NO_\w+|__CUDA_ARCH_FEAT_\w+)$`)
 
 // standardMacro matches the macros of the C library, much of which nvcc includes unasked.
-var standardMacro = regexp.MustCompile(`^((FLT|DBL|LDBL|U?INT\w*|SIZE|SSIZE|PTRDIFF|WCHAR|RAND|PATH|NAME|FILENAME|LINE|PIPE|HOST_NAME|LONG_LONG|ULONG_LONG)_(MAX|MIN|EPSILON|DIG|MANT_DIG|TRUE_MIN|C|BUF)|` +
+var standardMacro = lazy.Regexp(`^((FLT|DBL|LDBL|U?INT\w*|SIZE|SSIZE|PTRDIFF|WCHAR|RAND|PATH|NAME|FILENAME|LINE|PIPE|HOST_NAME|LONG_LONG|ULONG_LONG)_(MAX|MIN|EPSILON|DIG|MANT_DIG|TRUE_MIN|C|BUF)|` +
 	`M_\w+[fl]|FP_(NAN|INFINITE|ZERO|SUBNORMAL|NORMAL|FAST_FMAF?)|HUGE_VALL|MAXFLOAT|EOF|BUFSIZ|EXIT_(SUCCESS|FAILURE)|SEEK_\w+|CLOCKS_PER_SEC|CLOCK_\w+|(BIG_|LITTLE_|PDP_)ENDIAN|BYTE_ORDER|` +
 	`(LONG|WORD)_BIT|PRI[diouxX]\w+|errno|std(in|out|err)|alloca|va_\w+|linux|unix|CUDART_\w+|CUDARTAPI|cuda[A-Z]\w+|CUDA_IPC_HANDLE_SIZE|CUDA_DOUBLE_MATH_FUNCTIONS)$`)
 
 // reservedMacro matches the names that compilers and system headers take. People use the others with one underscore too.
-var reservedMacro = regexp.MustCompile(`^(__.*|_.*_H_?|_(GNU|POSIX|XOPEN|DEFAULT|ISOC|GLIBCXX|LIBCPP|LIBCUDACXX|CCCL|CUDA|CG_|NV|LP64|FORTIFY|LARGEFILE|FILE_OFFSET|ATFILE|REENTRANT|OPENMP|IO|SIZE_T|PSTL).*)$`)
+var reservedMacro = lazy.Regexp(`^(__.*|_.*_H_?|_(GNU|POSIX|XOPEN|DEFAULT|ISOC|GLIBCXX|LIBCPP|LIBCUDACXX|CCCL|CUDA|CG_|NV|LP64|FORTIFY|LARGEFILE|FILE_OFFSET|ATFILE|REENTRANT|OPENMP|IO|SIZE_T|PSTL).*)$`)
 
 // likelyValues are the guesses at the compiler's own macros. The others are guessed to be undefined.
 var likelyValues = map[string]int64{"__NVCC__": 1, "__GNUC__": 11, "__GNUG__": 11, "__x86_64__": 1, "__SIZEOF_INT128__": 16, "__SIZEOF_POINTER__": 8}
@@ -106,7 +106,7 @@ func (e *environment) Has(include cpp.Include) (found, sure bool) {
 }
 
 func (e *environment) Guess(macro string) (likely int64, why string) {
-	if neverDefined.MatchString(macro) {
+	if neverDefined().MatchString(macro) {
 		return 0, ""
 	}
 	for _, l := range e.included {
@@ -114,9 +114,9 @@ func (e *environment) Guess(macro string) (likely int64, why string) {
 			return 0, "which the headers of " + l.Name + " may define"
 		}
 	}
-	if reservedMacro.MatchString(macro) {
+	if reservedMacro().MatchString(macro) {
 		return likelyValues[macro], "which the compiler or its headers may define"
-	} else if standardMacro.MatchString(macro) || macro == "assert" {
+	} else if standardMacro().MatchString(macro) || macro == "assert" {
 		return 0, "which the compiler's headers may define"
 	}
 	return 0, ""

@@ -25,7 +25,13 @@ type Variable struct{ Name, WrittenAt string }
 
 // Extract returns what some C++ expressions, such as kernels' names, need. The error says why kerf is not sure of that.
 func (p *Program) Extract(expressions []string) (*Code, error) {
-	s := p.selectFor(p.expandNames(cpp.Split(strings.Join(expressions, ";"))))
+	roots := cpp.Split(strings.Join(expressions, ";"))
+	for _, piece := range p.Pieces {
+		if _, count, is := strings.Cut(piece.Text, "pragma unroll"); is && piece.Kind == cpp.Directive {
+			roots = append(roots, cpp.Split(";"+count)...)
+		}
+	}
+	s := p.selectFor(p.expandNames(roots))
 	if s.mentioned["__COUNTER__"] {
 		return nil, errors.New("its kernels use __COUNTER__, which the host code may advance")
 	}

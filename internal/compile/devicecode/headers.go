@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/cpp"
 	"kerf/internal/compile/library"
 	"kerf/internal/compile/source"
@@ -33,10 +34,10 @@ var (
 
 	// unlikeInLibcuxx are laid out otherwise in libcu++ than in the host's C++ library, or behave otherwise.
 	unlikeInLibcuxx = set("complex tuple make_tuple tie atomic optional variant bitset function")
-	typeTrait       = regexp.MustCompile(`^(is_.*|enable_if(_t)?|conditional(_t)?|(remove|add|make)_\w+|decay(_t)?|(integral|bool)_constant|(true|false)_type|void_t|common_type(_t)?|underlying_type(_t)?|(con|dis)junction(_v)?|negation(_v)?|alignment_of(_v)?|aligned_storage(_t)?)$`)
-	halfName        = regexp.MustCompile(`^((__)?(nv_)?half(2|_raw)?|__\w*2half\w*|__half\w+)$`)
-	bfloat16Name    = regexp.MustCompile(`^((__)?nv_bfloat16\w*|__\w*bfloat16\w*)$`)
-	complexName     = regexp.MustCompile(`^(make_)?cu(Float|Double)?Complex$`)
+	typeTrait       = lazy.Regexp(`^(is_.*|enable_if(_t)?|conditional(_t)?|(remove|add|make)_\w+|decay(_t)?|(integral|bool)_constant|(true|false)_type|void_t|common_type(_t)?|underlying_type(_t)?|(con|dis)junction(_v)?|negation(_v)?|alignment_of(_v)?|aligned_storage(_t)?)$`)
+	halfName        = lazy.Regexp(`^((__)?(nv_)?half(2|_raw)?|__\w*2half\w*|__half\w+)$`)
+	bfloat16Name    = lazy.Regexp(`^((__)?nv_bfloat16\w*|__\w*bfloat16\w*)$`)
+	complexName     = lazy.Regexp(`^(make_)?cu(Float|Double)?Complex$`)
 )
 
 // standardHeaderOf gives the header, of those that libcu++ stands in for, that declares a name in namespace std.
@@ -50,16 +51,8 @@ var standardHeaderOf = map[string]string{
 
 // standardNames lists the names that the kept code may take from namespace std.
 func (s *selection) standardNames() (names []string) {
-	usesAll := false
-	declared := map[string]bool{}
-	for d := range s.kept {
-		usesAll = usesAll || text(d.tokens, 0) == "using" && text(d.tokens, 1) == "namespace" && text(d.tokens, 2) == "std"
-		for _, name := range d.names {
-			declared[name] = true
-		}
-	}
 	for _, name := range slices.Sorted(maps.Keys(s.reached)) {
-		if s.fromStd[name] || usesAll && !declared[name] && s.applied[name] {
+		if s.fromStd[name] || s.usesNamespaceStd && !s.declared[name] && s.applied[name] {
 			names = append(names, name)
 		}
 	}
@@ -95,14 +88,14 @@ func (s *selection) suppliedHeaders() (headers []string) {
 			headers = append(headers, numericLimits)
 		} else if standardHeaderOf[name] != "" {
 			headers = append(headers, standardHeaderOf[name])
-		} else if typeTrait.MatchString(name) {
+		} else if typeTrait().MatchString(name) {
 			headers = append(headers, "type_traits")
 		}
 	}
 	if !slices.ContainsFunc(s.libraries, func(l *library.Library) bool { return l != library.Standard }) {
 		return headers
 	}
-	for header, pattern := range map[string]*regexp.Regexp{"cuda_fp16.h": halfName, "cuda_bf16.h": bfloat16Name, "cuComplex.h": complexName} {
+	for header, pattern := range map[string]*regexp.Regexp{"cuda_fp16.h": halfName(), "cuda_bf16.h": bfloat16Name(), "cuComplex.h": complexName()} {
 		if s.uses(pattern.MatchString) {
 			headers = append(headers, header)
 		}

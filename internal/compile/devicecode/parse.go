@@ -2,10 +2,10 @@ package devicecode
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/cpp"
 )
 
@@ -124,12 +124,12 @@ func (p *parser) skipAngles(values map[string]bool) {
 }
 
 // registration matches the macros by which libraries declare host code.
-var registration = regexp.MustCompile(`^(PYBIND11_|NB_|(STABLE_)?TORCH_LIBRARY|C10_(CLANG_)?DIAGNOSTIC_|REGISTER_|TEST(_F|_P)?$)`)
+var registration = lazy.Regexp(`^(PYBIND11_|NB_|(STABLE_)?TORCH_LIBRARY|C10_(CLANG_)?DIAGNOSTIC_|REGISTER_|TEST(_F|_P)?$)`)
 
 // macroCall takes a library's macro that stands for whole declarations.
 func (p *parser) macroCall(d *declaration) bool {
 	word := p.peek(0)
-	isRegistration := registration.MatchString(word)
+	isRegistration := registration().MatchString(word)
 	if p.peek(1) != "(" || word != "_Pragma" && !isRegistration {
 		return false
 	}
@@ -156,8 +156,12 @@ func (p *parser) declaration(d *declaration) {
 		word := p.peek(0)
 		switch {
 		case word == "<" && p.isName(-1):
-			d.special = d.special || p.peek(-1) == "template" && p.peek(1) == ">" || inClassHead && p.peek(-1) == d.class
+			name := p.peek(-1)
+			d.special = d.special || name == "template" && p.peek(1) == ">" || inClassHead && name == d.class
 			p.skipAngles(values)
+			if declaratorEnds[p.peek(0)] && !inClassHead && !d.isFunction() { // it specializes a variable
+				d.names, d.special = append(d.names, name), true
+			}
 			continue
 		case word == "operator" && !d.isFunction() && !isAlias:
 			p.operatorName(d)
@@ -182,13 +186,11 @@ func (p *parser) declaration(d *declaration) {
 			isAlias = true
 		case word == "{" && len(outer) == 0:
 			p.failed = true
-		case p.isName(0) && !d.isFunction():
-			if inClassHead && word != "final" && p.peek(1) != "(" && !hasWord(outer, ":") {
-				d.class = word
-			}
-			if nameEnds[p.peek(1)] || word == d.class {
-				d.names = append(d.names, word)
-			}
+		case !p.isName(0) || d.isFunction() || inClassHead && (word == "final" || hasWord(outer, ":")):
+		case inClassHead && p.peek(1) != "(":
+			d.class, d.names = word, append(d.names, word)
+		case nameEnds[p.peek(1)] && !isAttribute(word) || isAttribute(p.peek(1)) && p.peek(2) == "(" && !isAttribute(word):
+			d.names, d.qualified = append(d.names, word), d.qualified || p.peek(-1) == "::" && !isAlias
 		}
 		if p.at < len(p.tokens) {
 			outer = append(outer, p.tokens[p.at])
@@ -199,7 +201,7 @@ func (p *parser) declaration(d *declaration) {
 }
 
 // nameEnds can follow the name that a declaration introduces.
-var nameEnds = set("; , = [ { ( : < __attribute__")
+var nameEnds = set("; , = [ { ( :")
 
 var declaratorEnds = set("; = [ {")
 
@@ -214,7 +216,7 @@ func (p *parser) initializer(d *declaration) {
 }
 
 func (p *parser) operatorName(d *declaration) {
-	name := p.peek(0) + p.peek(1)
+	name := "operator " + p.peek(1)
 	d.qualified = p.peek(-1) == "::"
 	p.at++
 	p.skip()
@@ -233,6 +235,7 @@ func (p *parser) bracket(d *declaration, outer []cpp.Token, isAlias bool) {
 			d.names = append(d.names, p.peek(i))
 		}
 	case isAlias || name == "" || !outer[len(outer)-1].IsName() || isAttribute(name):
+	case len(outer) > 1 && looksLikeMacro(outer[len(outer)-1]) && p.isFollowedByName(): // as in `void LAUNCH_BOUNDS(256) k()`
 	case classKeys[text(outer, len(outer)-2)]: // as in `struct ALIGNED(16) A`
 	case next != "" && p.tokens[p.at+1].IsLiteral(): // as in `const int n(4)`
 	default:
@@ -241,6 +244,15 @@ func (p *parser) bracket(d *declaration, outer []cpp.Token, isAlias bool) {
 		d.special = d.special || p.peek(-1) != name
 	}
 }
+
+// isFollowedByName looks past the brackets that start here.
+func (p *parser) isFollowedByName() bool {
+	ahead := *p
+	ahead.skip()
+	return ahead.isName(0) && !afterParameters[ahead.peek(0)]
+}
+
+var afterParameters = set("const volatile noexcept override final requires throw try __attribute__")
 
 func (p *parser) functionBody(d *declaration) {
 	d.body = p.at - d.start
@@ -300,10 +312,11 @@ func (p *parser) classify(d *declaration, outer []cpp.Token) {
 		d.role = never
 	case first == "using" && second == "namespace" || len(d.names) == 0:
 		d.role = always
-	case looksLikeMacro(d.tokens[0]) && second == "(" && p.depth == 0:
+	case looksLikeMacro(d.tokens[0]) && second == "(":
 		d.role = always
 	case d.isFunction():
 		classifyFunction(d, outer)
+	case len(outer) == 0:
 	case has(outer, aliasWords) || has(outer, classKeys) || has(outer, deviceVariable) || has(outer, constantWords) || slices.ContainsFunc(outer[:len(outer)-1], looksLikeMacro):
 		d.role = named
 	default:
@@ -325,7 +338,7 @@ func classifyFunction(d *declaration, outer []cpp.Token) {
 		d.role = named
 	case !has(outer, deviceFunction) && !d.unclear && !(isGuide && hasWord(outer, "->")):
 		d.role = host
-	case strings.HasPrefix(name, "operator") && !(cpp.Token{Text: name}).IsName() || implicitNames[name] || d.qualified && !hasWord(outer, name):
+	case strings.HasPrefix(name, "operator ") || implicitNames[name]:
 		d.role = implicit
 	default:
 		d.role = callable

@@ -7,11 +7,12 @@ package devicecode
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sort"
-	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/cpp"
 	"kerf/internal/compile/library"
 )
@@ -21,8 +22,13 @@ type Program struct {
 	*cpp.Output
 	declarations []*declaration
 	libraries    []*library.Library // that it includes
-	classes      map[string]bool    // the user's
+	// declared has the names that the user declares in a namespace, specializations aside, and classes those of classes.
+	declared, classes map[string]bool
+	usesNamespaceStd  bool
 }
+
+// librarySwitch matches the macros that change a kernel without its naming them.
+var librarySwitch = lazy.Regexp(`^(NDEBUG$|(__)?CUDA_NO_|_CG_|CUB_|CCCL_|THRUST_|LIBCU|CUTLASS_|CUTE_)`)
 
 // Read analyses a source. The error says why its device code cannot be told apart.
 func Read(s Setting, file *cpp.File) (*Program, error) {
@@ -30,15 +36,15 @@ func Read(s Setting, file *cpp.File) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{Output: out, classes: map[string]bool{}}
+	if doubt := out.MacroDoubt(librarySwitch().MatchString); doubt != "" {
+		return nil, errors.New(doubt)
+	}
+	p := &Program{Output: out, declared: map[string]bool{}, classes: map[string]bool{}}
 	var stop int
 	if p.declarations, stop, err = parse(out.Tokens); err != nil {
 		return nil, fmt.Errorf("%s has %w", p.place(out.Tokens[stop]), err)
 	}
 	for _, piece := range p.Pieces {
-		if piece.Kind == cpp.Directive && piece.BranchDoubt != "" && strings.Contains(piece.Text, "pragma pack") {
-			return nil, fmt.Errorf("%s", piece.BranchDoubt)
-		}
 		if piece.Kind != cpp.Header {
 			continue
 		}
@@ -117,7 +123,7 @@ var templateNamespaces = set("std cuda cub thrust cute cutlass cooperative_group
 
 // reviseRoles corrects the roles that depend on other declarations.
 func (p *Program) reviseRoles() {
-	primaries, deviceNames, devicePrototypes := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	deviceNames, devicePrototypes := map[string]bool{}, map[string]bool{}
 	var visit func(list []*declaration)
 	visit = func(list []*declaration) {
 		for _, d := range list {
@@ -130,10 +136,11 @@ func (p *Program) reviseRoles() {
 	}
 	visit(p.declarations)
 	for _, d := range p.declarations {
+		p.usesNamespaceStd = p.usesNamespaceStd || text(d.tokens, 0) == "using" && text(d.tokens, 1) == "namespace" && text(d.tokens, 2) == "std"
 		if !d.special {
 			p.classes[d.class] = d.class != ""
 			for _, name := range d.names {
-				primaries[name] = true
+				p.declared[name] = true
 			}
 		}
 	}
@@ -147,7 +154,7 @@ func (p *Program) reviseRoles() {
 		case d.role == named && !d.isFunction() && d.class == "" && !has(d.head(), aliasWords) && !has(d.head(), deviceVariable) && p.usesHostLibrary(d.tokens):
 			d.role = host
 		case d.role != named && d.role != callable || hasWord(d.head(), "__global__"):
-		case d.special && !anyIn(d.names, primaries) && !slices.Contains(d.names, "hash") && !slices.Contains(d.scope, "pybind11"):
+		case d.special && !anyIn(d.names, p.declared) && !slices.Contains(d.names, "hash") && !slices.Contains(d.scope, "pybind11"):
 			d.role = implicit
 		case d.role == callable && inLibrary:
 			d.role = implicit
@@ -178,6 +185,8 @@ func (p *Program) usesHostLibrary(tokens []cpp.Token) bool {
 			if text(tokens, i-2) != "cuda" && hostStandardNames[text(tokens, i+2)] {
 				return true
 			}
+		case p.usesNamespaceStd && hostStandardNames[t.Text] && !p.declared[t.Text]:
+			return true
 		case t.Text == "at" || t.Text == "c10" || t.Text == "torch":
 			if text(tokens, i+1) == "::" && !torchNames[text(tokens, i+2)] {
 				return true

@@ -3,9 +3,10 @@ package devicecode
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
+	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/cpp"
 )
 
@@ -54,14 +55,14 @@ func anyIn(names []string, in map[string]bool) bool {
 func (s *selection) needs(d *declaration) bool {
 	switch d.role {
 	case named:
-		return anyIn(d.names, s.reached)
+		return s.isNamed(d)
 	case callable:
 		someReached, _ := s.classesIn(d.head())
-		return anyIn(d.names, s.reached) || d.qualified && anyIn(d.names, s.mentioned) || someReached ||
-			anyIn(templateLibraries, s.reached) && slices.ContainsFunc(d.head(), func(t cpp.Token) bool { return vectorType.MatchString(t.Text) })
+		return s.isNamed(d) || someReached ||
+			anyIn(templateLibraries, s.reached) && slices.ContainsFunc(d.head(), func(t cpp.Token) bool { return vectorType().MatchString(t.Text) })
 	case implicit:
 		someReached, someNot := s.classesIn(d.head())
-		return someReached || !someNot || anyIn(d.names, s.reached)
+		return someReached || !someNot || d.isFunction() && anyIn(d.names, s.reached)
 	case assertion:
 		_, someNot := s.classesIn(d.tokens)
 		return !someNot && !s.usesHostLibrary(d.tokens)
@@ -69,6 +70,11 @@ func (s *selection) needs(d *declaration) bool {
 		return anyIn(d.names, s.inspected)
 	}
 	return d.role == always
+}
+
+// isNamed allows for a class's member, which is also used after a dot.
+func (s *selection) isNamed(d *declaration) bool {
+	return anyIn(d.names, s.reached) || d.qualified && anyIn(d.names, s.mentioned)
 }
 
 // classesIn tells whether tokens name classes of the user's that are reached, and that are not.
@@ -169,8 +175,27 @@ func (s *selection) mention(tokens []cpp.Token) {
 		if i < inspectedUntil || before == "::" && (text(tokens, i-3) == "&" || text(tokens, i-3) == "using") {
 			s.inspected[t.Text] = true
 		}
+		if quotingWords[t.Text] {
+			s.mentionQuoted(tokens[i:])
+		}
 		if unevaluated[t.Text] {
 			inspectedUntil = max(inspectedUntil, operandEnd(tokens, i))
+		}
+	}
+}
+
+// quotingWords take code in strings, which can name a constant or a variable.
+var quotingWords = set("_Pragma asm __asm __asm__")
+
+func (s *selection) mentionQuoted(statement []cpp.Token) {
+	for _, t := range statement {
+		if t.Text == ")" || t.Text == ";" {
+			return
+		}
+		if code, isString := strings.CutPrefix(t.Text, `"`); isString {
+			for _, word := range s.expandNames(cpp.Split(code)) {
+				s.reached[word.Text] = true
+			}
 		}
 	}
 }
@@ -193,4 +218,4 @@ func operandEnd(tokens []cpp.Token, i int) int {
 // templateLibraries may call a user's function that takes one of the toolkit's vectorTypes.
 var templateLibraries = []string{"cub", "thrust", "cute", "cutlass"}
 
-var vectorType = regexp.MustCompile(`^((u?(char|short|int|long|longlong)|float|double)[1-4]|(__)?(half|nv_bfloat16)2?|__nv_fp.*)$`)
+var vectorType = lazy.Regexp(`^((u?(char|short|int|long|longlong)|float|double)[1-4]|(__)?(half|nv_bfloat16)2?|__nv_fp.*)$`)

@@ -5,3 +5,4 @@
 #define C10_ALWAYS_INLINE __forceinline__
 #define C10_RESTRICT __restrict
 #define C10_WARP_SIZE 32
+#define C10_LAUNCH_BOUNDS_1(threads) __launch_bounds__((threads) <= 1024 ? (threads) : 256)
