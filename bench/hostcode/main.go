@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // bench is one run of the benchmark.
@@ -36,10 +37,11 @@ func main() {
 		b.compareOutputs(kernels)
 		return
 	}
-	b.compileAll(kernels)
-	// PyTorch's build takes one core and no GPU, and the comparisons take the GPU and one core.
+	// PyTorch's build takes one core, so it starts when most cores are idle again.
+	b.compileAll(slices.DeleteFunc(slices.Clone(kernels), comparison.includesTorch))
 	peer := make(chan float64)
 	go func() { peer <- b.timeExtension() }()
+	b.compileAll(slices.DeleteFunc(slices.Clone(kernels), func(c comparison) bool { return !c.includesTorch() }))
 	b.compareRoutes(kernels)
 	b.timeEdits(<-peer)
 }

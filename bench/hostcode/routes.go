@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 
@@ -22,7 +21,14 @@ import (
 // A macro for the host compiler is an option that only nvcc obeys.
 const variants = `variant = [{ name = "aside" }, { name = "whole", options = ["-Xcompiler=-DWHOLE_FILE"] }]` + "\n"
 
-type comparison struct{ name, spec string }
+type comparison struct {
+	kernel
+	spec string
+}
+
+func (c comparison) includesTorch() bool {
+	return c.file == flashFile || strings.Contains(c.file, "pytorch")
+}
 
 func (b bench) writeSpecs(only string, small bool) (list []comparison) {
 	sizes := "problem = { R = 8192, C = 768, M = 2048, H = 192 }\n"
@@ -36,16 +42,16 @@ func (b bench) writeSpecs(only string, small bool) (list []comparison) {
 		path := filepath.Join(b.dir, fmt.Sprint(i, ".toml"))
 		text := fmt.Sprintf("source = %q\n", filepath.Join(b.corpus, k.file)) + sizes + variants + "launch = " + k.launch() + "reference = " + k.launch() + "[buffers]\n" + k.buffers
 		check(os.WriteFile(path, []byte(text), 0o666))
-		list = append(list, comparison{k.name, path})
+		list = append(list, comparison{k, path})
 	}
 	return list
 }
 
-// compileAll fills the cache on every core. The slowest, with PyTorch's headers, are last in the list.
+// compileAll fills the cache on every core.
 func (b bench) compileAll(list []comparison) {
 	var all sync.WaitGroup
 	cores := make(chan bool, runtime.NumCPU())
-	for _, c := range slices.Backward(list) {
+	for _, c := range list {
 		cores <- true
 		all.Go(func() {
 			b.run("run", c.spec, "--set", "variant=whole")
