@@ -2,8 +2,8 @@ package device
 
 // Observer is a Device that can tell which memory a launch uses.
 type Observer interface {
-	// Observe runs a launch, and ends it early after so many accesses by warps. An access outside
-	// a labelled buffer is recorded and then wraps around, so that one run shows how large each must be.
+	// Observe runs a launch, and ends it early after so many accesses by warps, or a like amount of looping.
+	// An access outside a labelled buffer is recorded and then wraps around, so that one run shows how large each must be.
 	Observe(l *Launch, mostAccesses int64) (*Observation, error)
 }
 

@@ -90,6 +90,9 @@ func (b *block) runRound() (worked, spun bool) {
 	for i := range b.warps {
 		if w := &b.warps[i]; w.live != 0 && w.atBarrier == nil {
 			state := w.takeTurn()
+			if b.observer != nil {
+				b.observer.countTurn(w)
+			}
 			worked, spun = worked || state != spinning, spun || state == spinning
 		}
 	}

@@ -11,6 +11,7 @@ import (
 type observer struct {
 	device.Observation
 	mostAccesses int64
+	loops        int64
 	buffers      map[*allocation]*observedBuffer
 	spare        []byte // stands in for a buffer that is too small to wrap around in
 }
@@ -40,14 +41,25 @@ func (e *emulator) Observe(l *device.Launch, mostAccesses int64) (*device.Observ
 	return &o.Observation, err
 }
 
+func (o *observer) endIf(isOverLimit bool) {
+	if isOverLimit {
+		o.Unfinished = true
+		panic(device.Errorf(device.Refused, "the launch was ended early"))
+	}
+}
+
+// countTurn ends a launch that loops for long without touching memory.
+func (o *observer) countTurn(w *warp) {
+	const loopsPerAccess = 8
+	o.loops += int64(1 + loopsPerTurn - w.spin.loopsLeft)
+	o.endIf(o.loops > loopsPerAccess*o.mostAccesses)
+}
+
 // locateObserved is locate under an observer.
 func (w *warp) locateObserved(a *access) (inShared uint32) {
 	o, base := w.core.observer, w.reg(a.base)
 	o.Accesses++
-	if o.Accesses > o.mostAccesses {
-		o.Unfinished = true
-		panic(device.Errorf(device.Refused, "the launch was ended early"))
-	}
+	o.endIf(o.Accesses > o.mostAccesses)
 	var s span
 	var owner *allocation
 	var buffer *observedBuffer

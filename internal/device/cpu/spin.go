@@ -16,8 +16,9 @@ const turnsBeforeSuspected = 64
 
 func (s *spinDetector) maySpin() bool { return s.turns >= turnsBeforeSuspected }
 
+const loopsPerTurn = 4096
+
 func (s *spinDetector) newTurn() {
-	const loopsPerTurn = 4096
 	s.loopsLeft, s.polled = loopsPerTurn, false
 }
 

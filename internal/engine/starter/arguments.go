@@ -182,14 +182,20 @@ func (d *draft) addBuffer(name, pointee string, isConst bool) *buffer {
 
 // elementOf takes floats for void and for most structs.
 func elementOf(pointee string) dtype.Type {
-	if m := vectorType.FindStringSubmatch(pointee); m != nil {
-		pointee = strings.Repeat("unsigned ", len(m[1])) + strings.Replace(m[2], "longlong", "long", 1)
-	}
-	aliases := map[string]string{"bool": "u8", "Half": "f16", "half_t": "f16", "BFloat16": "bf16", "bfloat16_t": "bf16"}
-	if element, known := dtype.Named(cmp.Or(aliases[pointee[strings.LastIndex(pointee, ":")+1:]], pointee)); known {
+	if element, known := numberElement(pointee); known {
 		return element
 	} else if m := wrapperType.FindStringSubmatch(pointee); m != nil {
 		return elementOf(m[1])
 	}
 	return elementOf("float")
+}
+
+var typeAliases = map[string]string{"bool": "u8", "uint": "u32", "Half": "f16", "half_t": "f16", "BFloat16": "bf16", "bfloat16_t": "bf16"}
+
+// numberElement finds the element type of a number, or of a vector such as float4.
+func numberElement(name string) (dtype.Type, bool) {
+	if m := vectorType.FindStringSubmatch(name); m != nil {
+		name = strings.Repeat("unsigned ", len(m[1])) + strings.Replace(m[2], "longlong", "long", 1)
+	}
+	return dtype.Named(cmp.Or(typeAliases[name[strings.LastIndex(name, ":")+1:]], name))
 }

@@ -13,6 +13,7 @@ type buffer struct {
 	name            string
 	element         dtype.Type
 	isConst, isBool bool
+	symbol          string // the variable that gets its content, if no argument does
 
 	size *formula.Expr // nil until it is measured
 	// dimensions are those of a tensor, whose size follows from them.
@@ -44,7 +45,7 @@ const (
 
 func (d *draft) roleOf(b *buffer) role {
 	switch u := b.usage; {
-	case !d.measured && b.isConst:
+	case !d.measured && b.isConst, b.symbol != "":
 		return input
 	case !d.measured:
 		return update
@@ -77,7 +78,7 @@ func (d *draft) content(b *buffer, p purpose) (key, value string) {
 		return "fill", `"uniform(0, 1)"`
 	case d.rises(b):
 		return "each", `"8 * i"`
-	case p == probe:
+	case p == probe && b.symbol == "":
 		return "fill", formula.Numeral(limit.Value()-1, false)
 	}
 	return "fill", fmt.Sprintf(`"integers(0, %s)"`, limit.Spell(neverInline))

@@ -87,11 +87,14 @@ func (d *draft) replaceGuessedTypes(with string) (found bool) {
 }
 
 // hostFormulas lists what may hold a constant, as far as that is known before the parameters' types are.
-func (d *draft) hostFormulas() []*formula.Expr {
-	if d.launch == nil {
-		return []*formula.Expr{d.launchBound()}
+func (d *draft) hostFormulas() (list []*formula.Expr) {
+	for _, s := range d.symbols() {
+		list = append(list, s.bytes)
 	}
-	list := slices.Concat(d.grid, d.block, []*formula.Expr{d.shared})
+	if d.launch == nil {
+		return append(list, d.launchBound())
+	}
+	list = slices.Concat(list, d.grid, d.block, []*formula.Expr{d.shared})
 	for i, param := range d.Params {
 		if !param.Type.Has("*") {
 			list = append(list, d.launch.Number(i, ""))

@@ -59,6 +59,7 @@ func (k *kernel) newDraft(ctx context.Context, use *outline.Use, dev device.Info
 		return nil, err
 	}
 	d.readArguments(ctx, types)
+	d.addSymbols()
 	d.dropUnknownParts()
 	d.measuresShared = d.shared == nil && k.usesDynamicShared()
 	d.classify()

@@ -30,8 +30,8 @@ const (
 func (e *emulator) late() bool { return e.err != nil || time.Now().After(e.deadline) }
 
 // run does what kerf run would.
-func (e *emulator) run(text string) *result.Result {
-	r, _ := e.try(text, runTimeout, func(*trial.Job) {})
+func (e *emulator) run(text string, timeout time.Duration) *result.Result {
+	r, _ := e.try(text, timeout, func(*trial.Job) {})
 	return r
 }
 

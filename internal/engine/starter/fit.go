@@ -7,10 +7,14 @@ import (
 	"kerf/internal/engine/starter/formula"
 )
 
+// closeEnough is how much larger than the need a formula may be, and still count as its cause.
+const closeEnough = 1.02
+
 // base is a factor that a size may have.
 type base struct {
 	*formula.Expr
-	penalty float64 // for one that is less likely to be the real cause
+	// isOfLaunch is set for the grid or the block, which are seldom the real cause. They count only if they fit exactly.
+	isOfLaunch bool
 }
 
 // fit finds a short formula that covers what each sample needs, with little to spare. It is one of the bases times
@@ -23,7 +27,7 @@ func fit(samples []sample, bases []base, need func(sample) float64) (best *formu
 	for _, base := range bases {
 		for _, term := range terms(samples, base.Expr, need) {
 			for _, candidate := range scaled(samples, term, need) {
-				if cost := base.penalty + cost(samples, candidate, need); cost < least {
+				if cost := cost(samples, candidate, base, need); cost < least {
 					best, least = candidate, cost
 				}
 			}
@@ -105,7 +109,6 @@ func scaled(samples []sample, term *formula.Expr, need func(sample) float64) (li
 		list, whole = append(list, whole), nil
 	}
 	// A sum, a fraction or a remainder that is not close is an accident of these samples.
-	const closeEnough = 1.02
 	list = slices.DeleteFunc(list, func(e *formula.Expr) bool {
 		return e == nil || slices.ContainsFunc(samples, func(s sample) bool { return valueAt(s, e) > closeEnough*need(s) })
 	})
@@ -126,8 +129,8 @@ func leftmostTimes(n float64, product *formula.Expr) *formula.Expr {
 }
 
 // cost weighs a formula's waste against its length. It is infinite if the formula is too small for a sample.
-func cost(samples []sample, e *formula.Expr, need func(sample) float64) (total float64) {
-	const wasteWeight, inexactCost = 40, 3
+func cost(samples []sample, e *formula.Expr, from base, need func(sample) float64) (total float64) {
+	const wasteWeight, inexactCost, launchCost = 40, 3, 8
 	isExact := true
 	for _, s := range samples {
 		have := valueAt(s, e)
@@ -137,7 +140,12 @@ func cost(samples []sample, e *formula.Expr, need func(sample) float64) (total f
 		isExact = isExact && have == need(s)
 		total += wasteWeight * math.Log(have/max(need(s), 1)) / float64(len(samples))
 	}
-	if !isExact {
+	switch {
+	case from.isOfLaunch && !isExact:
+		return math.Inf(1)
+	case from.isOfLaunch:
+		total += launchCost
+	case !isExact:
 		total += inexactCost
 	}
 	e.Walk(func(part *formula.Expr) bool {

@@ -114,7 +114,7 @@ func (d *draft) fitSizes(samples []sample) {
 	bases := d.sizeBases()
 	largest := formula.Int(1)
 	for _, b := range d.buffers {
-		if b.dimensions == nil {
+		if b.dimensions == nil && b.symbol == "" {
 			b.size = fit(samples, bases, func(s sample) float64 { return elementsUsed(s.Buffers[b.name], b) })
 		}
 		samples[0].restore()
@@ -140,7 +140,6 @@ func elementsUsed(u *device.Usage, b *buffer) float64 {
 
 // sizeBases lists the factors that a size may have, besides the variables that were doubled.
 func (d *draft) sizeBases() []base {
-	const launchPenalty = 8
 	bases := []base{{Expr: formula.Int(1)}}
 	var derived []*formula.Expr
 	for _, e := range d.argumentFormulas() {
@@ -158,7 +157,20 @@ func (d *draft) sizeBases() []base {
 		}
 	}
 	blocks, threads := formula.Product(d.grid...), formula.Product(d.block...)
-	return append(bases, base{blocks, launchPenalty}, base{threads, launchPenalty}, base{formula.Apply("*", blocks, threads), launchPenalty})
+	return append(bases, base{blocks, true}, base{threads, true}, base{formula.Apply("*", blocks, threads), true})
+}
+
+// fitsClosely reports whether each buffer's formula follows what the kernel used, and so can be trusted at other sizes.
+func (d *draft) fitsClosely(samples []sample) bool {
+	defer d.saveValues().restore()
+	for _, s := range samples {
+		for _, b := range d.buffers {
+			if used := elementsUsed(s.Buffers[b.name], b); used > 0 && valueAt(s, b.size) > closeEnough*used && b.dimensions == nil {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // holds reports whether the buffers are large enough for a launch.

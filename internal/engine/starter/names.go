@@ -11,7 +11,7 @@ import (
 // chooseNames makes every name one that a spec can take, once. A macro must keep its own, and a buffer has the next pick.
 // A variable that is used once, and is no argument, gives way to its definition.
 func (w *writer) chooseNames() {
-	taken := map[string]bool{"i": true, "device": true, "blocks_per_sm": true, "seed": true}
+	taken := map[string]bool{"i": true, "device": true, "blocks_per_sm": true}
 	claim := func(name *string) {
 		if *name == "" || strings.ContainsFunc(*name, func(r rune) bool { return r > '~' }) {
 			*name = "arg"
@@ -39,7 +39,7 @@ func (w *writer) chooseNames() {
 		return min(slices.Index(passed, b), 0) - min(slices.Index(passed, a), 0)
 	})
 	for _, v := range vars {
-		w.inlined[v] = v.Definition != nil && (uses[v] == 1 && !slices.Contains(passed, v) || v.Definition.Op == "")
+		w.inlined[v] = v.Definition != nil && (uses[v] == 1 && !slices.Contains(passed, v) || v.Definition.Op == "" && !slices.Contains(passed, v))
 		if !w.inlined[v] && v.Origin != formula.Device && !slices.Contains(w.macros, v) {
 			claim(&v.Name)
 		}

@@ -17,7 +17,7 @@ const (
 	fails grade = iota
 	writesNothing
 	writesSome    // it leaves a pointer that is not const unused
-	writesOutputs // enough for one of the file's own launches
+	writesOutputs // with gaps
 	writesDensely
 	coversAll // a larger grid would do no more
 )
@@ -91,8 +91,9 @@ func (d *draft) search(e *emulator) *device.Observation {
 				s.try(ladder[a.scale], isGuess)
 			}
 		}
-		// Some kernels have a pointer that they do not need.
-		isGoodEnough := s.best.grade >= writesOutputs || s.best.grade == writesSome && len(s.seen) >= 8
+		// Some kernels leave gaps in an output, or have a pointer that they do not need.
+		patience := map[grade]int{writesSome: 8, writesOutputs: 4}[s.best.grade] * len(shapes[0])
+		isGoodEnough := s.best.grade >= writesSome && len(s.seen) >= patience
 		if isGoodEnough || s.hopeless || len(s.seen) >= mostAttempts || e.late() {
 			break
 		}
@@ -131,7 +132,7 @@ func (s *searcher) try(scale float64, isGuess bool) {
 		o, status = s.observe(s.text(probe), searchAccesses)
 	}
 	s.hopeless = status == result.Unsupported || status == result.CompileError
-	if status == result.Timeout || o != nil && o.Unfinished {
+	if o != nil && o.Accesses > searchAccesses {
 		s.tooLarge = scale
 	}
 	g := s.grade(o)

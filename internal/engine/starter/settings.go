@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 
 	"kerf/internal/engine/starter/formula"
 )
@@ -41,6 +42,7 @@ var (
 	zeroName        = regexp.MustCompile(`(?i)offset|start|begin|first|base|pad($|[^d]|ding)`)
 	stepName        = regexp.MustCompile(`(?i)stride|dilat|^up|^down|^[ds]_?[hw]$`)
 	convolutionName = regexp.MustCompile(`(?i)pad($|[^d]|ding)|dilat|ksize|kernel`)
+	pitchName       = regexp.MustCompile(`(?i)pitch|stride|^ld_?[a-z]?$`)
 	tinyName        = regexp.MustCompile(`(?i)eps|^lr$|rate|^dt|tol|decay|thresh|min`)
 	fractionName    = regexp.MustCompile(`(?i)beta\d|momentum|prob`)
 )
@@ -84,10 +86,11 @@ func (d *draft) classify() {
 			d.settings[v] = d.settingOf(v, isConvolution)
 		}
 	}
+	d.definePitches()
 }
 
 func (d *draft) settingOf(v *formula.Var, isConvolution bool) *setting {
-	const largestCount = 32
+	const largestCount, largestExponent = 32, 10
 	in := func(list ...*formula.Expr) bool { return slices.Contains(formula.Leaves(list...), v) }
 	isPassed := in(d.argumentFormulas()...)
 	if v.Given != nil {
@@ -100,6 +103,9 @@ func (d *draft) settingOf(v *formula.Var, isConvolution bool) *setting {
 	case v.Origin == formula.Global && v.Given != nil && (v.Cxx != "" || d.seesConstant(v.Name) || in(d.block...)):
 	case in(d.block...) && (!isPassed || v.Given != nil || blockName.MatchString(v.Name)):
 		return &setting{class: parameter}
+	case d.isExponent(v) && (v.Given == nil || v.Value > largestExponent):
+		v.Value, v.Given = largestExponent, nil
+		return &setting{class: count}
 	case v.Given == nil && d.isSplitAmongBlocks(v):
 		return &setting{class: size}
 	case v.Given == nil:
@@ -138,6 +144,36 @@ func guessSetting(v *formula.Var, isPassed, isConvolution bool) *setting {
 // divides reports whether the grid divides by v, as by a tile's side that the kernel has its own copy of.
 func (d *draft) divides(v *formula.Var) bool {
 	return slices.ContainsFunc(divisions(d.grid), func(division *formula.Expr) bool { return slices.Contains(formula.Leaves(division.Args[1]), v) })
+}
+
+// isExponent reports whether v is a size's logarithm.
+func (d *draft) isExponent(v *formula.Var) (found bool) {
+	for _, e := range d.launchFormulas() {
+		e.Walk(func(part *formula.Expr) bool {
+			found = found || part.Op == "<<" && part.Args[1].Var == v
+			return true
+		})
+	}
+	return found || strings.HasPrefix(v.Name, "log2")
+}
+
+// definePitches makes a distance between rows that the file does not give as long as the longest row could be.
+func (d *draft) definePitches() {
+	var longest *formula.Expr
+	var pitches []*formula.Var
+	for _, v := range d.variables(size) {
+		switch {
+		case v.Given == nil && pitchName.MatchString(v.Name):
+			pitches = append(pitches, v)
+		case longest == nil:
+			longest = formula.Of(v)
+		default:
+			longest = formula.Apply("max", longest, formula.Of(v))
+		}
+	}
+	for _, v := range pitches {
+		v.Definition = longest
+	}
 }
 
 // isSplitAmongBlocks reports whether the grid is v divided by something.

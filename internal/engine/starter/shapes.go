@@ -1,10 +1,15 @@
 package starter
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 
+	"kerf/internal/compile/source/outline"
 	"kerf/internal/engine/starter/formula"
 )
+
+var sideName = regexp.MustCompile(`(?i)block|thread|tile`)
 
 // shapes lists, for the file's own block or each likely one, the file's own grid or the likely ones.
 func (d *draft) shapes() (byBlock [][]shape) {
@@ -36,12 +41,13 @@ func (d *draft) extents() (list []*formula.Expr) {
 		isSize := e.Var != nil && slices.ContainsFunc(formula.Leaves(e), func(v *formula.Var) bool {
 			return d.settings[v].class == size || batchName.MatchString(v.Name)
 		})
-		if isSize && !e.Floating() && !slices.ContainsFunc(list, func(known *formula.Expr) bool { return known.Var == e.Var }) {
+		if isSize && !e.Floating() && !pitchName.MatchString(e.Var.Name) && !slices.ContainsFunc(list, func(known *formula.Expr) bool { return known.Var == e.Var }) {
 			list = append(list, e)
 		}
 	}
 	if list == nil {
-		n := &formula.Var{Name: "n"}
+		n := d.host.Name("n", formula.Local)
+		n.Value = cmp.Or(n.Value, scales(1)[0])
 		d.settings[n], list = &setting{class: size}, []*formula.Expr{formula.Of(n)}
 	}
 	return list
@@ -53,20 +59,7 @@ func (d *draft) likelyBlocks() (blocks [][]*formula.Expr) {
 	if d.tree.IsTile(d.FullName()) {
 		return [][]*formula.Expr{{one}}
 	}
-	var sides []*formula.Expr
-	if bound := d.launchBound(); bound != nil && bound.Value() >= 1 && isFlat {
-		sides = append(sides, bound)
-		for _, v := range formula.Leaves(bound) {
-			if d.settings[v] == nil {
-				d.settings[v] = &setting{class: constant}
-			}
-		}
-	}
-	for _, v := range d.variables(parameter) {
-		if v.Value >= 8 && (isFlat && blockName.MatchString(v.Name) || !isFlat && v.Value <= 32) {
-			sides = append(sides, formula.Of(v))
-		}
-	}
+	sides := d.hintedSides(isFlat)
 	if isFlat {
 		for _, threads := range likelyThreads {
 			sides = append(sides, formula.Int(threads))
@@ -76,10 +69,39 @@ func (d *draft) likelyBlocks() (blocks [][]*formula.Expr) {
 	if d.uses("threadIdx", ".", "z") {
 		blocks = append(blocks, []*formula.Expr{formula.Int(8), formula.Int(8), formula.Int(4)})
 	}
+	for i, across := range sides {
+		for _, down := range sides[i+1:] {
+			blocks = append(blocks, []*formula.Expr{across, down})
+		}
+	}
 	for _, side := range append(sides, formula.Int(16), formula.Int(32), formula.Int(8)) {
 		blocks = append(blocks, []*formula.Expr{side, side})
 	}
 	return append(blocks, []*formula.Expr{formula.Int(32), formula.Int(8)})
+}
+
+// hintedSides lists the launch bound, and the parameters and constants that may be a side of the block.
+func (d *draft) hintedSides(isFlat bool) (sides []*formula.Expr) {
+	const mostHints = 3
+	hints := d.variables(parameter)
+	for _, token := range d.Body {
+		if name := cmp.Or(token.Macro, token.Text); sideName.MatchString(name) && (token.Macro != "" || d.program.Globals.Has(name, "=")) {
+			hints = append(hints, formula.Leaves(d.host.Constant(outline.Code{token}, nil))...)
+		}
+	}
+	if bound := d.launchBound(); bound != nil && bound.Value() >= 1 && isFlat {
+		sides = append(sides, bound)
+	}
+	for _, v := range hints {
+		suits := isFlat && v.Value >= 32 && v.Value <= 1024 && blockName.MatchString(v.Name) || !isFlat && v.Value >= 4 && v.Value <= 32
+		if suits && len(sides) < mostHints && !slices.Contains(formula.Leaves(sides...), v) {
+			sides = append(sides, formula.Of(v))
+		}
+	}
+	for _, v := range formula.Leaves(sides...) {
+		d.settings[v] = cmp.Or(d.settings[v], &setting{class: constant})
+	}
+	return sides
 }
 
 func (d *draft) likelyGrids(extents, block []*formula.Expr) [][]*formula.Expr {

@@ -91,12 +91,14 @@ func (k *kernel) launchesToTry() (uses []*outline.Use) {
 // complete finds values with which the kernel runs, measures its buffers, and checks the spec that results.
 func (d *draft) complete(e *emulator) *Spec {
 	s := &Spec{Kernel: d.FullName(), Others: d.others}
+	timeout := observeTimeout // a kernel that has never ended gets no longer
 	if first := d.search(e); first != nil {
 		d.measure(e, first)
+		timeout = runTimeout
 		s.Idle = len(d.buffers) > 0 && d.grade(first) == writesNothing
 	}
 	s.Text = d.text(final)
-	s.Result = e.run(s.Text)
+	s.Result = e.run(s.Text, timeout)
 	return s
 }
 

@@ -182,7 +182,7 @@ func (w *writer) lets() {
 	w.line("", "[let]")
 	for _, v := range lets {
 		if v.Definition != nil {
-			w.line("", "%s = %s", v.Name, w.values(v.Definition))
+			w.line(guessUnless(w.settings[v] == nil || v.Given != nil), "%s = %s", v.Name, w.values(v.Definition))
 		} else {
 			w.line(guessUnless(v.Given != nil), "%s = %s", v.Name, w.spellValue(v, v.Value))
 		}
@@ -203,6 +203,11 @@ func (w *writer) buffer(b *buffer) {
 	w.line("", "[buffers.%s]", b.name)
 	w.line("", "type = %s", quote(b.element.Name))
 	switch {
+	case b.symbol != "":
+		w.line("", "size = %s", w.values(b.size))
+		w.line("", "symbol = %s", quote(b.symbol))
+		w.line(guessMark, "%s = %s", key, content)
+		return
 	case w.purpose == probe:
 		w.line("", "size = %d", probeElements)
 	case role == unused:
@@ -293,35 +298,4 @@ func (w *writer) argument(a *argument) string {
 		return "{}"
 	}
 	return "{ " + strings.Join(members, ", ") + " }"
-}
-
-// work counts each buffer once for being read, and once for being written, if the kernel uses most of it.
-func (w *writer) work() {
-	var sizes []*formula.Expr
-	var bytes []int
-	for _, b := range w.buffers {
-		if b.usage == nil || !w.measured {
-			continue
-		}
-		at := slices.IndexFunc(sizes, func(size *formula.Expr) bool { return formula.Equal(size, b.size) })
-		if at < 0 {
-			at, sizes, bytes = len(sizes), append(sizes, b.size), append(bytes, 0)
-		}
-		for _, moved := range []int64{b.usage.Read, b.usage.Written} {
-			if 2*moved > b.bytes() {
-				bytes[at] += b.element.Size
-			}
-		}
-	}
-	total := formula.Int(0)
-	for i, size := range sizes {
-		if bytes[i] > 0 {
-			total = formula.Apply("+", total, leftmostTimes(float64(bytes[i]), size))
-		}
-	}
-	if !total.Is(0) {
-		w.line("for GB/s; flops gives FLOP/s", "[work]")
-		w.line(guessMark+": each buffer moves once", "bytes = %s", w.values(total))
-		w.end()
-	}
 }

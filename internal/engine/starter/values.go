@@ -130,12 +130,13 @@ func (d *draft) sizesForCard(samples []sample) values {
 	const fillsCard, mostBlocks = 1 << 20, 65535
 	defer d.saveValues().restore()
 	var scaled []*formula.Var
+	isTrusted := d.fitsClosely(samples)
 	for _, v := range d.variables(size, count) {
 		in := func(list ...*formula.Expr) bool { return slices.Contains(formula.Leaves(list...), v) }
 		grows := slices.ContainsFunc(samples, func(s sample) bool { return s.doubled == v && s.values[v] > v.Value })
 		if v.Given != nil {
 			v.Value = ceiling(v)
-		} else if grows && d.settings[v].class == size && in(d.grid...) && !in(d.block...) && !in(d.shared) {
+		} else if isTrusted && grows && d.settings[v].class == size && in(d.grid...) && !in(d.block...) && !in(d.shared) {
 			scaled = append(scaled, v)
 		}
 	}

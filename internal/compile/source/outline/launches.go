@@ -28,22 +28,32 @@ func (p *Program) Launches(kernel *Function) (launches []Use) {
 			default:
 				continue
 			}
-			// A variable may hold the kernel.
-			for range 2 {
-				if at := f.Body[:i].lastIndex(target.At(0), "="); at >= 0 && len(target) == 1 {
-					target = operand(f.Body[at+2:].Until())
+			for _, held := range f.Body[:i].valuesOf(target) {
+				if open := held.Index("<"); open > 0 && held.At(len(held)-1) == ">" {
+					held, use.Template = held[:open], held[open+1:len(held)-1].Split()
 				}
-			}
-			if open := target.Index("<"); open > 0 && target.At(len(target)-1) == ">" {
-				target, use.Template = target[:open], target[open+1:len(target)-1].Split()
-			}
-			isKernel := strings.HasSuffix("::"+kernel.FullName(), "::"+strings.TrimPrefix(target.String(), "::"))
-			if isKernel && len(use.Config) >= 2 && len(use.Args) <= len(kernel.Params) {
-				launches = append(launches, use)
+				isKernel := strings.HasSuffix("::"+kernel.FullName(), "::"+strings.TrimPrefix(held.String(), "::"))
+				if isKernel && len(use.Config) >= 2 && len(use.Args) <= len(kernel.Params) {
+					launches = append(launches, use)
+				}
+				use.Template = nil
 			}
 		}
 	}
 	return launches
+}
+
+// valuesOf lists all that is assigned to a variable, which may hold a kernel. For anything else it lists just that.
+func (c Code) valuesOf(target Code) (values []Code) {
+	for i := range c {
+		if len(target) == 1 && c.At(i) == target.At(0) && c.At(i+1) == "=" {
+			values = append(values, operand(c[i+2:].Until()))
+		}
+	}
+	if values == nil {
+		return []Code{target}
+	}
+	return values
 }
 
 func (c Code) lastIndex(first, second string) int {

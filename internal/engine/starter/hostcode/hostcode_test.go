@@ -19,6 +19,7 @@ var cases = [][2]string{
 	{`void f(int n) { k<<<ceil((float)n / 8), 1>>>(); }`, "ceil_div(n, 8)"},
 	{`void f(int n) { int g = n; g *= 2; g += 1; k<<<g >> 1, 1>>>(); }`, "(n * 2 + 1) >> 1"},
 	{`void f(int n) { dim3 g; g.y = n / (n - 3); k<<<g, 1>>>(); }`, "1, n // (n - 3)"},
+	{`void f(int n) { dim3 b(4, 4), g(n, 2); k<<<g, b>>>(); }`, "n, 2"},
 	{`void f(int a, int b) { k<<<{a > b ? a : b, std::min(a, 4), 1}, 1>>>(); }`, "a if a > b else b, min(a, 4)"},
 	{`void f(int n) { int g = 7; if (n) { g = atoi(x); } k<<<g, 1>>>(); }`, "g:7"},
 	{`void f(int n) { int g = -1; if (n) g = n * 3; k<<<g, 1>>>(); }`, "n * 3"},

@@ -176,19 +176,32 @@ func declares(body outline.Code, i int) bool {
 	case text == ">":
 		return body.AngleOpener(before) > 0
 	case text == ",": // as in "int a = 1, b = 2;"
-		start := before
-		for ; start >= 0 && !slices.Contains([]string{";", "{", "}", "("}, body.At(start)); start-- {
-			if body.At(start) == ")" {
-				start = body.Opener(start)
-			}
-		}
-		return body.At(start) != "(" && outline.IsName(body.At(start+1)) && outline.IsName(body.At(start+2))
+		return listedType(body, before) != nil
 	case !outline.IsName(text) || slices.Contains([]string{"return", "else", "case", "new", "delete", "and", "or"}, text):
 		return false
 	}
 	// In "a * b" the first name follows an operator.
 	previous := body.At(before - 1)
 	return before == i-1 || previous == "" || outline.IsName(previous) && previous != "return" || slices.Contains([]string{";", "{", "}", "::"}, previous)
+}
+
+// listedType returns the type of the declaration whose names this comma parts, or nil if it parts something else.
+func listedType(body outline.Code, comma int) outline.Code {
+	start := comma
+	for ; start >= 0 && !slices.Contains([]string{";", "{", "}", "("}, body.At(start)); start-- {
+		if body.At(start) == ")" {
+			start = body.Opener(start)
+		}
+	}
+	start = max(start, -1)
+	end := start + 1
+	for outline.IsName(body.At(end)) && (outline.IsName(body.At(end+1)) || body.At(end+1) == "*") {
+		end++
+	}
+	if body.At(start) == "(" || end == start+1 {
+		return nil
+	}
+	return body[start+1 : end]
 }
 
 // encloses reports whether the block of an earlier token is still open at p.
@@ -216,6 +229,9 @@ func (p place) typeOf(name string) outline.Code {
 			start := i
 			for outline.IsName(body.At(start-1)) || slices.Contains([]string{"*", "&", "::"}, body.At(start-1)) {
 				start--
+			}
+			if body.At(start-1) == "," {
+				return slices.Concat(listedType(body, start-1), body[start:i])
 			}
 			return body[start:i]
 		}
