@@ -27,14 +27,13 @@ type argument struct {
 }
 
 var (
-	vectorType   = regexp.MustCompile(`^(u?)(char|short|int|long|longlong|float|double|__half|__nv_bfloat16)([1-4])(_\d+a)?$`)
-	accessorType = regexp.MustCompile(`PackedTensorAccessor<([^,]+), (\d+)`)
-	unnamedSize  = regexp.MustCompile(`_size\d+$`)
-	wrapperType  = regexp.MustCompile(`^[\w:]+<([^,<>]+)[,>]`)
+	vectorType  = regexp.MustCompile(`^(u?)(char|short|int|long|longlong|float|double|__half|__nv_bfloat16)([1-4])(_\d+a)?$`)
+	wrapperType = regexp.MustCompile(`^[\w:]+<([^,<>]+)[,>]`)
 )
 
 func (d *draft) readArguments(ctx context.Context, types []compile.Param) {
 	unit := d.kernelUnit()
+	d.types = types
 	for i, t := range types {
 		for _, path := range d.memberPaths(t.Underlying, 0) {
 			unit.Fields = append(unit.Fields, compile.Field{Kernel: unit.Kernels[0], Param: i, Path: path})
@@ -105,8 +104,7 @@ func (d *draft) argumentFor(i int, path, name string, t compile.Param) *argument
 	case t.Pointee != "":
 		a.buffer = d.addBuffer(name, t.Pointee, strings.HasPrefix(t.Type, "const "))
 	case accessor != nil:
-		rank, _ := strconv.Atoi(accessor[2])
-		a.members = d.accessorMembers(i, name, accessor[1], rank)
+		a.members = d.accessorMembers(i, name, accessor[1], rankOf(t))
 	case isNumber || a.isBool:
 		if d.launch != nil {
 			a.number = d.launch.Number(i, path)
@@ -134,7 +132,8 @@ func (d *draft) asArgument(given *formula.Expr, name string, isFloat, isChoice, 
 		given = formula.Of(&formula.Var{Name: name, Definition: given})
 	}
 	v := given.Var
-	if v.Origin != formula.Local || d.settings[v] != nil {
+	isPassedAlready := slices.ContainsFunc(d.argumentFormulas(), func(e *formula.Expr) bool { return e.Var == v })
+	if v.Origin != formula.Local || d.settings[v] != nil || isPassedAlready && !unnamedSize.MatchString(v.Name) {
 		return given
 	}
 	v.Name, v.IsFloat = name, isFloat && (v.IsFloat || v.Given == nil)
@@ -142,36 +141,6 @@ func (d *draft) asArgument(given *formula.Expr, name string, isFloat, isChoice, 
 		d.settings[v] = &setting{class: constant, isChoice: true}
 	}
 	return given
-}
-
-// accessorMembers fills one of PyTorch's packed accessors, over a dense buffer.
-func (d *draft) accessorMembers(i int, name, element string, rank int) []*argument {
-	sizes, strides := &argument{name: "sizes_", isList: true}, &argument{name: "strides_", isList: true}
-	var dimensions []*formula.Expr
-	for dimension := range rank {
-		size := d.tensorSize(i, dimension, rank)
-		dimensions, sizes.members = append(dimensions, size), append(sizes.members, &argument{number: size})
-	}
-	for dimension := range rank {
-		strides.members = append(strides.members, &argument{number: formula.Product(dimensions[dimension+1:]...)})
-	}
-	b := d.addBuffer(name, element, strings.HasPrefix(element, "const "))
-	b.size, b.dimensions = formula.Product(dimensions...), dimensions
-	return []*argument{{name: "data_", buffer: b}, sizes, strides}
-}
-
-// tensorSize takes a dimension that the host code does not name from an earlier tensor of the same rank.
-func (d *draft) tensorSize(i, dimension, rank int) *formula.Expr {
-	if d.launch != nil {
-		size := d.launch.TensorSize(i, dimension)
-		if size != nil && (size.Var == nil || !unnamedSize.MatchString(size.Var.Name) || slices.Contains(formula.Leaves(d.grid...), size.Var)) {
-			return size
-		}
-	}
-	if at := slices.IndexFunc(d.buffers, func(b *buffer) bool { return len(b.dimensions) == rank }); at >= 0 {
-		return d.buffers[at].dimensions[dimension]
-	}
-	return formula.Of(d.host.Name(fmt.Sprint("size", dimension), formula.Local))
 }
 
 func (d *draft) addBuffer(name, pointee string, isConst bool) *buffer {

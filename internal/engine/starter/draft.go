@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kerf/internal/compile"
 	"kerf/internal/compile/source/outline"
 	"kerf/internal/device"
 	"kerf/internal/engine/starter/formula"
@@ -19,6 +20,7 @@ type draft struct {
 	launch *hostcode.Launch // nil if everything is guessed
 
 	template  []templateArgument
+	types     []compile.Param
 	signature []string
 	args      []*argument
 	buffers   []*buffer

@@ -140,6 +140,9 @@ func cost(samples []sample, e *formula.Expr, from base, need func(sample) float6
 		isExact = isExact && have == need(s)
 		total += wasteWeight * math.Log(have/max(need(s), 1)) / float64(len(samples))
 	}
+	if !from.isOfLaunch && e.Op == "ceil_div" && e.Args[1].IsNumber() {
+		total += launchCost + 1 // one element for each block follows the grid when that is tuned
+	}
 	switch {
 	case from.isOfLaunch && !isExact:
 		return math.Inf(1)

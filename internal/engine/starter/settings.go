@@ -3,7 +3,6 @@ package starter
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,45 +26,6 @@ type setting struct {
 	isCompiled bool // another value needs another compile
 	isBool     bool
 	isChoice   bool // a guessed flag or mode
-}
-
-// Names are the only hint at the meaning of a variable that the file gives no value.
-var (
-	blockName       = regexp.MustCompile(`(?i)block|thread`)
-	gridName        = regexp.MustCompile(`(?i)grid|blocks|sms|sm_?count`)
-	perThreadName   = regexp.MustCompile(`(?i)unroll|vec|item|per_|^t[mn]$|radius|stage|coarse`)
-	limitName       = regexp.MustCompile(`(?i)max`)
-	batchName       = regexp.MustCompile(`(?i)^(b|bs|nh|n?_?batch.*|(n|num)?_?(heads?|groups?)|.*size0)$`)
-	countName       = regexp.MustCompile(`(?i)iter|round|rep|seed|radius|shift|val|scale|factor|alpha|beta|times|level|deg`)
-	choiceName      = regexp.MustCompile(`(?i)mode|flag|type|^use_|^is_|^has_`)
-	windowName      = regexp.MustCompile(`(?i)kernel|ksize|filter|window|patch|^k_?[hw]$`)
-	zeroName        = regexp.MustCompile(`(?i)offset|start|begin|first|base|pad($|[^d]|ding)`)
-	stepName        = regexp.MustCompile(`(?i)stride|dilat|^up|^down|^[ds]_?[hw]$`)
-	convolutionName = regexp.MustCompile(`(?i)pad($|[^d]|ding)|dilat|ksize|kernel`)
-	pitchName       = regexp.MustCompile(`(?i)pitch|stride|^ld_?[a-z]?$`)
-	tinyName        = regexp.MustCompile(`(?i)eps|^lr$|rate|^dt|tol|decay|thresh|min`)
-	fractionName    = regexp.MustCompile(`(?i)beta\d|momentum|prob`)
-)
-
-// likelyValue guesses a macro or a template's argument.
-func (k *kernel) likelyValue(name string) float64 {
-	switch {
-	case perThreadName.MatchString(name):
-		return 1
-	case blockName.MatchString(name) && (k.axes() == 1 || !k.uses("threadIdx", ".", "y")), limitName.MatchString(name):
-		return 256
-	}
-	return 16
-}
-
-func likelyFloat(name string) float64 {
-	switch {
-	case tinyName.MatchString(name):
-		return 0.001
-	case fractionName.MatchString(name):
-		return 0.9
-	}
-	return 1
 }
 
 // nearest picks the value with the least ratio to a target.
@@ -120,25 +80,6 @@ func (d *draft) settingOf(v *formula.Var, isConvolution bool) *setting {
 		return &setting{class: size}
 	}
 	return &setting{class: constant}
-}
-
-// guessSetting is for an integer that the file gives no value.
-func guessSetting(v *formula.Var, isPassed, isConvolution bool) *setting {
-	switch {
-	case zeroName.MatchString(v.Name):
-		return &setting{class: constant}
-	case choiceName.MatchString(v.Name):
-		return &setting{class: constant, isChoice: true}
-	case stepName.MatchString(v.Name) && isConvolution:
-		v.Value = 1
-	case windowName.MatchString(v.Name):
-		v.Value = 3
-	case batchName.MatchString(v.Name), countName.MatchString(v.Name), !isPassed && gridName.MatchString(v.Name):
-		v.Value = 2
-	default:
-		return &setting{class: size}
-	}
-	return &setting{class: count}
 }
 
 // divides reports whether the grid divides by v, as by a tile's side that the kernel has its own copy of.
@@ -206,18 +147,23 @@ func (d *draft) useEqualities() {
 	}
 }
 
-// tieBlockToTemplate lets one parameter stand for a number that the launch gives both as its block and to its template.
+// tieBlockToTemplate lets a template's argument that is named like a block be the block too,
+// if the launch gives both the same number or leaves the block open.
 func (d *draft) tieBlockToTemplate() {
 	for _, t := range d.template {
 		for axis, side := range d.block {
-			isFixed := side.IsNumber() || side.Var != nil && len(side.Var.Given) == 1 && side.Var.Origin == formula.Local
-			if t.number == nil || !isFixed || !blockName.MatchString(t.name) || side.Value() != t.number.Value() || slices.Contains(formula.Vars(t.number), side.Var) {
+			if t.number == nil || !blockName.MatchString(t.name) || slices.Contains(formula.Vars(t.number), side.Var) {
 				continue
 			}
-			if side.Var != nil {
-				side.Var.Definition = t.number
+			v := side.Var
+			isLocal := v != nil && v.Origin == formula.Local && v.Definition == nil && d.settings[v] == nil
+			isSame := (side.IsNumber() || isLocal && len(v.Given) == 1) && side.Value() == t.number.Value()
+			isOpen := isLocal && v.Given == nil && len(d.block) == 1 && t.number.Value() >= 32 && t.number.Value() <= 1024
+			if isLocal && (isSame || isOpen) {
+				v.Definition = t.number
+			} else if isSame {
+				d.block[axis] = t.number
 			}
-			d.block[axis] = t.number
 		}
 	}
 }
