@@ -68,9 +68,15 @@ func (p *program) deviceCodeRequest(a *analysis, code *devicecode.Code) request 
 	for _, name := range []string{"builtin.h", "stdint.h", "limits.h", "float.h", "math_promotion.h", "math_renamed.h", "math.h", "algorithm.h"} {
 		front += "#include <kerf/" + name + ">\n"
 	}
+	// A macro such as N or T would break kerf's headers, so it is defined after them.
+	isLetter := func(o option) bool {
+		name, _, _ := strings.Cut(o.value, "=")
+		return (o.name == "-D" || o.name == "-U") && len(name) == 1
+	}
+	letters := slices.DeleteFunc(slices.Clone(a.options), func(o option) bool { return !isLetter(o) })
 	// What only the host code uses is no longer used, which is not worth a warning.
-	options := append(forNVRTC(a.options), "-device-int128", "-diag-suppress=177,550")
-	r, _ := p.nvrtcRequest(nvrtcLayout{front: front, headers: headers, includes: code.Includes, text: code.Text, options: options})
+	options := append(forNVRTC(slices.DeleteFunc(slices.Clone(a.options), isLetter)), "-device-int128", "-diag-suppress=177,550")
+	r, _ := p.nvrtcRequest(nvrtcLayout{front: front, headers: headers, includes: code.Includes, text: macrosOf(letters) + code.Text, options: options})
 	return r
 }
 

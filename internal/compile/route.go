@@ -171,7 +171,7 @@ func isFinal(failure *Error) bool {
 }
 
 // nvrtcLimit matches signs that an error comes from what NVRTC lacks: the host's headers and options, and host code.
-var nvrtcLimit = lazy.Regexp(`JIT mode|unrecognized option|not a valid option|\bstd\b|\bmain\b|\bu?int64_t\b|long long|dynamic initialization|/include/|^kerf/|` +
+var nvrtcLimit = lazy.Regexp(`JIT mode|NVRTC|more than one instance(?s:.*)declared implicitly|unrecognized option|not a valid option|\bstd\b|\bmain\b|\bu?int64_t\b|long long|dynamic initialization|/include/|^kerf/|` +
 	`"(_|cu[a-z]*[A-Z]|CU)\w*" is undefined|"\w*(_t|_MAX|_MIN)" is undefined|` +
 	`"(f?printf|puts|exit|abort|s?rand|std(out|err)|FILE|str[a-z]+|mem[a-z]+|calloc|ato[ifl]|time|getenv|EXIT_\w+|M_\w+|INFINITY|NAN|uint|ushort|ulong)" is undefined`)
 

@@ -34,9 +34,15 @@ type Setting struct {
 var neverDefined = lazy.Regexp(`^(_WIN(32|64)|_MSC_VER|_MSVC_LANG|_M_\w+|_DEBUG|__(APPLE|MACH|QNX|QNXNTO|ANDROID|CYGWIN|FreeBSD|MINGW32|MINGW64|INTELLISENSE|CLION_IDE|JETBRAINS_IDE|HIPCC|HIP|CDT_PARSER)__|__HIP_\w+|__gfx\w+|__AMDGCN\w*|__CUDA_NO_\w+|__CUDA_ARCH_FEAT_\w+)$`)
 
 // standardMacro matches the macros of the C library, much of which nvcc includes unasked.
-var standardMacro = lazy.Regexp(`^((FLT|DBL|LDBL|U?INT\w*|SIZE|SSIZE|PTRDIFF|WCHAR|RAND|PATH|NAME|FILENAME|LINE|PIPE|HOST_NAME|LONG_LONG|ULONG_LONG)_(MAX|MIN|EPSILON|DIG|MANT_DIG|TRUE_MIN|C|BUF)|` +
-	`M_\w+[fl]|FP_(NAN|INFINITE|ZERO|SUBNORMAL|NORMAL|FAST_FMAF?)|HUGE_VALL|MAXFLOAT|EOF|BUFSIZ|EXIT_(SUCCESS|FAILURE)|SEEK_\w+|CLOCKS_PER_SEC|CLOCK_\w+|(BIG_|LITTLE_|PDP_)ENDIAN|BYTE_ORDER|` +
-	`(LONG|WORD)_BIT|PRI[diouxX]\w+|errno|std(in|out|err)|alloca|va_\w+|linux|unix|CUDART_\w+|CUDARTAPI|cuda[A-Z]\w+|CUDA_IPC_HANDLE_SIZE|CUDA_DOUBLE_MATH_FUNCTIONS)$`)
+var standardMacro = lazy.Regexp(`^(` + strings.Join([]string{
+	`(BOOL|[SU]?CHAR|U?SHRT|U?INT\w*|U?L?LONG|U?LONG_LONG|S?SIZE|PTRDIFF|WCHAR|WINT)_(MAX|MIN|WIDTH|C)|(FLT|L?DBL)_\w+|DECIMAL_DIG|(LONG|WORD)_BIT|(PRI|SCN)[diouxX]\w+`,
+	`(RAND|PATH|NAME|FILENAME|LINE|HOST_NAME|IOV|TMP|FOPEN|MB_CUR|MB_LEN)_MAX|PIPE_BUF|MAX_(INPUT|CANON)|BUFSIZ|W?EOF|EXIT_(SUCCESS|FAILURE)|std(in|out|err)|STD\w+_FILENO`,
+	`M_\w+[flx2468]|FP_(NAN|INFINITE|ZERO|SUBNORMAL|NORMAL|FAST_FMAF?|ILOGB\w+)|HUGE_VAL\w+|MAXFLOAT|SNAN\w*|MATH_ERR\w+|(BIG|LITTLE|PDP)_ENDIAN|BYTE_ORDER|(hto[bl]e\d+|[bl]e\d+toh)`,
+	`(SEEK|CLOCK|CLOCKS|FD|FE|LC|MADV|POSIX|PROT|PTHREAD|RTLD|RLIMIT|SCHED|SIG|va)_\w+|ATOMIC_\w+_(LOCK_FREE|INIT)|S_I\w+|[RWXF]_OK|TIME_UTC`,
+	`O_(RD|WR|CREAT|DIRECT|CLOEXEC|APPEND|TRUNC|NO|SYNC)\w*|MAP_(ANON|SHARED|PRIVATE|FAILED|FIXED|HUGE|POPULATE)\w*|SIG(INT|TERM|KILL|SEGV|ABRT|FPE|ILL|BUS|TRAP|PIPE|ALRM|HUP|USR.)|NSIG`,
+	`E(2BIG|ACCES|AGAIN|BAD|BUSY|CANCELED|CONN|DOM|EXIST|FAULT|ILSEQ|INTR|INVAL|IO|NO[A-Z]|OVERFLOW|PERM|PIPE|RANGE|TIME|WOULDBLOCK)[A-Z]*`,
+	`errno|assert|alloca|offsetof|setjmp|linux|unix|CUDART\w+|cuda[A-Z]\w+|CUDA_IPC_HANDLE_SIZE|CUDA_DOUBLE_MATH_FUNCTIONS|CU_UUID_HAS_BEEN_DEFINED`,
+}, "|") + `)$`)
 
 // reservedMacro matches the names that compilers and system headers take. People use the others with one underscore too.
 var reservedMacro = lazy.Regexp(`^(__.*|_.*_H_?|_(GNU|POSIX|XOPEN|DEFAULT|ISOC|GLIBCXX|LIBCPP|LIBCUDACXX|CCCL|CUDA|CG_|NV|LP64|FORTIFY|LARGEFILE|FILE_OFFSET|ATFILE|REENTRANT|OPENMP|IO|SIZE_T|PSTL).*)$`)
@@ -116,7 +122,7 @@ func (e *environment) Guess(macro string) (likely int64, why string) {
 	}
 	if reservedMacro().MatchString(macro) {
 		return likelyValues[macro], "which the compiler or its headers may define"
-	} else if standardMacro().MatchString(macro) || macro == "assert" {
+	} else if standardMacro().MatchString(macro) {
 		return 0, "which the compiler's headers may define"
 	}
 	return 0, ""

@@ -88,6 +88,7 @@ func TestDoubtsThatReachTheKernel(t *testing.T) {
 		"#ifdef __clang__\n#include <unknown.h>\n#endif":                                           "tests __clang__",
 		"#include <torch/types.h>\n#if TORCH_VERSION_MAJOR > 1\nconst int x = 1;\n#endif":          "which the headers of PyTorch may define",
 		"#include <sys/param.h>\n#ifndef MAX\n#define MAX 1\n#endif\nconst int x = MAX;":           "tests MAX",
+		"#include <cerrno>\n#ifdef ENOENT\nconst int x = 1;\n#endif":                               "tests ENOENT",
 		"#ifndef PATH_MAX\nconst int x = 1;\n#endif":                                               "tests PATH_MAX",
 		"#if __has_include(<vector>)\nconst int x = 1;\n#endif":                                    "asks whether there is a vector",
 		"const int x = __COUNTER__;":                                                               "__COUNTER__",
@@ -105,6 +106,7 @@ func FuzzExtract(f *testing.F) {
 	for _, text := range selections {
 		f.Add(text + kernel)
 	}
+	f.Add("#define F(a, ...) a##1 #a __VA_OPT__(,) , ##__VA_ARGS__\n#if defined(__A) || F(1) ? 1 : 2\nint F(x, y);\n#elif __has_include(<a>)\n#else\n#line 3\n#endif" + kernel)
 	f.Fuzz(func(t *testing.T, text string) {
 		if code, err := extract(text); err == nil && code == nil {
 			t.Error("there is neither code nor a reason")

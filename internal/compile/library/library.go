@@ -26,7 +26,7 @@ var (
 	Standard = &Library{Name: "the C and C++ library", Marker: "stdio.h", headers: anyOf(cxxHeaders) + "|(" + anyOf(cHeaders) + `)\.h|(sys|bits|arpa|netinet)/.*`,
 		names: "FILE|pthread_.*|omp_.*", macros: "MIN|MAX"}
 	PyTorch = &Library{Name: "PyTorch", Marker: "ATen/ATen.h", headers: "(torch|ATen|c10|THC|TH|caffe2)/.*",
-		names: "torch|at|c10|TORCH_.*|AT_.*", macros: "(TORCH|AT|ATEN|C10|CAFFE2|THC|TH|PYTORCH|PYBIND11|PY|CUBLAS|CUSPARSE|CUDA_KERNEL|HAVE|GPU)_.*|Py.*"}
+		names: "torch|at|c10|TORCH_.*|AT_.*", macros: "(TORCH|AT|ATEN|C10|CAFFE2|THC|TH|PYTORCH|PYBIND11|PY|PYTHON|CUBLAS|CUSPARSE|CUSOLVER|CUDA_KERNEL|CU|CUB|CCCL|THRUST|NV|HAVE|SIZEOF|CAFFE)_.*|Py.*|D?CHECK|[DV]?LOG(_IF)?"}
 	CUB = &Library{Name: "CUB", ForDevice: true, Marker: "cub/version.cuh", headers: "cub/.*", names: "cub|CUB_.*", macros: "(CUB|CCCL|THRUST)_.*"}
 	// CuRAND is the part for kernels.
 	CuRAND  = &Library{Name: "cuRAND", ForDevice: true, Marker: "curand_kernel.h", Setup: "curand", headers: `curand_\w+\.h`, names: "_?curand.*|CURAND_.*|skipahead.*", macros: "CURAND.*|QUALIFIERS"}

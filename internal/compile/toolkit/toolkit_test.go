@@ -163,3 +163,20 @@ func TestTileToolkitServesOnlyTile(t *testing.T) {
 		t.Errorf("Tile kernels get %s, and others %s", tile.Root, kit.Root)
 	}
 }
+
+func TestALibraryIsFoundOnceInstalled(t *testing.T) {
+	bin, root, packages := bare(t), t.TempDir(), t.TempDir()
+	lay(t, root, "lib", "include", "13", "0")
+	t.Setenv("CUDA_HOME", root)
+	kit, _ := Find(workspace.Workspace{}, Need{})
+	installerOf(t, packages, bin+"/pip", "--target", "")
+	if _, err := kit.InstallLibrary(t.Context(), "curand", io.Discard); err == nil || kit.LibraryDir("curand") != "" {
+		t.Errorf("an installer that left no headers gave %v", err)
+	}
+	create(t, packages+"/nvidia/cu13/include/curand_kernel.h", "")
+	dir, err := kit.InstallLibrary(t.Context(), "curand", io.Discard)
+	found := kit.FindLibraries(workspace.Workspace{}, []string{"vector", "curand_kernel.h", "torch/extension.h"})
+	if got := kit.With(found).Header("curand_kernel.h"); err != nil || !strings.HasSuffix(got, filepath.Base(dir)+"/nvidia/cu13/include/curand_kernel.h") {
+		t.Errorf("found %q in %s: %v", got, dir, err)
+	}
+}
