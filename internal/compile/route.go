@@ -71,7 +71,7 @@ func (b *batchBuild) compileCUDA() (*output, error) {
 				b.kit.Version(), tree.Path))
 		}
 	}
-	if !errors.As(err, &failure) || isFinal(failure) || needsTorchOptions(b.unit, err) {
+	if !errors.As(err, &failure) || isFinal(failure) || needsTorchOptions(b.unit, err) || isSlipInTorchSource(tree, code, failure) {
 		return out, signed(err, speaker)
 	}
 	firstLine, _, _ := strings.Cut(failure.Message, "\n")

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kerf/internal/base/lazy"
+	"kerf/internal/compile/devicecode"
 	"kerf/internal/compile/library"
 	"kerf/internal/compile/source"
 )
@@ -23,4 +24,13 @@ func includes(tree *source.Tree, l *library.Library) bool {
 func needsTorchOptions(unit Unit, err error) bool {
 	failure, failed := errors.AsType[*Error](err)
 	return failed && halfClash().MatchString(failure.Message) && includes(unit.Source, library.PyTorch) && !slices.Contains(unit.Options, torchOptions[0])
+}
+
+// slip matches a missing semicolon, and an undefined name that does not look like one of PyTorch's global ones.
+var slip = lazy.Regexp(`^[^\n]*error: (?:expected a ";"|identifier "([a-z][a-z0-9_]*)" is undefined)`)
+
+// isSlipInTorchSource spares a mistyped kernel the half minute that nvcc spends on PyTorch's headers.
+func isSlipInTorchSource(tree *source.Tree, code *devicecode.Code, failure *Error) bool {
+	m := slip().FindStringSubmatch(failure.Message)
+	return m != nil && includes(tree, library.PyTorch) && !nvrtcLimit().MatchString(m[0]) && !code.MayHaveLost(m[1])
 }

@@ -18,7 +18,22 @@ type Code struct {
 	Includes []source.Include
 	// Filled lists the device variables that Text has, and that the host code would have written.
 	Filled []Variable
+
+	selection *selection
 }
+
+// MayHaveLost reports whether a name may be declared by what was set aside: by the user's host code, or in a library's namespace that the kernels see into.
+func (c *Code) MayHaveLost(name string) bool {
+	s := c.selection
+	for i, t := range s.Tokens {
+		if !s.keep[i] && t.Text == name || s.keep[i] && t.Text == "namespace" && torchNamespaces[text(s.Tokens, i+1)] {
+			return true
+		}
+	}
+	return false
+}
+
+var torchNamespaces = set("at c10 torch")
 
 // Variable is a __constant__ or __device__ variable.
 type Variable struct{ Name, WrittenAt string }
@@ -41,15 +56,15 @@ func (p *Program) Extract(expressions []string) (*Code, error) {
 	if s.doubt != "" {
 		return nil, errors.New(s.doubt)
 	}
-	w := &writer{selection: s, Code: Code{Filled: s.filledVariables()}}
+	w := &writer{selection: s, code: Code{Filled: s.filledVariables(), selection: s}}
 	for _, name := range renamedFunctions {
 		if s.mentioned[name] {
 			fmt.Fprintf(&w.out, "#define %s kerf_%[1]s\n", name)
 		}
 	}
 	err := w.writeAll()
-	w.Text = w.out.String()
-	return &w.Code, err
+	w.code.Text = w.out.String()
+	return &w.code, err
 }
 
 // renamedFunctions are those of kerf/math_renamed.h.
@@ -94,7 +109,7 @@ func (s *selection) filledVariables() (list []Variable) {
 // writer writes a selection out.
 type writer struct {
 	*selection
-	Code
+	code         Code
 	out          strings.Builder
 	path         string
 	line, column int

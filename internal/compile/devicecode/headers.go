@@ -137,7 +137,7 @@ func (w *writer) writeHeader(piece cpp.Piece) {
 
 func (w *writer) include(at cpp.Piece, name string) {
 	w.writeLines(at, "#include <"+name+">")
-	if !slices.ContainsFunc(w.Includes, func(i source.Include) bool { return i.Name == name }) {
-		w.Includes = append(w.Includes, source.Include{Name: name, From: at.Path, Line: at.Line, Movable: !w.configured})
+	if !slices.ContainsFunc(w.code.Includes, func(i source.Include) bool { return i.Name == name }) {
+		w.code.Includes = append(w.code.Includes, source.Include{Name: name, From: at.Path, Line: at.Line, Movable: !w.configured})
 	}
 }

@@ -187,7 +187,7 @@ func (p *Program) usesHostLibrary(tokens []cpp.Token) bool {
 			}
 		case p.usesNamespaceStd && hostStandardNames[t.Text] && !p.declared[t.Text]:
 			return true
-		case t.Text == "at" || t.Text == "c10" || t.Text == "torch":
+		case torchNamespaces[t.Text]:
 			if text(tokens, i+1) == "::" && !torchNames[text(tokens, i+2)] {
 				return true
 			}
