@@ -15,6 +15,8 @@ type base struct {
 	*formula.Expr
 	// isOfLaunch is set for the grid or the block, which are seldom the real cause. They count only if they fit exactly.
 	isOfLaunch bool
+	// isLikely is set for one that is preferred to a plain number.
+	isLikely bool
 }
 
 // fit finds a short formula that covers what each sample needs, with little to spare. It is one of the bases times
@@ -150,6 +152,8 @@ func cost(samples []sample, e *formula.Expr, from base, need func(sample) float6
 		total += launchCost
 	case !isExact:
 		total += inexactCost
+	case from.isLikely:
+		total -= inexactCost
 	}
 	e.Walk(func(part *formula.Expr) bool {
 		total++

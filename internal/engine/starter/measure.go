@@ -127,7 +127,7 @@ func (d *draft) fitSizes(samples []sample) {
 	}
 	if d.measuresShared {
 		threads := formula.Product(d.block...)
-		d.shared = fit(samples, append(bases, base{Expr: threads}), func(s sample) float64 { return float64(s.SharedBytes) })
+		d.shared = fit(samples, append(bases, base{Expr: threads, isLikely: true}), func(s sample) float64 { return float64(s.SharedBytes) })
 	}
 }
 
@@ -157,7 +157,10 @@ func (d *draft) sizeBases() []base {
 		}
 	}
 	blocks, threads := formula.Product(d.grid...), formula.Product(d.block...)
-	return append(bases, base{blocks, true}, base{threads, true}, base{formula.Apply("*", blocks, threads), true})
+	for _, e := range []*formula.Expr{blocks, threads, formula.Apply("*", blocks, threads)} {
+		bases = append(bases, base{Expr: e, isOfLaunch: true})
+	}
+	return bases
 }
 
 // fitsClosely reports whether each buffer's formula follows what the kernel used, and so can be trusted at other sizes.
