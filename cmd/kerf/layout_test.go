@@ -4,9 +4,11 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,5 +85,30 @@ func TestNothingChangesTheProcessState(t *testing.T) {
 				t.Errorf("%s calls %s: use the request's Workspace", path, call.Sel.Name)
 			}
 		}
+	}
+}
+
+// A mistake in a lazy expression would otherwise show only on the path that uses it.
+func TestLazyExpressionsCompile(t *testing.T) {
+	count := 0
+	for path, file := range sourceFiles(t) {
+		for node := range ast.Preorder(file) {
+			call, _ := node.(*ast.CallExpr)
+			if call == nil || types.ExprString(call.Fun) != "lazy.Regexp" {
+				continue
+			}
+			expression, err := strconv.Unquote(types.ExprString(call.Args[0]))
+			if err != nil {
+				continue // It is not one literal.
+			}
+			count++
+			_, err = regexp.Compile(expression)
+			if err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+	if count == 0 {
+		t.Error("no expression was found")
 	}
 }

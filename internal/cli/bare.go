@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/workspace"
 	"kerf/internal/engine"
 	"kerf/internal/result"
@@ -92,7 +92,7 @@ func (f *bareFlags) flagSet() *pflag.FlagSet {
 	return s
 }
 
-var ownDescriptor = regexp.MustCompile(`^(?:/dev/fd|/proc/self/fd)/(\d+)$`)
+var ownDescriptor = lazy.Regexp(`^(?:/dev/fd|/proc/self/fd)/(\d+)$`)
 
 // kernel takes the file from the first argument, if there is one.
 func (f *bareFlags) kernel(args []string) *quickrun.Kernel {
@@ -108,7 +108,7 @@ func (f *bareFlags) kernel(args []string) *quickrun.Kernel {
 	k.Tolerance = float64(f.tolerance)
 	// A worker writes the dump, and has other descriptors than this process.
 	k.Dump = strings.NewReplacer("/dev/stdout", "/dev/fd/1", "/dev/stderr", "/dev/fd/2").Replace(k.Dump)
-	k.Dump = ownDescriptor.ReplaceAllString(k.Dump, fmt.Sprintf("/proc/%d/fd/$1", os.Getpid()))
+	k.Dump = ownDescriptor().ReplaceAllString(k.Dump, fmt.Sprintf("/proc/%d/fd/$1", os.Getpid()))
 	return &k
 }
 

@@ -163,7 +163,7 @@ func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
 	}
 	b.Hash = fmt.Sprintf("%x", sha256.Sum256(b.Image))
 	b.Stateful = out.PTX == nil || hasVariables(out.PTX)
-	b.Heap = bytes.Contains(b.Image, []byte("malloc")) && mallocCall.Match(b.Image)
+	b.Heap = bytes.Contains(b.Image, []byte("malloc")) && mallocCall().Match(b.Image)
 	if unit.Source.Kind != source.CUDA || unit.Cubin {
 		return b, b.readCubin(unit, out.Cubin)
 	}

@@ -37,7 +37,7 @@ func execute(dir string, environment, words []string) (*output, error) {
 	name := filepath.Base(words[0])
 	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran {
 		return nil, fmt.Errorf("running %s: %w", name, err)
-	} else if err != nil && !errorLine.Match(log) {
+	} else if err != nil && !errorLine().Match(log) {
 		log = fmt.Appendf(nil, "error: %s failed (%v)\n%s", name, err, log)
 	}
 	return &output{OK: err == nil, Log: string(log)}, nil

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/suggest"
 	"kerf/internal/compile/source"
 )
@@ -20,12 +20,12 @@ const (
 )
 
 var (
-	lineInBrackets = regexp.MustCompile(`(?m)^(\S.*?)\((\d+)\): `)
-	assemblerLine  = regexp.MustCompile(`(?m)^ptxas [^,\n]*, line (\d+); (\w+)\s*: `)
-	errorLine      = regexp.MustCompile(`(?m)^(\S.*)?\b(error|fatal)( #[\w-]+)?\s*: .*`)
-	warningLine    = regexp.MustCompile(`(?m)^\S.*:\d+: warning.*`)
-	redefined      = regexp.MustCompile(`(?m)^(.*:\d+):(?:\d+:)? warning.*(?:redefinition of macro "(\w+)"|"(\w+)" redefined)`)
-	plainName      = regexp.MustCompile(`(\w+)\s*(<.*)?$`)
+	lineInBrackets = lazy.Regexp(`(?m)^(\S.*?)\((\d+)\): `)
+	assemblerLine  = lazy.Regexp(`(?m)^ptxas [^,\n]*, line (\d+); (\w+)\s*: `)
+	errorLine      = lazy.Regexp(`(?m)^(\S.*)?\b(error|fatal)( #[\w-]+)?\s*: .*`)
+	warningLine    = lazy.Regexp(`(?m)^\S.*:\d+: warning.*`)
+	redefined      = lazy.Regexp(`(?m)^(.*:\d+):(?:\d+:)? warning.*(?:redefinition of macro "(\w+)"|"(\w+)" redefined)`)
+	plainName      = lazy.Regexp(`(\w+)\s*(<.*)?$`)
 )
 
 // shortenPaths names the user's files as the spec does.
@@ -39,9 +39,9 @@ func shortenPaths(text string, tree *source.Tree) string {
 // tidy writes places as file:line, with short paths.
 func tidy(log string, tree *source.Tree) string {
 	log = shortenPaths(log, tree)
-	log = lineInBrackets.ReplaceAllString(log, "$1:$2: ")
+	log = lineInBrackets().ReplaceAllString(log, "$1:$2: ")
 	if tree.Kind == source.PTX {
-		log = assemblerLine.ReplaceAllString(log, strings.ReplaceAll(tree.Path, "$", "$$")+":$1: $2: ")
+		log = assemblerLine().ReplaceAllString(log, strings.ReplaceAll(tree.Path, "$", "$$")+":$1: $2: ")
 	}
 	return strings.TrimSpace(log)
 }
@@ -49,7 +49,7 @@ func tidy(log string, tree *source.Tree) string {
 // explain picks the first error out of a failed compile's log, with the lines that belong to it.
 func explain(log string, unit Unit) *Error {
 	e := &Error{Log: log[:min(len(log), maxLogBytes)]}
-	found := errorLine.FindAllStringIndex(log, -1)
+	found := errorLine().FindAllStringIndex(log, -1)
 	if found == nil {
 		found = [][]int{{0}}
 	}
@@ -63,7 +63,7 @@ func explain(log string, unit Unit) *Error {
 		lines = append(lines[:maxExcerptLines-2], "  …", lines[len(lines)-1])
 	}
 	e.Message = strings.Join(lines, "\n")
-	if more := len(found) - len(errorLine.FindAllString(excerpt, -1)); more > 0 && errorLine.MatchString(excerpt) {
+	if more := len(found) - len(errorLine().FindAllString(excerpt, -1)); more > 0 && errorLine().MatchString(excerpt) {
 		e.Message += fmt.Sprintf("\n(and %d more)", more)
 	}
 	return e
@@ -113,7 +113,7 @@ func unknownKernel(name, path string, kernels []string) *Error {
 	if len(kernels) == 0 {
 		e.Message = fmt.Sprintf("%s has no kernel %s, nor any other __global__ function", path, name)
 	}
-	if match := plainName.FindStringSubmatch(name); match != nil && len(kernels) > 1 {
+	if match := plainName().FindStringSubmatch(name); match != nil && len(kernels) > 1 {
 		if closest := suggest.Closest(match[1], kernels); closest != "" {
 			e.Message += ": did you mean " + closest + "?"
 		}
@@ -123,7 +123,7 @@ func unknownKernel(name, path string, kernels []string) *Error {
 
 // redefinition finds a parameter's macro being overridden, which the compiler only warns of.
 func redefinition(log string, unit Unit) *Error {
-	for _, m := range redefined.FindAllStringSubmatch(log, -1) {
+	for _, m := range redefined().FindAllStringSubmatch(log, -1) {
 		name := m[2] + m[3]
 		if slices.ContainsFunc(unit.Defines, func(d Define) bool { return d.Name == name }) {
 			return &Error{Message: Redefines(m[1], name), Log: log[:min(len(log), maxLogBytes)]}
@@ -140,7 +140,7 @@ func Redefines(at, name string) string {
 // warnings returns the first few warnings about the user's own files.
 func warnings(log string, toolkitDirs []string) []string {
 	const most = 3
-	lines := slices.DeleteFunc(warningLine.FindAllString(log, -1), func(line string) bool {
+	lines := slices.DeleteFunc(warningLine().FindAllString(log, -1), func(line string) bool {
 		return strings.HasPrefix(line, "kerf/") || strings.HasPrefix(line, "cuda/std/") || slices.ContainsFunc(toolkitDirs, func(dir string) bool { return strings.HasPrefix(line, dir) })
 	})
 	lines = slices.Compact(lines)

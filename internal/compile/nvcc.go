@@ -5,19 +5,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/stamp"
 	"kerf/internal/compile/toolkit"
 )
 
 // nvcc has no name expressions, so each becomes a variable that holds the
 // address asked for, and the PTX shows the name that it was initialised with.
-var namedAddress = regexp.MustCompile(`kerf_name_(\d+)(?:\[1\])? = \{?(?:generic\()?([\w$]+)`)
+var namedAddress = lazy.Regexp(`kerf_name_(\d+)(?:\[1\])? = \{?(?:generic\()?([\w$]+)`)
 
 // runNVCC learns of a header only after nvcc has read it. If one was saved in between, nvcc runs again.
 func (w *compileWorker) runNVCC(r *request) (*output, error) {
@@ -74,7 +74,7 @@ func (w *compileWorker) runNVCCOnce(r *request) (*output, error) {
 		return nil, fmt.Errorf("nvcc left no PTX: %w", err)
 	}
 	out.Lowered = map[string]string{}
-	for _, m := range namedAddress.FindAllSubmatch(out.PTX, -1) {
+	for _, m := range namedAddress().FindAllSubmatch(out.PTX, -1) {
 		if i, _ := strconv.Atoi(string(m[1])); i < len(r.Program.Names) {
 			out.Lowered[r.Program.Names[i]] = string(m[2])
 		}
@@ -82,7 +82,7 @@ func (w *compileWorker) runNVCCOnce(r *request) (*output, error) {
 	if r.Tile != nil {
 		return out, out.readTileCubin(dir, r.Program.Names)
 	}
-	out.PTX = kernelAddress.ReplaceAll(out.PTX, []byte("${1}0$2"))
+	out.PTX = kernelAddress().ReplaceAll(out.PTX, []byte("${1}0$2"))
 	if slices.ContainsFunc(r.Program.Options, func(option string) bool { return strings.HasPrefix(option, "-arch=compute_") }) {
 		return out, nil
 	}
@@ -91,7 +91,7 @@ func (w *compileWorker) runNVCCOnce(r *request) (*output, error) {
 
 // kernelAddress matches a namedAddress that is a kernel's. ptxas makes slower code for a kernel
 // whose address a variable holds, so that address is removed before ptxas runs.
-var kernelAddress = regexp.MustCompile(`(kerf_name_\d+(?:\[1\])? = \{?)[\w$]+(\}?;)`)
+var kernelAddress = lazy.Regexp(`(kerf_name_\d+(?:\[1\])? = \{?)[\w$]+(\}?;)`)
 
 // assembleWithNVCC lets nvcc run ptxas, so that the options reach it as usual.
 func (out *output) assembleWithNVCC(r *request, dir string) error {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/textfile"
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile/reads"
@@ -21,14 +22,14 @@ import (
 const traceOption = "-Xcompiler=-Xpreprocessor,-v,-H"
 
 var (
-	ignoredFolder = regexp.MustCompile(`(?m)^ignoring \w+ directory "(.*)"\n(?:  as it is .*\n)?`)
-	searchList    = regexp.MustCompile(`(?ms)^#include "\.\.\." search starts here:\n(.*?)^End of search list\.\n`)
-	openedHeader  = regexp.MustCompile(`(?m)^\.+ (.*)\n`)
-	traceRemark   = regexp.MustCompile(`(?m)^(Multiple include guards may be useful for:\n((/[^:\n]*|[\w./]+)\n)*|clang -cc1 version .*\n)`)
-	notFound      = regexp.MustCompile(`(?m)fatal error: (?:(.*): No such file or directory|'(.*)' file not found)$`)
+	ignoredFolder = lazy.Regexp(`(?m)^ignoring \w+ directory "(.*)"\n(?:  as it is .*\n)?`)
+	searchList    = lazy.Regexp(`(?ms)^#include "\.\.\." search starts here:\n(.*?)^End of search list\.\n`)
+	openedHeader  = lazy.Regexp(`(?m)^\.+ (.*)\n`)
+	traceRemark   = lazy.Regexp(`(?m)^(Multiple include guards may be useful for:\n((/[^:\n]*|[\w./]+)\n)*|clang -cc1 version .*\n)`)
+	notFound      = lazy.Regexp(`(?m)fatal error: (?:(.*): No such file or directory|'(.*)' file not found)$`)
 
 	// hostFolder matches the folders of the host compiler's own headers. /usr/local/include is the user's.
-	hostFolder = regexp.MustCompile(`/include/([^/]+/)?c\+\+/v?\d|/lib(64)?/(gcc|clang)/|/usr(/local)?/include/[^/]+-linux-gnu$|/usr/include$`)
+	hostFolder = lazy.Regexp(`/include/([^/]+/)?c\+\+/v?\d|/lib(64)?/(gcc|clang)/|/usr(/local)?/include/[^/]+-linux-gnu$|/usr/include$`)
 )
 
 // trace is what the host's preprocessor reported during one run of nvcc.
@@ -41,13 +42,13 @@ type trace struct {
 // cutTrace takes the trace out of a log. dir holds the preprocessed files, which also show what pre-includes read.
 func cutTrace(r *request, log, dir string) (t trace, rest string) {
 	var dirs []string
-	for _, m := range searchList.FindAllStringSubmatch(log, -1) {
+	for _, m := range searchList().FindAllStringSubmatch(log, -1) {
 		for line := range strings.Lines(m[1]) {
 			dirs = append(dirs, strings.TrimSpace(line))
 		}
 	}
-	t.sortDirs(r, append(dirs, firstGroups(ignoredFolder, log)...))
-	t.opened, t.missing = firstGroups(openedHeader, log), firstGroups(notFound, log)
+	t.sortDirs(r, append(dirs, firstGroups(ignoredFolder(), log)...))
+	t.opened, t.missing = firstGroups(openedHeader(), log), firstGroups(notFound(), log)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == ".ii" {
@@ -55,7 +56,7 @@ func cutTrace(r *request, log, dir string) (t trace, rest string) {
 			t.opened = append(t.opened, enteredFiles(text)...)
 		}
 	}
-	for _, pattern := range []*regexp.Regexp{ignoredFolder, searchList, openedHeader, traceRemark} {
+	for _, pattern := range []*regexp.Regexp{ignoredFolder(), searchList(), openedHeader(), traceRemark()} {
 		log = pattern.ReplaceAllString(log, "")
 	}
 	return t, log
@@ -90,7 +91,7 @@ func (t *trace) sortDirs(r *request, dirs []string) {
 		real, _ := filepath.EvalSymlinks(dir)
 		switch {
 		case !filepath.IsAbs(dir):
-		case hostFolder.MatchString(dir) || slices.Contains(r.Includes, real) || isInside(dir, filepath.Dir(r.Path)+"/..", filepath.Dir(nvcc)+"/.."):
+		case hostFolder().MatchString(dir) || slices.Contains(r.Includes, real) || isInside(dir, filepath.Dir(r.Path)+"/..", filepath.Dir(nvcc)+"/.."):
 			t.systemDirs = appendNew(t.systemDirs, []string{dir, cmp.Or(real, dir)})
 		default:
 			t.userDirs = appendNew(t.userDirs, []string{dir})

@@ -1,17 +1,17 @@
 package compile
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/source"
 	"kerf/internal/device/nvidia/nvrtc"
 )
 
 // heavyHeader matches the headers that take far longer than a kernel to compile.
-var heavyHeader = regexp.MustCompile(`^(cub/|cuda/|thrust/|cooperative_groups)`)
+var heavyHeader = lazy.Regexp(`^(cub/|cuda/|thrust/|cooperative_groups)`)
 
 // nvrtcLayout is a source for NVRTC.
 type nvrtcLayout struct {
@@ -34,7 +34,7 @@ func (p *program) nvrtcRequest(l nvrtcLayout) (r request, onlyOwn bool) {
 			text = "#include " + strconv.Quote(real) + "\n"
 		}
 		onlyOwn = onlyOwn && strings.HasPrefix(text, "#include <kerf/")
-		isHeavy := heavyHeader.MatchString(include.Name) || strings.Contains(text, "<cuda/") || strings.Contains(text, "<cub/")
+		isHeavy := heavyHeader().MatchString(include.Name) || strings.Contains(text, "<cuda/") || strings.Contains(text, "<cub/")
 		usesLibcuxx = usesLibcuxx || isHeavy
 		switch {
 		case text == "":

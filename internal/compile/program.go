@@ -145,7 +145,7 @@ func (p *program) prepareMain(tile bool) {
 func (p *program) prepareNVCC(path string, libraries toolkit.Libraries) {
 	tree := p.unit.Source
 	options := append(forNVCC(p.options), prefixed("-isystem=", libraries.Dirs)...)
-	if includes(tree, library.PyTorch) || slices.ContainsFunc(tree.Outside, func(i source.Include) bool { return heavyHeader.MatchString(i.Name) }) {
+	if includes(tree, library.PyTorch) || slices.ContainsFunc(tree.Outside, func(i source.Include) bool { return heavyHeader().MatchString(i.Name) }) {
 		options = p.raiseStandard(options)
 	}
 	if includes(tree, library.PyTorch) || includes(tree, library.CUTLASS) {

@@ -153,7 +153,7 @@ var missingHeader = lazy.Regexp(`(?:cannot|could not) open source file "([^"]+)"
 
 // missingHeaderIn reads either compiler's log.
 func missingHeaderIn(log string) string {
-	return cmp.Or(append(firstGroups(missingHeader(), log), firstGroups(notFound, log)...)...)
+	return cmp.Or(append(firstGroups(missingHeader(), log), firstGroups(notFound(), log)...)...)
 }
 
 func describeMissing(header string) string {

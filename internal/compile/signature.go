@@ -2,8 +2,9 @@ package compile
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
+
+	"kerf/internal/base/lazy"
 
 	"github.com/ianlancetaylor/demangle"
 )
@@ -103,11 +104,11 @@ func unqualified(tree demangle.AST) demangle.AST {
 	return tree
 }
 
-var constAfter = regexp.MustCompile(`^([\w: ]+) const\b`)
+var constAfter = lazy.Regexp(`^([\w: ]+) const\b`)
 
 // spell writes a type as people do: "const float*", not "float const*".
 func spell(tree demangle.AST) string {
-	return constAfter.ReplaceAllString(demangle.ASTToString(tree), "const $1")
+	return constAfter().ReplaceAllString(demangle.ASTToString(tree), "const $1")
 }
 
 func number(tree demangle.AST) (n int) {
@@ -118,16 +119,16 @@ func number(tree demangle.AST) (n int) {
 }
 
 var (
-	variable = regexp.MustCompile(`(?m)^(?:\.\w+ )*\.(?:global|const) .*`)
+	variable = lazy.Regexp(`(?m)^(?:\.\w+ )*\.(?:global|const) .*`)
 	// The compiler's own constants: strings, libdevice's tables, libcu++'s empty objects, kerf's marks.
-	inertVariable = regexp.MustCompile(` (\$str|__unnamed_|__cudart_|_Z9kerf_mark|kerf_name_|_ZN\w*(4cuda3std|6thrust)\w*\[1\])`)
+	inertVariable = lazy.Regexp(` (\$str|__unnamed_|__cudart_|_Z9kerf_mark|kerf_name_|_ZN\w*(4cuda3std|6thrust)\w*\[1\])`)
 )
 
-var mallocCall = regexp.MustCompile(`\) malloc\b|\x00malloc\x00`)
+var mallocCall = lazy.Regexp(`\) malloc\b|\x00malloc\x00`)
 
 func hasVariables(ptx []byte) bool {
-	for _, declaration := range variable.FindAll(ptx, -1) {
-		if !inertVariable.Match(declaration) {
+	for _, declaration := range variable().FindAll(ptx, -1) {
+		if !inertVariable().Match(declaration) {
 			return true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/source"
 	"kerf/internal/compile/toolkit"
 )
@@ -31,8 +32,8 @@ var (
 	libraryHeaders = []string{"array", "atomic", "bit", "bitset", "complex", "concepts", "functional", "iterator", "limits", "numbers",
 		"numeric", "optional", "ratio", "span", "tuple", "type_traits", "utility", "variant"}
 
-	macroName = regexp.MustCompile(`(?m)^#define (\w+)`)
-	aliasName = regexp.MustCompile(`(?m)^typedef .* (\w+);`)
+	macroName = lazy.Regexp(`(?m)^#define (\w+)`)
+	aliasName = lazy.Regexp(`(?m)^typedef .* (\w+);`)
 )
 
 var constantHeaders = sync.OnceValue(func() map[string]string {
@@ -85,7 +86,7 @@ func standInMacros(name string) string {
 var implicit = sync.OnceValue(func() map[string][]string {
 	offers := map[string][]string{}
 	for _, file := range []string{"stdint.h", "limits.h", "float.h", "math.h", "builtin.h"} {
-		for _, pattern := range []*regexp.Regexp{macroName, aliasName} {
+		for _, pattern := range []*regexp.Regexp{macroName(), aliasName()} {
 			for _, match := range pattern.FindAllStringSubmatch(embeddedText(file), -1) {
 				offers[file] = append(offers[file], match[1])
 			}

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile/toolkit"
 	"kerf/internal/ptx/cubin"
@@ -128,7 +128,7 @@ func (w *compileWorker) assembleTile(r *request, ir []byte, front *output) (*out
 
 // Device code may not take the address of anything in a Tile program. So the
 // variable that holds it is the host's, and its assembly shows the name.
-var hostAddress = regexp.MustCompile(`kerf_name_(\d+):.*\n\s*\.\w+\s+([\w$]+)`)
+var hostAddress = lazy.Regexp(`kerf_name_(\d+):.*\n\s*\.\w+\s+([\w$]+)`)
 
 // readTileCubin takes what `nvcc -c --keep -Xcompiler -S` left in dir.
 func (out *output) readTileCubin(dir string, names []string) (err error) {
@@ -140,7 +140,7 @@ func (out *output) readTileCubin(dir string, names []string) (err error) {
 		return fmt.Errorf("reading nvcc's Tile cubin: %w", err)
 	}
 	assembly, err := os.ReadFile(filepath.Join(dir, "program.o"))
-	for _, m := range hostAddress.FindAllSubmatch(assembly, -1) {
+	for _, m := range hostAddress().FindAllSubmatch(assembly, -1) {
 		// The two sides mangle a static name differently.
 		onHost := demangle.Filter(string(m[2]))
 		at := slices.IndexFunc(file.Symbols, func(s elf.Symbol) bool { return demangle.Filter(s.Name) == onHost })

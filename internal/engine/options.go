@@ -6,10 +6,10 @@ import (
 	"errors"
 	"math"
 	"path/filepath"
-	"regexp"
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/lazy"
 	"kerf/internal/spec"
 )
 
@@ -67,7 +67,7 @@ func (o CodeOptions) check() error {
 	return nil
 }
 
-var macroDefinition = regexp.MustCompile(`^[A-Za-z_]\w*(\([\w, .]*\))?(=[^\n\r]*)?$`)
+var macroDefinition = lazy.Regexp(`^[A-Za-z_]\w*(\([\w, .]*\))?(=[^\n\r]*)?$`)
 
 // compilerOptions spells -I and -D as the options of a spec that lies in specDir.
 func (c *command) compilerOptions(o CodeOptions, specDir string) (options []string, err error) {
@@ -83,7 +83,7 @@ func (c *command) compilerOptions(o CodeOptions, specDir string) (options []stri
 		options = append(options, "-I"+dir)
 	}
 	for _, macro := range o.Define {
-		if !macroDefinition.MatchString(macro) {
+		if !macroDefinition().MatchString(macro) {
 			return nil, blame.Input.Errorf("-D %q: write NAME or NAME=VALUE", macro)
 		}
 		options = append(options, "-D"+macro)

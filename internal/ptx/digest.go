@@ -4,8 +4,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
+
+	"kerf/internal/base/lazy"
 )
 
 // Definitions is the tokens of a module's functions and variables, by name.
@@ -82,7 +83,7 @@ func (d *Definitions) read(l *lexer) {
 }
 
 // numbered matches the names that the compiler numbers across the whole module.
-var numbered = regexp.MustCompile(`^(\$L__|\$str|__local_depot|__unnamed_|prototype_)`)
+var numbered = lazy.Regexp(`^(\$L__|\$str|__local_depot|__unnamed_|prototype_)`)
 
 // Digest hashes a kernel, with every function and variable that it can reach, and nothing else in the module.
 // It is "" if there is no such kernel.
@@ -99,7 +100,7 @@ func (d *Definitions) Digest(kernel string) string {
 		for _, text := range d.tokens[reached[i]] {
 			if _, known := aliases[text]; !known {
 				aliases[text] = text
-				if d.functions[text] || strings.HasPrefix(text, reached[i]+"_param_") || numbered.MatchString(text) {
+				if d.functions[text] || strings.HasPrefix(text, reached[i]+"_param_") || numbered().MatchString(text) {
 					aliases[text] = fmt.Sprint("#", len(aliases))
 				}
 				if d.tokens[text] != nil {

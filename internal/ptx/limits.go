@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"kerf/internal/base/lazy"
 )
 
 // The assembler takes memory for all that a module declares, used or not, before it applies any limit of its own.
@@ -49,12 +50,12 @@ func CheckLimits(text []byte) error {
 	return nil
 }
 
-var registerRange = regexp.MustCompile(`\.reg\b[^;]*?([%\w$]+<\s*(\d+)\s*>)`)
+var registerRange = lazy.Regexp(`\.reg\b[^;]*?([%\w$]+<\s*(\d+)\s*>)`)
 
 // CheckInlineLimits is CheckLimits for the registers that asm statements declare in CUDA C++.
 func CheckInlineLimits(text string) error {
 	var names uint64
-	for _, m := range registerRange.FindAllStringSubmatchIndex(text, -1) {
+	for _, m := range registerRange().FindAllStringSubmatchIndex(text, -1) {
 		count, _ := strconv.ParseUint(text[m[4]:m[5]], 10, 62) // the largest value, if it overflows
 		names += count
 		if names > maxNames {

@@ -1,17 +1,18 @@
 package ptx
 
 import (
-	"regexp"
 	"strings"
+
+	"kerf/internal/base/lazy"
 
 	"github.com/ianlancetaylor/demangle"
 )
 
-var compilerConstant = regexp.MustCompile(`^(\$str|__unnamed_|__cudart_|_Z9kerf_mark|kerf_name_|_ZN\d+_INTERNAL_\w*(4cuda3std|6thrust))`)
+var compilerConstant = lazy.Regexp(`^(\$str|__unnamed_|__cudart_|_Z9kerf_mark|kerf_name_|_ZN\d+_INTERNAL_\w*(4cuda3std|6thrust))`)
 
 // IsCompilerConstant reports whether a variable is one that the user's code cannot write:
 // a string, one of libdevice's tables, an empty object of libcu++, or a marker that kerf added.
-func IsCompilerConstant(name string) bool { return compilerConstant.MatchString(name) }
+func IsCompilerConstant(name string) bool { return compilerConstant().MatchString(name) }
 
 // SourceName is a variable's name as its declaration spells it, without the enclosing namespaces or function.
 func SourceName(symbol string) string {

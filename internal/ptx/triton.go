@@ -2,13 +2,14 @@ package ptx
 
 import (
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"kerf/internal/base/lazy"
 )
 
 // Triton's PTX says where a function was inlined only in a comment: `.loc 2 293 36 // standard.py:293:36 @[ k.py:8:31 ]`.
-var commentedCaller = regexp.MustCompile(`@\[ (\S+):(\d+):(\d+)`)
+var commentedCaller = lazy.Regexp(`@\[ (\S+):(\d+):(\d+)`)
 
 // callerFile is the file of a Loc that a comment names. Its number is known only at the end of the module.
 type callerFile struct {
@@ -22,7 +23,7 @@ func (p *parser) readCallers(loc *Loc, rest string) {
 	if !strings.Contains(rest, "@[") {
 		return
 	}
-	for _, m := range commentedCaller.FindAllStringSubmatch(rest, -1) {
+	for _, m := range commentedCaller().FindAllStringSubmatch(rest, -1) {
 		loc.InlinedAt = &Loc{}
 		loc = loc.InlinedAt
 		loc.Line, _ = strconv.Atoi(m[2])

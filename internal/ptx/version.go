@@ -1,15 +1,16 @@
 package ptx
 
 import (
-	"regexp"
 	"slices"
+
+	"kerf/internal/base/lazy"
 )
 
-var versionDirective = regexp.MustCompile(`(?m)^[ \t]*\.version[ \t]+(\d+\.\d+)`)
+var versionDirective = lazy.Regexp(`(?m)^[ \t]*\.version[ \t]+(\d+\.\d+)`)
 
 // WithVersion returns a module's text with another .version, and the one that it had. Lines keep their numbers.
 func WithVersion(text []byte, version string) (changed []byte, was string) {
-	at := versionDirective.FindSubmatchIndex(text)
+	at := versionDirective().FindSubmatchIndex(text)
 	if at == nil {
 		return text, ""
 	}

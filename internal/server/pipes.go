@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/lazy"
 
 	"golang.org/x/sys/unix"
 )
@@ -240,11 +240,11 @@ func (p *Pipes) reply(ctx context.Context, text []byte) {
 }
 
 // word is one of a command. QuickRunCUDA knows no escapes and no double quotes, so a shell's rules would change its commands.
-var word = regexp.MustCompile(`'([^']*)('?)|[^\s\v]+`)
+var word = lazy.Regexp(`'([^']*)('?)|[^\s\v]+`)
 
 // Split cuts a command at white space. A word that starts with ' runs to the next one.
 func Split(command string) (words []string, err error) {
-	for _, match := range word.FindAllStringSubmatch(command, -1) {
+	for _, match := range word().FindAllStringSubmatch(command, -1) {
 		switch {
 		case match[0][0] != '\'':
 			words = append(words, match[0])

@@ -1,9 +1,10 @@
 package spec
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"kerf/internal/base/lazy"
 
 	"github.com/kballard/go-shellquote"
 )
@@ -24,12 +25,12 @@ func (s *scope) absolutePaths(list string) string {
 }
 
 // commandLine matches a text with several options, or one that starts with the compiler's name.
-var commandLine = regexp.MustCompile(`^(\S*/)?nvcc\s|^-.*\s--?[A-Za-z]`)
+var commandLine = lazy.Regexp(`^(\S*/)?nvcc\s|^-.*\s--?[A-Za-z]`)
 
 // splitOption returns the words of one entry of options, which may be a whole command line.
 // A single -I or -D needs no quotes around its spaces.
 func splitOption(text string) []string {
-	if words, err := shellquote.Split(text); err == nil && commandLine.MatchString(text) {
+	if words, err := shellquote.Split(text); err == nil && commandLine().MatchString(text) {
 		return words
 	}
 	// "-I dir" and "-gencode arch=…" are two words on a command line.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/workspace"
 )
 
@@ -38,12 +38,12 @@ func isDescriptor(path string) bool {
 	return strings.HasPrefix(path, "/proc/") && filepath.Base(filepath.Dir(path)) == "fd"
 }
 
-var descriptorFlags = regexp.MustCompile(`flags:\s*([0-7]+)`)
+var descriptorFlags = lazy.Regexp(`flags:\s*([0-7]+)`)
 
 // descriptorMode keeps the content of a file that the shell opened with >>.
 func descriptorMode(path string) int {
 	info, _ := os.ReadFile(filepath.Dir(path) + "info/" + filepath.Base(path)) // if it is not open, opening it fails
-	if match := descriptorFlags.FindSubmatch(info); match != nil {
+	if match := descriptorFlags().FindSubmatch(info); match != nil {
 		flags, _ := strconv.ParseInt(string(match[1]), 8, 64)
 		if int(flags)&os.O_APPEND != 0 {
 			return os.O_APPEND

@@ -1,14 +1,15 @@
 package source
 
 import (
-	"regexp"
 	"strings"
+
+	"kerf/internal/base/lazy"
 )
 
 var (
-	anyHeaderName = regexp.MustCompile(`"([^"\s]+)"|<([^>\s]+)>`)
-	asksByMacro   = regexp.MustCompile(`__has_include(_next)?\s*\(\s*\w`)
-	asksByName    = regexp.MustCompile(`__has_include(?:_next)?\s*\(\s*(?:"([^"]+)"|<([^>]+)>)`)
+	anyHeaderName = lazy.Regexp(`"([^"\s]+)"|<([^>\s]+)>`)
+	asksByMacro   = lazy.Regexp(`__has_include(_next)?\s*\(\s*\w`)
+	asksByName    = lazy.Regexp(`__has_include(?:_next)?\s*\(\s*(?:"([^"]+)"|<([^>]+)>)`)
 )
 
 // Names lists the headers that one file includes or asks about, under any condition.
@@ -27,17 +28,17 @@ func HeaderNames(text string) (n Names) {
 		if !strings.Contains(line, "#") {
 			continue
 		}
-		match := directive.FindStringSubmatch(line)
+		match := directive().FindStringSubmatch(line)
 		if match == nil {
 			continue
 		}
-		found := asksByName.FindAllStringSubmatch(line, -1)
-		n.MacroAsks = n.MacroAsks || asksByMacro.MatchString(line)
+		found := asksByName().FindAllStringSubmatch(line, -1)
+		n.MacroAsks = n.MacroAsks || asksByMacro().MatchString(line)
 		switch match[1] {
 		case "define":
 			n.InMacros = append(n.InMacros, HeaderNamesIn(match[2])...)
 		case "include", "include_next", "import":
-			found = headerName.FindAllStringSubmatch(match[2], 1)
+			found = headerName().FindAllStringSubmatch(match[2], 1)
 			n.MacroIncludes = n.MacroIncludes || found == nil
 		}
 		for _, m := range found {
@@ -53,7 +54,7 @@ func HeaderNames(text string) (n Names) {
 
 // HeaderNamesIn lists what looks like a header's name in a macro's definition.
 func HeaderNamesIn(definition string) (names []string) {
-	for _, m := range anyHeaderName.FindAllStringSubmatch(definition, -1) {
+	for _, m := range anyHeaderName().FindAllStringSubmatch(definition, -1) {
 		names = append(names, m[1]+m[2])
 	}
 	return names

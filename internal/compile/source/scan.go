@@ -3,25 +3,25 @@ package source
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/stamp"
 	"kerf/internal/base/textfile"
 )
 
 var (
-	directive  = regexp.MustCompile(`^\s*#\s*(\w+)\s*(.*)`)
-	headerName = regexp.MustCompile(`^(?:"([^"]+)"|<([^>]+)>)`)
-	hasInclude = regexp.MustCompile(`__has_include\s*\(\s*(?:"([^"]+)"|<([^>]+)>)`)
-	definedOf  = regexp.MustCompile(`\bdefined\s*\(?\s*(\w+)`)
+	directive  = lazy.Regexp(`^\s*#\s*(\w+)\s*(.*)`)
+	headerName = lazy.Regexp(`^(?:"([^"]+)"|<([^>]+)>)`)
+	hasInclude = lazy.Regexp(`__has_include\s*\(\s*(?:"([^"]+)"|<([^>]+)>)`)
+	definedOf  = lazy.Regexp(`\bdefined\s*\(?\s*(\w+)`)
 	// configures matches the macros by which a user configures NVIDIA's headers.
-	configures = regexp.MustCompile(`^(_|CUB_|CUDA_NO|CCCL_|THRUST_|LIBCU|NV_|NDEBUG$)`)
+	configures = lazy.Regexp(`^(_|CUB_|CUDA_NO|CCCL_|THRUST_|LIBCU|NV_|NDEBUG$)`)
 )
 
 // ConfiguresLibraries reports whether a macro may change what NVIDIA's headers declare.
-func ConfiguresLibraries(macro string) bool { return configures.MatchString(macro) }
+func ConfiguresLibraries(macro string) bool { return configures().MatchString(macro) }
 
 // scanner follows includes in the order that the preprocessor would.
 type scanner struct {
@@ -41,7 +41,7 @@ func (s *scanner) file(path, text string, certain bool) {
 	guard, guardDepth, directives := "", 0, 0
 	lines := strings.Split(withStrings, "\n")
 	for i, line := range strings.Split(bare, "\n") {
-		match := directive.FindStringSubmatch(line)
+		match := directive().FindStringSubmatch(line)
 		if match == nil {
 			code = append(code, tokens(line)...)
 			continue
@@ -49,16 +49,16 @@ func (s *scanner) file(path, text string, certain bool) {
 		directives++
 		verb, words := match[1], tokens(match[2])
 		unconditional := certain && len(conditions) == guardDepth
-		for _, m := range hasInclude.FindAllStringSubmatch(lines[i], -1) {
+		for _, m := range hasInclude().FindAllStringSubmatch(lines[i], -1) {
 			s.include(path, i+1, m[1]+m[2], m[1] != "", false)
 		}
-		for _, m := range definedOf.FindAllStringSubmatch(line, -1) {
+		for _, m := range definedOf().FindAllStringSubmatch(line, -1) {
 			s.tree.asks[m[1]]++
 		}
 		switch verb {
 		case "include", "include_next":
 			_, operand, _ := strings.Cut(lines[i], verb)
-			if m := headerName.FindStringSubmatch(strings.TrimSpace(operand)); m != nil {
+			if m := headerName().FindStringSubmatch(strings.TrimSpace(operand)); m != nil {
 				s.include(path, i+1, m[1]+m[2], m[1] != "", unconditional)
 				continue
 			}
@@ -98,7 +98,7 @@ func (s *scanner) mention(words []string) {
 
 func (s *scanner) macro(name string, defines bool, conditions [][]string, unconditional bool, at string) {
 	t := s.tree
-	s.configured = s.configured || configures.MatchString(name)
+	s.configured = s.configured || configures().MatchString(name)
 	if defines {
 		t.defaults[name] = t.defaults[name] || slices.ContainsFunc(conditions, func(words []string) bool { return slices.Contains(words, name) })
 		// An #undef alone, at the end of a file, is only tidiness.

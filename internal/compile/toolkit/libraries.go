@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile/library"
 )
@@ -103,12 +103,12 @@ func (t *Toolkit) libraryDirs(w workspace.Workspace) []string {
 	return dirs
 }
 
-var venvHome = regexp.MustCompile(`(?m)^home *= *(.*)`)
+var venvHome = lazy.Regexp(`(?m)^home *= *(.*)`)
 
 // basePython returns the prefix of the Python that a virtual environment was made from, or else prefix itself.
 func basePython(prefix string) string {
 	settings, _ := os.ReadFile(filepath.Join(prefix, "pyvenv.cfg"))
-	if m := venvHome.FindSubmatch(settings); m != nil {
+	if m := venvHome().FindSubmatch(settings); m != nil {
 		return filepath.Dir(string(m[1]))
 	}
 	return prefix

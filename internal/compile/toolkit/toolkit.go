@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/workspace"
 )
 
@@ -92,7 +92,7 @@ var (
 			[]string{"nvidia/cuda_runtime/include", "nvidia/cuda_cccl/include", "nvidia/cuda_nvcc/include"}},
 	}
 
-	builtinsName = regexp.MustCompile(`^libnvrtc-builtins\.so\.(\d+)\.(\d+)`)
+	builtinsName = lazy.Regexp(`^libnvrtc-builtins\.so\.(\d+)\.(\d+)`)
 )
 
 // inspect returns the toolkits under root, newest first.
@@ -108,7 +108,7 @@ func inspect(root, origin string) []*Toolkit {
 			continue
 		}
 		// The name of NVRTC's companion gives the release without loading 100 MB.
-		version := builtinsName.FindStringSubmatch(filepath.Base(firstMatch(root, l.libs, "libnvrtc-builtins.so."+l.major+".*")))
+		version := builtinsName().FindStringSubmatch(filepath.Base(firstMatch(root, l.libs, "libnvrtc-builtins.so."+l.major+".*")))
 		if version == nil {
 			continue
 		}

@@ -2,8 +2,8 @@ package cpu
 
 import (
 	"fmt"
-	"regexp"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/device"
 	"kerf/internal/ptx"
 
@@ -60,12 +60,12 @@ func (w *warp) sourceLine(p *path) string {
 	return m.sourceLine(p.instruction())
 }
 
-var toolkitHeader = regexp.MustCompile(`(nvidia|cuda|targets).*/include/|^/usr/include/|/include/(cccl|cub|cuda|crt|cooperative_groups)|__nv_nvrtc_builtin_header|(^|/)kerf/\w+\.h$`)
+var toolkitHeader = lazy.Regexp(`(nvidia|cuda|targets).*/include/|^/usr/include/|/include/(cccl|cub|cuda|crt|cooperative_groups)|__nv_nvrtc_builtin_header|(^|/)kerf/\w+\.h$`)
 
 // userLoc is the innermost place of in that is not in one of NVIDIA's headers, or nil.
 func (m *module) userLoc(in *ptx.Instruction) *ptx.Loc {
 	loc := in.Loc
-	for loc != nil && (loc.Line == 0 || toolkitHeader.MatchString(m.Files[loc.File]) || ptx.IsTritonLibrary(m.Files[loc.File])) {
+	for loc != nil && (loc.Line == 0 || toolkitHeader().MatchString(m.Files[loc.File]) || ptx.IsTritonLibrary(m.Files[loc.File])) {
 		loc = loc.InlinedAt
 	}
 	return loc

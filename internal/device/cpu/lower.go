@@ -107,7 +107,7 @@ func (l *lowerer) instruction(in *ptx.Instruction) {
 	}
 	if lowering := instructions[in.Opcode]; lowering != nil {
 		lowering(l)
-	} else if alu.Knows(in.Opcode) || otherOpcodes.MatchString(in.Opcode) {
+	} else if alu.Knows(in.Opcode) || otherOpcodes().MatchString(in.Opcode) {
 		l.compute()
 	} else {
 		l.malformed("%s is not a PTX instruction", in.Opcode)

@@ -1,30 +1,34 @@
 package cpu
 
-import "regexp"
+import (
+	"regexp"
+
+	"kerf/internal/base/lazy"
+)
 
 // missingFeatures names what the emulator lacks, by instruction, special
 // register or function. Anything else that it lacks is refused under its PTX name.
 var missingFeatures = []struct {
 	name    string
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 }{
-	{"wgmma", regexp.MustCompile(`^(wgmma|setmaxnreg)\b`)},
-	{"TMA", regexp.MustCompile(`^(cp\.(reduce\.)?async\.bulk|st\.bulk)|tensormap|_tx\b`)},
-	{"clusters", regexp.MustCompile(`^(barrier\.cluster|mapa|getctarank|st\.async|red\.async|clusterlaunchcontrol|%.*cluster)`)},
-	{"textures", regexp.MustCompile(`^(tex|tld4|txq|istypep)\b`)},
-	{"surfaces", regexp.MustCompile(`^(suld|sust|sured|suq)\b`)},
-	{"tcgen05", regexp.MustCompile(`^tcgen05\b`)},
-	{"sparse matrix instructions", regexp.MustCompile(`^mma\.sp\b`)},
-	{"multimem", regexp.MustCompile(`^multimem\b`)},
-	{"dynamic parallelism", regexp.MustCompile(`^_*cuda(CDP2)?(Launch|GetParameterBuffer)`)},
+	{"wgmma", lazy.Regexp(`^(wgmma|setmaxnreg)\b`)},
+	{"TMA", lazy.Regexp(`^(cp\.(reduce\.)?async\.bulk|st\.bulk)|tensormap|_tx\b`)},
+	{"clusters", lazy.Regexp(`^(barrier\.cluster|mapa|getctarank|st\.async|red\.async|clusterlaunchcontrol|%.*cluster)`)},
+	{"textures", lazy.Regexp(`^(tex|tld4|txq|istypep)\b`)},
+	{"surfaces", lazy.Regexp(`^(suld|sust|sured|suq)\b`)},
+	{"tcgen05", lazy.Regexp(`^tcgen05\b`)},
+	{"sparse matrix instructions", lazy.Regexp(`^mma\.sp\b`)},
+	{"multimem", lazy.Regexp(`^multimem\b`)},
+	{"dynamic parallelism", lazy.Regexp(`^_*cuda(CDP2)?(Launch|GetParameterBuffer)`)},
 }
 
 // otherOpcodes are the rest of PTX 9.0. Any other is a mistake.
-var otherOpcodes = regexp.MustCompile(`^(alloca|stacksave|stackrestore|v(add|sub|absdiff|min|max|mad|set|avrg)[24]?)$`)
+var otherOpcodes = lazy.Regexp(`^(alloca|stacksave|stackrestore|v(add|sub|absdiff|min|max|mad|set|avrg)[24]?)$`)
 
 func missingFeature(spelling string) string {
 	for _, feature := range missingFeatures {
-		if feature.pattern.MatchString(spelling) {
+		if feature.pattern().MatchString(spelling) {
 			return feature.name
 		}
 	}

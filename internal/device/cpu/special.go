@@ -1,10 +1,10 @@
 package cpu
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/device/cpu/alu"
 	"kerf/internal/ptx"
 )
@@ -42,7 +42,7 @@ var warpSpecials = map[string]func(w *warp) uint64{
 }
 
 // otherSpecials matches the rest of PTX's special registers.
-var otherSpecials = regexp.MustCompile(`^%(n?tid$|n?ctaid$|pm\d|envreg|gridid|.*cluster|.*smem|current_graph_exec)`)
+var otherSpecials = lazy.Regexp(`^%(n?tid$|n?ctaid$|pm\d|envreg|gridid|.*cluster|.*smem|current_graph_exec)`)
 
 var processStart = time.Now()
 
@@ -71,7 +71,7 @@ func (l *lowerer) special(o *ptx.Operand) slot {
 		l.emitUniform(d, perWarp)
 	case o.Name == "%reserved_smem_offset_1":
 		return l.constant(l.shared.reservedAddress())
-	case !otherSpecials.MatchString(o.Name):
+	case !otherSpecials().MatchString(o.Name):
 		l.malformed("%s is not a declared register", o.Name)
 	default:
 		l.refuseName("the special register", o.Name)

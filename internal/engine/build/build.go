@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile"
 	"kerf/internal/compile/bundle"
 	"kerf/internal/compile/toolkit"
@@ -26,7 +26,7 @@ import (
 )
 
 var (
-	archName = regexp.MustCompile(`^(?:sm_)?([1-9]\d\d?)a?$`)
+	archName = lazy.Regexp(`^(?:sm_)?([1-9]\d\d?)a?$`)
 	// architectures are those before Blackwell. A later one is for its compiler to judge.
 	architectures = []int{50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 88, 89, 90}
 )
@@ -34,7 +34,7 @@ var (
 // Card stands in for a card of this architecture or, for "", of the first GPU's. Nothing that is compiled may rest on the rest of its facts.
 func Card(arch string) (device.Info, error) {
 	card := cpu.Describe()
-	if match := archName.FindStringSubmatch(arch); match != nil {
+	if match := archName().FindStringSubmatch(arch); match != nil {
 		card.CC, _ = strconv.Atoi(match[1])
 		if card.CC < 100 && !slices.Contains(architectures, card.CC) {
 			return card, blame.Input.Errorf("--arch %s: there is no such architecture; `kerf doctor` on the GPU's machine shows the card's", arch)

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile/reads"
 	"kerf/internal/spec"
@@ -27,7 +27,7 @@ func projectOf(s *spec.Spec) project {
 	return project{s.Workspace.Abs(filepath.Dir(s.Path)), s}
 }
 
-var absolutePath = regexp.MustCompile(`(?:^|[\s=,:]|-I)(/[^\s,:]+)`)
+var absolutePath = lazy.Regexp(`(?:^|[\s=,:]|-I)(/[^\s,:]+)`)
 
 // inputs gives the entries for a result file.
 func (p project) inputs(states reads.Set) map[string]string {
@@ -43,7 +43,7 @@ func (p project) inputs(states reads.Set) map[string]string {
 		}
 	}
 	var fixed []string
-	for _, m := range absolutePath.FindAllStringSubmatch(strings.Join(settings, " "), -1) {
+	for _, m := range absolutePath().FindAllStringSubmatch(strings.Join(settings, " "), -1) {
 		fixed = append(fixed, strings.TrimRight(m[1], "/")+"/")
 	}
 	inputs := map[string]string{}

@@ -3,23 +3,23 @@ package starter
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile"
 	"kerf/internal/engine/starter/formula"
 )
 
 var (
-	accessorType = regexp.MustCompile(`PackedTensorAccessor<([^,]+), (\d+)`)
-	unnamedSize  = regexp.MustCompile(`_size\d+$`)
+	accessorType = lazy.Regexp(`PackedTensorAccessor<([^,]+), (\d+)`)
+	unnamedSize  = lazy.Regexp(`_size\d+$`)
 )
 
 // rankOf is 0 unless t is one of PyTorch's packed accessors.
 func rankOf(t compile.Param) (rank int) {
-	if m := accessorType.FindStringSubmatch(t.Underlying); m != nil {
+	if m := accessorType().FindStringSubmatch(t.Underlying); m != nil {
 		rank, _ = strconv.Atoi(m[2])
 	}
 	return rank
@@ -66,7 +66,7 @@ func (d *draft) namedSize(i, dimension int) *formula.Expr {
 		return nil
 	}
 	size := d.launch.TensorSize(i, dimension)
-	if size != nil && size.Var != nil && unnamedSize.MatchString(size.Var.Name) && !slices.Contains(formula.Leaves(d.grid...), size.Var) {
+	if size != nil && size.Var != nil && unnamedSize().MatchString(size.Var.Name) && !slices.Contains(formula.Leaves(d.grid...), size.Var) {
 		return nil
 	}
 	return size

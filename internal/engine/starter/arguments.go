@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile"
 	"kerf/internal/engine/starter/formula"
 	"kerf/internal/spec/dtype"
@@ -27,8 +27,8 @@ type argument struct {
 }
 
 var (
-	vectorType  = regexp.MustCompile(`^(u?)(char|short|int|long|longlong|float|double|__half|__nv_bfloat16)([1-4])(_\d+a)?$`)
-	wrapperType = regexp.MustCompile(`^[\w:]+<([^,<>]+)[,>]`)
+	vectorType  = lazy.Regexp(`^(u?)(char|short|int|long|longlong|float|double|__half|__nv_bfloat16)([1-4])(_\d+a)?$`)
+	wrapperType = lazy.Regexp(`^[\w:]+<([^,<>]+)[,>]`)
 )
 
 func (d *draft) readArguments(ctx context.Context, types []compile.Param) {
@@ -71,7 +71,7 @@ func (d *draft) readArguments(ctx context.Context, types []compile.Param) {
 // memberPaths lists the members of a vector type or of one of the source's structs, with those of the structs in it.
 func (d *draft) memberPaths(typeName string, depth int) (paths []string) {
 	axes := []string{"x", "y", "z", "w"}
-	if m := vectorType.FindStringSubmatch(typeName); m != nil {
+	if m := vectorType().FindStringSubmatch(typeName); m != nil {
 		count, _ := strconv.Atoi(m[3])
 		return axes[:count]
 	} else if typeName == "dim3" {
@@ -97,7 +97,7 @@ func (d *draft) memberPaths(typeName string, depth int) (paths []string) {
 func (d *draft) argumentFor(i int, path, name string, t compile.Param) *argument {
 	a := &argument{name: name, isBool: t.Underlying == "bool"}
 	number, isNumber := dtype.Named(t.Underlying)
-	accessor := accessorType.FindStringSubmatch(t.Underlying)
+	accessor := accessorType().FindStringSubmatch(t.Underlying)
 	switch {
 	case t.Pointee != "" && (strings.Contains(t.Pointee, "(") || path == "" && d.launch != nil && d.launch.IsNull(i)):
 		a.isNull = true
@@ -133,7 +133,7 @@ func (d *draft) asArgument(given *formula.Expr, name string, isFloat, isChoice, 
 	}
 	v := given.Var
 	isPassedAlready := slices.ContainsFunc(d.argumentFormulas(), func(e *formula.Expr) bool { return e.Var == v })
-	if v.Origin != formula.Local || d.settings[v] != nil || isPassedAlready && !unnamedSize.MatchString(v.Name) {
+	if v.Origin != formula.Local || d.settings[v] != nil || isPassedAlready && !unnamedSize().MatchString(v.Name) {
 		return given
 	}
 	v.Name, v.IsFloat = name, isFloat && (v.IsFloat || v.Given == nil)
@@ -153,7 +153,7 @@ func (d *draft) addBuffer(name, pointee string, isConst bool) *buffer {
 func elementOf(pointee string) dtype.Type {
 	if element, known := numberElement(pointee); known {
 		return element
-	} else if m := wrapperType.FindStringSubmatch(pointee); m != nil {
+	} else if m := wrapperType().FindStringSubmatch(pointee); m != nil {
 		return elementOf(m[1])
 	}
 	return elementOf("float")
@@ -163,7 +163,7 @@ var typeAliases = map[string]string{"bool": "u8", "uint": "u32", "Half": "f16", 
 
 // numberElement finds the element type of a number, or of a vector such as float4.
 func numberElement(name string) (dtype.Type, bool) {
-	if m := vectorType.FindStringSubmatch(name); m != nil {
+	if m := vectorType().FindStringSubmatch(name); m != nil {
 		name = strings.Repeat("unsigned ", len(m[1])) + strings.Replace(m[2], "longlong", "long", 1)
 	}
 	return dtype.Named(cmp.Or(typeAliases[name[strings.LastIndex(name, ":")+1:]], name))

@@ -4,19 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile"
 	"kerf/internal/engine/starter/formula"
 )
 
 var (
-	undefinedName = regexp.MustCompile(`identifier "(\w+)" is undefined|'(\w+)' was not declared`)
-	macroName     = regexp.MustCompile(`^_*[A-Z]`)
-	arrayBound    = regexp.MustCompile(`IA(\d+)_c`)
+	undefinedName = lazy.Regexp(`identifier "(\w+)" is undefined|'(\w+)' was not declared`)
+	macroName     = lazy.Regexp(`^_*[A-Z]`)
+	arrayBound    = lazy.Regexp(`IA(\d+)_c`)
 )
 
 // unit is the source with the present values of its macros.
@@ -60,9 +60,9 @@ func (d *draft) describe(ctx context.Context) ([]compile.Param, error) {
 }
 
 func (d *draft) defineMissing(failure *compile.Error) (found bool) {
-	for _, match := range undefinedName.FindAllStringSubmatch(failure.Message, -1) {
+	for _, match := range undefinedName().FindAllStringSubmatch(failure.Message, -1) {
 		name := match[1] + match[2]
-		if macroName.MatchString(name) && !slices.Contains(d.undefined, name) {
+		if macroName().MatchString(name) && !slices.Contains(d.undefined, name) {
 			d.undefined, found = append(d.undefined, name), true
 			d.addMacro(name, d.likelyValue(name))
 		}
@@ -119,7 +119,7 @@ func (d *draft) computeConstants(ctx context.Context, list []*formula.Expr, othe
 		if err != nil {
 			continue
 		}
-		if match := arrayBound.FindStringSubmatch(binary.Symbols[units[len(others)+i].Symbols[0]]); match != nil {
+		if match := arrayBound().FindStringSubmatch(binary.Symbols[units[len(others)+i].Symbols[0]]); match != nil {
 			bound, _ := strconv.ParseFloat(match[1], 64)
 			v.Value, v.Given = bound-1, []float64{bound - 1}
 		}

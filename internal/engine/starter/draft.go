@@ -81,7 +81,7 @@ func (d *draft) dropUnknownParts() {
 	if len(d.block) == 1 && isUnknown(d.block[0]) && d.uses("threadIdx", ".", "y") && !slices.Contains(formula.Leaves(d.grid...), d.block[0].Resolved().Var) {
 		d.block, d.launch.Block = nil, nil
 	}
-	if len(d.grid) == 1 && isUnknown(d.grid[0]) && len(known) > 0 && gridName.MatchString(d.grid[0].Resolved().Var.Name) {
+	if len(d.grid) == 1 && isUnknown(d.grid[0]) && len(known) > 0 && gridName().MatchString(d.grid[0].Resolved().Var.Name) {
 		d.grid, d.launch.Grid = nil, nil
 	}
 }

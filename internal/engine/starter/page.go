@@ -2,9 +2,10 @@ package starter
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"kerf/internal/base/lazy"
 )
 
 // page is a spec's text as it is being written. The comments of each table line up.
@@ -34,14 +35,14 @@ func (p *page) end() {
 	p.table = nil
 }
 
-var plainValue = regexp.MustCompile(`^(-?(0|[1-9]\d{0,17})(\.\d+)?(e[-+]?\d+)?|true|false)$`)
+var plainValue = lazy.Regexp(`^(-?(0|[1-9]\d{0,17})(\.\d+)?(e[-+]?\d+)?|true|false)$`)
 
 // value spells an expression for TOML, and several as a list.
 func value(expressions ...string) string {
 	items := make([]string, len(expressions))
 	for i, e := range expressions {
 		items[i] = e
-		if !plainValue.MatchString(e) {
+		if !plainValue().MatchString(e) {
 			items[i] = quote(e)
 		}
 	}

@@ -111,7 +111,7 @@ func (d *draft) setValues(scale, threads float64, v variant) {
 		switch {
 		case v == otherChoices && s.isChoice:
 			variable.Value = 1
-		case v == equalSizes && s.class == count && variable.Given == nil && batchName.MatchString(variable.Name):
+		case v == equalSizes && s.class == count && variable.Given == nil && batchName().MatchString(variable.Name):
 			variable.Value = scale
 		}
 	}

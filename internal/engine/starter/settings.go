@@ -40,7 +40,7 @@ func (d *draft) classify() {
 	d.tieBlockToTemplate()
 	d.mergeHiddenSizes()
 	leaves := formula.Leaves(d.formulas()...)
-	isConvolution := slices.ContainsFunc(leaves, func(v *formula.Var) bool { return convolutionName.MatchString(v.Name) })
+	isConvolution := slices.ContainsFunc(leaves, func(v *formula.Var) bool { return convolutionName().MatchString(v.Name) })
 	for _, v := range leaves {
 		if d.settings[v] == nil {
 			d.settings[v] = d.settingOf(v, isConvolution)
@@ -61,7 +61,7 @@ func (d *draft) settingOf(v *formula.Var, isConvolution bool) *setting {
 		v.Value = likelyFloat(v.Name)
 	case v.IsFloat, v.Origin == formula.Device, in(d.templateFormulas()...):
 	case v.Origin == formula.Global && v.Given != nil && (v.Cxx != "" || d.seesConstant(v.Name) || in(d.block...)):
-	case in(d.block...) && (!isPassed || v.Given != nil || blockName.MatchString(v.Name)):
+	case in(d.block...) && (!isPassed || v.Given != nil || blockName().MatchString(v.Name)):
 		return &setting{class: parameter}
 	case d.isExponent(v) && (v.Given == nil || v.Value > largestExponent):
 		v.Value, v.Given = largestExponent, nil
@@ -71,7 +71,7 @@ func (d *draft) settingOf(v *formula.Var, isConvolution bool) *setting {
 	case v.Given == nil:
 		return guessSetting(v, isPassed, isConvolution)
 	case !isPassed && (v.Value <= largestCount && v.Origin != formula.Local || d.divides(v) || !in(d.grid...)), v.Value <= 0:
-	case batchName.MatchString(v.Name):
+	case batchName().MatchString(v.Name):
 		v.Value = min(v.Value, 2)
 		return &setting{class: count}
 	case v.Value <= largestCount:
@@ -104,7 +104,7 @@ func (d *draft) definePitches() {
 	var pitches []*formula.Var
 	for _, v := range d.variables(size) {
 		switch {
-		case v.Given == nil && pitchName.MatchString(v.Name):
+		case v.Given == nil && pitchName().MatchString(v.Name):
 			pitches = append(pitches, v)
 		case longest == nil:
 			longest = formula.Of(v)
@@ -152,7 +152,7 @@ func (d *draft) useEqualities() {
 func (d *draft) tieBlockToTemplate() {
 	for _, t := range d.template {
 		for axis, side := range d.block {
-			if t.number == nil || !blockName.MatchString(t.name) || slices.Contains(formula.Vars(t.number), side.Var) {
+			if t.number == nil || !blockName().MatchString(t.name) || slices.Contains(formula.Vars(t.number), side.Var) {
 				continue
 			}
 			v := side.Var

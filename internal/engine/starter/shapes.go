@@ -2,14 +2,14 @@ package starter
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/source/outline"
 	"kerf/internal/engine/starter/formula"
 )
 
-var sideName = regexp.MustCompile(`(?i)block|thread|tile`)
+var sideName = lazy.Regexp(`(?i)block|thread|tile`)
 
 // shapes lists, for the file's own block or each likely one, the file's own grid or the likely ones.
 func (d *draft) shapes() (byBlock [][]shape) {
@@ -39,9 +39,9 @@ func (d *draft) shapes() (byBlock [][]shape) {
 func (d *draft) extents() (list []*formula.Expr) {
 	for _, e := range d.argumentFormulas() {
 		isSize := e.Var != nil && slices.ContainsFunc(formula.Leaves(e), func(v *formula.Var) bool {
-			return d.settings[v].class == size || batchName.MatchString(v.Name)
+			return d.settings[v].class == size || batchName().MatchString(v.Name)
 		})
-		if isSize && !e.Floating() && !pitchName.MatchString(e.Var.Name) && !slices.ContainsFunc(list, func(known *formula.Expr) bool { return known.Var == e.Var }) {
+		if isSize && !e.Floating() && !pitchName().MatchString(e.Var.Name) && !slices.ContainsFunc(list, func(known *formula.Expr) bool { return known.Var == e.Var }) {
 			list = append(list, e)
 		}
 	}
@@ -85,7 +85,7 @@ func (d *draft) hintedSides(isFlat bool) (sides []*formula.Expr) {
 	const mostHints = 3
 	hints := d.variables(parameter)
 	for _, token := range d.Body {
-		if name := cmp.Or(token.Macro, token.Text); sideName.MatchString(name) && (token.Macro != "" || d.program.Globals.Has(name, "=")) {
+		if name := cmp.Or(token.Macro, token.Text); sideName().MatchString(name) && (token.Macro != "" || d.program.Globals.Has(name, "=")) {
 			hints = append(hints, formula.Leaves(d.host.Constant(outline.Code{token}, nil))...)
 		}
 	}
@@ -93,7 +93,7 @@ func (d *draft) hintedSides(isFlat bool) (sides []*formula.Expr) {
 		sides = append(sides, bound)
 	}
 	for _, v := range hints {
-		suits := isFlat && v.Value >= 32 && v.Value <= 1024 && blockName.MatchString(v.Name) || !isFlat && v.Value >= 4 && v.Value <= 32
+		suits := isFlat && v.Value >= 32 && v.Value <= 1024 && blockName().MatchString(v.Name) || !isFlat && v.Value >= 4 && v.Value <= 32
 		if suits && len(sides) < mostHints && !slices.Contains(formula.Leaves(sides...), v) {
 			sides = append(sides, formula.Of(v))
 		}

@@ -3,10 +3,10 @@ package recording
 import (
 	"encoding/csv"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/result"
 	"kerf/internal/spec/expr"
 	"kerf/internal/spec/space"
@@ -61,7 +61,7 @@ func labelsOf(r *result.Result) space.Point {
 func WriteRows(to io.Writer, rows [][]string) error {
 	for _, row := range rows {
 		for i, cell := range row {
-			if formula.MatchString(cell) && !number.MatchString(cell) {
+			if formula().MatchString(cell) && !number().MatchString(cell) {
 				row[i] = "'" + cell
 			}
 		}
@@ -70,8 +70,8 @@ func WriteRows(to io.Writer, rows [][]string) error {
 }
 
 var (
-	formula = regexp.MustCompile(`^[\t\r]|^\s*[-+=@]`)
-	number  = regexp.MustCompile(`^-[\d.]+(e[-+]?\d+)?$`)
+	formula = lazy.Regexp(`^[\t\r]|^\s*[-+=@]`)
+	number  = lazy.Regexp(`^-[\d.]+(e[-+]?\d+)?$`)
 )
 
 func cellsOf(r *result.Result) []string {

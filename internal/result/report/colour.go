@@ -1,8 +1,9 @@
 package report
 
 import (
-	"regexp"
 	"unicode"
+
+	"kerf/internal/base/lazy"
 
 	unicodewidth "golang.org/x/text/width"
 )
@@ -23,11 +24,11 @@ func (t Text) paint(c colour, text string) string {
 	return "\x1b[" + string(c) + "m" + text + "\x1b[m"
 }
 
-var colourCode = regexp.MustCompile("\x1b\\[\\d*m")
+var colourCode = lazy.Regexp("\x1b\\[\\d*m")
 
 // width is how many columns text takes. An accent takes none, and a Chinese, Japanese or Korean letter two.
 func width(text string) (columns int) {
-	for _, r := range colourCode.ReplaceAllString(text, "") {
+	for _, r := range colourCode().ReplaceAllString(text, "") {
 		switch kind := unicodewidth.LookupRune(r).Kind(); {
 		case unicode.Is(unicode.Mn, r):
 		case kind == unicodewidth.EastAsianWide || kind == unicodewidth.EastAsianFullwidth:

@@ -6,12 +6,12 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/human"
+	"kerf/internal/base/lazy"
 	"kerf/internal/device"
 	"kerf/internal/result"
 	"kerf/internal/result/recording"
@@ -213,7 +213,7 @@ func peaks(r result.Rates, card device.Info) map[string]peak {
 }
 
 // numbers matches figures, but not the digits that end a name.
-var numbers = regexp.MustCompile(`-?\b(0x[0-9a-fA-F]+|\d[\d,.]*(e[-+]?\d+)?)`)
+var numbers = lazy.Regexp(`-?\b(0x[0-9a-fA-F]+|\d[\d,.]*(e[-+]?\d+)?)`)
 
 // numberCauses gives one number to the failures whose messages differ only in their figures.
 func numberCauses(rows []entry) {
@@ -222,7 +222,7 @@ func numberCauses(rows []entry) {
 		if r.Status.Passed() {
 			continue
 		}
-		key := string(r.Status) + numbers.ReplaceAllString(r.Message, "0")
+		key := string(r.Status) + numbers().ReplaceAllString(r.Message, "0")
 		if index[key] == 0 {
 			index[key] = len(index) + 1
 		}

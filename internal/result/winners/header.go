@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"unicode"
 
 	"kerf/internal/base/human"
+	"kerf/internal/base/lazy"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/spec/expr"
@@ -173,7 +173,7 @@ func (h *header) row(r *result.Result) (row, error) {
 }
 
 var (
-	notWord = regexp.MustCompile(`\W`)
+	notWord = lazy.Regexp(`\W`)
 	// reserved has C++'s keywords, and the names that the header uses for its own ends.
 	reserved = strings.Fields(`alignas alignof and asm auto bool break case catch char class compl concept const constexpr continue decltype default
 		delete do double else enum explicit export extern false float for friend goto if inline int long mutable namespace new noexcept not nullptr
@@ -183,7 +183,7 @@ var (
 
 // Identifier makes a name one that C++ takes.
 func Identifier(name string) string {
-	name = notWord.ReplaceAllString(name, "_")
+	name = notWord().ReplaceAllString(name, "_")
 	if name == "" || unicode.IsDigit(rune(name[0])) {
 		return "kerf_" + name
 	} else if slices.Contains(reserved, name) {

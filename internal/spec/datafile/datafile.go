@@ -8,12 +8,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"kerf/internal/base/human"
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/stamp"
 	"kerf/internal/base/suggest"
 	"kerf/internal/base/textfile"
@@ -47,11 +47,11 @@ func Join(path, member string) string {
 	return path + ":" + member
 }
 
-var withMember = regexp.MustCompile(`(?is)^(.*?\.(?:safetensors|npz)):(.+)$`)
+var withMember = lazy.Regexp(`(?is)^(.*?\.(?:safetensors|npz)):(.+)$`)
 
 // Split parts "w.safetensors:name". Any other path may have a colon of its own.
 func Split(name string) (path, member string) {
-	if parts := withMember.FindStringSubmatch(name); parts != nil {
+	if parts := withMember().FindStringSubmatch(name); parts != nil {
 		return parts[1], parts[2]
 	}
 	return name, ""

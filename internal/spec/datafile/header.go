@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/spec/dtype"
 )
 
@@ -21,9 +21,9 @@ const (
 )
 
 var (
-	descrField   = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|=]?)(\w+)['"]`)
-	fortranField = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*True`)
-	shapeField   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
+	descrField   = lazy.Regexp(`['"]descr['"]\s*:\s*['"]([<>|=]?)(\w+)['"]`)
+	fortranField = lazy.Regexp(`['"]fortran_order['"]\s*:\s*True`)
+	shapeField   = lazy.Regexp(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
 )
 
 // readStart returns enough of a file for any .npy header.
@@ -54,7 +54,7 @@ func parseHeader(start []byte, types []dtype.Type) (array, error) {
 		return array{}, errDamaged
 	}
 	header := string(start[from : from+length])
-	descr, shape := descrField.FindStringSubmatch(header), shapeField.FindStringSubmatch(header)
+	descr, shape := descrField().FindStringSubmatch(header), shapeField().FindStringSubmatch(header)
 	if descr == nil || shape == nil {
 		return array{}, errDamaged
 	}
@@ -81,7 +81,7 @@ func parseHeader(start []byte, types []dtype.Type) (array, error) {
 	if !valid {
 		return array{}, errDamaged
 	}
-	if longAxes > 1 && fortranField.MatchString(header) {
+	if longAxes > 1 && fortranField().MatchString(header) {
 		return array{}, errors.New("it is in Fortran order: save numpy.ascontiguousarray(a), or a.T for the column-major layout")
 	}
 	return array{offset: from + length, count: count, stored: types[at]}, nil

@@ -1,10 +1,10 @@
 package document
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/suggest"
 	"kerf/internal/spec"
 	"kerf/internal/spec/expr"
@@ -176,7 +176,7 @@ func (r *Reader) Values(n *Node) spec.Expr {
 	return spec.Expr{Expr: expr.Constant(r.Literal(n)), Pos: n.Pos, Key: n.Key}
 }
 
-var holeOrName = regexp.MustCompile(`\{[^}]*\}|(::|\.)?\b[A-Za-z_]\w*`)
+var holeOrName = lazy.Regexp(`\{[^}]*\}|(::|\.)?\b[A-Za-z_]\w*`)
 
 // KernelName is Template for a kernel's name. It also takes a template argument that lacks its braces, as in relu<VEC>.
 func (r *Reader) KernelName(s *spec.Spec, n *Node) spec.Template {
@@ -186,7 +186,7 @@ func (r *Reader) KernelName(s *spec.Spec, n *Node) spec.Template {
 	text := strings.TrimSpace(r.Text(n))
 	if at := strings.Index(text, "<"); at >= 0 && strings.Count(text[:at], "{") == strings.Count(text[:at], "}") {
 		names := s.ScalarNames()
-		text = text[:at] + holeOrName.ReplaceAllStringFunc(text[at:], func(word string) string {
+		text = text[:at] + holeOrName().ReplaceAllStringFunc(text[at:], func(word string) string {
 			if slices.Contains(names, word) {
 				return "{" + word + "}"
 			}

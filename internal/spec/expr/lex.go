@@ -4,11 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"kerf/internal/base/lazy"
 )
 
 type tokenKind int
@@ -27,10 +28,10 @@ type token struct {
 }
 
 var (
-	namePattern   = regexp.MustCompile(`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*`)
-	numberPattern = regexp.MustCompile(`^(0[xXoObB]\w*|(\d[\d_]*\.?[\d_]*|\.\d[\d_]*)([eE][-+]?\d[\d_]*)?\w*)`)
-	stringPattern = regexp.MustCompile(`^('([^'\\]|\\.)*'|"([^"\\]|\\.)*")`)
-	symbolPattern = regexp.MustCompile(`^(\*\*|//|<<|>>|<=|>=|==|!=|&&|\|\||[-+*/%&|^~<>()\[\],!?=])`)
+	namePattern   = lazy.Regexp(`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*`)
+	numberPattern = lazy.Regexp(`^(0[xXoObB]\w*|(\d[\d_]*\.?[\d_]*|\.\d[\d_]*)([eE][-+]?\d[\d_]*)?\w*)`)
+	stringPattern = lazy.Regexp(`^('([^'\\]|\\.)*'|"([^"\\]|\\.)*")`)
+	symbolPattern = lazy.Regexp(`^(\*\*|//|<<|>>|<=|>=|==|!=|&&|\|\||[-+*/%&|^~<>()\[\],!?=])`)
 
 	keywords = map[string]bool{"and": true, "or": true, "not": true, "if": true, "else": true, "for": true, "in": true}
 	// TOML's spellings of the truth values work too.
@@ -44,7 +45,7 @@ var (
 // IsName reports whether s can name a value in an expression.
 func IsName(s string) bool {
 	_, constant := constants[s]
-	return s != "" && namePattern.FindString(s) == s && !strings.Contains(s, ".") && !keywords[s] && !constant
+	return s != "" && namePattern().FindString(s) == s && !strings.Contains(s, ".") && !keywords[s] && !constant
 }
 
 func lex(source string) ([]token, error) {
@@ -63,7 +64,7 @@ func lex(source string) ([]token, error) {
 }
 
 func firstToken(source string) (token, error) {
-	if text := namePattern.FindString(source); text != "" {
+	if text := namePattern().FindString(source); text != "" {
 		if value, ok := constants[text]; ok {
 			return token{literal, text, value}, nil
 		}
@@ -72,14 +73,14 @@ func firstToken(source string) (token, error) {
 		}
 		return token{kind: name, text: text}, nil
 	}
-	if text := numberPattern.FindString(source); text != "" {
+	if text := numberPattern().FindString(source); text != "" {
 		value, err := parseNumber(text)
 		return token{literal, text, value}, err
 	}
-	if text := stringPattern.FindString(source); text != "" {
+	if text := stringPattern().FindString(source); text != "" {
 		return token{literal, text, unescape.Replace(text[1 : len(text)-1])}, nil
 	}
-	if text := symbolPattern.FindString(source); text != "" {
+	if text := symbolPattern().FindString(source); text != "" {
 		if python, ok := fromC[text]; ok {
 			return token{}, fmt.Errorf("expressions are Python's: write %s, not `%s`", python, text)
 		}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/suggest"
 	"kerf/internal/spec"
 	"kerf/internal/spec/document"
@@ -20,7 +20,7 @@ var (
 		"bool": "u8", "int8": "i8", "uint8": "u8", "int16": "i16", "uint16": "u16", "int32": "i32", "uint32": "u32", "int64": "i64", "uint64": "u64",
 		"int": "i32", "uint": "u32", "half": "f16", "float": "f32", "double": "f64", "custom": "u8",
 	}
-	vectorType = regexp.MustCompile(`^(half|float|double)(2|4|8|16)$`)
+	vectorType = lazy.Regexp(`^(half|float|double)(2|4|8|16)$`)
 )
 
 // arguments makes the buffers, and returns what the kernel is called with.
@@ -60,7 +60,7 @@ func (r *reader) arguments(kernel *document.Node) (args []spec.Arg) {
 
 func (r *reader) vector(n *document.Node, where string) spec.Buffer {
 	typeName, width := r.Text(r.Need(n, where, "Type")), "1"
-	if parts := vectorType.FindStringSubmatch(typeName); parts != nil {
+	if parts := vectorType().FindStringSubmatch(typeName); parts != nil {
 		typeName, width = parts[1], parts[2]
 	} else if typeName == "custom" {
 		width = fmt.Sprint(r.Number(r.Need(n, where, "TypeSize"), 1))

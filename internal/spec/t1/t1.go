@@ -5,11 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/workspace"
 	"kerf/internal/spec"
 	"kerf/internal/spec/document"
@@ -98,7 +98,7 @@ func (r *reader) space(n *document.Node) {
 	}
 }
 
-var overValues = regexp.MustCompile(`\b(max|min|len)\s*\(\s*(\w+)\s*\)`)
+var overValues = lazy.Regexp(`\b(max|min|len)\s*\(\s*(\w+)\s*\)`)
 
 // formula reads an expression, in which max, min and len of a parameter are over its values.
 func (r *reader) formula(n *document.Node) spec.Expr {
@@ -110,8 +110,8 @@ func (r *reader) formula(n *document.Node) spec.Expr {
 
 // compose makes an expression whose errors name n's line.
 func (r *reader) compose(n *document.Node, format string, args ...any) spec.Expr {
-	e := r.Parse(n, overValues.ReplaceAllStringFunc(fmt.Sprintf(format, args...), func(call string) string {
-		words := overValues.FindStringSubmatch(call)
+	e := r.Parse(n, overValues().ReplaceAllStringFunc(fmt.Sprintf(format, args...), func(call string) string {
+		words := overValues().FindStringSubmatch(call)
 		if i := slices.Index(r.ParamNames(), words[2]); i >= 0 {
 			if values, err := r.Params[i].Values.Eval(nil); err == nil {
 				return words[1] + "(" + expr.Repr(spec.AsList(values)) + ")"

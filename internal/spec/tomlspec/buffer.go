@@ -1,16 +1,16 @@
 package tomlspec
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/spec"
 	"kerf/internal/spec/document"
 )
 
 var (
-	distributionCall = regexp.MustCompile(`(?s)^\s*(uniform|normal|integers)\s*\((.*)\)\s*$`)
+	distributionCall = lazy.Regexp(`(?s)^\s*(uniform|normal|integers)\s*\((.*)\)\s*$`)
 	distributions    = map[string]spec.Distribution{"uniform": spec.Uniform, "normal": spec.Normal, "integers": spec.Integers}
 )
 
@@ -56,7 +56,7 @@ func (r *reader) fill(n *document.Node) (spec.Distribution, spec.Expr) {
 		return spec.NoFill, spec.Expr{}
 	}
 	text, _ := n.Scalar.(string)
-	if call := distributionCall.FindStringSubmatch(text); call != nil {
+	if call := distributionCall().FindStringSubmatch(text); call != nil {
 		return distributions[call[1]], r.Parse(n, "["+call[2]+"]")
 	}
 	healthy := r.Err == nil

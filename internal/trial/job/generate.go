@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile"
 	"kerf/internal/compile/bundle"
 	"kerf/internal/compile/source"
@@ -28,7 +28,7 @@ const scaffolding = "#line 1 \"kerf/generated.cu\"\n"
 //go:embed prelude.cuh
 var prelude string
 
-var literalRand = regexp.MustCompile(`\brand\s*\(\s*\d+\s*\)`)
+var literalRand = lazy.Regexp(`\brand\s*\(\s*\d+\s*\)`)
 
 // formula is a buffer's each, expect or where.
 type formula struct {
@@ -78,7 +78,7 @@ func (d *Pending) program(anySize bool) string {
 	d.calls, d.constants = nil, nil
 	for _, f := range d.formulas() {
 		kernels.WriteString(d.kernel(f, anySize))
-		if call := literalRand.FindString(f.code.Text); call != "" {
+		if call := literalRand().FindString(f.code.Text); call != "" {
 			d.Notes = append(d.Notes, fmt.Sprintf("%s: %s is the same number for every element; rand(i) differs", f.code.Pos, call))
 		}
 	}

@@ -3,9 +3,9 @@ package job
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile"
 	"kerf/internal/spec"
 	"kerf/internal/spec/dtype"
@@ -57,7 +57,7 @@ func guessType(size int, v expr.Value) (dtype.Type, bool) {
 }
 
 var (
-	vectorType = regexp.MustCompile(`^(u?)(char|short|int|long|longlong|float|double|__half|__nv_bfloat16)[1-4](_\d+a)?$`)
+	vectorType = lazy.Regexp(`^(u?)(char|short|int|long|longlong|float|double|__half|__nv_bfloat16)[1-4](_\d+a)?$`)
 	fp8Vector  = strings.NewReplacer("fp8x2", "fp8", "fp8x4", "fp8")
 	// libraryTypes are PyTorch's and CUTLASS's names for kerf's types.
 	libraryTypes = map[string]string{
@@ -68,7 +68,7 @@ var (
 
 // suits reports whether a pointer to pointee is a usual way to reach such elements.
 func suits(pointee string, element dtype.Type) bool {
-	if m := vectorType.FindStringSubmatch(pointee); m != nil {
+	if m := vectorType().FindStringSubmatch(pointee); m != nil {
 		pointee = strings.Replace(m[2], "longlong", "long", 1)
 		if m[1] == "u" {
 			pointee = "unsigned " + pointee

@@ -1,9 +1,10 @@
 package outline
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"kerf/internal/base/lazy"
 )
 
 // Token is a word, a number or an operator. Every string and character literal is `""`.
@@ -19,10 +20,10 @@ type Token struct {
 type Code []Token
 
 // >> and >>> are left as single signs, since they may close templates.
-var tokenPattern = regexp.MustCompile(`\.?\d(?:[eEpP][-+]|[\w.'])*|[\w\x{80}-\x{10ffff}]+|""|<<<|<<=|\.\.\.|::|->|##|<<|\+\+|--|&&|\|\||[-+*/%&|^<>=!]=|\S`)
+var tokenPattern = lazy.Regexp(`\.?\d(?:[eEpP][-+]|[\w.'])*|[\w\x{80}-\x{10ffff}]+|""|<<<|<<=|\.\.\.|::|->|##|<<|\+\+|--|&&|\|\||[-+*/%&|^<>=!]=|\S`)
 
 func lex(line, file string, number int) (code Code) {
-	for _, text := range tokenPattern.FindAllString(line, -1) {
+	for _, text := range tokenPattern().FindAllString(line, -1) {
 		code = append(code, Token{Text: text, File: file, Line: number})
 	}
 	return code

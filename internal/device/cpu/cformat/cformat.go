@@ -5,9 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"kerf/internal/base/lazy"
 )
 
 // Memory holds the arguments and the strings that they point to.
@@ -29,7 +30,7 @@ func String(memory Memory, address uint64, limit int) string {
 	return string(text)
 }
 
-var directive = regexp.MustCompile(`%([-+ #0]*)(\*|\d{0,6})(\.\*|\.\d{0,6})?(hh|h|ll|l|z|j|t)?([diouxXcspfFeEgGaA%])`)
+var directive = lazy.Regexp(`%([-+ #0]*)(\*|\d{0,6})(\.\*|\.\d{0,6})?(hh|h|ll|l|z|j|t)?([diouxXcspfFeEgGaA%])`)
 
 // Sprintf formats the arguments that are packed from an address on, each at a
 // multiple of its size. It also returns how many it used.
@@ -74,11 +75,11 @@ func Sprintf(memory Memory, format string, arguments uint64, limit int) (text st
 		return c.float(math.Float64frombits(next(8)))
 	}
 	length := 0
-	text = directive.ReplaceAllStringFunc(format, func(match string) string {
+	text = directive().ReplaceAllStringFunc(format, func(match string) string {
 		if length > limit {
 			return ""
 		}
-		converted := convert(directive.FindStringSubmatch(match))
+		converted := convert(directive().FindStringSubmatch(match))
 		length += len(converted)
 		return converted
 	})

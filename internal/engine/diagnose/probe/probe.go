@@ -5,11 +5,11 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/ptx"
 	"kerf/internal/ptx/cubin"
 )
@@ -60,7 +60,7 @@ type edit struct {
 	text           string
 }
 
-var oldTarget = regexp.MustCompile(`(?s)\.version\s+[\d.]+(.*?\.target\s+)sm_[1-6]\d\b`)
+var oldTarget = lazy.Regexp(`(?s)\.version\s+[\d.]+(.*?\.target\s+)sm_[1-6]\d\b`)
 
 // Insert adds probes to the kernels of a module that was parsed from text, for a card of this compute capability.
 func Insert(text string, module *ptx.Module, kernels []Kernel, cc int) *Program {
@@ -97,8 +97,8 @@ func Insert(text string, module *ptx.Module, kernels []Kernel, cc int) *Program 
 	}
 	p.Text = out.String() + text[done:]
 	// The probes need Volta's instructions.
-	if header := p.Text[:module.Start]; oldTarget.MatchString(header) {
-		p.Text = oldTarget.ReplaceAllString(header, ".version 8.0${1}sm_70") + p.Text[module.Start:]
+	if header := p.Text[:module.Start]; oldTarget().MatchString(header) {
+		p.Text = oldTarget().ReplaceAllString(header, ".version 8.0${1}sm_70") + p.Text[module.Start:]
 	}
 	return p
 }

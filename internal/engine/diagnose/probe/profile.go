@@ -122,7 +122,7 @@ func (r *reader) readBasicBlock(f *function, b *ptx.Block, own machine, indexed 
 		r.Work.add(work, warps, lanes)
 		r.Steps = append(r.Steps, Step{in, work.Slots * warps, work.Slots * lanes, work.AllFlops() * lanes})
 		for _, u := range uncounted {
-			if u.pattern.MatchString(in.Name()) && !slices.Contains(r.Uncounted, u.name) {
+			if u.pattern().MatchString(in.Name()) && !slices.Contains(r.Uncounted, u.name) {
 				r.Uncounted = append(r.Uncounted, u.name)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/ptx"
 )
 
@@ -60,7 +61,7 @@ var (
 	free = []string{"mov", "cvta"}
 	// slowSlots is for the instructions that become a sequence, or run on the few special units.
 	slowSlots   = map[string]float64{"div": 12, "rem": 16, "sqrt": 8, "rcp": 8, "rsqrt": 4, "sin": 4, "cos": 4, "ex2": 4, "lg2": 4, "tanh": 4}
-	matrixShape = regexp.MustCompile(`^m(\d+)n(\d+)k(\d+)$`)
+	matrixShape = lazy.Regexp(`^m(\d+)n(\d+)k(\d+)$`)
 	tensorMaths = map[string]Math{
 		"f64": TensorF64, "tf32": TensorTF32, "f16": Tensor16, "bf16": Tensor16, "e4m3": Tensor8, "e5m2": Tensor8, "s8": Tensor8, "u8": Tensor8,
 	}
@@ -99,7 +100,7 @@ func matrixWork(in *ptx.Instruction) (math Math, flops float64) {
 	for _, modifier := range in.Modifiers {
 		if known, ok := tensorMaths[modifier]; ok {
 			math = known // the inputs' types follow the result's
-		} else if shape := matrixShape.FindStringSubmatch(modifier); shape != nil {
+		} else if shape := matrixShape().FindStringSubmatch(modifier); shape != nil {
 			flops = 2.0 / warpSize
 			for _, digits := range shape[1:] {
 				size, _ := strconv.Atoi(digits)
@@ -116,10 +117,10 @@ func matrixWork(in *ptx.Instruction) (math Math, flops float64) {
 // uncounted names the instructions that move or compute what no probe sees.
 var uncounted = []struct {
 	name    string
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 }{
-	{"TMA", regexp.MustCompile(`^cp\.(reduce\.)?async\.bulk\b.*\.global\b`)},
-	{"textures and surfaces", regexp.MustCompile(`^(tex|tld4|suld|sust|sured)\.`)},
-	{"wmma's loads and stores", regexp.MustCompile(`^wmma\.(load|store)\.`)},
-	{"tcgen05", regexp.MustCompile(`^tcgen05\.mma\b`)},
+	{"TMA", lazy.Regexp(`^cp\.(reduce\.)?async\.bulk\b.*\.global\b`)},
+	{"textures and surfaces", lazy.Regexp(`^(tex|tld4|suld|sust|sured)\.`)},
+	{"wmma's loads and stores", lazy.Regexp(`^wmma\.(load|store)\.`)},
+	{"tcgen05", lazy.Regexp(`^tcgen05\.mma\b`)},
 }

@@ -1,15 +1,15 @@
 package hostcode
 
 import (
-	"regexp"
 	"slices"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/source/outline"
 	"kerf/internal/engine/starter/formula"
 )
 
 // dividesUp matches the names that libraries give to a division that rounds up.
-var dividesUp = regexp.MustCompile(`(?i)ceil_?div|div_?(round_?)?up|div_?ceil|^cdiv$`)
+var dividesUp = lazy.Regexp(`(?i)ceil_?div|div_?(round_?)?up|div_?ceil|^cdiv$`)
 
 func (p place) called(n *outline.Node) *formula.Expr {
 	callee, operands := n.Args[0], n.Args[1:]
@@ -27,7 +27,7 @@ func (p place) called(n *outline.Node) *formula.Expr {
 		return nil
 	case len(args) == 2 && (name == "min" || name == "max"):
 		return formula.Apply(name, args...)
-	case len(args) == 2 && dividesUp.MatchString(name):
+	case len(args) == 2 && dividesUp().MatchString(name):
 		return formula.Apply("ceil_div", args...)
 	case len(args) == 1 && isType:
 		return convert(name, args[0])

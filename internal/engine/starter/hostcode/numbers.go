@@ -2,11 +2,11 @@ package hostcode
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile/source/outline"
 	"kerf/internal/engine/starter/formula"
 	"kerf/internal/spec/dtype"
@@ -176,18 +176,18 @@ func (p place) compiled(n *outline.Node) *formula.Expr {
 		return nil
 	}
 	v := p.Name(text, formula.Global)
-	v.Cxx, v.Name = text, strings.Join(wordPattern.FindAllString(text, -1), "_")
+	v.Cxx, v.Name = text, strings.Join(wordPattern().FindAllString(text, -1), "_")
 	return formula.Of(v)
 }
 
 var (
-	wordPattern = regexp.MustCompile(`[A-Za-z_]\w*`)
-	vectorType  = regexp.MustCompile(`^u?(char|short|int|long|float|double|half|__half|__nv_bfloat16)([1-4])$`)
+	wordPattern = lazy.Regexp(`[A-Za-z_]\w*`)
+	vectorType  = lazy.Regexp(`^u?(char|short|int|long|float|double|half|__half|__nv_bfloat16)([1-4])$`)
 )
 
 func sizeOfType(name string) (bytes int, known bool) {
 	count := 1
-	if m := vectorType.FindStringSubmatch(name); m != nil {
+	if m := vectorType().FindStringSubmatch(name); m != nil {
 		name = m[1]
 		count, _ = strconv.Atoi(m[2])
 	}

@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/stamp"
 	"kerf/internal/base/textfile"
 	"kerf/internal/base/workspace"
@@ -67,7 +67,7 @@ func (f *folder) file(shard int, extension string) string {
 
 func (f *folder) remembered() array {
 	text, _ := io.ReadAll(io.NewSectionReader(f.latest, 0, 256)) // what cannot be read names no job
-	return array(arrayName.Find(text))
+	return array(arrayName().Find(text))
 }
 
 func (f *folder) remember(a array) error {
@@ -76,13 +76,13 @@ func (f *folder) remember(a array) error {
 	return errors.Join(err, writeErr)
 }
 
-var shardName = regexp.MustCompile(`^\d+-of-(\d+)\.(jsonl|log)$`)
+var shardName = lazy.Regexp(`^\d+-of-(\d+)\.(jsonl|log)$`)
 
 // clearShards discards the earlier shards if fresh is set, and otherwise refuses those of another split.
 func (f *folder) clearShards(fresh bool) error {
 	entries, err := os.ReadDir(f.workspace.Locate(f.dir))
 	for _, entry := range entries {
-		switch parts := shardName.FindStringSubmatch(entry.Name()); {
+		switch parts := shardName().FindStringSubmatch(entry.Name()); {
 		case parts == nil:
 		case fresh:
 			err = errors.Join(err, os.Remove(f.workspace.Locate(f.path(entry.Name()))))

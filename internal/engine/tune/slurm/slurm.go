@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/workspace"
 )
 
@@ -46,14 +46,14 @@ func call(ctx context.Context, w workspace.Workspace, program string, args ...st
 // array is a job as sbatch names it: a number, and after a semicolon perhaps a cluster.
 type array string
 
-var arrayName = regexp.MustCompile(`(?m)^\d+(;\S+)?$`)
+var arrayName = lazy.Regexp(`(?m)^\d+(;\S+)?$`)
 
 // submit puts its own options last, where they prevail.
 func submit(w workspace.Workspace, script string, tasks []int, options []string) (array, error) {
 	own := []string{"--parsable", "--array=" + ranges(tasks), script}
 	defaults := []string{"--job-name=kerf", "--requeue", "--output=/dev/null"}
 	out, err := call(context.Background(), w, "sbatch", slices.Concat(defaults, options, own)...)
-	if name := arrayName.FindString(out); err != nil || name != "" {
+	if name := arrayName().FindString(out); err != nil || name != "" {
 		return array(name), err
 	}
 	return "", fmt.Errorf("sbatch named no job: it said %q", out)
