@@ -19,7 +19,7 @@ func main() {
 	log.SetFlags(0)
 	kerf := flag.String("kerf", "bin/kerf", "kerf's path")
 	corpus := flag.String("corpus", "", "a folder with checkouts of llm.c, SGEMM_CUDA, stylegan2-pytorch and flash-attention-minimal")
-	small := flag.Bool("small", false, "only compare outputs, on sizes that suit the emulator")
+	small := flag.Bool("small", false, "time nothing, and use sizes that suit the emulator")
 	only := flag.String("only", "", "compare only the kernels whose names match this regular expression")
 	flag.Parse()
 	if *corpus == "" {
@@ -32,6 +32,7 @@ func main() {
 	check(os.Setenv("KERF_SOCKET", filepath.Join(dir, "socket")))
 	b := bench{absolute(*kerf), absolute(*corpus), dir}
 
+	b.tuneLayernorm()
 	kernels := b.writeSpecs(*only, *small)
 	if *small {
 		b.compareOutputs(kernels)

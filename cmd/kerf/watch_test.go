@@ -30,7 +30,7 @@ func TestWatch(t *testing.T) {
 		d.write("new", text)
 		os.Rename(d.path("new"), d.path(name))
 	}
-	next(`cannot open source file "value.h"`)
+	next(`compile_error: k.cu:1.*value\.h`)
 	save("value.h", "#define VALUE 2")
 	next(`run 2: wrong; previous: compile_error`)
 	save("value.h", "#define VALUE 1")
