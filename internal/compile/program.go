@@ -101,7 +101,10 @@ func (c *Compiler) prepare(unit Unit) *program {
 	if tile {
 		p.enableTile(unit, p.kit, target.CC)
 	}
-	p.key = hash(cacheFormat, with.identity, libraries.Identity, target, nvcc.identity, unit.Compiler, tree.Digest, unit.Options, p.main.Program, p.main.Body, p.nvcc.Program.Source)
+	main := p.main.Program
+	main.Headers = withoutConstantHeaders(main.Headers)
+	p.key = hash(cacheFormat, constantHeadersDigest(), with.identity, libraries.Identity, target, nvcc.identity, unit.Compiler,
+		tree.Digest, unit.Options, main, p.main.Body, p.nvcc.Program.Source)
 	return p
 }
 

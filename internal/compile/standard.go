@@ -53,6 +53,20 @@ var constantHeaders = sync.OnceValue(func() map[string]string {
 	return headers
 })
 
+// constantHeadersDigest stands for their text in a cache key, since hashing them for every configuration is slow.
+var constantHeadersDigest = sync.OnceValue(func() string { return hash(constantHeaders()) })
+
+func withoutConstantHeaders(headers map[string]string) map[string]string {
+	others := map[string]string{}
+	for name, text := range headers {
+		constant, isConstant := constantHeaders()[name]
+		if !isConstant || text != constant {
+			others[name] = text
+		}
+	}
+	return others
+}
+
 // standardHeaders returns the stand-ins for a source with these includes.
 func standardHeaders(kit *toolkit.Toolkit, includes []source.Include) map[string]string {
 	headers := maps.Clone(constantHeaders())

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/workspace"
@@ -90,20 +92,40 @@ func (c *command) compilingBackend(o TrialOptions, options executor.Options) (ex
 	if err != nil {
 		return experiment.Backend{}, nil, err
 	}
-	kit, err := toolkit.Find(c.Workspace, setup.NeedOf(d.Info))
+	err = c.openCompiler(d, o.compileTimeout())
 	if err != nil {
 		return experiment.Backend{}, nil, err
 	}
-	settings := fmt.Sprint(kit.Identity(), o.compileTimeout(), compile.CacheDir(c.Workspace), c.Getenv("KERF_CACHE_MB"), c.Getenv("PATH"))
-	if d.settings != settings {
-		d.closeCompiler(c.listen)
-		if d.compiler, err = compile.New(c.Workspace, &c.pool, kit, compile.TargetOf(d.Info), o.compileTimeout()); err != nil {
-			return experiment.Backend{}, nil, err
-		}
-		d.toolbox, d.settings = job.NewToolbox(d.compiler), settings
-	}
 	code := job.NewSources(d.compiler, d.toolbox)
 	return c.backend(o, d, code), code, nil
+}
+
+// openCompiler keeps a device's compiler if this request would get the same one. The search for a toolkit takes
+// longer than a whole warm request, so it is repeated only for a request that brings its own environment.
+func (c *command) openCompiler(d *openDevice, timeout time.Duration) error {
+	findToolkit := sync.OnceValues(func() (*toolkit.Toolkit, error) { return toolkit.Find(c.Workspace, setup.NeedOf(d.Info)) })
+	settings := timeout.String()
+	if c.Env != nil {
+		kit, err := findToolkit()
+		if err != nil {
+			return err
+		}
+		settings = fmt.Sprint(timeout, kit.Identity(), compile.CacheDir(c.Workspace), c.Getenv("KERF_CACHE_MB"), c.Getenv("PATH"))
+	}
+	if d.settings == settings {
+		return nil
+	}
+	kit, err := findToolkit()
+	if err != nil {
+		return err
+	}
+	d.closeCompiler(c.listen)
+	d.compiler, err = compile.New(c.Workspace, &c.pool, kit, compile.TargetOf(d.Info), timeout)
+	if err != nil {
+		return err
+	}
+	d.toolbox, d.settings = job.NewToolbox(d.compiler), settings
+	return nil
 }
 
 // bundledBackend is a device with the Code that a bundle holds for it.
