@@ -128,7 +128,8 @@ func (saved values) restore() {
 // sizesForCard takes the file's own sizes. It scales up the others that the grid covers, since the emulator's would leave a card idle.
 func (d *draft) sizesForCard(samples []sample) values {
 	const fillsCard, mostBlocks = 1 << 20, 65535
-	defer d.saveValues().restore()
+	emulated := d.saveValues()
+	defer emulated.restore()
 	var scaled []*formula.Var
 	isTrusted := d.fitsClosely(samples)
 	for _, v := range d.variables(size, count) {
@@ -139,6 +140,9 @@ func (d *draft) sizesForCard(samples []sample) values {
 		} else if isTrusted && grows && d.settings[v].class == size && in(d.grid...) && !in(d.block...) && !in(d.shared) {
 			scaled = append(scaled, v)
 		}
+	}
+	if !d.raiseGuessesForGrid() {
+		return emulated
 	}
 	isTooLarge := func() bool {
 		return d.isCooperative() || slices.ContainsFunc(d.buffers, func(b *buffer) bool { return b.size.Value() > fillsCard }) ||
@@ -155,4 +159,21 @@ func (d *draft) sizesForCard(samples []sample) values {
 			return onCard
 		}
 	}
+}
+
+// raiseGuessesForGrid doubles guessed sizes that a larger tile has left with no block. It reports whether the grid then has one.
+func (d *draft) raiseGuessesForGrid() bool {
+	const mostSteps = 12
+	for range mostSteps {
+		at := slices.IndexFunc(d.grid, func(side *formula.Expr) bool { return side.Value() < 1 })
+		if at < 0 {
+			return true
+		}
+		for _, v := range d.variables(size) {
+			if v.Given == nil && slices.Contains(formula.Leaves(d.grid[at]), v) {
+				v.Value *= 2
+			}
+		}
+	}
+	return false
 }
