@@ -19,12 +19,17 @@ func (r *Runner) asFunction(steps func()) func() error {
 
 // sample gives take the launches as Work, in which prepare readies each of the leftovers.
 func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(leftover), take func(timing.Work) error) {
-	cold := !r.job.Timing.Warm
+	cold, samples := !r.job.Timing.Warm, 0
 	begin := func() {
 		for _, l := range leftovers {
 			prepare(l)
 		}
 		if cold {
+			// Every second launch on a Hopper card can be 0.4 µs slower. With this one, half the samples are.
+			samples++
+			if samples%2 == 0 {
+				r.tool("kerf_idle", 0)
+			}
 			r.flush()
 		}
 		r.queue(launches.earlier...)
@@ -35,7 +40,7 @@ func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(lef
 			begin()
 		}),
 		Run:        r.asFunction(func() { r.queue(launches.timed...) }),
-		Operations: 1 + 2*len(leftovers),
+		Operations: 2 + 2*len(leftovers),
 		Repeatable: !cold && len(leftovers) == 0 && len(launches.timed) == len(r.launches),
 	}
 	for _, l := range r.launches {
@@ -43,6 +48,7 @@ func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(lef
 	}
 	// Nothing may allocate or load once the samples are being queued.
 	r.kernel(r.job.Toolbox["kerf_paint"], "kerf_paint")
+	r.kernel(r.job.Toolbox["kerf_idle"], "kerf_idle")
 	if len(launches.later) > 0 {
 		begin()
 		r.queue(launches.timed...)
