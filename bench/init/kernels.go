@@ -28,6 +28,7 @@ func listKernels(root string, includes []string) ([]*kernel, []string) {
 			return err
 		case entry.IsDir() && entry.Name() == "include":
 			includes = append(slices.Clip(includes), path)
+		case entry.IsDir(): // a folder may be named like a source
 		case filepath.Ext(path) == ".cu":
 			sources = append(sources, path)
 		case filepath.Ext(path) == ".cuh":

@@ -40,7 +40,7 @@ func initCommand(c *console) *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&request.Kernel, "kernel", "", "the kernel's `NAME` (default: the file's first)")
+	flags.StringVar(&request.Kernel, "kernel", "", "the kernel's `NAME`, with or without template arguments (default: the file's first)")
 	declareIncludeAndDefine(command, &request.Include, &request.Define)
 	flags.StringVar(&request.Example, "example", "", "write the example of this `NAME` into a folder")
 	flags.StringVar(&request.Out, "out", "", "the `PATH` of the spec, or of the example's folder")

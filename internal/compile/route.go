@@ -164,10 +164,14 @@ func describeMissing(header string) string {
 // sharedComplaint matches what either compiler would say of a configuration.
 var sharedComplaint = lazy.Regexp(`static assertion failed|uses too much|redefines the parameter|division by zero|size of an array must be`)
 
+// gnuExtension matches a line in an error that uses one: a statement in an expression, ?:, typeof, or a member of no elements.
+var gnuExtension = lazy.Regexp(`expected an expression\n.*(\(\s*\{|\?\s*:)|"typeof" is undefined|greater than zero\n.*\w\[0\];`)
+
 // isFinal reports whether nvcc would fail in the same way, whatever NVRTC lacks.
 func isFinal(failure *Error) bool {
 	firstLine, _, _ := strings.Cut(failure.Message, "\n")
-	return failure.Log == "" || failure.Unknown || sharedComplaint().MatchString(firstLine) && !strings.Contains(firstLine, "/include/")
+	return failure.Log == "" || failure.Unknown || sharedComplaint().MatchString(firstLine) && !strings.Contains(firstLine, "/include/") &&
+		!gnuExtension().MatchString(failure.Message)
 }
 
 // nvrtcLimit matches signs that an error comes from what NVRTC lacks: the host's headers and options, and host code.
@@ -187,5 +191,5 @@ func nvccMayAccept(tree *source.Tree, failure *Error) bool {
 	if tree.HostCode || tree.Mentions("__CUDACC_RTC__") || tree.Mentions("__NVCC__") {
 		return true
 	}
-	return !isFinal(failure) && nvrtcLimit().MatchString(failure.Message)
+	return !isFinal(failure) && (nvrtcLimit().MatchString(failure.Message) || gnuExtension().MatchString(failure.Message))
 }

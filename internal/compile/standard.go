@@ -27,7 +27,8 @@ var (
 			"cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "device_functions.h"},
 	}
 	// deviceCodeHeaders replace the libraries that go with a source's host code.
-	deviceCodeHeaders = []string{"math_promotion.h", "math_renamed.h", "numeric_limits.h", "torch_macros.h", "torch_basics.h", "torch_half.h", "torch_atomic.h", "torch_loop.h"}
+	deviceCodeHeaders = []string{"math_promotion.h", "math_renamed.h", "numeric_limits.h", "torch_macros.h", "torch_basics.h", "torch_half.h", "torch_atomic.h", "torch_loop.h",
+		"torch_warp.h", "torch_tensor_info.h"}
 	// libraryHeaders are libcu++'s, with its names brought into std.
 	libraryHeaders = []string{"array", "atomic", "bit", "bitset", "complex", "concepts", "functional", "iterator", "limits", "numbers",
 		"numeric", "optional", "ratio", "span", "tuple", "type_traits", "utility", "variant"}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/human"
 	"kerf/internal/base/outfile"
 	"kerf/internal/base/workspace"
 	"kerf/internal/device"
@@ -81,6 +82,9 @@ func (c *command) writeSpec(r InitRequest) (*Initialized, error) {
 	}
 	if len(guessed.Others) > 0 {
 		c.note("--kernel picks another of the file's kernels: " + strings.Join(guessed.Others, ", "))
+	}
+	if guessed.TensorMaps != nil {
+		c.note(fmt.Sprintf("the spec needs an entry of [tensor_maps] for %s: kerf init does not read them from host code", human.List(guessed.TensorMaps)))
 	}
 	if tried := guessed.Result; !tried.Status.Passed() {
 		c.note(fmt.Sprintf("the guesses could not be shown to run, so check them with care: %s: %s", tried.Status, tried.Message))

@@ -71,6 +71,11 @@ func (s Setting) predefined() string {
 
 func (s Setting) version() int { return 1000*s.Major + 10*s.Minor }
 
+// includesDriverHeader has PyTorch's usual headers that include cuda.h.
+var includesDriverHeader = set(`ATen/cuda/CUDAContext.h ATen/cuda/CUDAContextLight.h ATen/cuda/Exceptions.h ATen/cuda/CUDAApplyUtils.cuh
+	ATen/cuda/Atomic.cuh ATen/cuda/DeviceUtils.cuh c10/cuda/CUDAGuard.h c10/cuda/CUDAStream.h c10/cuda/CUDAException.h
+	c10/cuda/CUDAFunctions.h THC/THCAtomics.cuh THC/THCDeviceUtils.cuh`)
+
 // ErrNoHeader is for a header that is neither the user's, the toolkit's nor a known library's.
 var ErrNoHeader = errors.New("cannot open source file")
 
@@ -92,9 +97,12 @@ func (e *environment) Open(include cpp.Include) (*cpp.File, string, error) {
 	if l != nil && !slices.Contains(e.included, l) && (l != library.Standard || include.Name == "sys/param.h") {
 		e.included = append(e.included, l)
 	}
+	version := fmt.Sprintf("#define CUDA_VERSION %d\n", e.version())
 	switch {
 	case include.Name == "cuda.h":
-		return nil, fmt.Sprintf("#define CUDA_VERSION %d\n", e.version()), nil
+		return nil, version, nil
+	case includesDriverHeader[include.Name]:
+		return nil, e.StandIn(torchMacros) + version, nil
 	case strings.HasSuffix(include.Name, "/detail/KernelUtils.h"):
 		return nil, e.StandIn(torchMacros) + e.StandIn(torchLoop), nil
 	case l == library.PyTorch:

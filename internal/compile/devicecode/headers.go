@@ -18,6 +18,8 @@ const (
 	torchBasics   = "kerf/torch_basics.h"
 	torchAtomic   = "kerf/torch_atomic.h"
 	torchLoop     = "kerf/torch_loop.h"
+	torchWarp     = "kerf/torch_warp.h"
+	torchInfo     = "kerf/torch_tensor_info.h"
 	torchHalf     = "kerf/torch_half.h"
 	numericLimits = "kerf/numeric_limits.h"
 )
@@ -28,9 +30,10 @@ var isImplicit = set("cuda_runtime.h cuda_runtime_api.h device_launch_parameters
 var (
 	// torchParts gives kerf's version of what only some of PyTorch's headers have.
 	torchParts = map[string]string{"ATen/cuda/Atomic.cuh": torchAtomic, "THC/THCAtomics.cuh": torchAtomic, "ATen/cuda/CUDAApplyUtils.cuh": torchAtomic,
-		"ATen/native/cuda/KernelUtils.cuh": torchAtomic, "ATen/cuda/detail/KernelUtils.h": torchLoop}
+		"ATen/native/cuda/KernelUtils.cuh": torchAtomic, "ATen/cuda/detail/KernelUtils.h": torchLoop,
+		"ATen/cuda/DeviceUtils.cuh": torchWarp, "THC/THCDeviceUtils.cuh": torchWarp}
 	torchNames = set(`Half BFloat16 acc_type opmath_type TensorAccessor GenericPackedTensorAccessor PackedTensorAccessor
-		PackedTensorAccessor32 PackedTensorAccessor64 DefaultPtrTraits RestrictPtrTraits`)
+		PackedTensorAccessor32 PackedTensorAccessor64 DefaultPtrTraits RestrictPtrTraits TensorInfo IndexToOffset`)
 
 	// unlikeInLibcuxx are laid out otherwise in libcu++ than in the host's C++ library, or behave otherwise.
 	unlikeInLibcuxx = set("complex tuple make_tuple tie atomic optional variant bitset function")
@@ -106,6 +109,9 @@ func (s *selection) suppliedHeaders() (headers []string) {
 		if anyIn([]string{"Half", "BFloat16"}, s.mentioned) {
 			headers = append(headers, torchHalf)
 		}
+		if s.mentioned["TensorInfo"] {
+			headers = append(headers, torchInfo)
+		}
 	}
 	if s.mentioned["cub"] && !slices.Contains(s.libraries, library.CUB) {
 		headers = append(headers, "cub/cub.cuh")
@@ -130,7 +136,7 @@ func (w *writer) writeHeader(piece cpp.Piece) {
 			w.include(piece, header)
 		}
 	}
-	if part := torchParts[piece.Text]; part == torchLoop || part != "" && anyIn([]string{"atomicAdd", "gpuAtomicAdd", "gpuAtomicAddNoReturn"}, w.mentioned) {
+	if part := torchParts[piece.Text]; part != "" && (part != torchAtomic || anyIn([]string{"atomicAdd", "gpuAtomicAdd", "gpuAtomicAddNoReturn"}, w.mentioned)) {
 		w.include(piece, part)
 	}
 }

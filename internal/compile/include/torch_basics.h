@@ -12,6 +12,9 @@ using namespace c10;
 namespace native {}
 namespace cuda { namespace detail { constexpr int CUDA_NUM_THREADS = 1024; } }
 
+template <class T> T ceil_div(T count, T step) { return (count + step - 1) / step; }
+template <class T> T round_up(T count, T step) { return ceil_div(count, step) * step; }
+
 template <class T> struct DefaultPtrTraits { typedef T* PtrType; };
 template <class T> struct RestrictPtrTraits { typedef T* __restrict__ PtrType; };
 

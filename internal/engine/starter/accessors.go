@@ -13,8 +13,9 @@ import (
 )
 
 var (
-	accessorType = lazy.Regexp(`PackedTensorAccessor<([^,]+), (\d+)`)
-	unnamedSize  = lazy.Regexp(`_size\d+$`)
+	accessorType   = lazy.Regexp(`PackedTensorAccessor<([^,]+), (\d+)`)
+	tensorInfoType = lazy.Regexp(`^at::cuda::detail::TensorInfo<([^,]+),`)
+	unnamedSize    = lazy.Regexp(`_size\d+$`)
 )
 
 // rankOf is 0 unless t is one of PyTorch's packed accessors.
@@ -39,6 +40,16 @@ func (d *draft) accessorMembers(i int, name, element string, rank int) []*argume
 	b := d.addBuffer(name, element, strings.HasPrefix(element, "const "))
 	b.size, b.dimensions = formula.Product(dimensions...), dimensions
 	return []*argument{{name: "data_", buffer: b}, sizes, strides}
+}
+
+// tensorInfoMembers fills PyTorch's TensorInfo as a dense tensor of one dimension.
+func (d *draft) tensorInfoMembers(name, element string) []*argument {
+	perDimension := func(name string, first *formula.Expr) *argument {
+		return &argument{name: name, isList: true, members: []*argument{{number: first}}}
+	}
+	b := d.addBuffer(name, element, strings.HasPrefix(element, "const "))
+	length := formula.Of(d.host.Name(name+"_length", formula.Local))
+	return []*argument{{name: "data", buffer: b}, perDimension("sizes", length), perDimension("strides", formula.Int(1)), {name: "dims", number: formula.Int(1)}}
 }
 
 // tensorSize takes a dimension that the host code does not name from another tensor:

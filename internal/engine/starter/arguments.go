@@ -58,14 +58,22 @@ func (d *draft) readArguments(ctx context.Context, types []compile.Param) {
 		a := d.argumentFor(i, "", cmp.Or(own, fmt.Sprint("arg", i+1)), t)
 		for _, field := range unit.Fields {
 			if member, known := fields[field.String()]; known && field.Param == i {
-				name := field.Path[strings.LastIndex(field.Path, ".")+1:]
-				a.members = append(a.members, d.argumentFor(i, field.Path, name, member))
+				a.members = append(a.members, d.argumentFor(i, field.Path, memberName(field.Path), member))
 				a.members[len(a.members)-1].name = field.Path
 			}
 		}
 		d.args, d.signature = append(d.args, a), append(d.signature, strings.TrimSpace(t.Type+" "+own))
 	}
 	d.computeConstants(ctx, d.argumentFormulas())
+}
+
+// memberName is a path's last part. One of a single letter, such as a vector's x, keeps the part before it.
+func memberName(path string) string {
+	parts := strings.Split(path, ".")
+	if len(parts) > 1 && len(parts[len(parts)-1]) == 1 {
+		return strings.Join(parts[len(parts)-2:], "_")
+	}
+	return parts[len(parts)-1]
 }
 
 // memberPaths lists the members of a vector type or of one of the source's structs, with those of the structs in it.
@@ -105,6 +113,8 @@ func (d *draft) argumentFor(i int, path, name string, t compile.Param) *argument
 		a.buffer = d.addBuffer(name, t.Pointee, strings.HasPrefix(t.Type, "const "))
 	case accessor != nil:
 		a.members = d.accessorMembers(i, name, accessor[1], rankOf(t))
+	case tensorInfoType().MatchString(t.Underlying):
+		a.members = d.tensorInfoMembers(name, tensorInfoType().FindStringSubmatch(t.Underlying)[1])
 	case isNumber || a.isBool:
 		if d.launch != nil {
 			a.number = d.launch.Number(i, path)

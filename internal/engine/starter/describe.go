@@ -37,6 +37,7 @@ func (d *draft) kernelUnit() compile.Unit {
 // describe asks the compiler for the types of the kernel's parameters. A name in capitals that it misses is taken for a macro to define.
 func (d *draft) describe(ctx context.Context) ([]compile.Param, error) {
 	var first *compile.Error
+	tried := ""
 	for otherTypes := []string{"int"}; ; {
 		d.computeConstants(ctx, d.templateFormulas())
 		unit := d.kernelUnit()
@@ -50,10 +51,10 @@ func (d *draft) describe(ctx context.Context) ([]compile.Param, error) {
 		case d.defineMissing(failure):
 			continue
 		case first == nil:
-			first = failure
+			first, tried = failure, d.triedInstance(unit.Kernels[0])
 		}
 		if len(otherTypes) == 0 || !d.replaceGuessedTypes(otherTypes[0]) {
-			return nil, blame.Kernel.Errorf("%s%s", first.Message, d.triedMacros())
+			return nil, blame.Kernel.Errorf("%s%s%s", first.Message, d.triedMacros(), tried)
 		}
 		otherTypes = otherTypes[1:]
 	}
@@ -68,6 +69,13 @@ func (d *draft) defineMissing(failure *compile.Error) (found bool) {
 		}
 	}
 	return found
+}
+
+func (d *draft) triedInstance(name string) string {
+	if d.template == nil {
+		return ""
+	}
+	return fmt.Sprintf("\nkerf init tried %s; --kernel '%s<…>' gives other arguments", name, d.FullName())
 }
 
 func (d *draft) triedMacros() (text string) {

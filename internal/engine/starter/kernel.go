@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/human"
 	"kerf/internal/base/suggest"
 	"kerf/internal/compile"
 	"kerf/internal/compile/source"
@@ -19,6 +20,8 @@ type kernel struct {
 	program *outline.Program
 	reach   []*outline.Function
 	others  []string
+	// askedTemplate has the arguments after the name in the request.
+	askedTemplate []outline.Code
 
 	request  Request
 	tree     *source.Tree
@@ -52,6 +55,13 @@ func readKernel(r Request, compiler *compile.Compiler) (k *kernel, err error) {
 // choose takes the kernel that the request names, with or without its namespaces.
 func (k *kernel) choose(kernels []*outline.Function) error {
 	r := k.request
+	name, arguments, hasArguments := strings.Cut(r.Kernel, "<")
+	r.Kernel = strings.TrimSpace(name)
+	arguments, isClosed := strings.CutSuffix(strings.TrimSpace(arguments), ">")
+	if hasArguments && !isClosed {
+		return blame.Input.Errorf("--kernel %s: the template's arguments have no closing >", k.request.Kernel)
+	}
+	k.askedTemplate = outline.Lex(arguments).Split()
 	var names []string
 	for _, f := range kernels {
 		names = append(names, f.FullName())
@@ -70,6 +80,10 @@ func (k *kernel) choose(kernels []*outline.Function) error {
 		return blame.Input.Errorf("%s has no kernel %s%s; it has %s", r.Source, r.Kernel, suggest.Hint(r.Kernel, names), strings.Join(names, ", "))
 	}
 	k.Function, k.others, k.reach = kernels[at], slices.Delete(names, at, at+1), k.program.Reach(kernels[at])
+	isVariadic := slices.ContainsFunc(k.Template, func(p outline.Declarator) bool { return p.Type.Has("...") })
+	if len(k.askedTemplate) > len(k.Template) && !isVariadic {
+		return blame.Input.Errorf("--kernel %s: %s takes %s", k.request.Kernel, k.FullName(), human.Of(len(k.Template), "template argument"))
+	}
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"kerf/internal/base/blame"
@@ -32,6 +33,8 @@ type Spec struct {
 	Others []string // the source's other kernels
 	// Idle is set if the kernel has buffers, and wrote to none.
 	Idle bool
+	// TensorMaps names the parameters that take one. Nothing is guessed of those.
+	TensorMaps []string
 }
 
 const (
@@ -54,7 +57,7 @@ func Write(ctx context.Context, backend experiment.Backend, code *job.Sources, r
 	for _, use := range k.launchesToTry() {
 		d, err := k.newDraft(ctx, use, backend.Device)
 		if err != nil && blame.Of(err) == blame.Kernel {
-			compileError = err
+			compileError = cmp.Or(compileError, err) // the file's own launch says more than a guess
 			continue
 		} else if err != nil {
 			return nil, err
@@ -91,6 +94,11 @@ func (k *kernel) launchesToTry() (uses []*outline.Use) {
 // complete finds values with which the kernel runs, measures its buffers, and checks the spec that results.
 func (d *draft) complete(e *emulator) *Spec {
 	s := &Spec{Kernel: d.FullName(), Others: d.others}
+	for i, t := range d.types {
+		if strings.Contains(t.Type, "CUtensorMap") {
+			s.TensorMaps = append(s.TensorMaps, d.args[i].name)
+		}
+	}
 	timeout := observeTimeout // a kernel that has never ended gets no longer
 	if first := d.search(e); first != nil {
 		d.measure(e, first)

@@ -7,6 +7,7 @@ import (
 
 	"kerf/internal/compile/source/outline"
 	"kerf/internal/engine/starter/formula"
+	"kerf/internal/engine/starter/hostcode"
 )
 
 // templateArgument is a number, or else text.
@@ -18,16 +19,33 @@ type templateArgument struct {
 	isGuessedType bool
 }
 
-// instantiate takes the template's arguments from the launch, or else from their defaults, or else guesses them.
-func (d *draft) instantiate() {
-	for i, param := range d.Template {
-		t := templateArgument{name: param.Name}
-		if d.launch != nil {
-			t.text = d.launch.TemplateText(i)
+// ownInstance is that of the launch or, without one, the first that the file names.
+func (d *draft) ownInstance() *hostcode.Instance {
+	if d.launch != nil {
+		return d.launch.Instance()
+	}
+	for _, use := range d.program.Calls(d.Function) {
+		if use.Template != nil {
+			return d.host.Instance(use)
 		}
+	}
+	return nil
+}
+
+// instantiate takes the template's arguments from the request, or else from the file, or else from their defaults, or else guesses them.
+func (d *draft) instantiate() {
+	own := d.ownInstance()
+	text := func(i int) string {
+		if i < len(d.askedTemplate) {
+			return d.askedTemplate[i].String()
+		}
+		return own.Text(i)
+	}
+	for i, param := range d.Template {
+		t := templateArgument{name: param.Name, text: text(i)}
 		switch {
 		case param.Type.Has("..."):
-			for ; t.text != ""; t.text = d.launch.TemplateText(i) {
+			for ; t.text != ""; t.text = text(i) {
 				d.template, i = append(d.template, t), i+1
 			}
 			return
@@ -37,7 +55,7 @@ func (d *draft) instantiate() {
 		case !d.isIntegerType(param.Type):
 			t.text = cmp.Or(t.text, param.Default.String(), param.Type.String()+"(0)")
 		default:
-			t.number = d.templateNumber(i, param)
+			t.number = d.templateNumber(d.askedNumber(i, own.Number(i)), param)
 		}
 		d.template = append(d.template, t)
 	}
@@ -84,12 +102,21 @@ func (d *draft) templateNumbers() map[string]*formula.Expr {
 	return numbers
 }
 
-// templateNumber makes a parameter of the spec, unless the argument follows from others.
-func (d *draft) templateNumber(i int, param outline.Declarator) *formula.Expr {
-	var given *formula.Expr
-	if d.launch != nil {
-		given = d.launch.TemplateNumber(i)
+// askedNumber puts the request's argument in place of the file's own. A variable takes the value, so that the grid and the block follow.
+func (d *draft) askedNumber(i int, own *formula.Expr) *formula.Expr {
+	if i >= len(d.askedTemplate) {
+		return own
 	}
+	asked := d.host.Constant(d.askedTemplate[i], nil)
+	if asked == nil || !asked.IsNumber() || own == nil || own.Var == nil || own.Var.Origin != formula.Local {
+		return asked
+	}
+	own.Var.Definition, own.Var.Value, own.Var.Given = nil, asked.Number, []float64{asked.Number}
+	return own
+}
+
+// templateNumber makes a parameter of the spec, unless the argument follows from others.
+func (d *draft) templateNumber(given *formula.Expr, param outline.Declarator) *formula.Expr {
 	if given == nil && param.Default != nil {
 		given = d.host.Constant(param.Default, d.templateNumbers())
 	}

@@ -47,7 +47,7 @@ func (p *Program) Launches(kernel *Function) (launches []Use) {
 func (c Code) valuesOf(target Code) (values []Code) {
 	for i := range c {
 		if len(target) == 1 && c.At(i) == target.At(0) && c.At(i+1) == "=" {
-			values = append(values, operand(c[i+2:].Until()))
+			values = append(values, operands(Parse(c[i+2:].Until()))...)
 		}
 	}
 	if values == nil {
@@ -65,14 +65,18 @@ func (c Code) lastIndex(first, second string) int {
 	return -1
 }
 
-// operand strips casts and an &.
-func operand(code Code) Code {
-	n := Parse(code)
-	for n.Kind == Cast || n.Kind == Unary && n.Text == "&" {
-		n = n.Args[0]
+// operands strips casts and an &. Of a choice it has both sides, and first the one for a condition that is false.
+func operands(n *Node) []Code {
+	switch {
+	case n.Kind == Cast || n.Kind == Unary && n.Text == "&":
+		return operands(n.Args[0])
+	case n.Kind == Choice:
+		return append(operands(n.Args[2]), operands(n.Args[1])...)
 	}
-	return n.Code
+	return []Code{n.Code}
 }
+
+func operand(code Code) Code { return operands(Parse(code))[0] }
 
 // readChevrons returns what is launched.
 func (u *Use) readChevrons() Code {
@@ -107,9 +111,9 @@ func (u *Use) readRuntimeCall() Code {
 	return operand(args[0])
 }
 
-// Calls lists the places in other functions that call f, or name an instance of it.
+// Calls lists the places in other functions that call f or name an instance of it, and then its explicit instantiations.
 func (p *Program) Calls(f *Function) (calls []Use) {
-	for _, caller := range p.Functions {
+	for _, caller := range slices.Concat(p.Functions, []*Function{{Body: p.instantiations}}) {
 		body := caller.Body
 		for i, token := range body {
 			if token.Text != f.Name || caller == f || body.At(i-1) == "." {

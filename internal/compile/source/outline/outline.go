@@ -16,6 +16,8 @@ type Program struct {
 	Structs map[string][]Declarator
 	// Globals is the code outside functions and structs.
 	Globals Code
+	// instantiations has each explicit one up to its parameters, as a statement.
+	instantiations Code
 }
 
 // Function is a definition.
@@ -97,6 +99,9 @@ func (p *Program) readScope(code Code, scope string, depth int) (rest Code) {
 		case "(", "[":
 			i = code.Closer(i)
 		case ";":
+			if head.At(0) == "template" && head.At(1) != "<" && head.At(len(head)-1) == ")" {
+				p.instantiations = slices.Concat(p.instantiations, head[:max(head.Opener(len(head)-1), 0)], code[i:i+1])
+			}
 			if isPrototype := readHead(head) != nil && !head.Has("typedef") && !head.Has("dim3") && !head.Has("{"); !isPrototype {
 				rest = append(rest, withoutTemplate(code[start:i+1])...)
 			}

@@ -29,6 +29,9 @@ func lex(line, file string, number int) (code Code) {
 	return code
 }
 
+// Lex splits text that has no comments or macros.
+func Lex(text string) Code { return lex(text, "", 0) }
+
 // IsName reports whether text is an identifier or a keyword.
 func IsName(text string) bool {
 	return text != "" && (text[0] == '_' || text[0]|0x20 >= 'a' && text[0]|0x20 <= 'z' || text[0] >= 0x80)

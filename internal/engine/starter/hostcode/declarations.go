@@ -41,7 +41,12 @@ func listedType(body outline.Code, comma int) outline.Code {
 	for outline.IsName(body.At(end)) && (outline.IsName(body.At(end+1)) || body.At(end+1) == "*") {
 		end++
 	}
-	if body.At(start) == "(" || end == start+1 {
+	next := end
+	for next < comma {
+		next += len(body[next:].Until()) + 1
+	}
+	// A comma between a template's arguments ends no item of the list.
+	if body.At(start) == "(" || end == start+1 || next != comma+1 {
 		return nil
 	}
 	return body[start+1 : end]

@@ -29,6 +29,9 @@ var cases = [][2]string{
 	{`void f() { int n; cudaDeviceGetAttribute(&n, cudaDevAttrMultiProcessorCount, 0); k<<<n, 1>>>(); }`, "device.sms"},
 	{`void f(Tensor x) { int b = x.size(0); auto y = torch::zeros({b, 3}); k<<<y.numel(), 1>>>(); }`, "b * 3"},
 	{`dim3 g(int n) { int m = n + 1; return dim3(m, 2); } void f(int n) { auto p = k; p<<<g(n), 1>>>(); }`, "n + 1, 2"},
+	{`void f() { int a = 2, g = 7, b; auto p = h<a, g, b>; k<<<g, 1>>>(); }`, "g:7"},
+	{`void f(int n) { auto p = n ? other : k; p<<<n, 1>>>(); }`, "n"},
+	{`template <int G> void f(int) { k<<<G, 1>>>(); } template void f<9>(int);`, "G:9"},
 	{`void f(int n) { f(n + 1); k<<<unknown(n), 1>>>(); }`, ""},
 }
 
@@ -74,7 +77,7 @@ func FuzzLaunch(f *testing.F) {
 		for _, l := range launchesIn(path, host) {
 			l.Number(0, "x")
 			l.Pointee(0)
-			l.TemplateText(0)
+			l.Instance().Text(0)
 			l.TensorSize(0, 1)
 			for _, side := range l.Grid {
 				for _, v := range formula.Leaves(side) {

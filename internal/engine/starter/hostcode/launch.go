@@ -78,16 +78,8 @@ func item(list []outline.Code, i int) *outline.Node {
 	return outline.Parse(list[i])
 }
 
-// TemplateNumber returns an explicit argument of the template.
-func (l *Launch) TemplateNumber(i int) *formula.Expr { return l.at.number(item(l.use.Template, i)) }
-
-// TemplateText spells an explicit argument for use outside the host function, or is "".
-func (l *Launch) TemplateText(i int) string {
-	if i >= len(l.use.Template) {
-		return ""
-	}
-	return l.at.spell(l.use.Template[i])
-}
+// Instance returns the arguments that the launch gives the kernel's template.
+func (l *Launch) Instance() *Instance { return &Instance{l.use, l.at} }
 
 // Number returns an argument or, given a path such as "size.x", a member of it.
 func (l *Launch) Number(i int, path string) *formula.Expr {
@@ -110,21 +102,29 @@ func (l *Launch) IsNull(i int) bool {
 }
 
 // Pointee spells the type that a pointer argument points to, or is "".
-func (l *Launch) Pointee(i int) string {
-	n := item(l.use.Args, i)
+func (l *Launch) Pointee(i int) string { return l.at.pointee(item(l.use.Args, i)) }
+
+func (p place) pointee(n *outline.Node) string {
 	var declared outline.Code
 	switch n.Kind {
 	case outline.Cast:
 		declared = n.Code.Inside(0)
+		if n.Code.At(1) == "<" { // as in static_cast<T*>(x)
+			declared = n.Code[2:]
+		}
 	case outline.Name:
-		declared = l.at.typeOf(n.Text)
+		declared = p.typeOf(n.Text)
+		d, _ := p.find(n.Text)
+		if declared.Has("auto") && d.value != nil {
+			return d.at.pointee(d.value)
+		}
 	case outline.Call: // such as x.data_ptr<float>()
 		if callee := n.Args[0].Code; callee.At(len(callee)-1) == ">" {
-			return l.at.spell(callee[callee.AngleOpener(len(callee)-1)+1 : len(callee)-1])
+			return p.spell(callee[callee.AngleOpener(len(callee)-1)+1 : len(callee)-1])
 		}
 	}
 	if star := declared.Index("*"); star > 0 {
-		return l.at.spell(slices.DeleteFunc(slices.Clone(declared[:star]), func(t outline.Token) bool { return t.Text == "const" }))
+		return p.spell(slices.DeleteFunc(slices.Clone(declared[:star]), func(t outline.Token) bool { return t.Text == "const" }))
 	}
 	return ""
 }
