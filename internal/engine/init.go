@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"kerf/internal/base/blame"
-	"kerf/internal/base/human"
 	"kerf/internal/base/outfile"
 	"kerf/internal/base/workspace"
 	"kerf/internal/device"
@@ -84,7 +83,7 @@ func (c *command) writeSpec(r InitRequest) (*Initialized, error) {
 		c.note("--kernel picks another of the file's kernels: " + strings.Join(guessed.Others, ", "))
 	}
 	if guessed.TensorMaps != nil {
-		c.note(fmt.Sprintf("the spec needs an entry of [tensor_maps] for %s: kerf init does not read them from host code", human.List(guessed.TensorMaps)))
+		c.note(fmt.Sprintf("the spec needs an entry of [tensor_maps] for %s: kerf init does not read them from host code", strings.Join(guessed.TensorMaps, " and ")))
 	}
 	if tried := guessed.Result; !tried.Status.Passed() {
 		c.note(fmt.Sprintf("the guesses could not be shown to run, so check them with care: %s: %s", tried.Status, tried.Message))

@@ -31,7 +31,7 @@ type Setting struct {
 }
 
 // neverDefined are other platforms' macros, and those of other compilers than nvcc and NVRTC.
-var neverDefined = lazy.Regexp(`^(_WIN(32|64)|_MSC_VER|_MSVC_LANG|_M_\w+|_DEBUG|__(APPLE|MACH|QNX|QNXNTO|ANDROID|CYGWIN|FreeBSD|MINGW32|MINGW64|INTELLISENSE|CLION_IDE|JETBRAINS_IDE|HIPCC|HIP|CDT_PARSER)__|__HIP_\w+|__gfx\w+|__AMDGCN\w*|__CUDA_NO_\w+|__CUDA_ARCH_FEAT_\w+)$`)
+var neverDefined = lazy.Regexp(`^(_WIN(32|64)|_MSC_VER|_MSVC_LANG|_M_\w+|_DEBUG|_NVHPC_CUDA|__(APPLE|MACH|QNX|QNXNTO|ANDROID|CYGWIN|FreeBSD|MINGW32|MINGW64|INTELLISENSE|CLION_IDE|JETBRAINS_IDE|HIPCC|HIP|CDT_PARSER)__|__HIP_\w+|__gfx\w+|__AMDGCN\w*|__CUDA_NO_\w+|__CUDA_ARCH_FEAT_\w+)$`)
 
 // standardMacro matches the macros of the C library, much of which nvcc includes unasked.
 var standardMacro = lazy.Regexp(`^(` + strings.Join([]string{

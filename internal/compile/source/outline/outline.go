@@ -18,6 +18,8 @@ type Program struct {
 	Globals Code
 	// instantiations has each explicit one up to its parameters, as a statement.
 	instantiations Code
+	// namespaces has each one's part of Globals, by its Scope.
+	namespaces map[string]Code
 }
 
 // Function is a definition.
@@ -50,7 +52,7 @@ func (f *Function) OnDevice() bool { return f.IsKernel() || f.Head.Has("__device
 
 // Read takes macros as -D does.
 func Read(tree *source.Tree, defines []string) *Program {
-	p := &Program{Structs: map[string][]Declarator{}}
+	p := &Program{Structs: map[string][]Declarator{}, namespaces: map[string]Code{}}
 	p.Globals = p.readScope(preprocess(tree, defines), "", 0)
 	return p
 }
@@ -111,7 +113,9 @@ func (p *Program) readScope(code Code, scope string, depth int) (rest Code) {
 			i += len(body) + 1
 			switch at := head.Index("namespace"); {
 			case at >= 0:
-				rest = append(rest, p.readScope(body, scope+strings.TrimPrefix(head[at+1:].String()+"::", "::"), depth+1)...)
+				inner := scope + strings.TrimPrefix(head[at+1:].String()+"::", "::")
+				declarations := p.readScope(body, inner, depth+1)
+				rest, p.namespaces[inner] = append(rest, declarations...), append(p.namespaces[inner], declarations...)
 			case head.At(len(head)-2) == "extern":
 				rest = append(rest, p.readScope(body, scope, depth+1)...)
 			case function != nil:

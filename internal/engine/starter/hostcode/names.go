@@ -187,6 +187,7 @@ func (p place) spell(code outline.Code) string {
 			continue
 		}
 		d, found := p.find(token.Text)
+		spelled[i].Text = p.program.Qualified(token.Text, p.function.Scope)
 		switch {
 		case p.bound[token.Text] != nil:
 			spelled[i].Text = formula.Numeral(p.bound[token.Text].Value(), false)
