@@ -229,16 +229,18 @@ func TestTimeIsTheKernelsAloneOrInAGraph(t *testing.T) {
 
 func TestRestoreAndFlushComeBeforeEachSample(t *testing.T) {
 	c := steady(1)
-	var log string
+	var logs []string
 	c.cost = func(launch int) float64 {
-		if launch == 5 {
-			log = strings.Join(c.log, " ")
+		if launch == 5 || launch == 6 {
+			logs = append(logs, strings.Join(c.log, " "))
 		}
 		return 1
 	}
 	o := try(t, c, asPlanned, "INOUT = 0", "INOUT = 1", "size = 33, expect", "size = 33, fill = 1, expect", "warm", "cold")
-	if log != "copy tool [" || o.Status != result.OK || o.Repeats != 1 {
-		t.Errorf("a sample began with %q; %s %s, in samples of %d", log, o.Status, o.Message, o.Repeats)
+	// Every second sample has an empty launch too.
+	slices.Sort(logs)
+	if !slices.Equal(logs, []string{"copy tool [", "copy tool tool ["}) || o.Status != result.OK || o.Repeats != 1 {
+		t.Errorf("two samples began with %q; %s %s, in samples of %d", logs, o.Status, o.Message, o.Repeats)
 	}
 }
 
