@@ -170,7 +170,9 @@ func TestStdioRunsTunesAndDiagnosesText(t *testing.T) {
 	}
 	c.succeeds("run", object{"spec": "p/k.toml", "files": givenFiles(3), "set": []string{"BLOCK=128"}},
 		"passed", "false", "results.0.status", "wrong", "results.0.params.BLOCK", "128")
-	c.succeeds("diagnose", request, "results.0.findings.0.kind", "uncoalesced", "results.0.findings.0.file", "p/k.cu", "results.0.findings.0.line", "4")
+	// On a card this launch is too short to have a finding.
+	c.succeeds("diagnose", object{"spec": "p/k.toml", "files": givenFiles(2), "device": "cpu"},
+		"results.0.findings.0.kind", "uncoalesced", "results.0.findings.0.file", "p/k.cu", "results.0.findings.0.line", "4")
 
 	request["out"], request["umask"] = "r.jsonl", 0o077
 	if kinds := c.succeeds("tune", request, "passed", "true", "results.*.status", "ok ok ok ok"); kinds != "started planned tried tried tried tried solved" {

@@ -25,7 +25,8 @@ func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(lef
 			prepare(l)
 		}
 		if cold {
-			// Every second launch on a Hopper card can be 0.4 µs slower. With this one, half the samples are.
+			// On Hopper, samples of an even number of launches all read high or all low, by how many launches came before.
+			// This one makes the number odd for each pair of samples.
 			samples++
 			if samples%2 == 0 {
 				r.tool("kerf_idle", 0)

@@ -88,7 +88,29 @@ func (d *draft) doubleEach(e *emulator, first *device.Observation, p purpose) []
 			}
 		}
 	}
-	return append(samples, d.sampleUneven(e, p)...)
+	return slices.Concat(samples, d.sampleUneven(e, p), d.sampleTogether(e, p))
+}
+
+// sampleTogether doubles the grid's guessed sizes at once, as a card's spec will. A formula may hold for each alone, and not for that.
+func (d *draft) sampleTogether(e *emulator, p purpose) []sample {
+	defer d.saveValues().restore()
+	guessed := slices.DeleteFunc(d.variables(size), func(v *formula.Var) bool { return v.Given != nil || !slices.Contains(formula.Leaves(d.grid...), v) })
+	if len(guessed) < 2 {
+		return nil
+	}
+	for _, v := range guessed {
+		v.Value *= 2
+	}
+	return d.sampleNow(e, p)
+}
+
+// sampleNow has one sample of the present values, or none if the launch is not sound.
+func (d *draft) sampleNow(e *emulator, p purpose) []sample {
+	o := d.observeIfSound(e, p)
+	if o == nil {
+		return nil
+	}
+	return []sample{{values: d.saveValues(), Observation: o}}
 }
 
 // sampleUneven gives the sizes the remainders that the file's own have, which shows whether a buffer is padded.
@@ -103,10 +125,7 @@ func (d *draft) sampleUneven(e *emulator, p purpose) []sample {
 	if !isUneven {
 		return nil
 	}
-	if o := d.observeIfSound(e, p); o != nil {
-		return []sample{{values: d.saveValues(), Observation: o}}
-	}
-	return nil
+	return d.sampleNow(e, p)
 }
 
 func (d *draft) fitSizes(samples []sample) {

@@ -136,7 +136,7 @@ func (s *searcher) try(scale float64, isGuess bool) {
 		s.tooLarge = scale
 	}
 	g := s.grade(o)
-	if isGuess && g == writesDensely && s.largerGridAddsNothing(o) {
+	if isGuess && g == writesDensely && s.largerGridAddsNothing(o) && s.coversUnequalSizes() {
 		g = coversAll
 	}
 	if g > s.best.grade {
@@ -179,6 +179,24 @@ func (d *draft) grade(o *device.Observation) grade {
 		return writesOutputs
 	}
 	return writesDensely
+}
+
+// coversUnequalSizes halves each of the grid's sizes in turn, since a grid with two of them swapped works while they are equal.
+func (s *searcher) coversUnequalSizes() bool {
+	sizes := s.variables(size)
+	for _, v := range sizes {
+		if len(sizes) < 2 || !slices.Contains(formula.Leaves(s.grid...), v) || math.Mod(v.Value, 2) != 0 {
+			continue
+		}
+		v.Value /= 2
+		o, _ := s.observe(s.text(probe), searchAccesses)
+		covers := s.grade(o) == fails || s.largerGridAddsNothing(o)
+		v.Value *= 2
+		if !covers {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *searcher) largerGridAddsNothing(o *device.Observation) bool {
