@@ -141,8 +141,8 @@ func (d *draft) sizesForCard(samples []sample) values {
 			scaled = append(scaled, v)
 		}
 	}
-	if !d.raiseGuessesForGrid() {
-		return emulated
+	if slices.ContainsFunc(d.grid, func(side *formula.Expr) bool { return side.Value() < 1 }) && scaled == nil {
+		return emulated // the file's own tile is larger than the guessed sizes
 	}
 	isTooLarge := func() bool {
 		return d.isCooperative() || slices.ContainsFunc(d.buffers, func(b *buffer) bool { return b.size.Value() > fillsCard }) ||
@@ -159,21 +159,4 @@ func (d *draft) sizesForCard(samples []sample) values {
 			return onCard
 		}
 	}
-}
-
-// raiseGuessesForGrid doubles guessed sizes that a larger tile has left with no block. It reports whether the grid then has one.
-func (d *draft) raiseGuessesForGrid() bool {
-	const mostSteps = 12
-	for range mostSteps {
-		at := slices.IndexFunc(d.grid, func(side *formula.Expr) bool { return side.Value() < 1 })
-		if at < 0 {
-			return true
-		}
-		for _, v := range d.variables(size) {
-			if v.Given == nil && slices.Contains(formula.Leaves(d.grid[at]), v) {
-				v.Value *= 2
-			}
-		}
-	}
-	return false
 }
