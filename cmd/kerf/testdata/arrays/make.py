@@ -1,4 +1,5 @@
 """Writes the files beside it. It needs numpy, ml_dtypes and safetensors."""
+
 import ml_dtypes
 import numpy as np
 from safetensors.numpy import save_file
