@@ -16,7 +16,7 @@ import (
 )
 
 // layers lists the folders of internal/ from the top. A package may import its own layer and those below.
-var layers = []string{"cli", "server", "engine", "trial", "compile", "result", "spec", "device", "ptx", "base"}
+var layers = []string{"cli", "server", "engine", "record", "trial", "compile", "result", "spec", "device", "ptx", "base"}
 
 // sourceFiles parses the product's code, by its path in internal/.
 func sourceFiles(t *testing.T) map[string]*ast.File {

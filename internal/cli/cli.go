@@ -85,12 +85,12 @@ func execute(ctx context.Context, args []string, c *console) int {
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	for _, command := range []func(*console) *cobra.Command{
-		initCommand, runCommand, tuneCommand, diagnoseCommand, memoryCommand, compareCommand,
+		initCommand, runCommand, tuneCommand, diagnoseCommand, captureCommand, memoryCommand, compareCommand,
 		mergeCommand, reportCommand, exportCommand, buildCommand, serveCommand, setupCommand, doctorCommand, versionCommand,
 	} {
 		root.AddCommand(command(c))
 	}
-	root.SetArgs(commandLine(args))
+	root.SetArgs(wrapNVCCOptions(root, commandLine(args)))
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
 	addHelpExamples(root)

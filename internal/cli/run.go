@@ -30,6 +30,7 @@ const (
 type runFlags struct {
 	trialFlags
 	bare            bareFlags
+	program         programFlags
 	format          string
 	watch, noServer bool
 }
@@ -37,16 +38,17 @@ type runFlags struct {
 func runCommand(c *console) *cobra.Command {
 	var f runFlags
 	command := &cobra.Command{
-		Use:   "run SPEC | FILE.cu",
-		Short: "Check and time one configuration on each problem, or a bare kernel",
+		Use:   "run SPEC | FILE.cu... [-- ARGUMENTS] | -- COMMAND",
+		Short: "Check and time one configuration on each problem, a bare kernel, or a program's launches",
 		Long: "With a spec, check and time one configuration on each problem: the first valid one, unless --set or --best picks another.\n" +
-			"With a .cu file, launch kernel(A, B, C, int, int, int) as QuickRunCUDA does, with its flags; --help-all lists them.",
-		Example: "  kerf run examples/relu --set BLOCK=256 --set n=2**20\n  kerf run examples/bare/copy.cu -t 256 -b 1024 -T auto --watch",
+			"With a whole program, time each distinct launch on a GPU, or run it under every detector on the emulator.\n" +
+			"With any other .cu file, launch kernel(A, B, C, int, int, int) as QuickRunCUDA does, with its flags; --help-all lists them.",
+		Example: "  kerf run examples/relu --set BLOCK=256 --set n=2**20\n  kerf run examples/bare/copy.cu -t 256 -b 1024 -T auto --watch\n  kerf run examples/program/blur.cu -- 256",
 		RunE: func(command *cobra.Command, args []string) error {
 			if f.bare.helpAll {
 				return command.Help()
 			}
-			request, err := f.request(command, args)
+			request, err := f.request(c, command, args)
 			if err != nil {
 				return c.conclude(f.json, nil, err)
 			}
@@ -58,11 +60,12 @@ func runCommand(c *console) *cobra.Command {
 	flags.BoolVar(&f.watch, "watch", false, "run again whenever the spec, the source or a file that they use is saved")
 	flags.BoolVar(&f.noServer, "no-server", false, "run in this process, even if a server is up")
 	flags.StringVar(&f.format, "format", textFormat, "text, or quickrun for QuickRunCUDA's output")
+	f.program.declare(command)
 	f.bare.declare(command, func() bool { return f.format == quickRunFormat })
 	return command
 }
 
-func (f *runFlags) request(command *cobra.Command, args []string) (r engine.RunRequest, err error) {
+func (f *runFlags) request(c *console, command *cobra.Command, args []string) (r engine.RunRequest, err error) {
 	isSpec := len(args) > 0 && filepath.Ext(args[0]) == ".toml"
 	switch {
 	case f.format != textFormat && f.format != quickRunFormat:
@@ -72,7 +75,7 @@ func (f *runFlags) request(command *cobra.Command, args []string) (r engine.RunR
 	case f.format == quickRunFormat:
 		r.Kernel = f.bare.kernel(args)
 	default:
-		r.Target, err = f.bare.target(command, args)
+		r.Target, err = f.program.target(c, command, args, &f.bare)
 	}
 	r.TrialOptions, r.Meter, r.ClockMHz = f.TrialOptions, f.bare.meter, f.bare.clock
 	isSame := func(a, b string) bool { return outfile.Same(workspace.Workspace{}, a, b) }
@@ -90,6 +93,9 @@ func (f *runFlags) request(command *cobra.Command, args []string) (r engine.RunR
 type runner func(context.Context, engine.RunRequest, event.Listener) (*engine.Reply, error)
 
 func (c *console) run(ctx context.Context, f *runFlags, request engine.RunRequest) error {
+	if request.Program != nil && !c.piped {
+		c.connectPrograms(f.json)
+	}
 	switch {
 	case c.piped && f.bare.serving:
 		return blame.Input.Errorf("--server cannot be a server's command")
@@ -104,7 +110,7 @@ func (c *console) run(ctx context.Context, f *runFlags, request engine.RunReques
 		request.ClockMHz = 0
 	}
 	run := c.engine.Run
-	if !c.piped && !f.noServer && !namesOwnDescriptor(request) {
+	if !c.piped && !f.noServer && request.Program == nil && !namesOwnDescriptor(request) {
 		run = c.serverOr(run, f.verbose)
 	}
 	if !c.piped && profiler.Attached() {
@@ -147,6 +153,8 @@ func (c *console) runOnce(ctx context.Context, f *runFlags, run runner, request 
 	}
 	reply, err := run(ctx, request, d.listen)
 	switch {
+	case request.Program != nil && !f.json:
+		c.showProgram(d, reply, false, f.verbose)
 	case len(d.tried) == 0 || f.json:
 	case asQuickRun:
 		c.showAsQuickRun(d, request, f.verbose)

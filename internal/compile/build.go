@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
@@ -46,7 +45,7 @@ func (c *Compiler) compile(b *batch, precompile bool) {
 		}
 		binary, err := c.binary(member.unit, out)
 		member.finish(binary, err)
-		if err == nil {
+		if err == nil && tree.Kind != source.Cubin {
 			c.cache.store(member.key, entry{binary, lookups})
 		}
 	}
@@ -66,7 +65,7 @@ func refuseUnusedText(tree *source.Tree, lookups Lookups) error {
 func (c *Compiler) produce(b *batch, precompile bool, lookups *Lookups) (*output, error) {
 	unit := b.members[0].unit
 	if unit.Source.Kind == source.Cubin {
-		cubin, ptx, _ := bytes.Cut([]byte(unit.Source.Text), []byte(ptxMark))
+		cubin, ptx := SplitCubin([]byte(unit.Source.Text))
 		return &output{Cubin: cubin, PTX: ptx}, nil
 	}
 	if unit.Tile && b.program.noTile != nil {
@@ -83,7 +82,9 @@ func (c *Compiler) produce(b *batch, precompile bool, lookups *Lookups) (*output
 		build.wanted = slices.Concat(build.wanted, member.unit.Kernels, member.unit.Symbols)
 	}
 	build.names = slices.Compact(slices.Sorted(slices.Values(build.names)))
-	if unit.Source.Kind == source.CUDA {
+	if unit.Host != nil {
+		return build.compileHostCode()
+	} else if unit.Source.Kind == source.CUDA {
 		out, err := build.compileCUDA()
 		if needsTorchOptions(unit, err) {
 			unit.Options = slices.Concat(torchOptions, unit.Options)
@@ -151,6 +152,9 @@ func (c *Compiler) run(r request, unit Unit, lookups *Lookups) (*output, error) 
 
 // binary picks out of a program's output what one Unit asked for.
 func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
+	if unit.Host != nil {
+		return hostBinary(out), nil
+	}
 	b := &Binary{Image: out.Cubin, Notes: slices.Concat(out.notes, unfilledNotes(unit, out.filled)), Kernels: map[string]Kernel{}, Symbols: map[string]string{}, Fields: map[string]Param{}}
 	if c.target.PTX && out.PTX != nil || out.Cubin == nil {
 		b.Image = out.PTX
@@ -163,7 +167,7 @@ func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
 	}
 	b.Hash = fmt.Sprintf("%x", sha256.Sum256(b.Image))
 	b.Stateful = out.PTX == nil || hasVariables(out.PTX)
-	b.Heap = bytes.Contains(b.Image, []byte("malloc")) && mallocCall().Match(b.Image)
+	b.Heap = callsMalloc(b.Image)
 	if unit.Source.Kind != source.CUDA || unit.Cubin {
 		return b, b.readCubin(unit, out.Cubin)
 	}

@@ -142,7 +142,7 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 	var inOrder []*batch
 	now := reads.Set{}
 	for i, unit := range units {
-		recipe := fmt.Sprintf("%p %q %q %q %t %t %t", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin, unit.Tile, unit.Inspect)
+		recipe := fmt.Sprintf("%p %q %q %q %t %t %t %q", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin, unit.Tile, unit.Inspect, unit.Host)
 		if groups[recipe] == nil {
 			groups[recipe] = &batch{program: c.prepare(unit)}
 			inOrder = append(inOrder, groups[recipe])

@@ -21,13 +21,16 @@ var namedAddress = lazy.Regexp(`kerf_name_(\d+)(?:\[1\])? = \{?(?:generic\()?([\
 
 // runNVCC learns of a header only after nvcc has read it. If one was saved in between, nvcc runs again.
 func (w *compileWorker) runNVCC(r *request) (*output, error) {
-	started := time.Now()
-	first, err := w.runNVCCOnce(r)
+	started, once := time.Now(), w.runNVCCOnce
+	if r.HostSource != "" {
+		once = w.runNVCCOnHostCode
+	}
+	first, err := once(r)
 	savedSince := func(path string) bool { return stamp.ChangedSince(path, started) }
 	if err != nil || !slices.ContainsFunc(first.Lookups.States.Paths(), savedSince) {
 		return first, err
 	}
-	second, err := w.runNVCCOnce(r)
+	second, err := once(r)
 	if err == nil {
 		first.Lookups.merge(second.Lookups)
 		second.Lookups = first.Lookups
@@ -48,27 +51,13 @@ func (w *compileWorker) runNVCCOnce(r *request) (*output, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	if err := writeHeaders(filepath.Join(dir, givenHeaders), r.Program.Headers); err != nil {
-		return nil, err
-	}
 	goal := []string{"-ptx"}
 	if r.Tile != nil {
 		goal, r.Environment = []string{"-c", "-Xcompiler", "-S"}, withoutToolkits(r.Environment)
 	}
-	out, err := execute(dir, r.Environment, slices.Concat([]string{r.Path}, goal, []string{"--keep", traceOption, "-I" + givenHeaders, "-I" + filepath.Dir(r.Program.Name), "program.cu"}, r.Program.Options))
-	if err != nil {
-		return nil, err
-	}
-	trace, log := cutTrace(r, out.Log, dir)
-	out.Log, out.Lookups = log, trace.lookups(r)
-	// gcc passes over a missing header once __has_include has asked about it.
-	for _, include := range r.Outside {
-		if out.OK && include.NeededLater && !trace.finds(include.Name) {
-			out.OK, out.Log = false, fmt.Sprintf("%s:%d: fatal error: %s: No such file or directory", include.From, include.Line, include.Name)
-		}
-	}
-	if !out.OK {
-		return out, toolkit.HostCompilerFault(out.Log)
+	out, err := traceNVCC(r, dir, append(goal, "program.cu")...)
+	if err != nil || !out.OK {
+		return out, err
 	}
 	if out.PTX, err = os.ReadFile(filepath.Join(dir, "program.ptx")); err != nil {
 		return nil, fmt.Errorf("nvcc left no PTX: %w", err)
@@ -87,6 +76,29 @@ func (w *compileWorker) runNVCCOnce(r *request) (*output, error) {
 		return out, nil
 	}
 	return out, out.assembleWithNVCC(r, dir)
+}
+
+// traceNVCC runs nvcc in dir, and learns what it looked at.
+func traceNVCC(r *request, dir string, words ...string) (*output, error) {
+	if err := writeHeaders(filepath.Join(dir, givenHeaders), r.Program.Headers); err != nil {
+		return nil, err
+	}
+	out, err := execute(dir, r.Environment, slices.Concat([]string{r.Path, "--keep", traceOption, "-I" + givenHeaders, "-I" + filepath.Dir(r.Program.Name)}, words, r.Program.Options))
+	if err != nil {
+		return nil, err
+	}
+	trace, log := cutTrace(r, out.Log, dir)
+	out.Log, out.Lookups = log, trace.lookups(r)
+	// gcc passes over a missing header once __has_include has asked about it.
+	for _, include := range r.Outside {
+		if out.OK && include.NeededLater && !trace.finds(include.Name) {
+			out.OK, out.Log = false, fmt.Sprintf("%s:%d: fatal error: %s: No such file or directory", include.From, include.Line, include.Name)
+		}
+	}
+	if !out.OK {
+		return out, toolkit.HostCompilerFault(out.Log)
+	}
+	return out, nil
 }
 
 // kernelAddress matches a namedAddress that is a kernel's. ptxas makes slower code for a kernel

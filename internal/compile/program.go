@@ -56,6 +56,9 @@ func namesRuntime(texts ...string) bool {
 
 // prepare makes the requests that may compile a unit, and the key that covers them all.
 func (c *Compiler) prepare(unit Unit) *program {
+	if unit.Host != nil {
+		return c.prepareHostCode(unit)
+	}
 	tree := unit.Source
 	p := &program{unit: unit, path: tree.Workspace.Abs(tree.Path), kit: c.kit}
 	if tree.Kind != source.CUDA {
@@ -109,8 +112,8 @@ func (c *Compiler) prepare(unit Unit) *program {
 }
 
 // findLibraries looks once in a command for each set of headers.
-func (c *Compiler) findLibraries(kit *toolkit.Toolkit, tree *source.Tree) toolkit.Libraries {
-	var headers []string
+func (c *Compiler) findLibraries(kit *toolkit.Toolkit, tree *source.Tree, more ...string) toolkit.Libraries {
+	headers := slices.Clone(more)
 	for _, include := range tree.Outside {
 		if constantHeaders()[include.Name] == "" {
 			headers = append(headers, include.Name)

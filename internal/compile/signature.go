@@ -69,17 +69,41 @@ func slots(mangled string) (params []Param, err error) {
 		if len(args) != 4 {
 			return nil, unreadable
 		}
-		p := Param{Type: spell(args[0]), Underlying: spell(unqualified(args[1])), Size: number(args[2]), Offset: number(args[3])}
-		if pointer, ok := unqualified(args[0]).(*demangle.PointerType); ok {
-			pointee := unqualified(pointer.Base)
-			for array, ok := pointee.(*demangle.ArrayType); ok; array, ok = pointee.(*demangle.ArrayType) {
-				pointee = unqualified(array.Element)
-			}
-			p.Pointee = spell(pointee)
-		}
-		params = append(params, p)
+		params = append(params, Param{
+			Type: spell(args[0]), Underlying: spell(unqualified(args[1])), Pointee: pointeeOf(args[0]), Size: number(args[2]), Offset: number(args[3]),
+		})
 	}
 	return params, nil
+}
+
+// pointeeOf is "" for a type that is no pointer.
+func pointeeOf(t demangle.AST) string {
+	pointer, ok := unqualified(t).(*demangle.PointerType)
+	if !ok {
+		return ""
+	}
+	pointee := unqualified(pointer.Base)
+	for array, ok := pointee.(*demangle.ArrayType); ok; array, ok = pointee.(*demangle.ArrayType) {
+		pointee = unqualified(array.Element)
+	}
+	return spell(pointee)
+}
+
+// ParamsOf reads the types, but not the sizes, out of a kernel's mangled name. It returns nil for any other name.
+func ParamsOf(symbol string) (params []Param) {
+	tree, _ := demangle.ToAST(symbol)
+	typed, ok := tree.(*demangle.Typed)
+	if !ok {
+		return nil
+	}
+	function, ok := typed.Type.(*demangle.FunctionType)
+	if !ok {
+		return nil
+	}
+	for _, arg := range function.Args {
+		params = append(params, Param{Type: spell(arg), Underlying: spell(unqualified(arg)), Pointee: pointeeOf(arg)})
+	}
+	return params
 }
 
 func templateArgs(tree demangle.AST) (args []demangle.AST) {

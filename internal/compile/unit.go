@@ -2,6 +2,7 @@
 package compile
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -44,6 +45,8 @@ type Unit struct {
 	Tile bool
 	// Inspect asks for the Binary's Listing.
 	Inspect bool
+	// Host, if it is set, takes the place of all that the Unit could ask for by name.
+	Host *HostCode
 }
 
 // Define is a macro.
@@ -83,12 +86,21 @@ type Listing struct {
 // ptxMark starts PTX that follows a cubin. Tools that read ELF never look that far.
 const ptxMark = "\x00kerf:ptx\x00"
 
+// JoinCubin returns a file that kerf reads as a cubin, with the PTX that the emulator and the probes need.
+func JoinCubin(cubin, ptx []byte) []byte { return slices.Concat(cubin, []byte(ptxMark), ptx) }
+
+// SplitCubin undoes JoinCubin. The PTX is nil for a plain cubin.
+func SplitCubin(file []byte) (cubin, ptx []byte) {
+	cubin, ptx, _ = bytes.Cut(file, []byte(ptxMark))
+	return cubin, ptx
+}
+
 // CubinFile returns the machine code of a Unit that asked for it. Made for the emulator, it also runs there.
 func (b *Binary) CubinFile() []byte {
 	if b.Cubin == nil {
 		return b.Image
 	}
-	return slices.Concat(b.Cubin, []byte(ptxMark), b.Image)
+	return JoinCubin(b.Cubin, b.Image)
 }
 
 // Kernel is an entry point.

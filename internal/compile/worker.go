@@ -38,16 +38,18 @@ type request struct {
 	Environment []string
 	Words       []string // its options, with those from variables and files
 	Outside     []source.Include
+	HostSource  string // the file's name, for HostCode
 }
 
 // output is a worker's reply.
 type output struct {
-	OK         bool
-	Log        string
-	PTX, Cubin []byte
-	Lowered    map[string]string
-	Broken     string // why the tool itself does not work
-	Lookups    Lookups
+	OK          bool
+	Log         string
+	PTX, Cubin  []byte
+	HostProduct []byte
+	Lowered     map[string]string
+	Broken      string // why the tool itself does not work
+	Lookups     Lookups
 
 	settings    reads.Set // of nvcc
 	notes       []string

@@ -25,6 +25,10 @@ type Device interface {
 	Read(dst []byte, src Ptr) error
 	Copy(dst, src Ptr, bytes int64) error
 	Zero(dst Ptr, bytes int64) error
+	// Fill repeats a pattern of 1, 2 or 4 bytes.
+	Fill(dst Rows, pattern []byte) error
+	// CopyRows reads rows of dst's size, which lie pitch bytes apart.
+	CopyRows(dst Rows, src Ptr, pitch int64) error
 
 	// Load takes a cubin or PTX text. Each load has its own, fresh variables.
 	Load(image []byte) (Module, error)
@@ -37,6 +41,21 @@ type Device interface {
 	Printed() string
 
 	Close() error
+}
+
+// Rows is Count rows of Width bytes, which start Pitch bytes apart.
+type Rows struct {
+	Start               Ptr
+	Width, Count, Pitch int64
+}
+
+// Extent is the number of bytes from the first row's start to the last one's end.
+func (r Rows) Extent() int64 { return (r.Count-1)*r.Pitch + r.Width }
+
+// Lender is a Device whose memory can be the caller's own.
+type Lender interface {
+	// Lend makes data the content of an allocation, whatever its size was, until it is freed.
+	Lend(p Ptr, data []byte)
 }
 
 // Module is a loaded image. Names are the mangled ones.
@@ -88,18 +107,38 @@ type Launch struct {
 	SharedBytes int  // dynamic
 	Carveout    int  // percent, or DriverCarveout
 	Cooperative bool
+	Attributes  []Attribute // that change only how it is scheduled
 	// Args holds each parameter's bytes. Those past the kernel's last are ignored.
 	Args [][]byte
 }
 
+// Attribute is a CUlaunchAttribute that holds one number.
+type Attribute struct{ ID, Value int }
+
+// TensorMapTypes names each CUtensorMapDataType, in order.
+var TensorMapTypes = []string{"u8", "u16", "u32", "i32", "u64", "i64", "f16", "f32", "f64", "bf16", "f32_ftz", "tf32", "tf32_ftz", "u4_align8", "u4_align16", "u6_align16"}
+
 // TensorMap describes a tiled view of a buffer for TMA, innermost first.
 type TensorMap struct {
 	Base    Ptr
-	Type    string // a buffer type, such as "f16"
+	Type    string // a buffer type, such as "f16", or one of TensorMapTypes
 	Dims    []int64
 	Strides []int64 // in bytes, of every dimension but the innermost
 	Box     []int64
 	Swizzle int // bytes: 0, 32, 64 or 128
 	// L2Promotion is the size in bytes of the requests that fill L2 from DRAM: 64, 128, 256, or 0 for no promotion.
 	L2Promotion int
+
+	// Only host code gives the rest.
+	Steps      []int64 // between elements; nil for 1 in each dimension
+	Interleave int     // bytes: 0, 16 or 32
+	FillNaN    bool    // for what lies out of bounds, in place of zeros
+	// Edits are the bits that the host code changed in the encoded map, as CuTe does.
+	Edits []BitEdit
+}
+
+// BitEdit sets or clears one bit of some bytes.
+type BitEdit struct {
+	Bit int
+	Set bool
 }

@@ -27,13 +27,15 @@ const (
 type Error struct {
 	Cause   Cause
 	Message string
+	// Assertion is set for a Fault that is a failed assert.
+	Assertion bool
 }
 
 func (e *Error) Error() string { return e.Message }
 
 // Errorf returns an *Error.
 func Errorf(cause Cause, format string, args ...any) error {
-	return &Error{cause, fmt.Sprintf(format, args...)}
+	return &Error{Cause: cause, Message: fmt.Sprintf(format, args...)}
 }
 
 // Is reports whether err is, or wraps, an *Error with this cause.

@@ -33,3 +33,19 @@ type Info struct {
 
 // Emulated reports whether the device runs PTX on the host and so measures no time.
 func (i Info) Emulated() bool { return i.Kind == KindCPU }
+
+// BlocksPerSM is the most blocks that an SM holds, however small they are.
+func (i Info) BlocksPerSM() int {
+	if most, fewer := map[int]int{75: 16, 86: 16, 87: 16, 89: 24, 120: 24, 121: 24}[i.CC]; fewer {
+		return most
+	}
+	return 32
+}
+
+// ReservedSharedBytes is the shared memory that the system takes from each block.
+func (i Info) ReservedSharedBytes() int {
+	if i.CC < 80 {
+		return 0
+	}
+	return 1 << 10
+}

@@ -64,6 +64,10 @@ func (c *command) build(r BuildRequest) (*report.Built, error) {
 	if err := cmp.Or(err, overwrite.Refuse(c.Workspace, "--out", b.Path, path, r.Space)); err != nil {
 		return nil, err
 	}
+	if call := b.Spec.FirstCall(); call != nil {
+		return nil, call.Call.Pos.Errorf("a bundle cannot hold a call, since host code is built and run on the machine that times it: " +
+			"write this launch with kernel, grid, block and args, or have `kerf capture` write it")
+	}
 	b.Spec.UseCompiler(r.Backend)
 	if b.Options, err = c.useCompilerOptions(b.Spec, r.CodeOptions); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,6 +21,7 @@ import (
 	"kerf/internal/engine/event"
 	"kerf/internal/engine/experiment"
 	"kerf/internal/engine/setup"
+	"kerf/internal/record/launcher"
 	"kerf/internal/trial/executor"
 	"kerf/internal/trial/job"
 )
@@ -97,6 +99,7 @@ func (c *command) compilingBackend(o TrialOptions, options executor.Options) (ex
 		return experiment.Backend{}, nil, err
 	}
 	code := job.NewSources(d.compiler, d.toolbox)
+	code.Recorder = &launcher.Recorder{Workspace: c.Workspace, Toolkit: d.compiler.Toolkit(), Device: d.Info, Timeout: time.Duration(cmp.Or(o.Timeout, DefaultTimeout))}
 	return c.backend(o, d, code), code, nil
 }
 

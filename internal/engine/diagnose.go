@@ -8,6 +8,7 @@ import (
 	"kerf/internal/engine/diagnose"
 	"kerf/internal/engine/event"
 	"kerf/internal/engine/experiment"
+	"kerf/internal/engine/program"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/spec/quickrun"
@@ -26,6 +27,13 @@ type DiagnoseRequest struct {
 // Diagnose says why a kernel is slow, by source line.
 func (e *Engine) Diagnose(ctx context.Context, r DiagnoseRequest, listen event.Listener) (*Reply, error) {
 	return performAndJudge(ctx, e, r.Workspace, listen, everyResult, func(c *command) (*result.Report, error) {
+		if r.Program != nil {
+			s, err := c.startProgram(r.Target, r.TrialOptions, nil)
+			if err != nil {
+				return nil, err
+			}
+			return program.Diagnose(c.ctx, r.Program, s)
+		}
 		in, err := c.readTarget(r.Target, r.TrialOptions, nil)
 		if err != nil {
 			return nil, err

@@ -15,22 +15,25 @@ import (
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
 	"kerf/internal/engine/event"
+	"kerf/internal/record/process"
 	"kerf/internal/trial/executor"
 )
 
 // Engine owns the devices, the compilers and the cache. Its zero value is ready for use. It runs one command at a time.
 type Engine struct {
-	mutex     sync.Mutex
-	pool      compile.Pool
-	devices   []*openDevice
-	inProcess bool // kernels run in this process, for a profiler to see
-	needsRest bool // a command has run since the last Rest
+	mutex          sync.Mutex
+	pool           compile.Pool
+	devices        []*openDevice
+	inProcess      bool             // kernels run in this process, for a profiler to see
+	programStreams *process.Streams // nil unless ConnectPrograms was called
+	needsRest      bool             // a command has run since the last Rest
 }
 
 // ServeIfWorker never returns in a process that an Engine started as a worker. A program's main calls it first.
 func ServeIfWorker() {
 	compile.ServeIfWorker()
 	executor.ServeIfWorker()
+	process.ServeIfWorker()
 }
 
 // AnticipateEdits has each compile start the next one ahead of its source, for a process that sees one edit after another.

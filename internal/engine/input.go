@@ -14,6 +14,7 @@ import (
 	"kerf/internal/engine/event"
 	"kerf/internal/engine/experiment"
 	"kerf/internal/engine/overwrite"
+	"kerf/internal/engine/program"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/spec/load"
@@ -151,10 +152,14 @@ type Target struct {
 	// Spec is the path of a spec, a T1 file, a bundle, or a folder that holds a spec.
 	Spec   string           `json:"spec,omitempty"`
 	Kernel *quickrun.Kernel `json:"kernel,omitempty"`
+	// Program is for Run and Diagnose.
+	Program *program.Program `json:"program,omitempty"`
 }
 
 func (c *command) readTarget(t Target, o TrialOptions, reads func(...string)) (*input, error) {
 	switch {
+	case t.Program != nil:
+		return nil, blame.Input.Errorf("only run, diagnose and capture take a whole program")
 	case t.Kernel != nil && t.Spec != "":
 		return nil, blame.Input.Errorf("the request has both a spec and a bare kernel: keep one")
 	case t.Kernel != nil:

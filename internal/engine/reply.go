@@ -47,8 +47,11 @@ func someOnEachProblem(found *result.Report) (bool, error) {
 	return true, nil
 }
 
-// everyResult passes if all results do.
+// everyResult passes if all results do, and any program that they come from.
 func everyResult(found *result.Report) (bool, error) {
+	if found.Program != nil && found.Program.Status != result.OK {
+		return false, nil
+	}
 	return !slices.ContainsFunc(found.Results, func(r *result.Result) bool { return !r.Status.Passed() }), nil
 }
 

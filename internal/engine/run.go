@@ -6,6 +6,7 @@ import (
 	"kerf/internal/base/workspace"
 	"kerf/internal/engine/event"
 	"kerf/internal/engine/experiment"
+	"kerf/internal/engine/program"
 	"kerf/internal/engine/run"
 	"kerf/internal/result"
 	"kerf/internal/trial/executor"
@@ -33,6 +34,13 @@ func (e *Engine) Run(ctx context.Context, r RunRequest, listen event.Listener) (
 		}
 		if err := c.checkClock(r.ClockMHz); err != nil {
 			return nil, err
+		}
+		if r.Program != nil {
+			s, err := c.startProgram(r.Target, r.TrialOptions, reads)
+			if err != nil {
+				return nil, err
+			}
+			return program.Run(c.ctx, r.Program, s)
 		}
 		in, err := c.readTarget(r.Target, r.TrialOptions, reads)
 		if err != nil {

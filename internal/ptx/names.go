@@ -19,3 +19,10 @@ func SourceName(symbol string) string {
 	name := demangle.Filter(symbol, demangle.NoParams, demangle.NoTemplateParams)
 	return name[strings.LastIndex(name, ":")+1:]
 }
+
+var toolkitHeader = lazy.Regexp(`(nvidia|cuda|targets).*/include/|^/usr/include/|/include/(cccl|cub|cuda|crt|cooperative_groups)|__nv_nvrtc_builtin_header|(^|/)kerf/\w+\.h$`)
+
+// IsLibraryFile reports whether a path in a .file directive is NVIDIA's, Triton's or kerf's, and so not the user's.
+func IsLibraryFile(path string) bool {
+	return toolkitHeader().MatchString(path) || IsTritonLibrary(path)
+}

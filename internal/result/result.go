@@ -73,6 +73,9 @@ type Result struct {
 
 	*Diagnosis
 
+	// Recorded is set for a launch of a whole program.
+	Recorded *Recorded `json:"recorded,omitempty"`
+
 	Notes  []string `json:"notes,omitempty"`
 	Output string   `json:"output,omitempty"` // of device printf
 	Log    string   `json:"log,omitempty"`    // the compiler's, after an error
@@ -115,6 +118,7 @@ type Report struct {
 	Best        []Winner      `json:"best"`
 	Space       *Space        `json:"space,omitempty"`
 	Notes       []string      `json:"notes,omitempty"`
+	Program     *Program      `json:"program,omitempty"`
 	Comparisons []*Comparison `json:"comparisons,omitempty"`
 	// Advice says which strategy of kerf memory to use where.
 	Advice string `json:"advice,omitempty"`

@@ -79,7 +79,7 @@ func (b Buffer) shape() []Expr {
 
 // exprs lists the launch's expressions, apart from its grid.
 func (l Launch) exprs() []Expr {
-	exprs := slices.Concat(l.Source.Holes, l.Kernel.Holes, []Expr{l.Block, l.Cluster, l.Shared, l.Carveout, l.Cooperative, l.When})
+	exprs := slices.Concat(l.Source.Holes, l.Kernel.Holes, l.Call.Holes, []Expr{l.Block, l.Cluster, l.Shared, l.Carveout, l.Cooperative, l.When})
 	for _, arg := range l.Args {
 		exprs = append(exprs, arg.Value)
 		for _, field := range arg.Fields {
@@ -92,11 +92,12 @@ func (l Launch) exprs() []Expr {
 // trialExprs lists what is computed for each configuration.
 func (s *Spec) trialExprs() (exprs, grids []Expr) {
 	exprs = []Expr{s.Work.Bytes, s.Work.Flops, s.Timing.Warmup, s.Timing.Runs}
+	exprs = append(exprs, s.Prepare.Holes...)
 	for _, option := range s.Options {
 		exprs = append(exprs, option.Holes...)
 	}
 	for _, b := range s.Buffers {
-		exprs = append(append(exprs, b.shape()...), b.Fill, b.RTol, b.ATol, b.Align)
+		exprs = append(append(exprs, b.shape()...), b.Fill, b.RTol, b.ATol, b.Align, b.Address, b.HoldsPointers)
 	}
 	for _, m := range s.TensorMaps {
 		exprs = append(exprs, m.Buffer, m.Dims, m.Strides, m.Box, m.Swizzle, m.L2Promotion)
@@ -111,6 +112,18 @@ func (s *Spec) trialExprs() (exprs, grids []Expr) {
 func (s *Spec) UsedInTrial() []string {
 	exprs, grids := s.trialExprs()
 	return s.dependencies(slices.Concat(exprs, grids)...)
+}
+
+// FirstCall returns the first launch that is host code, in any table or variant, or nil.
+func (s *Spec) FirstCall() *Launch {
+	for _, version := range s.Versions() {
+		for _, l := range slices.Concat(version.Launches, version.Setup, version.Reference) {
+			if l.Call.Given() {
+				return &l
+			}
+		}
+	}
+	return nil
 }
 
 // Derives reports whether a name in [let] uses this one.

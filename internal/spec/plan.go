@@ -20,6 +20,7 @@ type Plan struct {
 
 	Buffers                    []BufferPlan
 	Setup, Launches, Reference []LaunchPlan
+	Prepare                    Code
 	Bytes, Flops               float64 // 0 where [work] does not say
 	Timing                     TimingPlan
 }
@@ -38,6 +39,9 @@ type BufferPlan struct {
 	Role             Role
 	// Varies is set if a parameter or the variant decides the type or the length.
 	Varies bool
+	// Address is where the buffer lay when it was captured, or 0. HoldsPointers is set if its files have such addresses in them.
+	Address       uint64
+	HoldsPointers bool
 }
 
 // DefaultATol stands for RTol times the median non-zero magnitude of the right answer.
@@ -57,8 +61,10 @@ type Fill struct {
 
 // LaunchPlan is a launch that is not skipped.
 type LaunchPlan struct {
-	Source, Kernel       string
+	// A launch has a Kernel, or else a Call and no more of a Shape than its Zero. KernelPos is the place of either.
+	Source, Kernel, Call string
 	SourcePos, KernelPos Pos
+	OwnSource            bool
 	// Options are for the compiler. OptionTexts has them as the spec does, with paths left relative.
 	Options, OptionTexts []string
 	Shape                Shape
@@ -73,6 +79,7 @@ type Shape struct {
 	Block, Cluster   device.Dim3
 	Shared, Carveout int
 	Cooperative      bool
+	Attributes       []device.Attribute // from host code
 	Zero             []string
 }
 
@@ -85,6 +92,7 @@ type ArgPlan struct {
 	TensorMap *TensorMapPlan
 	Fields    []ArgPlan // not nil for a struct
 	Path      string    // of a field
+	Raw       []byte    // as in Arg
 }
 
 // TensorMapPlan is a tensor map that lacks only its Base.
@@ -118,8 +126,9 @@ func (s *Spec) Plan(dev device.Info, problem, params space.Point) (*Plan, error)
 	sc := &scope{spec: s, device: dev, problem: problem, params: params}
 	p := &Plan{
 		Spec: s, Problem: problem, Params: params,
-		Bytes: sc.amount(s.Work.Bytes, 0),
-		Flops: sc.amount(s.Work.Flops, 0),
+		Prepare: Code{sc.cxx(s.Prepare), s.Prepare.Pos},
+		Bytes:   sc.amount(s.Work.Bytes, 0),
+		Flops:   sc.amount(s.Work.Flops, 0),
 		Timing: TimingPlan{
 			Warm:   s.Timing.Warm,
 			Warmup: int(sc.whole(s.Timing.Warmup, Adaptive, 0, maxRuns)),

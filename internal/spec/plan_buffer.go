@@ -27,10 +27,11 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 	params := s.spec.ParamNames()
 	p := BufferPlan{
 		Name: b.Name, Pos: b.Pos, Type: t, Len: place.Len, Role: b.Role,
-		Seed:   binary.LittleEndian.Uint64(seed[:]),
-		Fill:   s.fill(b, t),
-		RTol:   s.amount(b.RTol, t.RTol),
-		ATol:   s.amount(b.ATol, DefaultATol),
+		Seed:    binary.LittleEndian.Uint64(seed[:]),
+		Fill:    s.fill(b, t),
+		RTol:    s.amount(b.RTol, t.RTol),
+		ATol:    s.amount(b.ATol, DefaultATol),
+		Address: uint64(s.whole(b.Address, 0, 1, math.MaxInt64)), HoldsPointers: s.truth(b.HoldsPointers, false),
 		Varies: slices.ContainsFunc(s.spec.dependencies(b.shape()...), func(name string) bool { return slices.Contains(params, name) }),
 	}
 	if v := s.spec.Variant; v != nil {

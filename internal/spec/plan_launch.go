@@ -1,9 +1,12 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"kerf/internal/device"
 	"kerf/internal/spec/expr"
@@ -18,8 +21,8 @@ func (s *scope) launches(launches []Launch, p *Plan) (plans []LaunchPlan) {
 			continue
 		}
 		plan := LaunchPlan{
-			Source: s.spec.Resolve(s.text(l.Source)), SourcePos: l.Source.Pos,
-			Kernel: s.text(l.Kernel), KernelPos: l.Kernel.Pos,
+			Source: s.spec.Resolve(s.text(l.Source)), SourcePos: l.Source.Pos, OwnSource: l.OwnSource,
+			Kernel: s.text(l.Kernel), Call: s.cxx(l.Call), KernelPos: cmp.Or(l.Kernel.Pos, l.Call.Pos),
 			ArgsPos: l.ArgsPos,
 			Shape: Shape{
 				Grids:       s.grids(l.Grid),
@@ -43,6 +46,23 @@ func (s *scope) launches(launches []Launch, p *Plan) (plans []LaunchPlan) {
 		plans = append(plans, plan)
 	}
 	return plans
+}
+
+// cxx is text for C++ code, which spells the truth values in its own way.
+func (s *scope) cxx(t Template) string {
+	var text strings.Builder
+	for i, part := range t.Text {
+		text.WriteString(part)
+		if i == len(t.Holes) {
+			break
+		}
+		value := s.value(t.Holes[i])
+		if truth, is := value.(bool); is {
+			value = strconv.FormatBool(truth)
+		}
+		text.WriteString(expr.Text(value))
+	}
+	return text.String()
 }
 
 // assignOptions keeps a variant's own options from the reference, so that the right answer is the same for all.
@@ -77,7 +97,7 @@ func (s *scope) assignOptions(p *Plan) {
 
 func (s *scope) grids(e Expr) (grids []device.Dim3) {
 	// A spec may have a parameter of that name.
-	if !slices.Contains(e.Names(), blocksPerSM) || slices.Contains(s.spec.ScalarNames(), blocksPerSM) {
+	if !slices.Contains(namesIn([]Expr{e}), blocksPerSM) || slices.Contains(s.spec.ScalarNames(), blocksPerSM) {
 		return []device.Dim3{s.dim3(e)}
 	}
 	for blocks := int64(1); blocks <= maxBlocksPerSM; blocks++ {
@@ -112,7 +132,7 @@ func (s *scope) arg(a Arg, p *Plan) ArgPlan {
 		plan.Text, plan.TensorMap = a.TensorMap, s.tensorMap(s.spec.TensorMaps[at], p)
 		plan.TensorMap.ByPointer = a.ByPointer
 	case a.Fields != nil:
-		plan.Text, plan.Fields = "a table", []ArgPlan{}
+		plan.Text, plan.Fields, plan.Raw = "a table", []ArgPlan{}, a.Raw
 		for _, field := range a.Fields {
 			plan.Fields = appendField(plan.Fields, field.Path, s.arg(field.Arg, p))
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"kerf/internal/base/lazy"
+	"kerf/internal/base/workspace"
 
 	"github.com/kballard/go-shellquote"
 )
@@ -40,6 +41,15 @@ func splitOption(text string) []string {
 		return nil
 	}
 	return []string{text}
+}
+
+// CompilerWords takes options as a spec in the Workspace's own folder would have them.
+func CompilerWords(w workspace.Workspace, options []string) []string {
+	s := &Spec{Workspace: w}
+	for _, option := range options {
+		s.Options = append(s.Options, Template{Text: []string{option}})
+	}
+	return (&scope{spec: s}).options()
 }
 
 // options joins each -I to its folder, makes paths absolute, and lifts an old -std.

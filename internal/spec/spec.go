@@ -31,6 +31,9 @@ type Spec struct {
 	Options  []Template
 	Compiler string // "nvrtc", "nvcc", or "" for whichever works
 	Seed     uint64
+	// Prepare runs before the Calls of the launches, which may use the libraries in Link.
+	Prepare Template
+	Link    []string
 	// Defines lists the macros. If it is nil they are guessed.
 	Defines []string
 	// Implied lists further names, which are macros only for a source that mentions them and does not set them.
@@ -152,6 +155,7 @@ type Buffer struct {
 	Pos                     Pos
 	Type, File, ExpectFile  Template
 	Size, RTol, ATol, Align Expr
+	Address, HoldsPointers  Expr
 	Distribution            Distribution
 	Fill                    Expr // the constant, or a list of the distribution's two numbers
 	Each, Expect, Where     Code
@@ -168,6 +172,10 @@ type TensorMap struct {
 
 // Launch is a [[launch]], [[setup]] or [[reference]].
 type Launch struct {
+	// Call is host code. A Launch that has one has only a Source, a When and a Zero beside it.
+	Call Template
+	// OwnSource is set if the Source is not the spec's, so that its Prepare does not apply.
+	OwnSource                           bool
 	Source, Kernel                      Template
 	Grid, Block, Cluster                Expr
 	Shared, Carveout, Cooperative, When Expr
@@ -184,6 +192,7 @@ type Arg struct {
 	TensorMap string
 	ByPointer bool    // of TensorMap
 	Fields    []Field // not nil for a struct
+	Raw       []byte  // a struct's bytes. The Path of each of its Fields is then an offset
 }
 
 // Field is a member of a struct argument, such as "inner.dims[2]".

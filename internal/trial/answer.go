@@ -76,7 +76,7 @@ func (r *Runner) evaluate(b *buffer) {
 	}
 	b.want = r.alloc(b.Bytes())
 	if b.Expect == nil {
-		r.upload(b.want, b.ExpectFile, b.Bytes())
+		r.upload(b.want, b.ExpectFile, b)
 		return
 	}
 	if b.mask != 0 {

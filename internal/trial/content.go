@@ -23,7 +23,7 @@ func digest(parts ...any) string {
 func (r *Runner) recipes() map[string]string {
 	recipes := map[string]string{}
 	for _, b := range r.buffers {
-		parts := []any{b.Type.Name, b.Len, b.Seed, b.Fill, b.File, b.Each, b.Role == spec.State}
+		parts := []any{b.Type.Name, b.Len, b.Seed, b.Fill, b.File, b.Each, b.Role == spec.State, r.relocations(b)}
 		if b.Each != nil {
 			for _, earlier := range buffersOf(*b.Each) {
 				parts = append(parts, []byte(recipes[earlier]))
@@ -79,7 +79,7 @@ func (r *Runner) fill(b *buffer) {
 	case b.Each != nil:
 		r.generate(b.Each, b, b.at, 0)
 	case b.File.Path != "":
-		r.upload(b.at, b.File, b.Bytes())
+		r.upload(b.at, b.File, b)
 	case b.Fill.Distribution == spec.Constant:
 		r.fillPattern(b.at, 0, b.Bytes(), binary.LittleEndian.Uint64(bytes.Repeat(b.Type.Bytes(b.Fill.A), 8)))
 	case b.Fill.Distribution == spec.Twister:

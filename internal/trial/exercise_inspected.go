@@ -15,6 +15,10 @@ type Launched struct {
 func (i Inspected) run(r *Runner) {
 	i.Exercise.run(r)
 	for _, l := range r.launches {
+		if l.Kernel == nil {
+			r.outcome.Launched = append(r.outcome.Launched, Launched{})
+			continue
+		}
 		r.do(func() error {
 			blocks, err := l.Kernel.BlocksPerSM(&l.Launch)
 			r.outcome.Launched = append(r.outcome.Launched, Launched{l.Grid, l.Kernel.Resources(), blocks})

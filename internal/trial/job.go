@@ -3,6 +3,7 @@
 package trial
 
 import (
+	"slices"
 	"time"
 
 	"kerf/internal/base/blame"
@@ -52,6 +53,8 @@ type Call struct {
 	Code   string // equal for kernels that compute alike, whatever else their images hold
 	Shape  spec.Shape
 	Args   []Arg
+	// Moves takes the place of a kernel, in a Call that has no Symbol.
+	Moves []Move
 }
 
 // Arg is a parameter's bytes, with holes for what only the device knows.
@@ -62,11 +65,17 @@ type Arg struct {
 
 // Hole is the place in an Arg for an address in a buffer, or for a tensor map over that address.
 type Hole struct {
-	At        int
-	Buffer    string
-	Offset    int64 // bytes
+	At int
+	Place
 	TensorMap *device.TensorMap
 	ByPointer bool // the hole takes the tensor map's address
+}
+
+// Place is an address in a buffer or, if Buffer is "", in a variable.
+type Place struct {
+	Buffer          string
+	Image, Variable string
+	Offset          int64 // bytes
 }
 
 // Timing says how to time a Job.
@@ -115,6 +124,7 @@ type Outcome struct {
 	Launched    []Launched          // if the Exercise was Inspected
 	Counts      [][]uint64          // of each Probe
 	Observation *device.Observation // if the Exercise was Observed
+	Overwritten int64               // the elements that an Overwritten found written
 	Resources   result.Resources
 	Footprint   int64 // bytes, of the buffers that the launches are given
 	Notes       []string
@@ -136,11 +146,61 @@ func (c Call) Buffers() []string { return buffersOf(c) }
 func buffersOf(calls ...Call) (names []string) {
 	for _, call := range calls {
 		names = append(names, call.Shape.Zero...)
-		for _, arg := range call.Args {
-			for _, hole := range arg.Holes {
-				names = append(names, hole.Buffer)
+		for _, place := range call.places() {
+			if place.Buffer != "" {
+				names = append(names, place.Buffer)
 			}
 		}
 	}
 	return names
+}
+
+// WithImage returns the call with another image in place of the one with this hash.
+func (c Call) WithImage(hash, other string) Call {
+	swap := func(image *string) {
+		if *image == hash {
+			*image = other
+		}
+	}
+	swapHoles := func(arg *Arg) {
+		arg.Holes = slices.Clone(arg.Holes)
+		for i := range arg.Holes {
+			swap(&arg.Holes[i].Image)
+		}
+	}
+	swap(&c.Image)
+	c.Args, c.Moves = slices.Clone(c.Args), slices.Clone(c.Moves)
+	for i := range c.Args {
+		swapHoles(&c.Args[i])
+	}
+	for i := range c.Moves {
+		m := &c.Moves[i]
+		swap(&m.To.Image)
+		if m.From != nil {
+			m.From = new(*m.From)
+			swap(&m.From.Image)
+		} else if m.Data != nil {
+			m.Data = new(*m.Data)
+			swapHoles(m.Data)
+		}
+	}
+	return c
+}
+
+// places lists the addresses that the call is given.
+func (c Call) places() (places []Place) {
+	for _, move := range c.Moves {
+		places = append(places, move.places()...)
+	}
+	for _, arg := range c.Args {
+		places = append(places, arg.places()...)
+	}
+	return places
+}
+
+func (a Arg) places() (places []Place) {
+	for _, hole := range a.Holes {
+		places = append(places, hole.Place)
+	}
+	return places
 }

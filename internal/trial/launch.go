@@ -9,8 +9,10 @@ import (
 
 // readyLaunch is a Call with its addresses.
 type readyLaunch struct {
-	name string
-	zero []*buffer
+	name  string
+	zero  []*buffer
+	moves []func() error
+	// Launch has no Kernel if there are only moves.
 	device.Launch
 }
 
@@ -20,14 +22,20 @@ func (r *Runner) ready(calls []Call) (launches []*readyLaunch) {
 	for _, call := range calls {
 		shape := call.Shape
 		l := &readyLaunch{name: call.Name, Launch: device.Launch{
-			Grid: shape.Grids[0], Block: shape.Block, Cluster: shape.Cluster,
-			SharedBytes: shape.Shared, Carveout: shape.Carveout, Cooperative: shape.Cooperative,
+			Block: shape.Block, Cluster: shape.Cluster, SharedBytes: shape.Shared,
+			Carveout: shape.Carveout, Cooperative: shape.Cooperative, Attributes: shape.Attributes,
 		}}
 		for _, name := range shape.Zero {
 			l.zero = append(l.zero, r.buffer(name))
 		}
 		r.within(call.Name, func() {
-			l.Kernel, l.Args = r.kernel(call.Image, call.Symbol), r.resolve(call.Args)
+			for _, move := range call.Moves {
+				l.moves = append(l.moves, r.readyMove(move))
+			}
+			if call.Symbol == "" {
+				return
+			}
+			l.Kernel, l.Grid, l.Args = r.kernel(call.Image, call.Symbol), shape.Grids[0], r.resolve(call.Args)
 			r.do(func() error { return fit(&l.Launch, shape.Grids, r.info) })
 		})
 		launches = append(launches, l)
@@ -40,7 +48,7 @@ func (r *Runner) resolve(args []Arg) (resolved [][]byte) {
 	for _, arg := range args {
 		data := slices.Clone(arg.Bytes)
 		for _, hole := range arg.Holes {
-			p := r.buffer(hole.Buffer).at + device.Ptr(hole.Offset)
+			p := r.address(hole.Place)
 			if hole.TensorMap == nil {
 				binary.LittleEndian.PutUint64(data[hole.At:], uint64(p))
 			} else if encoded := r.encodeTensorMap(*hole.TensorMap, p); hole.ByPointer {
@@ -52,6 +60,18 @@ func (r *Runner) resolve(args []Arg) (resolved [][]byte) {
 		resolved = append(resolved, data)
 	}
 	return resolved
+}
+
+func (r *Runner) address(p Place) (start device.Ptr) {
+	if p.Buffer != "" {
+		return r.buffer(p.Buffer).at + device.Ptr(p.Offset)
+	}
+	m := r.module(p.Image)
+	r.do(func() (err error) {
+		start, _, err = m.Variable(p.Variable)
+		return err
+	})
+	return start + device.Ptr(p.Offset)
 }
 
 func (r *Runner) encodeTensorMap(m device.TensorMap, base device.Ptr) (encoded []byte) {
@@ -84,7 +104,12 @@ func (r *Runner) queue(launches ...*readyLaunch) {
 		for _, b := range l.zero {
 			r.zero(b.at, b.Bytes())
 		}
-		r.launch(&l.Launch)
+		for _, move := range l.moves {
+			r.do(move)
+		}
+		if l.Kernel != nil {
+			r.launch(&l.Launch)
+		}
 	}
 }
 

@@ -104,8 +104,10 @@ func (r *Runner) symbolsOf(calls []Call) (symbols []map[string]string) {
 
 func imagesOf(calls []Call) (hashes []string) {
 	for _, call := range calls {
-		if !slices.Contains(hashes, call.Image) {
-			hashes = append(hashes, call.Image)
+		for _, place := range append(call.places(), Place{Image: call.Image}) {
+			if place.Image != "" && !slices.Contains(hashes, place.Image) {
+				hashes = append(hashes, place.Image)
+			}
 		}
 	}
 	return hashes

@@ -92,6 +92,9 @@ func (r *Runner) Run() *Outcome {
 func (r *Runner) recordResources() {
 	most := &r.outcome.Resources
 	for _, l := range r.launches {
+		if l.Kernel == nil {
+			continue
+		}
 		needs := l.Kernel.Resources()
 		most.Registers = max(most.Registers, needs.Registers)
 		most.SharedBytes = max(most.SharedBytes, needs.SharedBytes+l.SharedBytes)

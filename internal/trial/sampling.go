@@ -45,7 +45,7 @@ func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(lef
 		Repeatable: !cold && len(leftovers) == 0 && len(launches.timed) == len(r.launches),
 	}
 	for _, l := range r.launches {
-		work.Operations += 1 + len(l.zero)
+		work.Operations += 1 + len(l.zero) + len(l.moves)
 	}
 	// Nothing may allocate or load once the samples are being queued.
 	r.kernel(r.job.Toolbox["kerf_paint"], "kerf_paint")

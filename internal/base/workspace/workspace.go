@@ -6,6 +6,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"maps"
@@ -161,6 +162,11 @@ func (w Workspace) OpenFile(path string, flags int, mode fs.FileMode) (*os.File,
 		_ = file.Chmod(mode) // some file systems have no modes
 	}
 	return file, err
+}
+
+// Mode applies the Workspace's umask.
+func (w Workspace) Mode(mode fs.FileMode) fs.FileMode {
+	return mode &^ fs.FileMode(*cmp.Or(w.Umask, &processUmask))
 }
 
 // processUmask is read as the program starts, since the only way to read it is to set it.

@@ -116,3 +116,13 @@ func (l *Library) Advice() string {
 	}
 	return "install it, and name its folder with -I"
 }
+
+// IsNVIDIA reports whether a name, as -l takes it, is that of one of NVIDIA's libraries for a GPU.
+func IsNVIDIA(name string) bool {
+	return matches(`cuda|cudart\w*|cublas\w*|cudnn\w*|cufft\w*|curand\w*|cusolver\w*|cusparse\w*|cutensor\w*|cupti|nccl\w*|npp\w+|nvrtc\w*|nvJitLink\w*|nvjpeg\w*|nvidia-ml|nvToolsExt`, name)
+}
+
+// HeaderOf returns the header of such a library, or "".
+func HeaderOf(name string) string {
+	return map[string]string{"cublas": "cublas_v2.h", "cublasLt": "cublasLt.h", "cudnn": "cudnn.h", "cufft": "cufft.h", "curand": "curand.h", "cusparse": "cusparse.h"}[name]
+}

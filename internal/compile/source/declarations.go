@@ -48,7 +48,8 @@ func (t *Tree) readDeclarations(code []string) {
 				t.declared[rest[0]] = true
 			}
 		case "main":
-			t.HostCode = t.HostCode || i > 0 && code[i-1] == "int"
+			t.Main = t.Main || i > 0 && (code[i-1] == "int" || code[i-1] == "auto" && len(rest) > 0 && rest[0] == "(")
+			t.HostCode = t.HostCode || t.Main
 		case "<":
 			t.HostCode = t.HostCode || len(rest) > 1 && rest[0] == "<" && rest[1] == "<"
 		}

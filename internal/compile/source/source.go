@@ -40,8 +40,8 @@ type Tree struct {
 	Outside []Include
 	// Kernels lists the __global__ and __tile_global__ functions, with their namespaces.
 	Kernels []string
-	// HostCode is set if there is a main or a <<<launch>>>.
-	HostCode bool
+	// HostCode is set if there is a Main or a <<<launch>>>.
+	HostCode, Main bool
 
 	fileText    string
 	search      Search

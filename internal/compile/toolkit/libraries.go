@@ -67,7 +67,7 @@ func (t *Toolkit) With(libraries Libraries) *Toolkit {
 // libraryPatterns are where wheels, conda environments and toolkits keep headers.
 var libraryPatterns = []string{
 	"torch/include", "torch/include/torch/csrc/api/include", "pybind11/include", "cutlass_library/source/include", "cutlass_library/source/tools/util/include",
-	"nvidia/*/include", "targets/*/include", "include",
+	"nvidia/*/include", "targets/*/include", "include", "extras/CUPTI/include",
 }
 
 // libraryDirs lists the folders that may hold a library's headers, in order of preference.

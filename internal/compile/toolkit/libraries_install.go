@@ -16,9 +16,11 @@ type installable struct {
 }
 
 var installables = map[string]installable{
-	"curand":  {"curand_kernel.h", "nvidia-curand-cu12==10.3.10.19", "nvidia-curand==10.4.0.35", "libcurand-dev=10.3.10.19", "libcurand-dev=10.4.0.35"},
-	"cublas":  {"cublas_v2.h", "nvidia-cublas-cu12==12.9.1.4", "nvidia-cublas==13.1.0.3", "libcublas-dev=12.9.1.4", "libcublas-dev=13.1.0.3"},
-	"cutlass": {"cutlass/cutlass.h", "nvidia-cutlass==4.2.0.0", "nvidia-cutlass==4.2.0.0", "", ""},
+	"curand":   {"curand_kernel.h", "nvidia-curand-cu12==10.3.10.19", "nvidia-curand==10.4.0.35", "libcurand-dev=10.3.10.19", "libcurand-dev=10.4.0.35"},
+	"cublas":   {"cublas_v2.h", "nvidia-cublas-cu12==12.9.1.4", "nvidia-cublas==13.1.0.3", "libcublas-dev=12.9.1.4", "libcublas-dev=13.1.0.3"},
+	"cupti":    {"cupti.h", "nvidia-cuda-cupti-cu12==12.9.79", "nvidia-cuda-cupti==13.0.85", "cuda-cupti-dev=12.9.79", "cuda-cupti-dev=13.0.85"},
+	"profiler": {"cuda_profiler_api.h", "nvidia-cuda-profiler-api-cu12==12.9.79", "nvidia-cuda-profiler-api==13.0.85", "cuda-profiler-api=12.9.79", "cuda-profiler-api=13.0.85"},
+	"cutlass":  {"cutlass/cutlass.h", "nvidia-cutlass==4.2.0.0", "nvidia-cutlass==4.2.0.0", "", ""},
 }
 
 // LibraryNames lists the libraries that kerf can install.

@@ -29,6 +29,9 @@ type Toolkit struct {
 // Version is the CUDA release, such as "13.0".
 func (t *Toolkit) Version() string { return fmt.Sprintf("%d.%d", t.Major, t.Minor) }
 
+// Number is the release as CUDA's runtime gives it, such as 13000.
+func (t *Toolkit) Number() int { return 1000*t.Major + 10*t.Minor }
+
 // AtLeast reports whether the toolkit is of this release or a later one.
 func (t *Toolkit) AtLeast(major, minor int) bool {
 	return t.Major > major || t.Major == major && t.Minor >= minor

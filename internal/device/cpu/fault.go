@@ -3,7 +3,6 @@ package cpu
 import (
 	"fmt"
 
-	"kerf/internal/base/lazy"
 	"kerf/internal/device"
 	"kerf/internal/ptx"
 
@@ -60,12 +59,10 @@ func (w *warp) sourceLine(p *path) string {
 	return m.sourceLine(p.instruction())
 }
 
-var toolkitHeader = lazy.Regexp(`(nvidia|cuda|targets).*/include/|^/usr/include/|/include/(cccl|cub|cuda|crt|cooperative_groups)|__nv_nvrtc_builtin_header|(^|/)kerf/\w+\.h$`)
-
 // userLoc is the innermost place of in that is not in one of NVIDIA's headers, or nil.
 func (m *module) userLoc(in *ptx.Instruction) *ptx.Loc {
 	loc := in.Loc
-	for loc != nil && (loc.Line == 0 || toolkitHeader().MatchString(m.Files[loc.File]) || ptx.IsTritonLibrary(m.Files[loc.File])) {
+	for loc != nil && (loc.Line == 0 || ptx.IsLibraryFile(m.Files[loc.File])) {
 		loc = loc.InlinedAt
 	}
 	return loc

@@ -176,3 +176,28 @@ func (m *memory) Zero(dst device.Ptr, bytes int64) error {
 	clear(data)
 	return err
 }
+
+func (m *memory) Fill(dst device.Rows, pattern []byte) error {
+	data, err := m.view(dst.Start, dst.Extent())
+	for row := int64(0); err == nil && row < dst.Count; row++ {
+		line := data[row*dst.Pitch:][:dst.Width]
+		for done := copy(line, pattern); done < len(line); {
+			done += copy(line[done:], line[:done])
+		}
+	}
+	return err
+}
+
+func (m *memory) CopyRows(dst device.Rows, src device.Ptr, pitch int64) (err error) {
+	for row := int64(0); err == nil && row < dst.Count; row++ {
+		err = m.Copy(dst.Start+device.Ptr(row*dst.Pitch), src+device.Ptr(row*pitch), dst.Width)
+	}
+	return err
+}
+
+// Lend takes an allocation that is too small to be mapped.
+func (m *memory) Lend(p device.Ptr, data []byte) {
+	a := m.owner(uint64(p))
+	m.used += int64(len(data) - len(a.whole))
+	a.whole, a.data = data, data
+}

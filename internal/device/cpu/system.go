@@ -68,6 +68,7 @@ func printf(w *warp, lane int, args []uint64) uint64 {
 }
 
 func assertFail(w *warp, lane int, args []uint64) uint64 {
-	w.stop(w.fault(lane, "assertion `%s` failed", cformat.String(laneMemory{w, lane}, args[0], -1)))
+	fault := w.fault(lane, "assertion `%s` failed", cformat.String(laneMemory{w, lane}, args[0], -1))
+	w.stop(&device.Error{Cause: device.Fault, Message: fault.Error(), Assertion: true})
 	return 0
 }

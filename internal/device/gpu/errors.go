@@ -36,6 +36,9 @@ var causes = map[int]device.Cause{
 	721: device.Fault, // tensor memory leak
 }
 
+// IsFault reports whether a status of the driver's means that a kernel did something illegal.
+func IsFault(status int) bool { return causes[status] == device.Fault }
+
 func classify(err error) error {
 	if errors.Is(err, driver.ErrNotInstalled) {
 		return device.Errorf(device.NoDevice, "%v", err)

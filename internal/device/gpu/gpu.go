@@ -79,4 +79,17 @@ func (g *GPU) Zero(dst device.Ptr, bytes int64) error {
 	return classify(g.stream.Zero(uint64(dst), bytes))
 }
 
+func (g *GPU) Fill(dst device.Rows, pattern []byte) error {
+	return classify(g.stream.Fill(uint64(dst.Start), dst.Width, dst.Count, dst.Pitch, pattern))
+}
+
+func (g *GPU) CopyRows(dst device.Rows, src device.Ptr, pitch int64) error {
+	if dst.Count == 1 {
+		return g.Copy(dst.Start, src, dst.Width)
+	}
+	return classify(g.stream.CopyRows(driver.Copy2D{
+		From: driver.DevicePlace(uint64(src), pitch), To: driver.DevicePlace(uint64(dst.Start), dst.Pitch), Width: dst.Width, Height: dst.Count,
+	}))
+}
+
 func (g *GPU) Sync() error { return classify(g.stream.Synchronize()) }

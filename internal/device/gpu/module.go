@@ -2,7 +2,6 @@ package gpu
 
 import (
 	"errors"
-	"math/bits"
 
 	"kerf/internal/device"
 	"kerf/internal/device/nvidia/driver"
@@ -110,29 +109,9 @@ func (g *GPU) Launch(l *device.Launch) error {
 		return err
 	}
 	narrow := func(d device.Dim3) [3]uint32 { return [3]uint32{uint32(d[0]), uint32(d[1]), uint32(d[2])} }
-	return classify(g.stream.Launch(k.handle, driver.Shape{
-		Grid: narrow(l.Grid), Block: narrow(l.Block), Cluster: narrow(l.Cluster),
-		SharedBytes: uint32(l.SharedBytes), Cooperative: l.Cooperative,
-	}, l.Args))
-}
-
-// tensorTypes maps buffer types to CUtensorMapDataType. TMA only moves bits, so
-// a type that the enum lacks is encoded as the unsigned one of its width.
-var tensorTypes = map[string]int{
-	"u8": 0, "i8": 0, "f8e4m3": 0, "f8e5m2": 0, "u16": 1, "i16": 1, "u32": 2, "i32": 3,
-	"u64": 4, "i64": 5, "f16": 6, "f32": 7, "f64": 8, "bf16": 9,
-}
-
-func (g *GPU) EncodeTensorMap(m device.TensorMap) ([]byte, error) {
-	if g.info.CC < 90 {
-		return nil, device.Errorf(device.Unsupported, "tensor maps need sm_90 or later, and %s is %s", g.info.Name, g.info.Arch)
+	shape := driver.Shape{Grid: narrow(l.Grid), Block: narrow(l.Block), Cluster: narrow(l.Cluster), SharedBytes: uint32(l.SharedBytes), Cooperative: l.Cooperative}
+	for _, a := range l.Attributes {
+		shape.Attributes = append(shape.Attributes, [2]uint32{uint32(a.ID), uint32(a.Value)})
 	}
-	box := make([]uint32, len(m.Box))
-	for i, size := range m.Box {
-		box[i] = uint32(size)
-	}
-	swizzle := bits.Len(uint(m.Swizzle / 32))       // 0, 32, 64 and 128 bytes are 0 to 3
-	promotion := bits.Len(uint(m.L2Promotion / 64)) // and so are 0, 64, 128 and 256 here
-	encoded, err := driver.EncodeTensorMap(uint64(m.Base), tensorTypes[m.Type], swizzle, promotion, m.Dims, m.Strides, box)
-	return encoded, classify(err)
+	return classify(g.stream.Launch(k.handle, shape, l.Args))
 }

@@ -12,9 +12,6 @@ import (
 	"kerf/internal/ptx/cubin"
 )
 
-// variableSections hold the __device__ and __constant__ variables of a cubin.
-var variableSections = []string{".nv.global", ".nv.global.init", ".nv.constant3"}
-
 // ListVariables reads the names from the image, since the driver cannot list them.
 func (m *module) ListVariables() (variables []device.Variable, err error) {
 	names, err := variableNames(m.image)
@@ -44,10 +41,8 @@ func variableNames(image []byte) (names []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range file.Symbols {
-		if s.Size > 0 && int(s.Section) < len(file.Sections) && slices.Contains(variableSections, file.Sections[s.Section].Name) {
-			names = append(names, s.Name)
-		}
+	for _, s := range file.Variables() {
+		names = append(names, s.Name)
 	}
 	return names, nil
 }

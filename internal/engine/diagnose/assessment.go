@@ -40,7 +40,7 @@ func (m *model) assessments() (assessments []assessment) {
 }
 
 func (m *model) newAssessment(s inefficiency) assessment {
-	v := assessment{Finding: result.Finding{Kind: s.kind, Place: s.place, Message: s.evidence, Fix: s.fix, Launch: m.index}}
+	v := assessment{Finding: result.Finding{Kind: s.kind, Place: s.place, Message: s.evidence, Fix: s.fix, Launch: m.number}}
 	if m.module != nil {
 		v.Code = m.module.text(s.place)
 	}

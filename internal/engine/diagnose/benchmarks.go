@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"time"
 
 	"kerf/internal/base/blame"
 	"kerf/internal/compile"
@@ -40,21 +41,22 @@ var nominalRates = rates{
 	flops: [probe.Maths]float64{60e6, 30e6, 120e6, 60e6, 400e6, 800e6, 1600e6},
 }
 
-// benchmarks measures the rates of an Experiment's card, each once.
+// benchmarks measures the rates of a card, each once.
 type benchmarks struct {
-	x        *experiment.Experiment
+	executor experiment.Executor
+	timeout  time.Duration
 	code     *job.Sources
 	card     device.Info
 	compiled *compile.Pending
 	known    rates
 }
 
-func newBenchmarks(x *experiment.Experiment, code *job.Sources) *benchmarks {
+func newBenchmarks(x experiment.Backend, code *job.Sources, timeout time.Duration) *benchmarks {
 	if x.Device.Emulated() {
 		return &benchmarks{known: nominalRates}
 	}
 	unit := compile.Unit{Source: source.Own("/kerf/benchmarks.cu", benchmarkSource), Compiler: "nvrtc"}
-	return &benchmarks{x, code, x.Device, code.Compiler.Submit([]compile.Unit{unit})[0], rates{cycles: float64(x.Device.ClockMHz)}}
+	return &benchmarks{x.Executor, timeout, code, x.Device, code.Compiler.Submit([]compile.Unit{unit})[0], rates{cycles: float64(x.Device.ClockMHz)}}
 }
 
 // benchmark is a launch of one of the kernels in benchmarks.cu.
@@ -130,7 +132,7 @@ func (b *benchmarks) time(ctx context.Context, one benchmark, compiled *compile.
 		return 0, err
 	}
 	b.addLaunch(j, one, compiled)
-	o, err := b.x.Executor.Try(ctx, *j, b.x.Timeout)
+	o, err := b.executor.Try(ctx, *j, b.timeout)
 	switch {
 	case err != nil:
 		return 0, err
@@ -151,7 +153,7 @@ func (b *benchmarks) addLaunch(j *trial.Job, one benchmark, compiled *compile.Bi
 	element, _ := dtype.Named("u8")
 	for _, name := range []string{"to", "from"} {
 		j.Buffers = append(j.Buffers, trial.Buffer{BufferPlan: spec.BufferPlan{Name: name, Type: element, Len: b.streamBytes(), Align: 2 << 20, Role: spec.State}})
-		call.Args = append(call.Args, trial.Arg{Bytes: make([]byte, 8), Holes: []trial.Hole{{Buffer: name}}})
+		call.Args = append(call.Args, trial.Arg{Bytes: make([]byte, 8), Holes: []trial.Hole{{Place: trial.Place{Buffer: name}}}})
 	}
 	call.Args = append(call.Args, trial.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(one.n))})
 	j.Launches = []trial.Call{call}

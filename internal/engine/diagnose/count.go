@@ -73,22 +73,23 @@ func (s *diagnosis) count(ctx context.Context, skips func(*launch) bool) (*resul
 		}
 	}
 	r, o, err := s.try(ctx, func(j *trial.Job) {
-		probed := trial.Probed{Probes: make([]trial.Probe, len(s.launches))}
-		for i, l := range s.launches {
-			j.Launches[i].Shape.Grids = []device.Dim3{l.Grid}
+		probed := trial.Probed{Probes: make([]trial.Probe, len(j.Launches))}
+		for _, l := range s.launches {
+			j.Launches[l.index].Shape.Grids = []device.Dim3{l.Grid}
 			if l.module != nil {
-				j.Launches[i].Image = images[l.module].Hash
-				probed.Probes[i] = trial.Probe{Symbol: probe.Symbol, Words: l.module.probes.Words, Control: probe.Control(l.stride, skips(l))}
+				probed.Probes[l.index] = trial.Probe{Symbol: probe.Symbol, Words: l.module.probes.Words, Control: probe.Control(l.stride, skips(l))}
 				probed.Partial = probed.Partial || skips(l)
 			}
 		}
 		for _, m := range s.modules {
 			j.Images = append(j.Images, images[m])
-			for _, earlier := range [][]trial.Call{j.Setup, j.Opening} {
-				for i, call := range earlier {
-					if call.Image == m.image.Hash && m.image.Stateful { // it may leave something in a variable
-						earlier[i].Image = images[m].Hash
-					}
+			tables := [][]trial.Call{j.Launches}
+			if m.image.Stateful { // the earlier calls may leave something in a variable
+				tables = append(tables, j.Setup, j.Opening)
+			}
+			for _, calls := range tables {
+				for i, call := range calls {
+					calls[i] = call.WithImage(m.image.Hash, images[m].Hash)
 				}
 			}
 		}
@@ -100,9 +101,9 @@ func (s *diagnosis) count(ctx context.Context, skips func(*launch) bool) (*resul
 	if err != nil || !r.Status.Passed() {
 		return r, err
 	}
-	for i, l := range s.launches {
+	for _, l := range s.launches {
 		if l.module != nil {
-			l.profile = l.module.probes.Read(l.kernel, o.Counts[i], l.blocks(), l.threads())
+			l.profile = l.module.probes.Read(l.kernel, o.Counts[l.index], l.blocks(), l.threads())
 		}
 	}
 	return r, nil
@@ -127,12 +128,18 @@ func (s *diagnosis) countWhole(ctx context.Context) error {
 	return err
 }
 
+// ErrProbed is the cause of a diagnosis's error if only its probes keep the kernel from passing.
+var ErrProbed = errors.New("the kernel passes, but with probes in it does not, so there are no counts")
+
+// NoPTX ends the note on a kernel that cannot have probes.
+const NoPTX = " has no PTX to put probes in, so nothing in it is counted"
+
 func failedWithProbes(r *result.Result) error {
 	hint := ""
 	if r.Status == result.Wrong {
 		hint = "\nProbes change a kernel's timing and its rounding, so a race or a tolerance with no room can do this"
 	}
-	return blame.Environment.Errorf("the kernel passes, but with probes in it does not, so there are no counts: %s: %s%s", r.Status, r.Message, hint)
+	return blame.Environment.Errorf("%w: %s: %s%s", ErrProbed, r.Status, r.Message, hint)
 }
 
 func (s *diagnosis) noteGaps() {
@@ -141,7 +148,7 @@ func (s *diagnosis) noteGaps() {
 			s.note(l.Kernel + " is a Tile kernel, whose threads the compiler picks: its occupancy counts one warp for each block, and is no guide")
 		}
 		if l.module == nil {
-			s.note(l.Kernel + " has no PTX to put probes in, so nothing in it is counted")
+			s.note(l.Kernel + NoPTX)
 		} else if l.profile != nil && len(l.profile.Uncounted) > 0 {
 			s.note(fmt.Sprintf("the probes do not see what %s does through %s, so its bytes are the size of its buffers", l.Kernel, human.List(l.profile.Uncounted)))
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"kerf/internal/compile"
 	"kerf/internal/engine/experiment"
@@ -17,21 +18,36 @@ import (
 // Run diagnoses the first valid configuration of each problem. code is the Experiment's, and has made no job yet.
 // After an error the report holds what was found until then.
 func Run(ctx context.Context, x *experiment.Experiment, code *job.Sources) (*result.Report, error) {
-	code.Inspect = true
-	benchmarks := newBenchmarks(x, code)
+	d := New(x.Backend, code, x.Timeout)
 	return x.Finish(x.EachProblem(ctx, "diagnose", func(ctx context.Context, pending *job.Pending) (*result.Result, error) {
-		s := &diagnosis{Experiment: x, Pending: pending, compiler: code.Compiler, benchmarks: benchmarks}
-		err := s.run(ctx)
-		return s.result, err
+		return d.Diagnose(ctx, x, pending)
 	}))
+}
+
+// Diagnoser diagnoses jobs on one device, whose ceilings it measures once.
+type Diagnoser struct {
+	compiler   *compile.Compiler
+	benchmarks *benchmarks
+}
+
+// New takes the Backend's Code, which has made no job yet.
+func New(backend experiment.Backend, code *job.Sources, timeout time.Duration) *Diagnoser {
+	code.Inspect = true
+	return &Diagnoser{code.Compiler, newBenchmarks(backend, code, timeout)}
+}
+
+// Diagnose may return a result along with an error.
+func (d *Diagnoser) Diagnose(ctx context.Context, x *experiment.Experiment, pending *job.Pending) (*result.Result, error) {
+	s := &diagnosis{Experiment: x, Pending: pending, Diagnoser: d}
+	err := s.run(ctx)
+	return s.result, err
 }
 
 // diagnosis is the diagnosis of one configuration.
 type diagnosis struct {
 	*experiment.Experiment
 	*job.Pending
-	compiler   *compile.Compiler
-	benchmarks *benchmarks
+	*Diagnoser
 
 	job      *trial.Job
 	result   *result.Result
@@ -44,7 +60,7 @@ func (s *diagnosis) run(ctx context.Context) (err error) {
 		s.result, err = experiment.Unbuilt(s.Plan, err)
 		return err
 	}
-	if err := s.readListings(); err != nil {
+	if err := s.readListings(ctx); err != nil {
 		return err
 	}
 	if s.Device.Emulated() {
@@ -78,13 +94,13 @@ func (s *diagnosis) measure(ctx context.Context) error {
 	if err != nil || !s.result.Status.Passed() {
 		return err
 	}
-	for i, l := range s.launches {
-		l.readFromTrial(o.Launched[i], s.Device)
+	for _, l := range s.launches {
+		l.readFromTrial(o.Launched[l.index], s.Device)
 	}
 	s.insertProbes()
 	for _, l := range s.launches {
 		r := s.result
-		if len(s.launches) > 1 {
+		if len(s.job.Launches) > 1 {
 			if r, _, err = s.timeAlone(ctx, l, func(*spec.Shape) {}); err != nil || !r.Status.Passed() {
 				s.result = cmp.Or(r, s.result)
 				return err
@@ -99,7 +115,7 @@ func (s *diagnosis) measure(ctx context.Context) error {
 // timeAlone times one launch, changed as need be, among the others.
 func (s *diagnosis) timeAlone(ctx context.Context, l *launch, change func(*spec.Shape)) (*result.Result, *trial.Outcome, error) {
 	return s.try(ctx, func(j *trial.Job) {
-		if len(s.launches) > 1 {
+		if len(s.job.Launches) > 1 {
 			j.Exercise = trial.Timed{Focus: l.index + 1}
 		}
 		change(&j.Launches[l.index].Shape)

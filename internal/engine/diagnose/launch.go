@@ -1,10 +1,13 @@
 package diagnose
 
 import (
+	"context"
 	"slices"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
+	"kerf/internal/compile/source"
 	"kerf/internal/engine/diagnose/probe"
 	"kerf/internal/ptx"
 	"kerf/internal/ptx/cubin"
@@ -26,7 +29,8 @@ type module struct {
 // launch is one of the job's, with what has been learnt about it.
 type launch struct {
 	result.Launch
-	index       int
+	index       int // among the job's Launches
+	number      int // among those that are kernels
 	call        trial.Call
 	declaration result.Place // the head of its kernel
 
@@ -40,10 +44,13 @@ type launch struct {
 	occupancyTrial  *occupancyTrial // nil unless another occupancy was tried
 }
 
-func (s *diagnosis) readListings() error {
+func (s *diagnosis) readListings(ctx context.Context) error {
 	for i, call := range s.job.Launches {
-		tree, listing := s.Listing(s.Plan.Launches[i])
-		l := &launch{index: i, call: call, declaration: result.Place{File: tree.Path}, Launch: result.Launch{Kernel: call.Name, Block: call.Shape.Block}}
+		if call.Symbol == "" {
+			continue // it has only copies
+		}
+		tree, listing := s.Listing(call.Image)
+		l := &launch{index: i, number: len(s.launches), call: call, declaration: result.Place{File: tree.Path}, Launch: result.Launch{Kernel: call.Name, Block: call.Shape.Block}}
 		s.launches = append(s.launches, l)
 		if listing == nil || len(listing.PTX) == 0 {
 			continue
@@ -59,9 +66,21 @@ func (s *diagnosis) readListings() error {
 			m.code, _ = cubin.Open(listing.Cubin) // options such as -arch=compute_90 leave none
 			at, s.modules = len(s.modules), append(s.modules, m)
 		}
+		s.needReport(ctx, s.modules[at], call.Symbol)
 		l.readKernel(s.modules[at], s.Device.CC)
 	}
 	return nil
+}
+
+// needReport assembles code that came without ptxas's report, if a kernel has local memory. Only the report tells spills from arrays.
+func (s *diagnosis) needReport(ctx context.Context, m *module, symbol string) {
+	if m.Log != "" || m.code == nil || m.code.Kernel(symbol).LocalBytes == 0 {
+		return
+	}
+	unit := compile.Unit{Source: source.FromPTX(workspace.Workspace{}, "/kerf/recorded.ptx", string(m.PTX)), Inspect: true}
+	if binary, err := s.compiler.Submit([]compile.Unit{unit})[0].Wait(ctx); err == nil { // the probed text will say what is wrong
+		m.Listing = &compile.Listing{PTX: m.PTX, Cubin: m.Cubin, Log: binary.Listing.Log}
+	}
 }
 
 func (l *launch) readKernel(m *module, cc int) {
@@ -74,6 +93,10 @@ func (l *launch) readKernel(m *module, cc int) {
 		names = append(names, callee.Name)
 	}
 	l.module, l.kernel.Function, l.usage, l.declaration = m, f, cubin.ReadUsage(m.Log, names), m.head(f)
+	if m.Log == "" && m.code != nil {
+		k := m.code.Kernel(f.Name)
+		l.usage = cubin.Usage{Registers: k.Registers, SharedBytes: k.SharedBytes, LocalBytes: k.LocalBytes}
+	}
 	l.SpillStoreBytes, l.SpillLoadBytes = l.usage.SpillStores, l.usage.SpillLoads
 	if m.code != nil {
 		l.kernel.Code = m.code.Code(names, cc)

@@ -30,21 +30,6 @@ const (
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
-func mostBlocks(cc int) int {
-	if most, fewer := map[int]int{75: 16, 86: 16, 87: 16, 89: 24, 120: 24, 121: 24}[cc]; fewer {
-		return most
-	}
-	return 32
-}
-
-// reservedShared is what the system takes from each block.
-func reservedShared(cc int) int {
-	if cc < 80 {
-		return 0
-	}
-	return 1 << 10
-}
-
 // fit works out how many blocks an SM holds, and what stops another.
 func (l *launch) fit(card device.Info) {
 	l.BlocksPerSM, l.OccupancyLimit = card.ThreadsPerSM/warpSize/l.warps(), byThreads
@@ -54,9 +39,9 @@ func (l *launch) fit(card device.Info) {
 		}
 	}
 	l.blocksByThreads = l.BlocksPerSM
-	limit(mostBlocks(card.CC), byBlocks)
+	limit(card.BlocksPerSM(), byBlocks)
 	limit(registersEach/(warpSize*roundUp(max(l.Registers, 1), registerUnit))*schedulers/l.warps(), byRegisters)
-	limit(card.SharedPerSM/roundUp(max(l.SharedBytes+reservedShared(card.CC), 1), sharedUnit), byShared)
+	limit(card.SharedPerSM/roundUp(max(l.SharedBytes+card.ReservedSharedBytes(), 1), sharedUnit), byShared)
 }
 
 // readFromTrial takes what a trial saw of the launch.
@@ -125,7 +110,7 @@ func (l *launch) tryOtherOccupancy(ctx context.Context, s *diagnosis) error {
 		dynamic, unused = l.profile.DynamicShared, dynamic-l.profile.DynamicShared
 	} else if fewer := l.BlocksPerSM / 2; fewer > 0 && (len(shape.Grids) > 1 || !l.needsAllBlocks() || l.Waves > 1) {
 		// The least that keeps one more block out leaves the L1 cache the most.
-		dynamic += s.Device.SharedPerSM/(fewer+1) - reservedShared(s.Device.CC) - l.SharedBytes + 2*sharedUnit
+		dynamic += s.Device.SharedPerSM/(fewer+1) - s.Device.ReservedSharedBytes() - l.SharedBytes + 2*sharedUnit
 	} else {
 		return nil
 	}

@@ -24,9 +24,9 @@ func newPlaces(tree *source.Tree, module *ptx.Module) *places {
 		own[tree.Workspace.Abs(path)] = path
 	}
 	for number, path := range module.Files {
-		if tree.Kind != source.PTX {
+		if tree.Kind == source.CUDA {
 			p.files[number] = own[filepath.Clean(path)]
-		} else if ptx.IsPython(path) {
+		} else if ptx.IsPython(path) || tree.Kind == source.Cubin && !ptx.IsLibraryFile(path) {
 			p.files[number] = strings.TrimPrefix(path, tree.Workspace.Abs(".")+"/")
 		}
 	}
@@ -48,7 +48,10 @@ func (p *places) find(loc *ptx.Loc, ptxLine int) (place result.Place, found bool
 }
 
 func (p *places) head(f *ptx.Function) result.Place {
-	place, _ := p.find(f.Loc, f.Line)
+	place, found := p.find(f.Loc, f.Line)
+	for i := 0; !found && p.tree.Kind == source.Cubin && i < len(f.Body); i++ {
+		place, found = p.find(f.Body[i].Loc, f.Line)
+	}
 	return place
 }
 

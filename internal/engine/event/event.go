@@ -78,6 +78,13 @@ type Log struct {
 	Text string `json:"text"`
 }
 
+// Output is what a whole program wrote to its "stdout" or its "stderr".
+type Output struct {
+	Stream string `json:"stream"`
+	Text   string `json:"text"`
+}
+
+func (Output) Kind() string    { return "output" }
 func (Note) Kind() string      { return "note" }
 func (Started) Kind() string   { return "started" }
 func (Planned) Kind() string   { return "planned" }
@@ -91,7 +98,7 @@ func (Log) Kind() string       { return "log" }
 
 var decoders = map[string]func([]byte) (Event, error){
 	"note": decode[Note], "started": decode[Started], "planned": decode[Planned], "loaded": decode[Loaded], "tried": decode[Tried],
-	"solved": decode[Solved], "queued": decode[Queued], "read": decode[Read], "installed": decode[Installed], "log": decode[Log],
+	"solved": decode[Solved], "queued": decode[Queued], "read": decode[Read], "installed": decode[Installed], "log": decode[Log], "output": decode[Output],
 }
 
 func decode[E Event](data []byte) (Event, error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
 	"kerf/internal/result"
 	"kerf/internal/spec"
@@ -70,6 +71,8 @@ func Unbuilt(plan *spec.Plan, err error) (*result.Result, error) {
 		r.Status, r.Message, r.Log = result.CompileError, failure.Message, failure.Log
 	} else if _, ok := errors.AsType[*job.Mismatch](err); ok {
 		r.Status, r.Message = result.LaunchError, err.Error()
+	} else if failure, ok := errors.AsType[*job.HostFailure](err); ok {
+		r.Status, r.Message = failure.Status, failure.Message
 	} else {
 		return nil, err
 	}
@@ -88,16 +91,20 @@ func (x *Experiment) execute(ctx context.Context, j *trial.Job) (*trial.Outcome,
 	return o, err
 }
 
-// shortenPaths names the files in an emulator's message from the request's folder, as the compiler's messages do.
 func (x *Experiment) shortenPaths(o *trial.Outcome) string {
 	if o.Status.Passed() || !x.Device.Emulated() {
 		return o.Message
 	}
-	folder := x.Spec.Workspace.Abs(".")
+	return ShortenPaths(x.Spec.Workspace, o.Message)
+}
+
+// ShortenPaths names the files in an emulator's message from the request's folder, as the compiler's messages do.
+func ShortenPaths(w workspace.Workspace, message string) string {
+	folder := w.Abs(".")
 	if folder == "/" || folder == "." {
-		return o.Message
+		return message
 	}
-	return regexp.MustCompile(`(^|[ (])`+regexp.QuoteMeta(strings.ToValidUTF8(folder, "?"))+`/`).ReplaceAllString(o.Message, "$1")
+	return regexp.MustCompile(`(^|[ (])`+regexp.QuoteMeta(strings.ToValidUTF8(folder, "?"))+`/`).ReplaceAllString(message, "$1")
 }
 
 // AddTime gives a result the time of an Outcome's samples, and the rates that follow from it.

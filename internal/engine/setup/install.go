@@ -71,7 +71,16 @@ func (in Installer) Install(ctx context.Context, parts Parts, force bool) error 
 	if !parts.NVCC {
 		return nil
 	}
-	return in.installNVCC(ctx, kit, force)
+	if err := in.installNVCC(ctx, kit, force); err != nil {
+		return err
+	}
+	// Whole programs need these, and kernels do not.
+	for _, name := range []string{"cupti", "profiler"} {
+		if err := in.installLibrary(ctx, kit, name, false); err != nil && ctx.Err() == nil {
+			in.Listen(event.Note{Text: err.Error() + "; nvcc works, but some whole programs will not"})
+		}
+	}
+	return ctx.Err()
 }
 
 func (in Installer) installLibrary(ctx context.Context, kit *toolkit.Toolkit, name string, force bool) error {

@@ -60,7 +60,7 @@ func (f *File) Code(functions []string, cc int) (code []Instruction) {
 }
 
 func (f *File) sectionCode(name string) (code []Instruction) {
-	rows, text := f.rows(slices.Index(f.Sections, f.Section(name))), f.data(name)
+	rows, text := f.rowsBySection(ptxLineSection)[slices.Index(f.Sections, f.Section(name))], f.data(name)
 	for at := 0; len(rows) > 0 && at+instructionBytes <= len(text); at += instructionBytes {
 		for len(rows) > 1 && rows[1].offset <= at {
 			rows = rows[1:]

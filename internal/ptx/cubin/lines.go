@@ -7,29 +7,43 @@ import (
 	"slices"
 )
 
-// lineSection is a DWARF line table whose source is the PTX.
-const lineSection = ".nv_debug_line_sass"
+// Two DWARF line tables say where machine code comes from: in the PTX, and in the source.
+const (
+	ptxLineSection    = ".nv_debug_line_sass"
+	sourceLineSection = ".debug_line"
+)
 
-// row says that the code from offset on comes from this line of the PTX.
-type row struct{ offset, line int }
+// row says that the code from offset on comes from this line.
+type row struct {
+	offset, line int
+	file         string
+}
 
-// rows returns the line table of one section of code, in order.
-func (f *File) rows(section int) (rows []row) {
-	tables := f.relocatedLines()
+// rowsBySection returns a line table's rows for each section of code, in order.
+func (f *File) rowsBySection(lineSection string) map[int][]row {
+	rows := map[int][]row{}
+	tables := f.relocatedLines(lineSection)
 	for at := 0; at+4 <= len(tables); at += 4 + int(binary.LittleEndian.Uint32(tables[at:])) {
 		reader := lineReader(tables[at:])
 		for entry := (dwarf.LineEntry{}); reader != nil && reader.Next(&entry) == nil; {
-			if int(entry.Address>>32) == section && !entry.EndSequence {
-				rows = append(rows, row{int(uint32(entry.Address)), entry.Line})
+			if entry.EndSequence {
+				continue
 			}
+			r, section := row{offset: int(uint32(entry.Address)), line: entry.Line}, int(entry.Address>>32)
+			if entry.File != nil {
+				r.file = entry.File.Name
+			}
+			rows[section] = append(rows[section], r)
 		}
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(a.offset, b.offset) })
+	for _, ofSection := range rows {
+		slices.SortStableFunc(ofSection, func(a, b row) int { return cmp.Compare(a.offset, b.offset) })
+	}
 	return rows
 }
 
 // relocatedLines gives each address its section's number as the upper half.
-func (f *File) relocatedLines() []byte {
+func (f *File) relocatedLines(lineSection string) []byte {
 	tables := f.data(lineSection)
 	for prefix, size := range map[string]int{".rel": 16, ".rela": 24} {
 		for entry := range slices.Chunk(f.data(prefix+lineSection), size) {

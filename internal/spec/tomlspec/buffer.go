@@ -16,22 +16,24 @@ var (
 
 func (r *reader) buffer(n *document.Node) spec.Buffer {
 	where := "buffer " + n.Key
-	r.allow(n, where, "type", "size", "fill", "each", "file", "expect", "expect_file", "where", "rtol", "atol", "symbol", "align", "role")
+	r.allow(n, where, "type", "size", "fill", "each", "file", "expect", "expect_file", "where", "rtol", "atol", "symbol", "align", "role", "address", "holds_pointers")
 	b := spec.Buffer{
-		Name:       n.Key,
-		Pos:        n.Pos,
-		Type:       r.Template(r.Need(n, where, "type")),
-		Size:       r.Expr(n.Get("size")),
-		Each:       r.Code(n.Get("each")),
-		File:       r.Template(n.Get("file")),
-		Expect:     r.Code(n.Get("expect")),
-		ExpectFile: r.Template(n.Get("expect_file")),
-		Where:      r.Code(n.Get("where")),
-		RTol:       r.Expr(n.Get("rtol")),
-		ATol:       r.Expr(n.Get("atol")),
-		Symbol:     r.Text(n.Get("symbol")),
-		Align:      r.Expr(n.Get("align")),
-		Role:       spec.Role(r.Choice(n.Get("role"), string(spec.In), string(spec.Out), string(spec.InOut), string(spec.Scratch), string(spec.State))),
+		Name:          n.Key,
+		Pos:           n.Pos,
+		Type:          r.Template(r.Need(n, where, "type")),
+		Size:          r.Expr(n.Get("size")),
+		Each:          r.Code(n.Get("each")),
+		File:          r.Template(n.Get("file")),
+		Expect:        r.Code(n.Get("expect")),
+		ExpectFile:    r.Template(n.Get("expect_file")),
+		Where:         r.Code(n.Get("where")),
+		RTol:          r.Expr(n.Get("rtol")),
+		ATol:          r.Expr(n.Get("atol")),
+		Symbol:        r.Text(n.Get("symbol")),
+		Align:         r.Expr(n.Get("align")),
+		Address:       r.Expr(n.Get("address")),
+		HoldsPointers: r.Expr(n.Get("holds_pointers")),
+		Role:          spec.Role(r.Choice(n.Get("role"), string(spec.In), string(spec.Out), string(spec.InOut), string(spec.Scratch), string(spec.State))),
 	}
 	b.Distribution, b.Fill = r.fill(n.Get("fill"))
 	given := func(keys ...string) []string {

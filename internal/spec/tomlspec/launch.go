@@ -1,8 +1,10 @@
 package tomlspec
 
 import (
+	"encoding/hex"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"kerf/internal/spec"
@@ -14,15 +16,20 @@ import (
 func (r *reader) launches(s *spec.Spec, tables *document.Node, source spec.Template) (launches []spec.Launch) {
 	for _, n := range r.List(tables) {
 		where := "[[" + n.Key + "]]"
-		keys := []string{"kernel", "grid", "block", "args", "shared", "carveout", "cluster", "cooperative", "when", "zero"}
+		keys := []string{"kernel", "grid", "block", "args", "shared", "carveout", "cluster", "cooperative", "when", "zero", "call"}
 		if n.Key != "launch" {
 			keys = append(keys, "source")
 		}
 		r.allow(n, where, keys...)
+		if n.Get("call") == nil {
+			r.Need(n, where, "kernel")
+			r.Need(n, where, "grid")
+		}
 		l := spec.Launch{
 			Source:      source,
-			Kernel:      r.KernelName(s, r.Need(n, where, "kernel")),
-			Grid:        r.Expr(r.Need(n, where, "grid")),
+			Call:        r.call(s, n),
+			Kernel:      r.KernelName(s, n.Get("kernel")),
+			Grid:        r.Expr(n.Get("grid")),
 			Block:       r.Expr(n.Get("block")),
 			Cluster:     r.Expr(n.Get("cluster")),
 			Shared:      r.Expr(n.Get("shared")),
@@ -32,7 +39,7 @@ func (r *reader) launches(s *spec.Spec, tables *document.Node, source spec.Templ
 			ArgsPos:     n.Pos,
 		}
 		if own := n.Get("source"); own != nil {
-			l.Source = r.Template(own)
+			l.Source, l.OwnSource = r.Template(own), true
 		} else if !source.Given() {
 			r.Fail(spec.Pos{File: s.Path, Line: 1}, `the spec needs source = "kernel.cu", above the first [table]`)
 		}
@@ -65,12 +72,32 @@ func (r *reader) arg(s *spec.Spec, n *document.Node) spec.Arg {
 		r.Fail(n.Pos, "args: & goes only before a tensor map; a buffer's name is already a pointer")
 	case typed && len(n.Items) == 2 && n.Get("value") != nil:
 		return spec.Arg{Pos: n.Pos, Value: r.Expr(n.Get("value")), Type: typeName}
+	case n.Get("raw-bytes") != nil:
+		return r.rawArg(s, n)
 	case n.Kind == document.Table:
 		return spec.Arg{Pos: n.Pos, Fields: r.fields(s, []spec.Field{}, "", n)}
 	case n.Kind == document.List:
 		r.Fail(n.Pos, "args: a list is no argument; write a struct or a vector as a table, such as { x = 1, y = 2 }")
 	}
 	return spec.Arg{Pos: n.Pos, Value: r.Expr(n)}
+}
+
+// rawArg reads a struct that is given as its bytes.
+func (r *reader) rawArg(s *spec.Spec, n *document.Node) spec.Arg {
+	raw, err := hex.DecodeString(strings.Join(strings.Fields(r.Text(n.Get("raw-bytes"))), ""))
+	if err != nil || len(raw) == 0 {
+		r.Fail(n.Pos, "args: raw-bytes takes two hexadecimal digits for each byte")
+	}
+	arg := spec.Arg{Pos: n.Pos, Raw: raw, Fields: []spec.Field{}}
+	for _, item := range n.Items {
+		digits, isPlace := strings.CutPrefix(item.Key, "at-")
+		if offset, err := strconv.ParseUint(digits, 10, 16); isPlace && err == nil {
+			arg.Fields = append(arg.Fields, spec.Field{Path: fmt.Sprint(offset), Arg: r.arg(s, item)})
+		} else if item.Key != "raw-bytes" {
+			r.Fail(item.Pos, "args: beside raw-bytes, a key is an offset such as at-16, and not %s", item.Key)
+		}
+	}
+	return arg
 }
 
 // fields flattens nested tables and lists into paths.

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	topScalars = []string{"format", "source", "options", "require", "seed", "defines", "compiler"}
+	topScalars = []string{"format", "source", "options", "require", "seed", "defines", "compiler", "prepare", "link"}
 	topTables  = []string{"problem", "params", "let", "buffers", "tensor_maps", "setup", "launch", "reference", "variant", "work", "timing"}
 )
 
@@ -60,8 +60,9 @@ func Parse(w workspace.Workspace, path, text string) (*spec.Spec, error) {
 	}
 	s.Reference = r.launches(s, root.Get("reference"), source)
 	if len(s.Launches) == 0 && s.Variants == nil {
-		r.Fail(root.Pos, "the spec needs a [[launch]] with kernel, grid, block and args")
+		r.Fail(root.Pos, "the spec needs a [[launch]] with kernel, grid, block and args, or with call")
 	}
+	r.hostCode(s, root)
 	s.Defines = r.defines(root.Get("defines"), s)
 	if r.Err == nil {
 		r.Err = s.ResolveNames()

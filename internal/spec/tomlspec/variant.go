@@ -53,7 +53,7 @@ func (r *reader) variant(n *document.Node) *spec.Variant {
 		r.Fail(n.Get("name").Pos, "%q cannot name a variant: write one line, with no spaces around it", v.Name)
 	}
 	own := []string{"name", "source", "params", "require", "let", "options", "defines", "buffers", "tensor_maps", "launch"}
-	for _, key := range []string{"kernel", "grid", "block", "args"} {
+	for _, key := range []string{"kernel", "grid", "block", "args", "call"} {
 		if misplaced := n.Get(key); misplaced != nil {
 			r.Fail(misplaced.Pos, "variant %s has no key %s: put it under [[variant.launch]]", v.Name, key)
 		}

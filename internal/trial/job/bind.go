@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"kerf/internal/base/human"
 	"kerf/internal/compile"
 	"kerf/internal/spec"
+	"kerf/internal/spec/dtype"
 	"kerf/internal/spec/expr"
 	"kerf/internal/trial"
 )
@@ -32,7 +34,11 @@ func (b *binder) fail(pos spec.Pos, format string, args ...any) {
 }
 
 func (b *binder) calls(launches []spec.LaunchPlan) (calls []trial.Call) {
-	for _, l := range launches {
+	for i, l := range launches {
+		if l.Call != "" {
+			calls = append(calls, b.recorded(&launches[i])...)
+			continue
+		}
 		binary := b.part(l).binary
 		kernel := binary.Kernels[l.Kernel]
 		call := trial.Call{Name: l.Kernel, Image: binary.Hash, Symbol: kernel.Symbol, Code: cmp.Or(kernel.Code, binary.Hash+kernel.Symbol), Shape: l.Shape}
@@ -55,6 +61,8 @@ func (b *binder) argument(binary *compile.Binary, place compile.Field, plan spec
 	arg := trial.Arg{Bytes: make([]byte, param.Size)}
 	what := fmt.Sprintf("argument %d of %s", place.Param+1, place.Kernel)
 	switch _, isNumber := numberType(param); {
+	case plan.Raw != nil:
+		b.rawStruct(&arg, what, plan)
 	case plan.Fields == nil:
 		b.value(&arg, what, param, plan)
 	case param.Type == "":
@@ -79,6 +87,31 @@ func (b *binder) argument(binary *compile.Binary, place compile.Field, plan spec
 		}
 	}
 	return arg
+}
+
+// rawStruct lays out an argument that the spec gives as bytes, with the addresses and tensor maps that go over them.
+func (b *binder) rawStruct(arg *trial.Arg, what string, plan spec.ArgPlan) {
+	if len(plan.Raw) != len(arg.Bytes) {
+		b.fail(plan.Pos, "%s has %s, but raw-bytes gives %d", what, human.Of(len(arg.Bytes), "byte"), len(plan.Raw))
+		return
+	}
+	copy(arg.Bytes, plan.Raw)
+	for _, field := range plan.Fields {
+		member := compile.Param{Size: pointerBytes}
+		member.Offset, _ = strconv.Atoi(field.Path)
+		if field.TensorMap != nil && !field.TensorMap.ByPointer {
+			member.Size = tensorMapBytes
+		} else if t, typed := dtype.Named(field.Type); typed {
+			member.Size = t.Size
+		} else if _, isBuffer := field.Value.(expr.Buffer); !isBuffer && field.TensorMap == nil {
+			b.fail(field.Pos, `at-%s takes a buffer, a tensor map, or a number with its type, as in { type = "i32", value = "n" }`, field.Path)
+		}
+		if member.Offset+member.Size > len(arg.Bytes) {
+			b.fail(field.Pos, "at-%s lies outside the %d bytes of %s", field.Path, len(arg.Bytes), what)
+			return
+		}
+		b.value(arg, "byte "+field.Path+" of "+what, member, field)
+	}
 }
 
 // arraysIn returns "a" and "a[1].b" for "a[1].b[2]".
@@ -136,5 +169,5 @@ func withoutInstance(what string) string {
 }
 
 func (b *binder) hole(param compile.Param, place expr.Buffer) trial.Hole {
-	return trial.Hole{At: param.Offset, Buffer: place.Name, Offset: place.Offset * int64(b.Plan.Buffer(place.Name).Type.Size)}
+	return trial.Hole{At: param.Offset, Place: trial.Place{Buffer: place.Name, Offset: place.Offset * int64(b.Plan.Buffer(place.Name).Type.Size)}}
 }

@@ -16,4 +16,6 @@ type Code interface {
 	// submit gives each part that lacks one the promise of a Binary.
 	submit(jobs []*Pending)
 	toolbox() Toolbox
+	// recorder is needed only for a spec with calls.
+	recorder() Recorder
 }

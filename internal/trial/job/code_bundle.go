@@ -59,6 +59,7 @@ func (s *Bundled) Compilers() string            { return s.bundle.Compilers }
 func (s *Bundled) Reads(int) reads.Set          { return nil }
 func (s *Bundled) MayFindHeaders(*Pending) bool { return false }
 func (s *Bundled) submit([]*Pending)            {}
+func (s *Bundled) recorder() Recorder           { return nil }
 func (s *Bundled) toolbox() Toolbox             { return s.tools }
 
 func (s *Bundled) lacks(d *Pending, what string) error {

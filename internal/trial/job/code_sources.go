@@ -15,7 +15,8 @@ import (
 type Sources struct {
 	Compiler *compile.Compiler
 	// Inspect gives the source of each timed launch a Listing.
-	Inspect bool
+	Inspect  bool
+	Recorder Recorder
 
 	tools   Toolbox
 	anySize bool // formulas take numbers as arguments, so that a bundle serves problems that it was not built for
@@ -31,7 +32,8 @@ func NewSources(compiler *compile.Compiler, tools Toolbox) *Sources {
 	return &Sources{Compiler: compiler, tools: tools, trees: map[string]*source.Tree{}, completed: map[string]*source.Tree{}, reads: reads.Set{}}
 }
 
-func (s *Sources) toolbox() Toolbox { return s.tools }
+func (s *Sources) recorder() Recorder { return s.Recorder }
+func (s *Sources) toolbox() Toolbox   { return s.tools }
 
 func (s *Sources) Compilers() string {
 	s.mutex.Lock()
@@ -65,6 +67,11 @@ func (s *Sources) find(d *Pending) error {
 		}
 		if err != nil {
 			return d.failLaunch(i, tree, err)
+		}
+	}
+	for _, p := range d.parts {
+		if p.calls != nil {
+			d.writeLauncher(p, s.Compiler.Target())
 		}
 	}
 	d.askForSymbols()

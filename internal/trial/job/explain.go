@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,7 +50,7 @@ func (d *Pending) explain(p *part, err error) error {
 			return &Mismatch{b.Pos.Errorf("the symbol of %s must be a __constant__ or __device__ variable of %s: %s", b.Name, p.path, failure.Message), p == d.parts[0]}
 		}
 	}
-	own.Message += d.macroHint(p, failure.Message)
+	own.Message += cmp.Or(d.callHint(p, failure.Message), d.macroHint(p, failure.Message))
 	return &own
 }
 

@@ -190,7 +190,7 @@ func (d *Pending) buffers() []trial.Buffer {
 		b := &buffers[f.buffer]
 		call := &trial.Call{Name: fmt.Sprintf("%s: %s of %s", f.code.Pos, f.key, b.Name), Image: d.generated.binary.Hash, Symbol: d.calls[i].Symbol}
 		for _, read := range d.calls[i].Reads {
-			call.Args = append(call.Args, trial.Arg{Bytes: make([]byte, pointerBytes), Holes: []trial.Hole{{Buffer: read}}})
+			call.Args = append(call.Args, trial.Arg{Bytes: make([]byte, pointerBytes), Holes: []trial.Hole{{Place: trial.Place{Buffer: read}}}})
 		}
 		for _, number := range d.calls[i].Numbers {
 			value, _ := d.Plan.Names.Get(number.Name)

@@ -8,6 +8,7 @@ import (
 	"kerf/internal/compile"
 	"kerf/internal/compile/bundle"
 	"kerf/internal/compile/source"
+	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/spec/space"
 	"kerf/internal/trial"
@@ -37,13 +38,14 @@ type Pending struct {
 	unusable  *unusableSource // if set, there are no parts
 }
 
-// part is one of a Pending's sources. One with both Tile kernels and others makes two parts, as does one under two lists of options.
+// part is one of a Pending's sources. It makes a part for each list of options, and for each of Tile kernels, other kernels and calls.
 type part struct {
 	compile.Unit
 	path        string
-	optionTexts []string // the Options as the spec has them
-	macros      []string // the names behind Defines
-	wait        promise  // nil until it is submitted
+	optionTexts []string   // the Options as the spec has them
+	macros      []string   // the names behind Defines
+	calls       *hostCalls // nil unless it is host code
+	wait        promise    // nil until it is submitted
 	binary      *compile.Binary
 }
 
@@ -84,7 +86,11 @@ func (d *Pending) launches() (all []*spec.LaunchPlan) {
 
 // join gives a launch to the part for its source and its kind of kernel.
 func (d *Pending) join(l *spec.LaunchPlan, tree *source.Tree, tile bool) (p *part, isNew bool, err error) {
-	at := slices.IndexFunc(d.parts, func(p *part) bool { return p.compiles(*l) && p.Tile == tile })
+	if l.Call != "" {
+		p, isNew = d.joinCall(l, tree)
+		return p, isNew, nil
+	}
+	at := slices.IndexFunc(d.parts, func(p *part) bool { return p.compiles(*l) && p.Tile == tile && p.calls == nil })
 	isNew = at < 0
 	if isNew {
 		d.sources = append(d.sources, tree)
@@ -121,6 +127,9 @@ func (p *part) ask(l spec.LaunchPlan) {
 		p.Kernels = append(p.Kernels, l.Kernel)
 	}
 	for i, arg := range l.Args {
+		if arg.Raw != nil {
+			continue
+		}
 		for _, field := range arg.Fields {
 			for _, path := range append(arraysIn(field.Path), field.Path) {
 				if f := (compile.Field{Kernel: l.Kernel, Param: i, Path: path}); !slices.Contains(p.Fields, f) {
@@ -145,13 +154,15 @@ func (d *Pending) askForSymbols() {
 			owners = d.parts[:1]
 		}
 		for _, p := range owners {
-			p.Symbols = append(p.Symbols, b.Symbol)
+			if p.calls == nil { // a Recording has all its variables
+				p.Symbols = append(p.Symbols, b.Symbol)
+			}
 		}
 	}
 }
 
 // Wait returns the Job and its notes, once it has been submitted and compiled. The error is a *compile.Error if
-// the source does not compile, and a *Mismatch if the spec does not suit it.
+// the source does not compile, a *Mismatch if the spec does not suit it, and a *HostFailure if its host code fails.
 func (d *Pending) Wait(ctx context.Context) (*trial.Job, []string, error) {
 	if d.unusable != nil {
 		return nil, nil, d.unusable.failure
@@ -166,14 +177,24 @@ func (d *Pending) Wait(ctx context.Context) (*trial.Job, []string, error) {
 		if p.binary, err = p.wait(ctx); err != nil {
 			return nil, nil, d.explain(p, err)
 		}
-		j.Images, binder.notes = append(j.Images, d.image(p)), append(binder.notes, p.binary.Notes...)
+		binder.notes = append(binder.notes, p.binary.Notes...)
 	}
 	j.Buffers = d.buffers()
-	j.Setup, j.Reference = binder.calls(d.Plan.Setup), binder.calls(d.Plan.Reference)
+	for _, p := range d.allParts() {
+		if p.calls == nil {
+			j.Images = append(j.Images, d.image(p))
+		} else if err := binder.addRecording(ctx, j, p); err != nil {
+			return nil, nil, err
+		}
+	}
+	j.Setup, j.Reference = append(j.Setup, binder.calls(d.Plan.Setup)...), binder.calls(d.Plan.Reference)
 	untimedErr := binder.err
 	j.Launches = binder.calls(d.Plan.Launches)
 	if binder.err != nil {
 		return nil, nil, &Mismatch{binder.err, untimedErr == nil}
+	}
+	if len(j.Launches) == 0 {
+		return nil, nil, &HostFailure{result.LaunchError, d.Plan.Launches[0].KernelPos.String() + ": the host code launches nothing, and copies nothing"}
 	}
 	d.builder.Convention.complete(j)
 	return j, binder.notes, nil
@@ -182,10 +203,18 @@ func (d *Pending) Wait(ctx context.Context) (*trial.Job, []string, error) {
 // Cubin returns a bare kernel's machine code, after Wait has succeeded.
 func (d *Pending) Cubin() []byte { return d.parts[0].binary.CubinFile() }
 
-// Listing returns that of a timed launch's source, after Wait has succeeded with Sources that inspect.
-func (d *Pending) Listing(l spec.LaunchPlan) (*source.Tree, *compile.Listing) {
-	p := d.part(l)
-	return p.Source, p.binary.Listing
+// Listing returns that of a timed launch's image, with its source, after Wait has succeeded with Sources that inspect.
+func (d *Pending) Listing(image string) (*source.Tree, *compile.Listing) {
+	for _, p := range d.parts {
+		binaries := []*compile.Binary{p.binary}
+		if p.calls != nil {
+			binaries = p.calls.recording.Binaries
+		}
+		if at := slices.IndexFunc(binaries, func(b *compile.Binary) bool { return b.Hash == image }); at >= 0 {
+			return p.Source, binaries[at].Listing
+		}
+	}
+	return d.parts[0].Source, nil
 }
 
 func (d *Pending) image(p *part) trial.Image {

@@ -22,7 +22,7 @@ func (d *Pending) defineMacros(p *part) error {
 		s = s.Shared() // a variant's own names must not change the reference
 	}
 	names := s.Defines
-	if names == nil {
+	if names == nil && p.calls == nil { // a call gets the names as run-time values
 		// Variants can share a file, in which a macro would break another's template of that name.
 		templated := append(s.TemplateArguments(), slices.DeleteFunc(s.TemplateArgumentsOfAll(), func(name string) bool { return !tree.Binds(name) })...)
 		names = slices.DeleteFunc(s.ParamNames(), func(name string) bool { return slices.Contains(templated, name) || !tree.Mentions(name) })
@@ -66,15 +66,24 @@ func (d *Pending) noteIdleParameters() {
 	for _, b := range s.Buffers {
 		used = append(used, source.Words(b.Each.Text+" "+b.Expect.Text+" "+b.Where.Text)...)
 	}
+	for _, l := range d.launches() {
+		used = append(used, source.Words(l.Call+" "+d.Plan.Prepare.Text)...)
+	}
 	params := s.ParamNames()
 	if s.Variant != nil {
 		params = s.Variant.ParamNames() // a shared one may be meant for the other variants
 	}
 	for _, name := range params {
 		isMacro := s.Defines == nil || slices.Contains(s.Defines, name)
-		mentioned := slices.ContainsFunc(d.parts, func(p *part) bool { return p.Source.Mentions(name) || p.Source.Untracked })
+		mentioned := slices.ContainsFunc(d.parts, func(p *part) bool {
+			return (p.calls == nil || s.Defines != nil) && (p.Source.Mentions(name) || p.Source.Untracked)
+		})
 		if !slices.Contains(used, name) && !s.Derives(name) && !(isMacro && mentioned) && len(s.Launches) == len(d.Plan.Launches) {
-			d.Notes = append(d.Notes, fmt.Sprintf("the parameter %s has no effect: it reaches neither %s nor a launch", name, d.parts[0].path))
+			note := fmt.Sprintf("the parameter %s has no effect: it reaches neither %s nor a launch", name, d.parts[0].path)
+			if d.parts[0].calls != nil && d.parts[0].Source.Mentions(name) {
+				note += fmt.Sprintf("; with a call it is a macro only if the spec says defines = [%q]", name)
+			}
+			d.Notes = append(d.Notes, note)
 		}
 	}
 }

@@ -66,15 +66,20 @@ var (
 	}
 )
 
-// suits reports whether a pointer to pointee is a usual way to reach such elements.
-func suits(pointee string, element dtype.Type) bool {
+// ElementOf finds the type of the elements that a pointer to pointee usually reaches.
+func ElementOf(pointee string) (dtype.Type, bool) {
 	if m := vectorType().FindStringSubmatch(pointee); m != nil {
 		pointee = strings.Replace(m[2], "longlong", "long", 1)
 		if m[1] == "u" {
 			pointee = "unsigned " + pointee
 		}
 	}
-	t, _ := dtype.Named(fp8Vector.Replace(cmp.Or(libraryTypes[pointee], pointee)))
+	return dtype.Named(fp8Vector.Replace(cmp.Or(libraryTypes[pointee], pointee)))
+}
+
+// suits reports whether a pointer to pointee is a usual way to reach such elements.
+func suits(pointee string, element dtype.Type) bool {
+	t, _ := ElementOf(pointee)
 	isByte := element.Size == 1 && element.Class != dtype.Float
-	return pointee == "" || pointee == "void" || t == element || isByte && (pointee == "char" || pointee == "bool")
+	return pointee == "" || pointee == "void" || t == element || isByte && (strings.HasPrefix(pointee, "char") || pointee == "bool")
 }

@@ -1,17 +1,28 @@
 package driver
 
-import "unsafe"
+import (
+	"encoding/binary"
+	"slices"
+	"unsafe"
+)
 
 var (
-	memGetInfo           = declare("cuMemGetInfo_v2")
-	memAlloc             = declare("cuMemAlloc_v2")
-	memFree              = declare("cuMemFree_v2")
-	memcpyHtoD           = declare("cuMemcpyHtoDAsync_v2")
-	memcpyDtoH           = declare("cuMemcpyDtoHAsync_v2")
-	memcpyHtoDNow        = declare("cuMemcpyHtoD_v2")
-	memcpyDtoHNow        = declare("cuMemcpyDtoH_v2")
-	memcpyDtoD           = declare("cuMemcpyDtoDAsync_v2")
-	memset               = declare("cuMemsetD8Async")
+	memGetInfo    = declare("cuMemGetInfo_v2")
+	memAlloc      = declare("cuMemAlloc_v2")
+	memFree       = declare("cuMemFree_v2")
+	memcpyHtoD    = declare("cuMemcpyHtoDAsync_v2")
+	memcpyDtoH    = declare("cuMemcpyDtoHAsync_v2")
+	memcpyHtoDNow = declare("cuMemcpyHtoD_v2")
+	memcpyDtoHNow = declare("cuMemcpyDtoH_v2")
+	memcpyDtoD    = declare("cuMemcpyDtoDAsync_v2")
+	memset        = declare("cuMemsetD8Async")
+	memcpy2D      = declare("cuMemcpy2DAsync_v2")
+	// memsets has the function for each size of pattern, for one row and for several.
+	memsets = map[int][2]*entry{
+		1: {memset, declare("cuMemsetD2D8Async")},
+		2: {declare("cuMemsetD16Async"), declare("cuMemsetD2D16Async")},
+		4: {declare("cuMemsetD32Async"), declare("cuMemsetD2D32Async")},
+	}
 	tensorMapEncodeTiled = declare("cuTensorMapEncodeTiled")
 )
 
@@ -57,15 +68,71 @@ func (s Stream) Zero(dst uint64, bytes int64) error {
 	return memset.call(uintptr(dst), 0, uintptr(bytes), uintptr(s))
 }
 
-// EncodeTensorMap returns a tiled CUtensorMap. dataType, swizzle and l2Promotion are the values of their enums.
-func EncodeTensorMap(base uint64, dataType, swizzle, l2Promotion int, dims, strides []int64, box []uint32) ([]byte, error) {
+// Fill repeats a pattern of 1, 2 or 4 bytes over rows of width bytes.
+func (s Stream) Fill(dst uint64, width, rows, pitch int64, pattern []byte) error {
+	var value [4]byte
+	size := copy(value[:], pattern)
+	word, elements := uintptr(binary.LittleEndian.Uint32(value[:])), uintptr(width)/uintptr(size)
+	if rows == 1 {
+		return memsets[size][0].call(uintptr(dst), word, elements, uintptr(s))
+	}
+	return memsets[size][1].call(uintptr(dst), uintptr(pitch), word, elements, uintptr(rows), uintptr(s))
+}
+
+// Copy2D is a CUDA_MEMCPY2D.
+type Copy2D struct {
+	From, To      Place2D
+	Width, Height int64
+}
+
+// Place2D is one side of a Copy2D.
+type Place2D struct {
+	X, Y                int64
+	MemoryType, _       uint32
+	Host, Device, Array uint64
+	Pitch               int64
+}
+
+// The values of a Place2D's MemoryType.
+const (
+	HostMemory = 1 + iota
+	DeviceMemory
+	ArrayMemory
+)
+
+// Start is the address of the first byte, unless the place is in an array.
+func (p Place2D) Start() uint64 {
+	if p.MemoryType == HostMemory {
+		return p.Host + uint64(p.Y*p.Pitch+p.X)
+	}
+	return p.Device + uint64(p.Y*p.Pitch+p.X)
+}
+
+// DevicePlace is rows in the card's memory.
+func DevicePlace(start uint64, pitch int64) Place2D {
+	return Place2D{MemoryType: DeviceMemory, Device: start, Pitch: pitch}
+}
+
+func (s Stream) CopyRows(c Copy2D) error {
+	return memcpy2D.call(uintptr(unsafe.Pointer(&c)), uintptr(s))
+}
+
+// TensorMap holds the arguments of cuTensorMapEncodeTiled. The ints are the values of their enums.
+type TensorMap struct {
+	Base                                             uint64
+	Dims, Strides                                    []int64
+	Box, Steps                                       []uint32
+	Type, Interleave, Swizzle, L2Promotion, FillKind int
+}
+
+// Encode returns a tiled CUtensorMap.
+func (m TensorMap) Encode() ([]byte, error) {
 	const size = 128
 	room := make([]byte, 2*size)
 	encoded := room[-uintptr(unsafe.Pointer(&room[0]))%size:][:size]
-	strides = append(strides[:len(strides):len(strides)], 0) // never NULL, even for one dimension
-	elementStrides := []uint32{1, 1, 1, 1, 1}
-	err := tensorMapEncodeTiled.call(uintptr(unsafe.Pointer(&encoded[0])), uintptr(dataType), uintptr(len(dims)), uintptr(base),
-		uintptr(unsafe.Pointer(&dims[0])), uintptr(unsafe.Pointer(&strides[0])), uintptr(unsafe.Pointer(&box[0])),
-		uintptr(unsafe.Pointer(&elementStrides[0])), 0, uintptr(swizzle), uintptr(l2Promotion), 0)
+	strides := append(slices.Clip(m.Strides), 0) // never NULL, even for one dimension
+	err := tensorMapEncodeTiled.call(uintptr(unsafe.Pointer(&encoded[0])), uintptr(m.Type), uintptr(len(m.Dims)), uintptr(m.Base),
+		uintptr(unsafe.Pointer(&m.Dims[0])), uintptr(unsafe.Pointer(&strides[0])), uintptr(unsafe.Pointer(&m.Box[0])),
+		uintptr(unsafe.Pointer(&m.Steps[0])), uintptr(m.Interleave), uintptr(m.Swizzle), uintptr(m.L2Promotion), uintptr(m.FillKind))
 	return encoded, err
 }

@@ -80,6 +80,8 @@ type Shape struct {
 	Grid, Block, Cluster [3]uint32
 	SharedBytes          uint32
 	Cooperative          bool
+	// Attributes holds more launch attributes, each as its number and its value.
+	Attributes [][2]uint32
 }
 
 // launchConfig is a CUlaunchConfig.
@@ -112,6 +114,9 @@ func (s Stream) Launch(f Function, shape Shape, args [][]byte) error {
 	}
 	if shape.Cluster != [3]uint32{} {
 		attributes = append(attributes, launchAttribute{id: attributeCluster, value: shape.Cluster})
+	}
+	for _, a := range shape.Attributes {
+		attributes = append(attributes, launchAttribute{id: a[0], value: [3]uint32{a[1]}})
 	}
 	config := launchConfig{shape.Grid, shape.Block, shape.SharedBytes, s, unsafe.SliceData(attributes), uint32(len(attributes))}
 	pointers := make([]*byte, len(args)+1)

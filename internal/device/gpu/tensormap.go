@@ -1,0 +1,42 @@
+package gpu
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"kerf/internal/device"
+	"kerf/internal/device/nvidia/driver"
+)
+
+// widthTypes stand in for the buffer types that CUtensorMapDataType lacks. TMA only moves their bits.
+var widthTypes = map[string]string{"i8": "u8", "f8e4m3": "u8", "f8e5m2": "u8", "i16": "u16"}
+
+func (g *GPU) EncodeTensorMap(m device.TensorMap) ([]byte, error) {
+	if g.info.CC < 90 {
+		return nil, device.Errorf(device.Unsupported, "tensor maps need sm_90 or later, and %s is %s", g.info.Name, g.info.Arch)
+	}
+	// The enums count 0, 1, 2 and 3 for no bytes, and then for sizes that double.
+	enum := func(bytes, smallest int) int { return bits.Len(uint(bytes / smallest)) }
+	args := driver.TensorMap{
+		Base: uint64(m.Base), Type: slices.Index(device.TensorMapTypes, cmp.Or(widthTypes[m.Type], m.Type)), Dims: m.Dims, Strides: m.Strides,
+		Steps: []uint32{1, 1, 1, 1, 1}, Interleave: enum(m.Interleave, 16), Swizzle: enum(m.Swizzle, 32), L2Promotion: enum(m.L2Promotion, 64),
+	}
+	for _, size := range m.Box {
+		args.Box = append(args.Box, uint32(size))
+	}
+	for i, step := range m.Steps {
+		args.Steps[i] = uint32(step)
+	}
+	if m.FillNaN {
+		args.FillKind = 1
+	}
+	encoded, err := args.Encode()
+	for _, edit := range m.Edits {
+		encoded[edit.Bit/8] &^= 1 << (edit.Bit % 8)
+		if edit.Set {
+			encoded[edit.Bit/8] |= 1 << (edit.Bit % 8)
+		}
+	}
+	return encoded, classify(err)
+}
