@@ -162,7 +162,7 @@ func (r *run) execute(ctx context.Context, dataDir string) (*process.Outcome, er
 		}
 		runtime, p.Runtime = standInLinkage{library}, process.OnEmulator{Version: r.kit().Number(), Timeout: r.timeout}
 	default:
-		setup, err := cupti.Prepare(ctx, r.workspace, r.kit())
+		setup, err := cupti.Prepare(ctx, r.workspace, r.kit(), r.backend.Device)
 		if err != nil {
 			return nil, err
 		}

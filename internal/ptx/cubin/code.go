@@ -68,11 +68,15 @@ func (f *File) sectionCode(name string) (code []Instruction) {
 		opcode := binary.LittleEndian.Uint16(text[at:]) & opcodeMask
 		in := Instruction{PTXLine: rows[0].line, Op: ops[opcode]}
 		if in.Op != Other && in.Op != Vote {
-			in.Bytes = widths[binary.LittleEndian.Uint16(text[at+8:])>>widthShift&7]
+			in.Bytes = accessWidth(text[at:])
 		}
 		if opcode != noOperation {
 			code = append(code, in)
 		}
 	}
 	return code
+}
+
+func accessWidth(instruction []byte) int {
+	return widths[binary.LittleEndian.Uint16(instruction[8:])>>widthShift&7]
 }

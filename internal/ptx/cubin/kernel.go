@@ -14,6 +14,7 @@ import (
 const (
 	sizedFormat    = 4
 	maxThreads     = 0x05
+	paramBank      = 0x0a
 	frameBytes     = 0x11
 	paramInfo      = 0x17
 	registerCount  = 0x2f
@@ -26,6 +27,9 @@ type Kernel struct {
 	ParamSizes                         []int
 	Registers, SharedBytes, LocalBytes int
 	MaxThreads                         int // from __launch_bounds__, or 0
+
+	paramStart   int // in constant bank 0
+	paramOffsets map[int]int
 }
 
 // KernelNames lists the entry points.
@@ -58,15 +62,18 @@ func sizedRecords(data []byte) iter.Seq2[byte, []byte] {
 // Kernel describes one of KernelNames.
 func (f *File) Kernel(name string) (k Kernel) {
 	word := func(data []byte, i int) int { return int(binary.LittleEndian.Uint32(data[4*i:])) }
+	k.paramOffsets = map[int]int{}
 	for attribute, data := range sizedRecords(f.data(".nv.info." + name)) {
 		switch {
+		case attribute == paramBank && len(data) == 8:
+			k.paramStart = word(data, 1) & 0xFFFF
 		case len(data) != 12:
 		case attribute == maxThreads:
 			k.MaxThreads = word(data, 0) * word(data, 1) * word(data, 2)
 		case attribute == paramInfo || attribute == largeParamInfo:
 			ordinal := word(data, 1) & 0xFFFF
 			k.ParamSizes = append(k.ParamSizes, make([]int, max(ordinal+1-len(k.ParamSizes), 0))...)
-			k.ParamSizes[ordinal] = word(data, 2) >> 18
+			k.ParamSizes[ordinal], k.paramOffsets[ordinal] = word(data, 2)>>18, word(data, 1)>>16
 			if attribute == largeParamInfo {
 				k.ParamSizes[ordinal] = word(data, 2) & 0xFFFF
 			}

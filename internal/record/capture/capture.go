@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"kerf/internal/device"
+	"kerf/internal/ptx/cubin"
 	"kerf/internal/record"
 )
 
@@ -118,11 +119,17 @@ type observer struct {
 	*Session
 	allocations record.Allocations
 	maps        record.EncodedMaps
+	bytesRead   map[kernel][][]bool
+}
+
+type kernel struct {
+	module *record.Module
+	symbol string
 }
 
 // NewObserver returns one for another process, which has its own addresses.
 func (s *Session) NewObserver() record.Observer {
-	return &observer{Session: s, maps: record.EncodedMaps{}}
+	return &observer{Session: s, maps: record.EncodedMaps{}, bytesRead: map[kernel][][]bool{}}
 }
 
 func (o *observer) Allocated(a record.Allocation) { o.allocations.Add(a) }
@@ -203,7 +210,7 @@ func (s *Session) takes(l *record.Launch) bool {
 // find returns the distinct launch that l repeats or is, or nil if no more can be kept.
 func (o *observer) find(l *record.Launch) (kept *Launch, isNew bool) {
 	shape := fmt.Sprintf("%p %s %v %v %v %d %d %t", l.Module, l.Symbol, l.Grid, l.Block, l.Cluster, l.SharedBytes, l.Carveout, l.Cooperative)
-	key := shape + string(o.numbers(l.Args))
+	key := shape + string(o.numbers(l))
 	switch versions := o.versions[shape]; {
 	case o.distinct[key] != nil:
 		return o.distinct[key], false
@@ -219,18 +226,35 @@ func (o *observer) find(l *record.Launch) (kept *Launch, isNew bool) {
 	return kept, true
 }
 
-// numbers returns the arguments with each address made 1, since the same work on other buffers is a repeat.
-// The unused part of a struct often holds the host's addresses, so any word in their range counts as one.
-func (o *observer) numbers(args [][]byte) (numbers []byte) {
+// numbers returns the arguments with each address made 1, since the same work on other buffers is a repeat, and with 0 in each byte that the kernel does not read.
+// A part of a struct that goes unused this time often holds the host's addresses, so any word in their range counts as one.
+func (o *observer) numbers(l *record.Launch) (numbers []byte) {
 	const lowestAddress, highestAddress = 1 << 46, 1 << 48
-	for _, arg := range args {
+	read := o.bytesReadBy(l)
+	for i, arg := range l.Args {
 		start := len(numbers)
 		numbers = append(numbers, arg...)
-		for at, word := range record.Words(arg) {
+		for at := range arg {
+			if len(read) == len(l.Args) && at < len(read[i]) && !read[i][at] {
+				numbers[start+at] = 0
+			}
+		}
+		for at, word := range record.Words(numbers[start:]) {
 			if _, found := o.allocations.Find(word); found || word >= lowestAddress && word < highestAddress {
 				binary.LittleEndian.PutUint64(numbers[start+at:], 1)
 			}
 		}
 	}
 	return numbers
+}
+
+func (o *observer) bytesReadBy(l *record.Launch) [][]bool {
+	k := kernel{l.Module, l.Symbol}
+	if _, known := o.bytesRead[k]; !known && l.Module != nil {
+		o.bytesRead[k] = nil
+		if file, err := cubin.Open(l.Module.Cubin); err == nil {
+			o.bytesRead[k] = file.ParamBytesRead(l.Symbol)
+		}
+	}
+	return o.bytesRead[k]
 }

@@ -155,6 +155,9 @@ func (p *process) kernel(t *remote.Thread, handle uint64) (*kernel, error) {
 	if m != nil {
 		m.handle, k.module = owner, m.Module
 		p.listVariables(t, m)
+		if m.PTX == nil {
+			m.PTX = p.shipped.with(k.symbol)
+		}
 	}
 	p.code.mutex.Lock()
 	defer p.code.mutex.Unlock()

@@ -28,10 +28,12 @@ type Setup struct {
 	Injection, CUPTI string // the paths of both libraries
 	// Managed is why the host code may not allocate managed memory, or "".
 	Managed string
+	CC      int // the card's
 }
 
 // Prepare finds CUPTI, and builds the library that the driver is to load.
-func Prepare(ctx context.Context, w workspace.Workspace, kit *toolkit.Toolkit) (s Setup, err error) {
+func Prepare(ctx context.Context, w workspace.Workspace, kit *toolkit.Toolkit, card device.Info) (s Setup, err error) {
+	s.CC = card.CC
 	if s.CUPTI = kit.SharedLibrary("cupti"); s.CUPTI == "" {
 		return s, blame.Environment.Errorf("recording host code on a GPU needs CUPTI (libcupti.so), which was not found: `kerf setup --with cupti` installs it")
 	}
@@ -88,6 +90,7 @@ type process struct {
 	mapped      record.Allocations // those that are made of mappings
 	captures    int                // of streams, that are under way
 	launched    func() error       // of the launch that holds the mutex
+	shipped     shippedPTX
 	emptyKernel uint64
 	window      *remote.Shared
 }
@@ -144,8 +147,13 @@ func (p *process) finished(e *event) error {
 	case strings.HasSuffix(e.name, "Synchronize"):
 	case strings.HasSuffix(e.name, "SetAttribute"):
 		p.code.forgetKernels()
+	case e.name == "cuLibraryLoadData":
+		p.shipped.add(e, p.CC)
 	case strings.HasPrefix(e.name, "cuModuleLoad"):
 		p.code.bindLatest(e.Thread, e.Words(e.words[0], 1)[0])
+		if e.name != "cuModuleLoad" {
+			p.shipped.add(e, p.CC)
+		}
 	case strings.HasSuffix(e.name, "GetGlobal"):
 		p.foundVariable(e)
 	case e.name == "cuTensorMapEncodeTiled":

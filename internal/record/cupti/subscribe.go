@@ -11,7 +11,7 @@ import (
 var (
 	launchCallbacks = []uint64{307, 442, 477, 478, 652, 653}
 	// Loading modules, finding variables, setting attributes and encoding tensor maps.
-	codeCallbacks = []uint64{18, 19, 20, 21, 241, 684, 481, 687, 697}
+	codeCallbacks = []uint64{18, 19, 20, 21, 678, 241, 684, 481, 687, 697}
 	// Allocating and freeing, plain, pinned, managed, mapped and from pools.
 	memoryCallbacks = []uint64{243, 244, 245, 294, 39, 271, 38, 371, 551, 552, 598, 599, 600, 601, 611, 612}
 	// Capturing streams, launching graphs, and making textures and surfaces.

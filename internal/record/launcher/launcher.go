@@ -116,7 +116,7 @@ func (r *Recorder) environmentFor(ctx context.Context, l *job.Launcher) (env env
 		return standInEnvironment{r}, nil
 	}
 	card := cardEnvironment{libraries: []string{"libcuda.so.1"}}
-	if card.setup, err = cupti.Prepare(ctx, r.Workspace, r.Toolkit); err != nil {
+	if card.setup, err = cupti.Prepare(ctx, r.Workspace, r.Toolkit, r.Device); err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Concat([]string{"cudart"}, l.Link) {

@@ -125,6 +125,15 @@ func (t *Thread) ReadInto(data []byte, start uint64) {
 	}
 }
 
+// ReadAt makes the process's memory an io.ReaderAt.
+func (t *Thread) ReadAt(data []byte, start int64) (int, error) {
+	t.ReadInto(data, uint64(start))
+	if t.err != nil {
+		return 0, t.err
+	}
+	return len(data), nil
+}
+
 // Read returns memory of the process.
 func (t *Thread) Read(start uint64, bytes int64) []byte {
 	data := make([]byte, bytes)

@@ -62,12 +62,17 @@ type variable struct {
 	residence record.Residence
 }
 
-// registerModule is given a wrapper, whose second word points to the fatbin. It returns the module's number as its handle.
+// registerModule returns the module's number as its handle.
 func (r *Runtime) registerModule(c *call) error {
-	start := c.Words(c.Args[0], 2)[1]
 	m := &module{Module: &record.Module{}}
-	if bytes := cubin.FatbinBytes(c.Read(start, cubin.FatbinHeaderBytes)); bytes > 0 {
-		m.Cubin, m.PTX = cubin.SplitFatbin(c.Read(start, bytes))
+	parts, _ := cubin.ReadFatbin(c.Thread, int64(c.Args[0]), func(p cubin.Part) bool { return int(p.CC) <= r.info.CC })
+	for _, p := range parts {
+		switch p.Kind {
+		case cubin.PTXPart:
+			m.PTX = p.Unpack()
+		case cubin.CubinPart:
+			m.Cubin = p.Unpack()
+		}
 	}
 	m.file, _ = cubin.Open(m.Cubin) // one with no code fails only if a kernel of its is used
 	r.modules = append(r.modules, m)
