@@ -17,6 +17,7 @@ import (
 // mistakes has, for each example, a slip that its author could have made.
 var mistakes = map[string]struct{ right, wrong string }{
 	"relu":        {"rectify(v.z), rectify(v.w)", "rectify(v.z), v.w"},
+	"program":     {"side - 1)];", "side - 2)];"},
 	"rmsnorm":     {"squares / cols + 1e-6f", "squares / (cols - 1) + 1e-6f"},
 	"sgemm":       {"start < k; start += BK", "start < k - BK; start += BK"},
 	"softmax":     {"col < cols; col += 32) sum", "col < cols / 32 * 32; col += 32) sum"},
@@ -69,6 +70,8 @@ func TestExamples(t *testing.T) {
 			switch {
 			case name == "tile-matmul" && kerftest.Tile(t) == nil:
 				t.Skip("it needs `kerf setup --tile`")
+			case name == "program" && kerftest.NVCC(t) == "":
+				t.Skip("it needs `kerf setup --nvcc`")
 			case kerftest.WantGPU():
 			case name == "tma":
 				refused("TMA", "--set", "rows=64", "--set", "cols=64")

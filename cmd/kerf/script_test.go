@@ -99,15 +99,15 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// replace FILE OLD NEW [COPY] edits a file, or writes the edited text to COPY. \n in NEW breaks the line.
+// replace FILE OLD NEW [COPY] edits a file, or writes the edited text to COPY. \n in either text breaks the line.
 func replace(ts *testscript.TestScript, _ bool, args []string) {
-	text := ts.ReadFile(args[0])
-	if !strings.Contains(text, args[1]) {
+	text, old := ts.ReadFile(args[0]), strings.ReplaceAll(args[1], `\n`, "\n")
+	if !strings.Contains(text, old) {
 		ts.Fatalf("%s has no %q", args[0], args[1])
 	}
 	target := args[0]
 	if len(args) > 3 {
 		target = args[3]
 	}
-	ts.Check(os.WriteFile(ts.MkAbs(target), []byte(strings.Replace(text, args[1], strings.ReplaceAll(args[2], `\n`, "\n"), 1)), 0o666))
+	ts.Check(os.WriteFile(ts.MkAbs(target), []byte(strings.Replace(text, old, strings.ReplaceAll(args[2], `\n`, "\n"), 1)), 0o666))
 }

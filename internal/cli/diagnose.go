@@ -22,7 +22,7 @@ func diagnoseCommand(c *console) *cobra.Command {
 		Long: "Count what each line of a kernel does, place each launch on the card's roofline, and list what is worth fixing. It needs no privileges.\n" +
 			"It takes the configuration that `kerf run` would, or each distinct launch of a whole program, costliest first.\n" +
 			"A bare kernel has the flags that it has there; --help-all lists them.",
-		Example: "  kerf diagnose examples/diagnose\n  kerf diagnose examples/sgemm --best sgemm.jsonl --lines\n  kerf diagnose examples/bare/copy.cu -t 256 -b 1024\n  kerf diagnose examples/program/blur.cu",
+		Example: "  kerf diagnose examples/diagnose\n  kerf diagnose examples/sgemm --best sgemm.jsonl --lines\n  kerf diagnose examples/bare/copy.cu -t 256 -b 1024\n  kerf diagnose examples/program/program.cu",
 		RunE: func(command *cobra.Command, args []string) error {
 			if bare.helpAll {
 				return command.Help()

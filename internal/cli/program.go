@@ -38,7 +38,7 @@ func (f *programFlags) declare(command *cobra.Command) {
 }
 
 // nvccOption matches the options of nvcc's that cannot be taken for flags of kerf's. Its group is set if the value is the next word.
-var nvccOption = lazy.Regexp(`^(?:-O\d|-[gG]|-l\w[\w+.,-]*|-L[./]\S*|--?(?:use_fast_math|expt-[\w-]+|extended-lambda)|--?(?:arch|std|gencode|rdc|maxrregcount|default-stream|X(?:compiler|ptxas|linker))=.+|` +
+var nvccOption = lazy.Regexp(`^(?:-O\d|-[gG]|-l\w[\w+.,-]*|-L(?:\.\.?|\.?\.?/\S*)|--?(?:use_fast_math|expt-[\w-]+|extended-lambda)|--?(?:arch|std|gencode|rdc|maxrregcount|default-stream|X(?:compiler|ptxas|linker))=.+|` +
 	`(-l|--?(?:arch|std|gencode|rdc|maxrregcount|default-stream|X(?:compiler|ptxas|linker))))$`)
 
 // wrapNVCCOptions puts --nvcc before each of those, on the line of a command that takes a program.
@@ -96,10 +96,12 @@ func (f *programFlags) read(command *cobra.Command, args []string, hasBareFlags 
 	case hasBareFlags || !engine.IsSource(p.Sources[0]):
 		return nil
 	}
-	if !slices.ContainsFunc(p.Sources, func(path string) bool {
+	// A bare kernel is one file, and takes no arguments.
+	isProgram := func(path string) bool {
 		main, bareKernel := engine.SourceHas(workspace.Workspace{}, path)
-		return main && (!bareKernel || len(p.Sources) > 1)
-	}) {
+		return main && !bareKernel || len(args) > 1 && (main || !workspace.Workspace{}.Exists(path))
+	}
+	if len(p.Arguments) == 0 && !slices.ContainsFunc(p.Sources, isProgram) {
 		return nil
 	}
 	return &p
@@ -186,7 +188,7 @@ func captureCommand(c *console) *cobra.Command {
 		Short: "Write a spec, with its data, for each distinct launch of a program",
 		Long: "Run a whole program once, and write a spec for each distinct launch. Its right answer is what that launch left,\n" +
 			"so you can edit the kernel or add [params], and `kerf tune` checks every attempt against the original.",
-		Example: "  kerf capture examples/program/blur.cu --out blur\n  kerf capture --kernel layernorm --out specs -- ./train",
+		Example: "  kerf capture examples/program/program.cu --out blur\n  kerf capture --kernel layernorm --out specs -- ./train",
 		RunE: func(command *cobra.Command, args []string) error {
 			whole.forced = true
 			p := whole.read(command, args, false)

@@ -43,7 +43,7 @@ func runCommand(c *console) *cobra.Command {
 		Long: "With a spec, check and time one configuration on each problem: the first valid one, unless --set or --best picks another.\n" +
 			"With a whole program, time each distinct launch on a GPU, or run it under every detector on the emulator.\n" +
 			"With any other .cu file, launch kernel(A, B, C, int, int, int) as QuickRunCUDA does, with its flags; --help-all lists them.",
-		Example: "  kerf run examples/relu --set BLOCK=256 --set n=2**20\n  kerf run examples/bare/copy.cu -t 256 -b 1024 -T auto --watch\n  kerf run examples/program/blur.cu -- 256",
+		Example: "  kerf run examples/relu --set BLOCK=256 --set n=2**20\n  kerf run examples/bare/copy.cu -t 256 -b 1024 -T auto --watch\n  kerf run examples/program/program.cu -- 256",
 		RunE: func(command *cobra.Command, args []string) error {
 			if f.bare.helpAll {
 				return command.Help()

@@ -31,6 +31,12 @@ func (b *Binary) readCubin(unit Unit, image []byte) error {
 			for i, mangled := range kernels {
 				kernels[i] = demangle.Filter(mangled, demangle.NoParams)
 			}
+			// A source also has its templates, and the kernels that were set aside with its host code.
+			for _, declared := range unit.Source.Kernels {
+				if declared != name && !slices.Contains(kernels, declared) {
+					kernels = append(kernels, declared)
+				}
+			}
 			return unknownKernel(name, unit.Source.Path, kernels)
 		}
 		kernel := Kernel{Symbol: symbol}

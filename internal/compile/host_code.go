@@ -40,6 +40,8 @@ type BuildOptions struct {
 	Compile, Link []string
 	// NVIDIA lists NVIDIA's libraries among those of -l, which are in neither.
 	NVIDIA []string
+	// LinksDeviceCode is set by -rdc.
+	LinksDeviceCode bool
 }
 
 // SortOptions takes the options of an nvcc command line.
@@ -60,11 +62,10 @@ func (t Target) SortOptions(words []string) (sorted BuildOptions) {
 	if _, given := valueOf(options, "-std"); !given {
 		sorted.Compile = append(sorted.Compile, "-std=c++17")
 	}
-	separate := false
 	for _, o := range options {
 		switch {
 		case o.name == "-dc" || o.name == "--device-c" || o.name == "-rdc" && o.value == "true":
-			separate = true
+			sorted.LinksDeviceCode = true
 		case o.name == "-G":
 			sorted.Compile = append(slices.DeleteFunc(sorted.Compile, func(word string) bool { return word == "-lineinfo" }), "-G")
 		case productOptions[o.name] || nvrtcOptions[o.name] || inputFile().MatchString(o.name) && o.name[0] != '-':
@@ -85,9 +86,7 @@ func (t Target) SortOptions(words []string) (sorted BuildOptions) {
 			sorted.Compile = append(sorted.Compile, o.words...)
 		}
 	}
-	if separate {
-		sorted.Compile = append(sorted.Compile, "-rdc=true")
-	} else {
+	if !sorted.LinksDeviceCode {
 		sorted.Link = append(sorted.Link, "--no-device-link")
 	}
 	return sorted
@@ -116,9 +115,12 @@ func (c *Compiler) prepareHostCode(unit Unit) *program {
 	if includes(tree, library.CUTLASS) {
 		options = append(options, "--expt-relaxed-constexpr") // its own builds always pass it
 	}
-	if unit.Host.Ending == "" {
+	switch {
+	case unit.Host.Ending == "" && sorted.LinksDeviceCode:
+		options = append(options, "-dc")
+	case unit.Host.Ending == "":
 		options = append(options, "-c")
-	} else {
+	default:
 		// What the Ending does not reach is dropped, main with it, so that the source's other files need not be linked.
 		extension = ".cu"
 		options = slices.Concat(options, sorted.Link[2:], []string{"-shared", "-cudart=none", "-L" + toolkit.LibraryFolder(nvcc.path),

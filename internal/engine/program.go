@@ -58,7 +58,7 @@ func (c *command) startProgram(t Target, o TrialOptions, reads func(...string)) 
 	if s.Options, err = c.compilerOptions(o.CodeOptions, ""); err != nil {
 		return s, err
 	}
-	if err := cmp.Or(p.Check(), o.check()); err != nil {
+	if err := cmp.Or(p.Check(c.Workspace), o.check()); err != nil {
 		return s, err
 	}
 	if s.Backend, s.Code, err = c.compilingBackend(o, executor.Options{}); err != nil {

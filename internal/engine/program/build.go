@@ -46,7 +46,9 @@ func (r *run) build(ctx context.Context, dir string, runtime linkage) (executabl
 		if ctx.Err() == nil {
 			r.reads(pending.Lookups().States.Paths()...)
 		}
-		if err != nil {
+		if failure, is := errors.AsType[*compile.Error](err); is && strings.Contains(failure.Message, "Unresolved extern") {
+			return "", &compile.Error{Message: failure.Message + "\ndevice code that reaches into another source needs -rdc=true, and a GPU", Log: failure.Log}
+		} else if err != nil {
 			return "", err
 		}
 		r.Note(binary.Notes...)
@@ -91,9 +93,8 @@ func linkFailure(log string) error {
 	advice := "name its other sources too, or a library with -l"
 	if library := standin.LibraryOf(names[0]); library != "" {
 		advice = "add -l" + library
-	}
-	if len(names) > 3 {
-		names = append(names[:3], "more")
+	} else if strings.HasPrefix(names[0], "omp_") {
+		advice = "add -Xcompiler -fopenmp"
 	}
 	return &compile.Error{Message: fmt.Sprintf("the program does not link, since nothing defines %s: %s", human.List(names), advice), Log: log}
 }

@@ -33,13 +33,14 @@ func (d diagnoser) examine(ctx context.Context, r *run, l *replay) (*result.Resu
 		for i := range findings {
 			if findings[i].File == l.Image {
 				findings[i].File = nameOf(l.Launch) // the recording's own file is gone by the time anyone looks
+				r.Note("a kernel that was built without -lineinfo has no lines for its findings")
 			}
 		}
 	}
 	// One note serves for all of a framework's kernels.
 	for i, note := range found.Notes {
 		if strings.HasSuffix(note, diagnose.NoPTX) {
-			found.Notes[i] = "a kernel with no PTX in its cubin has only a time and an occupancy: -lineinfo puts it there, and libraries leave it out"
+			found.Notes[i] = "a kernel that comes with no PTX for this card, as a library's do, has only a time and an occupancy: build your own with -lineinfo"
 		}
 	}
 	return found, nil

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -50,7 +51,7 @@ type Program struct {
 }
 
 // Check finds the errors that need no device.
-func (p *Program) Check() error {
+func (p *Program) Check(w workspace.Workspace) error {
 	_, err := regexp.Compile(p.Kernel)
 	switch {
 	case len(p.Sources)+len(p.Arguments) == 0:
@@ -63,6 +64,24 @@ func (p *Program) Check() error {
 		return blame.Input.Errorf("--kernel: %v", err)
 	case p.Skip < 0 || p.Count < 0 || p.DiskMB < 0 || p.DiskMB > math.MaxInt64>>20:
 		return blame.Input.Errorf("--skip, --count and --disk take numbers from 0 up")
+	}
+	return p.checkFiles(w)
+}
+
+func (p *Program) checkFiles(w workspace.Workspace) error {
+	for _, path := range p.Sources {
+		if !IsSource(path) && !slices.Contains([]string{".o", ".a", ".so"}, filepath.Ext(path)) && !strings.Contains(path, ".so.") {
+			return blame.Input.Errorf("%s is no source, object file or library: the program's own arguments go after --", path)
+		} else if !IsSource(path) && !w.Exists(path) {
+			return blame.Input.Errorf("%s: no such file", path)
+		}
+	}
+	if len(p.Sources) > 0 {
+		return nil
+	}
+	_, err := w.LookPath(p.Arguments[0])
+	if failure, is := errors.AsType[*exec.Error](err); is {
+		return blame.Input.Errorf("%s: %v", p.Arguments[0], failure.Err)
 	}
 	return nil
 }
@@ -155,6 +174,8 @@ func (r *run) execute(ctx context.Context, dataDir string) (*process.Outcome, er
 	switch emulated := r.backend.Device.Emulated(); {
 	case emulated && len(r.Sources) == 0:
 		return nil, blame.Environment.Errorf("%s is built already, and the emulator runs only programs that kerf builds: give it the sources, or run this on a GPU", r.Arguments[0])
+	case emulated && r.code.Compiler.Target().SortOptions(r.options).LinksDeviceCode:
+		return nil, blame.Environment.Errorf("the emulator cannot link device code (-rdc): leave that option out if no kernel reaches into another source, or run this on a GPU")
 	case emulated:
 		library, err := standin.Build(ctx, r.workspace, r.kit())
 		if err != nil {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"time"
 
 	"kerf/internal/base/blame"
@@ -68,9 +67,6 @@ func Run(ctx context.Context, w workspace.Workspace, p Program) (*Outcome, error
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if command.ProcessState == nil {
-		if failure, is := errors.AsType[*exec.Error](err); is {
-			err = failure.Err
-		}
 		return nil, blame.Input.Errorf("starting %s: %v", p.Command[0], err)
 	}
 	ended, err := ask(ctx, recorder, &request{})

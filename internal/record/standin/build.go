@@ -76,7 +76,7 @@ func (l *Library) Lacks(symbols []elf.Symbol) (names []string) {
 		defined[s.Name] = defined[s.Name] || s.Section != elf.SHN_UNDEF
 	}
 	for _, name := range slices.Sorted(maps.Keys(defined)) {
-		if !defined[name] && LibraryOf(name) != "" && !slices.Contains(l.exports, name) && !strings.HasPrefix(name, "__cudaRegisterLinkedBinary") {
+		if !defined[name] && LibraryOf(name) != "" && !slices.Contains(l.exports, name) {
 			names = append(names, name)
 		}
 	}

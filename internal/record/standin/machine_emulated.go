@@ -84,7 +84,7 @@ func (e *Emulated) Free(t *remote.Thread, a record.Allocation) error {
 func (e *Emulated) module(m *record.Module) (loaded device.Module, err error) {
 	if e.modules[m] == nil {
 		if m.PTX == nil {
-			return nil, device.Errorf(device.Unsupported, "the emulator needs each source's own PTX, and linking device code (-rdc) leaves none; run this on a GPU")
+			return nil, device.Errorf(device.Unsupported, "the emulator needs PTX, and an object file or a library of the program's has none; run this on a GPU")
 		}
 		e.modules[m], err = e.dev.Load(m.PTX)
 	}

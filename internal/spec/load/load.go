@@ -18,7 +18,7 @@ import (
 // Spec reads a spec file, or a T1 file.
 func Spec(w workspace.Workspace, path string) (*spec.Spec, error) {
 	if slices.Contains([]string{".cu", ".ptx", ".cubin"}, filepath.Ext(path)) {
-		return nil, blame.Input.Errorf("%s is a kernel, not a spec: name it as the source in a .toml file", path)
+		return nil, blame.Input.Errorf("%s is a kernel, not a spec: name it as the source in a .toml file, which `kerf init` or, for a whole program, `kerf capture` can write", path)
 	}
 	text, err := textfile.Read(w, path)
 	if err != nil {

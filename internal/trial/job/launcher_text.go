@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kerf/internal/base/lazy"
 	"kerf/internal/compile"
 	"kerf/internal/compile/library"
 	"kerf/internal/compile/source"
@@ -108,11 +109,20 @@ func runTimeValue(v expr.Value, index int) (kind, value string, word uint64) {
 	return "bool", value + " != 0", word
 }
 
+var templateArguments = lazy.Regexp(`\w\s*<([^<>;]*)>`)
+
 // callHint explains an error that comes of a name being a run-time value.
 func (d *Pending) callHint(p *part, message string) string {
-	for _, b := range d.Plan.Names {
-		if p.calls != nil && strings.Contains(message, `variable "`+b.Name+`"`) && strings.Contains(message, "constant") {
-			return fmt.Sprintf("\nin a call, %s is a run-time value: write {%[1]s} for a constant", b.Name)
+	if p.calls == nil || !strings.Contains(message, "constant") {
+		return ""
+	}
+	for _, l := range p.calls.launches {
+		for _, m := range templateArguments().FindAllStringSubmatch(l.Call, -1) {
+			for _, b := range d.Plan.Names {
+				if slices.Contains(source.Words(m[1]), b.Name) {
+					return fmt.Sprintf("\nin a call, %s is a run-time value: write {%[1]s} for a constant", b.Name)
+				}
+			}
 		}
 	}
 	return ""
