@@ -16,9 +16,8 @@ import (
 )
 
 var (
-	kerf   = flag.String("kerf", "bin/kerf", "kerf's path")
-	peer   = flag.String("peer", "", "the path of the mystery program, already built")
-	source = flag.String("source", "", "the path of its source")
+	kerf = flag.String("kerf", "bin/kerf", "kerf's path")
+	peer = flag.String("peer", "", "the path of the mystery program, already built")
 )
 
 func main() {

@@ -2,56 +2,42 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
+	"os/exec"
 	"time"
 
 	"kerf/bench/internal/launch"
+	"kerf/internal/result"
 )
 
-// mysterySpec has the four launches that the program's author profiles, each with its right answer.
-const mysterySpec = `source = %q
-
-[let]
-n = "2048 * 2048"
-
-[buffers]
-x = { type = "f32", size = "n", each = "i %% 7 * 0.5f" }
-a = { type = "f32", size = "n", expect = "fmaf(x[i], 2.5f, 1.25f)" }
-b = { type = "f32", size = "n", expect = "const float step = i %% 2 ? 0x1p-11f : 0x1p-12f; %[2]s" }
-c = { type = "f32", size = "n", expect = "const float step = 0x1p-12f; %[2]s" }
-d = { type = "f32", size = "n", expect = "const float step = 0x1p-12f; %[2]s" }
-`
-
-const (
-	chains        = "float sum = 0; for (int q = 0; q < 4; q++) { float v = x[i] + q * 0.25f; for (int k = 0; k < 256; k++) v = fmaf(v, 1 + step, step); sum += v; } return sum;"
-	mysteryLaunch = "\n[[launch]]\nkernel = %q\ngrid = \"n // 256\"\nblock = 256\nshared = %d\nargs = [\"x\", %s]\n"
-)
-
-func mystery(dir string) {
-	if *peer == "" || *source == "" {
-		log.Fatal("give -peer and -source")
+// mystery gives both tools the program's executable, and nothing else. ncu takes the four launches that the program's author profiles.
+func mystery(string) {
+	if *peer == "" {
+		log.Fatal("give -peer")
 	}
-	path, _ := filepath.Abs(*source)
-	spec := write(dir, "mystery.toml", fmt.Sprintf(mysterySpec, path, chains)+
-		fmt.Sprintf(mysteryLaunch, "mysteryA", 0, `"a", "n"`)+fmt.Sprintf(mysteryLaunch, "mysteryB", 0, `"b", "n", 256`)+
-		fmt.Sprintf(mysteryLaunch, "mysteryC", 48000, `"c", "n", 256`)+fmt.Sprintf(mysteryLaunch, "mysteryC", 0, `"d", "n", 256`))
-	report, first := diagnose(spec)
+	var report result.Report
 	var walls []time.Duration
-	for range 3 {
-		_, wall := diagnose(spec)
-		walls = append(walls, wall.Round(time.Millisecond))
+	for range 4 {
+		stdout, wall := launch.Timed(exec.Command(*kerf, "diagnose", "--json", "--", *peer), nil)
+		report, walls = result.Report{}, append(walls, wall.Round(time.Millisecond))
+		if err := json.Unmarshal(stdout, &report); err != nil {
+			log.Fatal(err)
+		}
 	}
-	r := report.Results[0]
-	for i, l := range r.Launches {
+	for _, r := range report.Results {
+		if r.Recorded.Replay != result.Reproduced || r.Diagnosis == nil || r.Launches[0].Counts == nil {
+			log.Fatalf("%s has no counts: %s %s", r.Recorded.Kernel, r.Message, r.Notes)
+		}
+		l := r.Launches[0]
 		fmt.Printf("%s, %d bytes shared: %.1f µs, %d load requests, %d load sectors, %.1f lanes, occupancy %.2f, %s-bound, %.0f%% of %s\n  findings:%s\n  cleared:%s\n",
 			l.Kernel, l.SharedBytes, l.Time.Median, l.Counts.GlobalLoadRequests, l.Counts.GlobalLoadSectors, l.Counts.ActiveLanes, l.Occupancy, l.Bound,
-			100*l.CeilingShare, l.Ceiling, describe(r.Findings, i), describe(r.Cleared, i))
+			100*l.CeilingShare, l.Ceiling, describe(r.Findings, 0), describe(r.Cleared, 0))
 	}
 	output, peerWall := ncu("--set", "full", "--kernel-name", "regex:mystery", "--launch-count", "4", *peer)
-	ratio := peerWall.Seconds() / launch.Median(walls).Seconds()
-	fmt.Printf("%s, as user %d: ncu %.2f s for %d lines, kerf %v (%.2f s with compiling); by the median %.1f times faster, which %s\n", report.Device.Name, os.Getuid(),
-		peerWall.Seconds(), bytes.Count(output, []byte("\n")), walls, first.Seconds(), ratio, launch.AgainstTarget(ratio >= 5, "5"))
+	ratio := peerWall.Seconds() / launch.Median(walls[1:]).Seconds()
+	fmt.Printf("%s, as user %d: ncu %.2f s for %d lines, kerf %v after a first run of %v; by the median %.1f times faster, which %s\n", report.Device.Name, os.Getuid(),
+		peerWall.Seconds(), bytes.Count(output, []byte("\n")), walls[1:], walls[0], ratio, launch.AgainstTarget(ratio >= 5, "5"))
 }

@@ -35,7 +35,8 @@ func TestDocs(t *testing.T) {
 			}
 			for line := range strings.Lines(block[2]) {
 				command, comment, _ := strings.Cut(strings.TrimPrefix(line, "bin/"), "#")
-				if words := strings.Fields(command); len(words) > 0 && words[0] == "kerf" && (kerftest.WantGPU() || !strings.Contains(comment, "needs a GPU")) {
+				lacking := !kerftest.WantGPU() && strings.Contains(comment, "needs a GPU") || kerftest.NVCC(t) == "" && strings.Contains(comment, "needs nvcc")
+				if words := strings.Fields(command); len(words) > 0 && words[0] == "kerf" && !lacking {
 					d.expect(0, "", words[1:]...)
 					ran++
 				}

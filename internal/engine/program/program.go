@@ -257,6 +257,12 @@ func (r *run) examineAll(ctx context.Context, o *process.Outcome, e examiner) er
 		*found.Recorded = result.Recorded{
 			Kernel: nameOf(l), Symbol: l.Symbol, Grid: l.Grid, Block: l.Block, SharedBytes: l.SharedBytes, Count: l.Repeats, Replay: replayed, Spec: found.Recorded.Spec,
 		}
+		if found.Recorded.Spec == "" {
+			// Only a spec shows its buffers, and lets the user act on such a note.
+			found.Notes = slices.DeleteFunc(found.Notes, func(note string) bool {
+				return strings.HasPrefix(note, "the right answer for ") || strings.HasPrefix(note, "the tolerance of ")
+			})
+		}
 		r.Report.Results = append(r.Report.Results, found)
 		r.Note(found.Notes...)
 		r.Listen(event.Tried{Result: found})

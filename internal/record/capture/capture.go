@@ -64,7 +64,7 @@ type Map struct {
 	device.TensorMap
 }
 
-// Summary is what a Session saw.
+// Summary is what a Collector saw.
 type Summary struct {
 	Launches []*Launch
 	// Total counts every launch, whether it was kept or not.
@@ -77,8 +77,8 @@ type Summary struct {
 	Notes []string
 }
 
-// Session is the launches of a program and all its processes.
-type Session struct {
+// Collector keeps the launches of a program and all its processes.
+type Collector struct {
 	options Options
 	wanted  *regexp.Regexp
 
@@ -92,22 +92,22 @@ type Session struct {
 }
 
 // New fails if the Kernel is no regular expression.
-func New(o Options) (*Session, error) {
+func New(o Options) (*Collector, error) {
 	wanted, err := regexp.Compile(o.Kernel)
-	return &Session{
+	return &Collector{
 		options: o, wanted: wanted, store: newStore(o.Dir, o.DiskBytes),
 		matches: map[string]bool{}, distinct: map[string]*Launch{}, versions: map[string][]*Launch{},
 	}, err
 }
 
 // Summary is for a program that has ended.
-func (s *Session) Summary() *Summary {
+func (s *Collector) Summary() *Summary {
 	s.summary.DiskBytes = s.store.used
 	return &s.summary
 }
 
 // note keeps only the first few, since a program may repeat a mistake with ever new numbers.
-func (s *Session) note(text string) {
+func (s *Collector) note(text string) {
 	const most = 12
 	if !slices.Contains(s.summary.Notes, text) && len(s.summary.Notes) < most {
 		s.summary.Notes = append(s.summary.Notes, text)
@@ -116,7 +116,7 @@ func (s *Session) note(text string) {
 
 // observer is the record.Observer of one process.
 type observer struct {
-	*Session
+	*Collector
 	allocations record.Allocations
 	maps        record.EncodedMaps
 	bytesRead   map[kernel][][]bool
@@ -128,8 +128,8 @@ type kernel struct {
 }
 
 // NewObserver returns one for another process, which has its own addresses.
-func (s *Session) NewObserver() record.Observer {
-	return &observer{Session: s, maps: record.EncodedMaps{}, bytesRead: map[kernel][][]bool{}}
+func (s *Collector) NewObserver() record.Observer {
+	return &observer{Collector: s, maps: record.EncodedMaps{}, bytesRead: map[kernel][][]bool{}}
 }
 
 func (o *observer) Allocated(a record.Allocation) { o.allocations.Add(a) }
@@ -194,7 +194,7 @@ func (o *observer) Launching(l *record.Launch, memory record.Memory) (func() err
 }
 
 // takes applies Kernel, Skip and Count.
-func (s *Session) takes(l *record.Launch) bool {
+func (s *Collector) takes(l *record.Launch) bool {
 	matches, known := s.matches[l.Symbol]
 	if !known {
 		matches = s.wanted.MatchString(l.Name()) || l.Symbol == s.options.Kernel

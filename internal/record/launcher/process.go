@@ -22,8 +22,8 @@ import (
 	"kerf/internal/trial/job"
 )
 
-// session is one process of a launcher.
-type session struct {
+// hostProcess is one run of a launcher.
+type hostProcess struct {
 	*Recorder
 	*steps
 	env      environment
@@ -39,7 +39,7 @@ func (r *Recorder) run(ctx context.Context, l *job.Launcher, env environment, re
 		return nil, err
 	}
 	defer scratch.Remove()
-	s := &session{Recorder: r, steps: newSteps(l, r.Device, env.margin(), readBackFill), env: env, library: filepath.Join(scratch.Path(), "launcher.so")}
+	s := &hostProcess{Recorder: r, steps: newSteps(l, r.Device, env.margin(), readBackFill), env: env, library: filepath.Join(scratch.Path(), "launcher.so")}
 	s.runtime = env.runtime(scratch.Path(), s.steps)
 	if err := os.WriteFile(s.library, l.Library.Image, 0o700); err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (r *Recorder) run(ctx context.Context, l *job.Launcher, env environment, re
 	return s.steps, s.explainEnd(command.ProcessState, output.String())
 }
 
-func (s *session) answer(c *remote.Call) (uint64, error) {
+func (s *hostProcess) answer(c *remote.Call) (uint64, error) {
 	switch c.Name {
 	case "kerf_start":
 		return 0, s.start(c)
@@ -83,7 +83,7 @@ func (s *session) answer(c *remote.Call) (uint64, error) {
 }
 
 // start loads the libraries, allocates the buffers and calls the launcher.
-func (s *session) start(c *remote.Call) error {
+func (s *hostProcess) start(c *remote.Call) error {
 	for _, path := range append(s.env.load(), s.library) {
 		if err := c.Load(path); err != nil {
 			return s.explainUndefined(err.Error(), blame.Environment.Errorf("loading the host code: %v", err))
@@ -105,7 +105,7 @@ func (s *session) start(c *remote.Call) error {
 	return nil
 }
 
-func (s *session) explain(err error) error {
+func (s *hostProcess) explain(err error) error {
 	if missing, is := errors.AsType[*standin.Missing](err); is {
 		return s.explainMissing(missing.Function)
 	}
@@ -115,14 +115,14 @@ func (s *session) explain(err error) error {
 var undefinedSymbol = lazy.Regexp(`undefined symbol: (\w+)`)
 
 // explainUndefined returns otherwise unless the text is the dynamic loader's complaint about a function.
-func (s *session) explainUndefined(text string, otherwise error) error {
+func (s *hostProcess) explainUndefined(text string, otherwise error) error {
 	if m := undefinedSymbol().FindStringSubmatch(text); m != nil {
 		return s.explainMissing(m[1])
 	}
 	return otherwise
 }
 
-func (s *session) explainMissing(symbol string) error {
+func (s *hostProcess) explainMissing(symbol string) error {
 	library := standin.LibraryOf(symbol)
 	switch {
 	case library != "" && s.Device.Emulated():
@@ -133,7 +133,7 @@ func (s *session) explainMissing(symbol string) error {
 	return s.failure(result.CompileError, "the host code needs %s, which its source does not define: include the file that does, or name its library in link", demangle.Filter(symbol))
 }
 
-func (s *session) explainEnd(state *os.ProcessState, output string) error {
+func (s *hostProcess) explainEnd(state *os.ProcessState, output string) error {
 	if output != "" {
 		output = ", after it printed:\n" + output
 	}

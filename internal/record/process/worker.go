@@ -21,7 +21,7 @@ const workerRole = "record"
 
 // Runtime is the plain data from which the worker makes a record.Runtime: an OnEmulator or an OnCard.
 type Runtime interface {
-	start(dir string, s *capture.Session) record.Runtime
+	start(dir string, s *capture.Collector) record.Runtime
 }
 
 // OnEmulator is for a program that is linked to the stand-in runtime.
@@ -38,11 +38,11 @@ func init() {
 	gob.Register(OnCard{})
 }
 
-func (e OnEmulator) start(dir string, s *capture.Session) record.Runtime {
+func (e OnEmulator) start(dir string, s *capture.Collector) record.Runtime {
 	return standin.New(cpu.Describe(), e.Version, standin.NewEmulated(dir, e.Timeout), s.NewObserver())
 }
 
-func (c OnCard) start(dir string, s *capture.Session) record.Runtime {
+func (c OnCard) start(dir string, s *capture.Collector) record.Runtime {
 	return &cupti.Runtime{Setup: c.Setup, Dir: dir, NewObserver: s.NewObserver}
 }
 
@@ -69,9 +69,9 @@ func ServeIfWorker() {
 }
 
 type recordWorker struct {
-	dir     string
-	session *capture.Session
-	server  *remote.Server
+	dir       string
+	collector *capture.Collector
+	server    *remote.Server
 }
 
 func (w *recordWorker) answer(r *request) *reply {
@@ -79,10 +79,10 @@ func (w *recordWorker) answer(r *request) *reply {
 		return w.finish()
 	}
 	var err error
-	if w.session, err = capture.New(r.Capture); err != nil {
+	if w.collector, err = capture.New(r.Capture); err != nil {
 		return &reply{Err: blame.Describe(blame.Input.Errorf("--kernel: %v", err))}
 	}
-	if w.server, err = remote.Listen(w.dir, r.Runtime.start(w.dir, w.session).Answer); err != nil {
+	if w.server, err = remote.Listen(w.dir, r.Runtime.start(w.dir, w.collector).Answer); err != nil {
 		return &reply{Err: blame.Describe(err)}
 	}
 	return &reply{Variable: w.server.Variable()}
@@ -90,7 +90,7 @@ func (w *recordWorker) answer(r *request) *reply {
 
 func (w *recordWorker) finish() *reply {
 	err := w.server.Close()
-	answer := &reply{Summary: w.session.Summary()}
+	answer := &reply{Summary: w.collector.Summary()}
 	_, missing := errors.AsType[*standin.Missing](err)
 	switch {
 	case err == nil:

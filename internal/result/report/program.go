@@ -6,17 +6,24 @@ import (
 	"strings"
 
 	"kerf/internal/base/human"
+	"kerf/internal/base/lazy"
 	"kerf/internal/result"
 	"kerf/internal/spec/expr"
 )
 
-// ShortName cuts a kernel's template arguments where they would fill the line.
+var qualifier = lazy.Regexp(`\w+::`)
+
+// ShortName cuts a name that would fill the line: first its namespaces, and then its end.
 func ShortName(kernel string) string {
 	const longest = 60
-	if name := []rune(strings.ReplaceAll(kernel, "(anonymous namespace)::", "")); len(name) > longest {
+	kernel = strings.ReplaceAll(kernel, "(anonymous namespace)::", "")
+	if len(kernel) > longest {
+		kernel = qualifier().ReplaceAllString(kernel, "")
+	}
+	if name := []rune(kernel); len(name) > longest {
 		return string(name[:longest-1]) + "…"
 	}
-	return strings.ReplaceAll(kernel, "(anonymous namespace)::", "")
+	return kernel
 }
 
 func launchNumber(r *result.Result) string { return expr.Text(r.Problem[0].Value) }
