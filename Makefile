@@ -22,7 +22,7 @@ lint:
 	go vet ./...
 	go run honnef.co/go/tools/cmd/staticcheck@v0.8.2 ./...
 
-# An archive for each processor, with the manual and the shells' completions.
+# For each processor, a wheel, and an archive with the manual and the shells' completions.
 dist: build
 	rm -rf dist
 	set -e; for arch in amd64 arm64; do \
@@ -32,6 +32,7 @@ dist: build
 	  bin/kerf completion zsh >$$dir/completions/_kerf; \
 	  bin/kerf completion fish >$$dir/completions/kerf.fish; \
 	  cp -r README.md docs $$dir; \
+	  GOARCH=$$arch python3 -m pip wheel --quiet --no-deps --wheel-dir dist .; \
 	  tar -C dist --owner=0 --group=0 --sort=name -czf $$dir.tar.gz kerf-linux-$$arch; rm -r $$dir; \
 	done
-	cd dist && sha256sum *.tar.gz >SHA256SUMS
+	cd dist && sha256sum *.tar.gz *.whl >SHA256SUMS

@@ -3,10 +3,10 @@
 import argparse
 import json
 import time
-import tomllib
 from pathlib import Path
 
 import numpy as np
+import tomllib
 from kernel_tuner import __version__, tune_kernel
 from kernel_tuner.searchspace import Searchspace
 

@@ -48,8 +48,10 @@ func TestExamples(t *testing.T) {
 	for i, spec := range folders {
 		folders[i] = filepath.Dir(spec)
 	}
-	// Those of kerf diagnose have a test of their own.
-	folders = slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return filepath.Base(folder) == "diagnose" })
+	// Those of kerf diagnose have a test of their own, and the one that needs PyTorch is among Python's.
+	folders = slices.DeleteFunc(slices.Compact(folders), func(folder string) bool {
+		return slices.Contains([]string{"diagnose", "rivals"}, filepath.Base(folder))
+	})
 	if len(folders) != len(mistakes) {
 		t.Fatalf("there are %d examples, and mistakes for %d", len(folders), len(mistakes))
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"kerf/internal/engine"
-	"kerf/internal/result"
-	"kerf/internal/result/report"
 
 	"github.com/spf13/cobra"
 )
@@ -38,7 +36,7 @@ func diagnoseCommand(c *console) *cobra.Command {
 				c.showProgram(d, reply, lines, f.verbose)
 			} else if !f.json && len(reply.Results) > 0 {
 				fmt.Fprintln(c.stdout, d.started.Title)
-				showDiagnoses(c.text(lines, f.verbose), reply.Results)
+				c.text(lines, f.verbose).Diagnoses(reply.Results)
 			}
 			return c.conclude(f.json, reply, err)
 		},
@@ -48,15 +46,4 @@ func diagnoseCommand(c *console) *cobra.Command {
 	whole.declare(command)
 	bare.declare(command, never)
 	return command
-}
-
-func showDiagnoses(text report.Text, results []*result.Result) {
-	for i, r := range results {
-		if i > 0 {
-			fmt.Fprintln(text.To)
-		}
-		text.Run(results[i : i+1])
-		text.Diagnosis(r)
-	}
-	text.Ceilings(results)
 }

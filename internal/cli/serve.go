@@ -79,7 +79,9 @@ func (c *console) serveStdio(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.newServer(ctx).ServeStream(os.Stdin, protocol)
+	s := c.newServer(ctx)
+	s.StopWhenUnread(protocol)
+	s.ServeStream(os.Stdin, protocol)
 	return nil
 }
 

@@ -68,6 +68,9 @@ func (c *command) build(r BuildRequest) (*report.Built, error) {
 		return nil, call.Call.Pos.Errorf("a bundle cannot hold a call, since host code is built and run on the machine that times it: " +
 			"write this launch with kernel, grid, block and args, or have `kerf capture` write it")
 	}
+	if function := b.Spec.FirstPython(); function != nil {
+		return nil, function.Pos.Errorf("a bundle cannot hold a Python function: give the right answer as expect_file, and leave rivals out")
+	}
 	b.Spec.UseCompiler(r.Backend)
 	if b.Options, err = c.useCompilerOptions(b.Spec, r.CodeOptions); err != nil {
 		return nil, err

@@ -147,6 +147,10 @@ func (c *command) backend(o TrialOptions, d *openDevice, code job.Code) experime
 	if o.Device == "" {
 		c.note(d.Note)
 	}
+	d.Companions = 0
+	if o.CallerOnCard {
+		d.Companions = 1
+	}
 	return experiment.Backend{Device: d.Info, Executor: d.Executor, Code: code}
 }
 

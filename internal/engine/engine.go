@@ -16,6 +16,7 @@ import (
 	"kerf/internal/compile"
 	"kerf/internal/engine/event"
 	"kerf/internal/record/process"
+	"kerf/internal/trial/callable"
 	"kerf/internal/trial/executor"
 )
 
@@ -26,6 +27,7 @@ type Engine struct {
 	devices        []*openDevice
 	inProcess      bool             // kernels run in this process, for a profiler to see
 	programStreams *process.Streams // nil unless ConnectPrograms was called
+	timer          callable.Timer   // of the caller's functions
 	needsRest      bool             // a command has run since the last Rest
 }
 
@@ -63,6 +65,7 @@ func (e *Engine) rest(listen event.Listener) {
 		if d.compiler != nil && (!d.compiler.Forget() || d.toolbox.Failed()) {
 			d.closeCompiler(listen)
 		}
+		d.ReleaseLent()
 		_ = d.Revive() // the next trial tries again, and reports it
 	}
 }

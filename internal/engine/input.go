@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"kerf/internal/engine/program"
 	"kerf/internal/result"
 	"kerf/internal/spec"
+	"kerf/internal/spec/function"
 	"kerf/internal/spec/load"
 	"kerf/internal/spec/quickrun"
 	"kerf/internal/spec/searchspace"
@@ -67,22 +69,26 @@ func (c *command) readSpec(path string, o TrialOptions, counts Counts, reads fun
 	if in.bundle != nil && len(o.Include)+len(o.Define) > 0 {
 		return nil, blame.Input.Errorf("%s is compiled already: give -I and -D to `kerf build`", path)
 	}
+	return in, c.applyOptions(in, o, counts)
+}
+
+func (c *command) applyOptions(in *input, o TrialOptions, counts Counts) (err error) {
 	in.Spec.UseCompiler(o.Backend)
 	if _, err := c.useCompilerOptions(in.Spec, o.CodeOptions); err != nil {
-		return nil, err
+		return err
 	}
 	counts.apply(in.Spec)
 	if _, err := c.useSpaceFile(in.Spec, o.Space); err != nil {
-		return nil, err
+		return err
 	}
 	if err := in.pin(o.Set); err != nil || o.Best == "" {
-		return in, err
+		return err
 	}
 	if in.Best, err = result.Read(c.Workspace, o.Best); err != nil {
-		return nil, err
+		return err
 	}
 	c.note(in.Best.Loss)
-	return in, nil
+	return nil
 }
 
 // useSpaceFile applies --space, unless path is "". It returns the file's text.
@@ -147,11 +153,27 @@ func (c *command) readKernel(k quickrun.Kernel, o TrialOptions, reads func(...st
 	return in, nil
 }
 
-// Target is what to run. Exactly one of its fields is set.
+// readFunction makes the spec of a kernel and its arguments.
+func (c *command) readFunction(f *function.Function, arguments []function.Argument, o TrialOptions, counts Counts) (in *input, err error) {
+	in = c.newInput(o, nil)
+	if in.Spec, err = f.ToSpec(c.Workspace, arguments); err != nil {
+		return nil, err
+	}
+	in.Convention = job.Strict{}
+	if in.Function, err = json.Marshal(function.Stored{Function: *f, Dir: c.Abs("."), Files: c.Files}); err != nil {
+		return nil, err
+	}
+	return in, cmp.Or(o.check(), c.applyOptions(in, o, counts))
+}
+
+// Target is what to run. It has one of Spec, Kernel, Function and Program.
 type Target struct {
 	// Spec is the path of a spec, a T1 file, a bundle, or a folder that holds a spec.
-	Spec   string           `json:"spec,omitempty"`
-	Kernel *quickrun.Kernel `json:"kernel,omitempty"`
+	Spec     string             `json:"spec,omitempty"`
+	Kernel   *quickrun.Kernel   `json:"kernel,omitempty"`
+	Function *function.Function `json:"function,omitempty"`
+	// Arguments go with a Function.
+	Arguments []function.Argument `json:"arguments,omitempty"`
 	// Program is for Run and Diagnose.
 	Program *program.Program `json:"program,omitempty"`
 }
@@ -160,6 +182,10 @@ func (c *command) readTarget(t Target, o TrialOptions, reads func(...string)) (*
 	switch {
 	case t.Program != nil:
 		return nil, blame.Input.Errorf("only run, diagnose and capture take a whole program")
+	case t.Function != nil && (t.Kernel != nil || t.Spec != "") || t.Function == nil && t.Arguments != nil:
+		return nil, blame.Input.Errorf("a function takes the place of a spec or a bare kernel, and only a function has arguments")
+	case t.Function != nil:
+		return c.readFunction(t.Function, t.Arguments, o, Counts{})
 	case t.Kernel != nil && t.Spec != "":
 		return nil, blame.Input.Errorf("the request has both a spec and a bare kernel: keep one")
 	case t.Kernel != nil:

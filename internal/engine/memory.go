@@ -50,6 +50,9 @@ func (e *Engine) Memory(ctx context.Context, r MemoryRequest, listen event.Liste
 		if err != nil {
 			return nil, err
 		}
+		if version := in.Spec.PinnedVersions(in.Pins)[0]; version.Variant != nil && version.Variant.IsPython {
+			return nil, version.Variant.Pos.Errorf("variant %s is a Python function, which moves its own data: pick another with --set %s=NAME", version.Variant.Name, version.Selector)
+		}
 		backend, err := c.backendFor(in, r.TrialOptions, executor.Options{UsualQueues: true})
 		if err != nil {
 			return nil, err

@@ -50,7 +50,7 @@ type CodeOptions struct {
 	CompileTimeout Duration `json:"compile_timeout_s,omitempty"`
 }
 
-// TrialOptions are those of every command that runs trials. Each stands for the flag of its name.
+// TrialOptions are those of every command that runs trials. Each but the last stands for the flag of its name.
 type TrialOptions struct {
 	CodeOptions
 	Device  string   `json:"device,omitempty"`
@@ -58,6 +58,8 @@ type TrialOptions struct {
 	Out     string   `json:"out,omitempty"`
 	Fresh   bool     `json:"fresh,omitempty"`
 	Timeout Duration `json:"timeout_s,omitempty"`
+	// CallerOnCard is set if the caller has a context on the card, and only waits. It then counts as no disturbance.
+	CallerOnCard bool `json:"caller_on_card,omitempty"`
 }
 
 func (o CodeOptions) check() error {

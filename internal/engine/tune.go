@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"kerf/internal/base/blame"
@@ -18,6 +19,7 @@ import (
 	"kerf/internal/result"
 	"kerf/internal/result/recording"
 	"kerf/internal/spec"
+	"kerf/internal/spec/function"
 	"kerf/internal/trial/executor"
 )
 
@@ -36,6 +38,9 @@ type TuneRequest struct {
 	Spec   string `json:"spec,omitempty"`
 	Replay string `json:"replay,omitempty"`
 	DryRun bool   `json:"dry_run,omitempty"`
+	// Function, with its Arguments, takes the place of Spec.
+	Function  *function.Function  `json:"function,omitempty"`
+	Arguments []function.Argument `json:"arguments,omitempty"`
 
 	// Budget is a number of configurations for each problem, and TimeBudget a time for all together.
 	Budget     int      `json:"budget,omitempty"`
@@ -73,6 +78,8 @@ type Shard struct {
 func (r TuneRequest) Check() error {
 	refuse := blame.Input.Errorf
 	switch {
+	case r.Function != nil && (r.Spec != "" || r.Replay != "" || r.Slurm > 0 || strings.Contains(r.Device, ",") || r.Device == executor.AllCards):
+		return refuse("a function is tuned here, on one device, and takes the place of a spec")
 	case r.Replay != "" && r.Spec != "":
 		return refuse("--replay takes the place of a spec, so %s is one file too many", r.Spec)
 	case !slices.Contains([]tune.Strategy{"", tune.Exhaustive, tune.Random, tune.Auto}, tune.Strategy(r.Strategy)):
@@ -114,7 +121,7 @@ func (e *Engine) Tune(ctx context.Context, r TuneRequest, listen event.Listener)
 		} else if r.Replay != "" {
 			return c.replay(r)
 		}
-		in, err := c.readSpec(r.Spec, r.TrialOptions, r.Counts, nil)
+		in, err := c.readTuned(r)
 		switch {
 		case err != nil:
 			return nil, err
@@ -127,6 +134,13 @@ func (e *Engine) Tune(ctx context.Context, r TuneRequest, listen event.Listener)
 		}
 		return c.tuneHere(r, in)
 	})
+}
+
+func (c *command) readTuned(r TuneRequest) (*input, error) {
+	if r.Function != nil {
+		return c.readFunction(r.Function, r.Arguments, r.TrialOptions, r.Counts)
+	}
+	return c.readSpec(r.Spec, r.TrialOptions, r.Counts, nil)
 }
 
 // search falls back on a T1 file's own budget.

@@ -28,6 +28,8 @@ type Header struct {
 	Inputs   map[string]string `json:"inputs"`
 	Compiler string            `json:"compiler"`
 	Shard    *Shard            `json:"shard,omitempty"`
+	// Function is set for a kernel that was called from Python. Spec is then the path of its source.
+	Function json.RawMessage `json:"function,omitempty"`
 }
 
 // SpecPlaces lists where the spec may be: as seen from here, and from the folder of the result file at path.

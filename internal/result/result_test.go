@@ -64,7 +64,7 @@ func TestNoShareIsOverThePeak(t *testing.T) {
 }
 
 func header() Header {
-	return Header{Format, "tune", device.Info{Kind: "cuda", Name: "A", UUID: "1"}, "k.toml", "spec", "", map[string]string{"k.cu": "1"}, "CUDA 13.0", nil}
+	return Header{Format, "tune", device.Info{Kind: "cuda", Name: "A", UUID: "1"}, "k.toml", "spec", "", map[string]string{"k.cu": "1"}, "CUDA 13.0", nil, nil}
 }
 
 func write(t *testing.T, path string, results ...*Result) *Journal {

@@ -42,16 +42,21 @@ type connection struct {
 	mutex      sync.Mutex
 	calls      map[*call]bool
 	unanswered sync.WaitGroup
+
+	// asked counts the server's own requests, whose responses come in order. Only the running call uses either.
+	asked     int64
+	responses chan *jsonrpc2.Response
 }
 
 func (s *Server) connect(from io.Reader, to io.Writer) *connection {
-	c := &connection{server: s, stream: newLineStream(from, to), calls: map[*call]bool{}}
+	c := &connection{server: s, stream: newLineStream(from, to), calls: map[*call]bool{}, responses: make(chan *jsonrpc2.Response, 2)}
 	c.ctx, c.leave = context.WithCancel(s.ctx)
 	return c
 }
 
 // read takes messages until the input ends, or until the client turns out not to suit the server.
 func (c *connection) read() {
+	defer close(c.responses)
 	for {
 		line, _, err := c.stream.ReadFrame(context.Background())
 		if err != nil {
@@ -67,6 +72,11 @@ func (c *connection) read() {
 			}
 		case *jsonrpc2.Notification:
 			_, _ = c.control(message.Method(), message.Params()) // a notification gets no response
+		case *jsonrpc2.Response:
+			select {
+			case c.responses <- message:
+			default: // nothing asked for it
+			}
 		case nil:
 			c.respond(jsonrpc2.ID{}, nil, unreadable(line, err))
 		}

@@ -23,6 +23,7 @@ func Methods(e *engine.Engine) map[string]Method {
 		"run": bind(e.Run), "tune": bind(e.Tune), "diagnose": bind(e.Diagnose), "memory": bind(e.Memory), "compare": bind(e.Compare),
 		"merge": bind(e.Merge), "report": bind(e.Report), "export": bind(e.Export), "build": bind(e.Build), "init": bind(e.Init),
 		"setup": bind(e.Setup), "doctor": bind(e.Doctor), "warm": bind(e.Warm), "capture": bind(e.Capture),
+		"signature": bind(e.Signature), "load": bind(e.Load), "call": bind(e.Call), "bind": bind(e.Bind), "time": bind(e.Time), "show": bind(e.Show),
 	}
 }
 

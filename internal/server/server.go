@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"kerf/internal/engine"
 	"kerf/internal/engine/event"
 
 	"go.lsp.dev/jsonrpc2"
@@ -113,7 +114,7 @@ func (s *Server) answer(c *call) {
 	var result []byte
 	var err error
 	listen := func(e event.Event) { c.client.notify(c, e) }
-	panicked := survive(func() { result, err = c.method(c.ctx, c.params, listen) }, s.workers)
+	panicked := survive(func() { result, err = c.method(engine.WithCaller(c.ctx, c), c.params, listen) }, s.workers)
 	c.client.finish(c, result, cmp.Or(panicked, err))
 	rest(s.workers)
 }

@@ -25,6 +25,21 @@ func (s *Server) ServeStream(from io.Reader, to io.Writer) {
 	s.declineQueued()
 }
 
+// StopWhenUnread stops the Server once nothing reads a pipe, as when its client was killed. A trial that hangs writes nothing that would show that.
+func (s *Server) StopWhenUnread(output *os.File) {
+	watched := []unix.PollFd{{Fd: int32(output.Fd())}}
+	go func() {
+		for {
+			if _, err := unix.Poll(watched, -1); err != unix.EINTR {
+				break
+			}
+		}
+		if watched[0].Revents&unix.POLLERR != 0 {
+			s.stop()
+		}
+	}()
+}
+
 // declineQueued answers the calls that a stopped Server will not run.
 func (s *Server) declineQueued() {
 	for c := s.next(); c != nil; c = s.next() {

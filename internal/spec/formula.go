@@ -86,8 +86,8 @@ func (t *translator) formulas() (*Formulas, error) {
 		f.Requires = append(f.Requires, spell(condition)...)
 	}
 	for _, l := range t.spec.Launches {
-		// A call's host code has the shapes of its own launches.
-		if when := spell(l.When); !slices.Equal(when, []string{"0LL"}) && !l.Call.Given() {
+		// A call's host code, and a Python function, have the shapes of their own launches.
+		if when := spell(l.When); !slices.Equal(when, []string{"0LL"}) && l.Kernel.Given() {
 			f.Launches = append(f.Launches, LaunchFormula{t.text(l.Kernel), when, spell(l.Grid), spell(l.Block), spell(l.Cluster), spell(l.Shared)})
 		}
 	}

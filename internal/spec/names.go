@@ -31,6 +31,9 @@ func axisNames(axes []Axis) (names []string) {
 // ParamNames lists the parameters.
 func (s *Spec) ParamNames() []string { return axisNames(s.Params) }
 
+// ProblemNames lists the names of [problem].
+func (s *Spec) ProblemNames() []string { return axisNames(s.Problem) }
+
 // ScalarNames lists the names of the problem, the parameters and [let].
 func (s *Spec) ScalarNames() []string {
 	names := slices.Concat(axisNames(s.Problem), axisNames(s.Params))
@@ -74,12 +77,15 @@ func namesIn(exprs []Expr) (names []string) {
 
 // shape lists what decides the buffer's type and length.
 func (b Buffer) shape() []Expr {
-	return slices.Concat([]Expr{b.Size}, b.Type.Holes, b.File.Holes, b.ExpectFile.Holes)
+	return slices.Concat([]Expr{b.Size}, b.Shape, b.Type.Holes, b.File.Holes, b.ExpectFile.Holes)
 }
 
 // exprs lists the launch's expressions, apart from its grid.
 func (l Launch) exprs() []Expr {
-	exprs := slices.Concat(l.Source.Holes, l.Kernel.Holes, l.Call.Holes, []Expr{l.Block, l.Cluster, l.Shared, l.Carveout, l.Cooperative, l.When})
+	return slices.Concat(l.Source.Holes, l.Kernel.Holes, l.Call.Holes, []Expr{l.Block, l.Cluster, l.Shared, l.Carveout, l.Cooperative, l.When}, l.argExprs())
+}
+
+func (l Launch) argExprs() (exprs []Expr) {
 	for _, arg := range l.Args {
 		exprs = append(exprs, arg.Value)
 		for _, field := range arg.Fields {
@@ -112,6 +118,24 @@ func (s *Spec) trialExprs() (exprs, grids []Expr) {
 func (s *Spec) UsedInTrial() []string {
 	exprs, grids := s.trialExprs()
 	return s.dependencies(slices.Concat(exprs, grids)...)
+}
+
+// NamesInArgs lists, in order, the names in the timed launches' arguments.
+func (s *Spec) NamesInArgs() (names []string) {
+	for _, l := range s.Launches {
+		names = append(names, namesIn(l.argExprs())...)
+	}
+	return names
+}
+
+// IsOnlyPassed reports whether a name reaches the launches only as a whole argument, so that its value changes nothing else.
+func (s *Spec) IsOnlyPassed(name string) bool {
+	rest := *s
+	rest.Launches = slices.Clone(s.Launches)
+	for i, l := range s.Launches {
+		rest.Launches[i].Args = slices.DeleteFunc(slices.Clone(l.Args), func(a Arg) bool { return a.Value.Given() && a.Value.String() == name })
+	}
+	return !slices.Contains(slices.Concat(rest.UsedInTrial(), s.dependencies(s.Require...), s.Defines), name) && !s.Derives(name)
 }
 
 // FirstCall returns the first launch that is host code, in any table or variant, or nil.

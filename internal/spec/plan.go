@@ -31,7 +31,8 @@ type BufferPlan struct {
 	Pos              Pos
 	Type             dtype.Type
 	Len, Align       int64
-	Seed             uint64 // of this buffer's random numbers
+	Shape            []int64 // nil unless the spec gives one
+	Seed             uint64  // of this buffer's random numbers
 	Fill             Fill
 	File, ExpectFile datafile.File // no Path if absent
 	RTol             float64
@@ -65,6 +66,8 @@ type LaunchPlan struct {
 	Source, Kernel, Call string
 	SourcePos, KernelPos Pos
 	OwnSource            bool
+	// Python takes the place of both. Source is then its file.
+	Python *Python
 	// Options are for the compiler. OptionTexts has them as the spec does, with paths left relative.
 	Options, OptionTexts []string
 	Shape                Shape

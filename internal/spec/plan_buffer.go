@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
@@ -38,7 +39,12 @@ func (s *scope) buffer(b Buffer) BufferPlan {
 		isOwn := slices.ContainsFunc(v.Buffers, func(own Buffer) bool { return own.Name == b.Name })
 		p.Varies = p.Varies || isOwn || slices.Contains(s.spec.dependencies(b.shape()...), s.spec.Selector)
 	}
-	p.File, p.ExpectFile = s.content(b.File, t), s.file(b.ExpectFile, t, datafile.InspectAnswer)
+	p.File, p.ExpectFile = cmp.Or(b.Content, s.content(b.File, t)), cmp.Or(b.Answer, s.file(b.ExpectFile, t, datafile.InspectAnswer))
+	var count int64
+	p.Shape, count = s.bufferShape(b)
+	if p.Shape != nil && count != p.Len {
+		s.fail(b.Pos, "the shape of %s has %d elements, and its size is %d", b.Name, count, p.Len)
+	}
 	if b.Distribution == Twister {
 		p.Seed = s.spec.Seed
 	}
@@ -68,10 +74,22 @@ func (s *scope) elementType(b Buffer) dtype.Type {
 	return t
 }
 
+func (s *scope) bufferShape(b Buffer) (sizes []int64, count int64) {
+	count = 1
+	for _, e := range b.Shape {
+		size := s.whole(e, 0, 0, maxLength/max(count, 1))
+		sizes, count = append(sizes, size), count*size
+	}
+	return sizes, count
+}
+
 func (s *scope) length(b Buffer) int64 {
 	switch {
 	case b.Size.Given():
 		return s.whole(b.Size, 0, 0, maxLength)
+	case b.Shape != nil:
+		_, count := s.bufferShape(b)
+		return count
 	case b.File.Given():
 		return s.content(b.File, s.elementType(b)).Count
 	}

@@ -20,6 +20,10 @@ func (s *scope) launches(launches []Launch, p *Plan) (plans []LaunchPlan) {
 		if !s.truth(l.When, true) {
 			continue
 		}
+		if f := l.Python; f != nil {
+			plans = append(plans, LaunchPlan{Python: f, Source: s.spec.Resolve(f.File), SourcePos: f.Pos, KernelPos: f.Pos})
+			continue
+		}
 		plan := LaunchPlan{
 			Source: s.spec.Resolve(s.text(l.Source)), SourcePos: l.Source.Pos, OwnSource: l.OwnSource,
 			Kernel: s.text(l.Kernel), Call: s.cxx(l.Call), KernelPos: cmp.Or(l.Kernel.Pos, l.Call.Pos),
@@ -69,7 +73,7 @@ func (s *scope) cxx(t Template) string {
 // A setup in the variant's source does get them, since it shares that source's variables with the launches.
 func (s *scope) assignOptions(p *Plan) {
 	assign := func(launches []LaunchPlan, options []Template) {
-		if len(launches) == 0 {
+		if !slices.ContainsFunc(launches, func(l LaunchPlan) bool { return l.Python == nil }) {
 			return
 		}
 		with, spec := *s, *s.spec

@@ -72,8 +72,8 @@ type Spec struct {
 
 // Pos is a line of a file, or with Line 0 the whole file.
 type Pos struct {
-	File string
-	Line int
+	File string `json:"file"`
+	Line int    `json:"line"`
 }
 
 func (p Pos) String() string {
@@ -161,6 +161,10 @@ type Buffer struct {
 	Each, Expect, Where     Code
 	Symbol                  string
 	Role                    Role
+	// Shape is how a Python function sees the buffer. Its product is the size.
+	Shape []Expr
+	// Content and Answer take the place of File and ExpectFile, for an array of the caller's.
+	Content, Answer datafile.File
 }
 
 // TensorMap is an entry of [tensor_maps].
@@ -174,6 +178,8 @@ type TensorMap struct {
 type Launch struct {
 	// Call is host code. A Launch that has one has only a Source, a When and a Zero beside it.
 	Call Template
+	// Python, if it is set, leaves only When in use.
+	Python *Python
 	// OwnSource is set if the Source is not the spec's, so that its Prepare does not apply.
 	OwnSource                           bool
 	Source, Kernel                      Template

@@ -26,6 +26,8 @@ type Variant struct {
 	Buffers    []Buffer
 	TensorMaps []TensorMap
 	Launches   []Launch
+	// IsPython is set before Launches is, for a variant that is a Python function.
+	IsPython bool
 
 	needs map[string][]string // of the spec with this variant applied
 }
@@ -47,8 +49,12 @@ func (s *Spec) UseVariants(variants []*Variant) {
 
 // With returns the spec with one of its variants applied.
 func (s *Spec) With(v *Variant) *Spec {
+	shared := s
+	if v.IsPython {
+		s = s.withoutKernelParams()
+	}
 	version := *s
-	version.Variant, version.needs, version.shared = v, v.needs, s
+	version.Variant, version.needs, version.shared = v, v.needs, shared
 	own := v.ParamNames()
 	version.Params = append(slices.DeleteFunc(slices.Clone(s.Params), func(shared Axis) bool {
 		return !slices.ContainsFunc(shared.Names, func(name string) bool { return !slices.Contains(own, name) })

@@ -17,7 +17,7 @@ func (r *Runner) answerRecipe() string {
 	symbols := r.symbolsOf(deciding)
 	parts := []any{symbols, r.job.Toolbox, len(r.job.Reference)}
 	for _, call := range deciding {
-		parts = append(parts, call.Code, call.Shape, call.Args, call.Moves)
+		parts = append(parts, call.Code, call.Shape, call.Args, call.Moves, call.Python)
 	}
 	used := r.usedForAnswers(deciding)
 	for _, mirrored := range symbols {
@@ -27,7 +27,7 @@ func (r *Runner) answerRecipe() string {
 		if !slices.Contains(used, b.Name) {
 			continue
 		}
-		parts = append(parts, b.Name, b.Type.Name, b.Len, b.Seed, b.Role, b.Expect, b.Where, b.ExpectFile, b.RTol, b.ATol, r.relocations(b))
+		parts = append(parts, b.Name, b.Type.Name, b.Len, b.Shape, b.Seed, b.Role, b.Expect, b.Where, b.ExpectFile, b.RTol, b.ATol, r.relocations(b))
 		if b.first != 0 {
 			parts = append(parts, []byte(b.identity))
 		}

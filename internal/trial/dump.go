@@ -2,13 +2,13 @@ package trial
 
 import (
 	"encoding/binary"
+	"io"
 	"math"
 	"strconv"
 
 	"kerf/internal/base/human"
 	"kerf/internal/base/outfile"
 	"kerf/internal/base/workspace"
-	"kerf/internal/device"
 	"kerf/internal/spec/quickrun"
 )
 
@@ -20,26 +20,33 @@ func (r *Runner) dump(b *buffer, w workspace.Workspace, path, format string) {
 			return err
 		}
 		defer file.Discard()
-		chunk := make([]byte, min(b.Bytes(), transferBytes))
-		var text []byte
-		for done := int64(0); done < b.Bytes(); done += transferBytes {
-			out := chunk[:min(b.Bytes()-done, transferBytes)]
-			if err := r.dev.Read(out, b.at+device.Ptr(done)); err != nil {
-				return err
-			}
-			if format != quickrun.DumpRaw {
-				text = appendFields(text[:0], out, format)
-				out = text
-				if done == 0 {
-					out = text[1:]
-				}
-			}
-			if _, err := file.Write(out); err != nil {
-				return err
-			}
+		var to io.Writer = file
+		if format != quickrun.DumpRaw {
+			to = &fieldWriter{to: file, format: format}
+		}
+		r.download(b, to)
+		if r.err != nil {
+			return r.err
 		}
 		return file.Commit()
 	})
+}
+
+// fieldWriter writes whole words as text, with commas between them.
+type fieldWriter struct {
+	to     io.Writer
+	format string
+	text   []byte // nil before the first word
+}
+
+func (w *fieldWriter) Write(words []byte) (int, error) {
+	skipped := 0
+	if w.text == nil {
+		skipped = len(",")
+	}
+	w.text = appendFields(w.text[:0], words, w.format)
+	_, err := w.to.Write(w.text[skipped:])
+	return len(words), err
 }
 
 // appendFields puts a comma before each word, and leaves the field of a zero word empty.

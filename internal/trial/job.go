@@ -55,6 +55,8 @@ type Call struct {
 	Args   []Arg
 	// Moves takes the place of a kernel, in a Call that has no Symbol.
 	Moves []Move
+	// So does Python.
+	Python *PythonCall `json:",omitempty"`
 }
 
 // Arg is a parameter's bytes, with holes for what only the device knows.
@@ -91,6 +93,8 @@ type Timing struct {
 	Proven bool
 	// Restored is set if an earlier Outcome of this job was.
 	Restored bool
+	// Companions counts the other processes on the card that only wait for the result.
+	Companions int
 	// Limit is when the trial will be killed. Sampling stops well before.
 	Limit time.Duration
 }
@@ -146,6 +150,9 @@ func (c Call) Buffers() []string { return buffersOf(c) }
 func buffersOf(calls ...Call) (names []string) {
 	for _, call := range calls {
 		names = append(names, call.Shape.Zero...)
+		if call.Python != nil {
+			names = append(names, call.Python.Buffers...)
+		}
 		for _, place := range call.places() {
 			if place.Buffer != "" {
 				names = append(names, place.Buffer)

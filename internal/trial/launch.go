@@ -32,6 +32,9 @@ func (r *Runner) ready(calls []Call) (launches []*readyLaunch) {
 			for _, move := range call.Moves {
 				l.moves = append(l.moves, r.readyMove(move))
 			}
+			if call.Python != nil {
+				l.moves = append(l.moves, r.asFunction(func() { r.callPython(call.Python) }))
+			}
 			if call.Symbol == "" {
 				return
 			}
@@ -120,7 +123,7 @@ func (r *Runner) runOneByOne(launches []*readyLaunch) {
 			r.queue(l)
 			r.sync()
 		}
-		if r.info.Emulated() {
+		if r.info.Emulated() && l.Kernel != nil {
 			run() // its messages name the kernel
 		} else {
 			r.within(l.name, run)
@@ -134,7 +137,13 @@ func (r *Runner) runUntimed(table string, calls []Call) {
 		return
 	}
 	r.within(table, func() {
-		r.runOneByOne(r.ready(calls))
+		for i, l := range r.ready(calls) {
+			if call := calls[i]; call.Python != nil {
+				r.answerFromPython(call.Name, call.Python)
+			} else {
+				r.runOneByOne([]*readyLaunch{l})
+			}
+		}
 		r.requireGuards()
 	})
 }

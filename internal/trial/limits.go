@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"fmt"
 
 	"kerf/internal/base/human"
@@ -38,6 +39,17 @@ func fit(l *device.Launch, grids []device.Dim3, info device.Info) error {
 	return fitCluster(l, info)
 }
 
+// CheckShapes names the limit that a launch is over, as far as that can be told without loading its kernel.
+func CheckShapes(calls []Call, info device.Info) error {
+	for _, c := range calls {
+		l := &device.Launch{Grid: c.Shape.Grids[0], Block: c.Shape.Block, Cluster: c.Shape.Cluster}
+		if err := cmp.Or(fitThreads(l.Block, info), fitSizes("grid", l.Grid, info.MaxGrid), fitCluster(l, info)); err != nil {
+			return fmt.Errorf("%s: %w", c.Name, err)
+		}
+	}
+	return nil
+}
+
 func fitSizes(key string, sizes, limits device.Dim3) error {
 	for axis, size := range sizes {
 		name := fmt.Sprintf("%s.%c", key, "xyz"[axis])
@@ -51,11 +63,15 @@ func fitSizes(key string, sizes, limits device.Dim3) error {
 	return nil
 }
 
-func fitBlock(l *device.Launch, info device.Info) error {
-	if threads := float64(l.Block[0]) * float64(l.Block[1]) * float64(l.Block[2]); threads > float64(info.ThreadsPerBlock) {
+func fitThreads(block device.Dim3, info device.Info) error {
+	if threads := float64(block[0]) * float64(block[1]) * float64(block[2]); threads > float64(info.ThreadsPerBlock) {
 		return refuse("a block of %.0f threads is over the limit of %d threads per block", threads, info.ThreadsPerBlock)
 	}
-	if err := fitSizes("block", l.Block, info.MaxBlock); err != nil {
+	return fitSizes("block", block, info.MaxBlock)
+}
+
+func fitBlock(l *device.Launch, info device.Info) error {
+	if err := fitThreads(l.Block, info); err != nil {
 		return err
 	}
 	needs := l.Kernel.Resources()

@@ -27,6 +27,7 @@ type Runner struct {
 	toolOutput, flushBuffer device.Ptr
 	sampler                 *timing.Sampler // nil for a device that keeps no time
 	transfers               transferCache
+	python                  pythonState
 
 	job        *Job
 	launches   []*readyLaunch
@@ -49,6 +50,8 @@ func NewRunner(dev device.Device) *Runner {
 // Prepare makes a job's data and right answers. It returns nil if Run may follow.
 func (r *Runner) Prepare(job *Job) *Outcome {
 	r.job, r.outcome, r.err, r.unanswered = job, &Outcome{}, nil, nil
+	r.leftovers = nil
+	r.expectCompanions()
 	r.addImages(job.Images)
 	if r.info.Emulated() && slices.ContainsFunc(job.Images, func(image Image) bool { return image.Tile }) {
 		// Here, and not when it is loaded, since a reference at a card's sizes could take hours.
@@ -86,6 +89,22 @@ func (r *Runner) Run() *Outcome {
 		r.dev.Printed() // the Exercise has kept what is to be shown
 	}
 	return r.conclude()
+}
+
+// Release frees the data of the last job.
+func (r *Runner) Release() {
+	r.releaseAll()
+	r.free(r.jobMemory...)
+}
+
+func (r *Runner) expectCompanions() {
+	companions := r.job.Timing.Companions
+	if r.python.onCard {
+		companions++
+	}
+	if sharer, is := r.dev.(device.Sharer); is {
+		sharer.ExpectCompanions(companions)
+	}
 }
 
 // recordResources records the most that any launch needs.

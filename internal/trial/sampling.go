@@ -25,10 +25,8 @@ func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(lef
 			prepare(l)
 		}
 		if cold {
-			// On Hopper, samples of an even number of launches all read high or all low, by how many launches came before.
-			// This one makes the number odd for each pair of samples.
 			samples++
-			if samples%2 == 0 {
+			if timing.NeedsEmptyLaunch(samples) {
 				r.tool("kerf_idle", 0)
 			}
 			r.flush()
@@ -62,14 +60,18 @@ func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(lef
 
 // measure times the launches as the job's Timing asks, with these leftovers restored before each sample.
 func (r *Runner) measure(launches sampled, restored []leftover) {
+	r.sample(launches, restored, leftover.restore, func(work timing.Work) error { return r.keepMeasurement(r.sampler.Measure(work, r.goal())) })
+}
+
+func (r *Runner) goal() timing.Goal {
 	t := r.job.Timing
-	goal := timing.Goal{Warmup: t.Warmup, Runs: t.Runs, Careful: t.Careful, Repeats: t.Repeats, Beat: t.Beat, Deadline: r.deadline}
-	r.sample(launches, restored, leftover.restore, func(work timing.Work) error {
-		m, err := r.sampler.Measure(work, goal)
-		r.outcome.Times, r.outcome.Repeats, r.outcome.Dropped = m.Times, m.Repeats, m.Dropped
-		r.note(m.Notes...)
-		return err
-	})
+	return timing.Goal{Warmup: t.Warmup, Runs: t.Runs, Careful: t.Careful, Repeats: t.Repeats, Beat: t.Beat, Deadline: r.deadline}
+}
+
+func (r *Runner) keepMeasurement(m timing.Measurement, err error) error {
+	r.outcome.Times, r.outcome.Repeats, r.outcome.Dropped = m.Times, m.Repeats, m.Dropped
+	r.note(m.Notes...)
+	return err
 }
 
 // flush reads twice an L2's worth, since one pass does not evict every line.

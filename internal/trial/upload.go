@@ -3,6 +3,7 @@ package trial
 import (
 	"cmp"
 	"encoding/binary"
+	"io"
 	"slices"
 	"sort"
 
@@ -14,6 +15,16 @@ import (
 const transferBytes = 16 << 20
 
 func (r *Runner) upload(dst device.Ptr, from datafile.File, b *buffer) {
+	if from.Card != (device.Exported{}) {
+		r.do(func() error {
+			sharer, is := r.dev.(device.Sharer)
+			if !is {
+				return b.Pos.Errorf("%s is in a card's memory, which the emulator cannot read", b.Name)
+			}
+			return sharer.CopyExported(dst, from.Card, b.Bytes())
+		})
+		return
+	}
 	relocations := r.relocations(b)
 	r.do(func() error {
 		return from.Read(b.Bytes(), func(chunk []byte) error {
@@ -23,6 +34,19 @@ func (r *Runner) upload(dst device.Ptr, from datafile.File, b *buffer) {
 			return r.err
 		})
 	})
+}
+
+// download writes a buffer's content.
+func (r *Runner) download(b *buffer, to io.Writer) {
+	chunk := make([]byte, min(b.Bytes(), transferBytes))
+	for done := int64(0); done < b.Bytes() && r.err == nil; done += transferBytes {
+		chunk = chunk[:min(b.Bytes()-done, transferBytes)]
+		r.fail(r.dev.Read(chunk, b.at+device.Ptr(done)))
+		r.do(func() error {
+			_, err := to.Write(chunk)
+			return err
+		})
+	}
 }
 
 // relocation says where a buffer was when its spec was captured, and where it is now.

@@ -8,13 +8,13 @@ import (
 	"kerf/internal/device/nvidia/driver"
 )
 
-// GPU is a device.Device, a device.Timer and a device.Transferer. All its work goes through one stream.
+// GPU is a device.Device, a device.Timer, a device.Transferer and a device.Sharer. All its work goes through one stream.
 type GPU struct {
 	card    driver.Device
 	info    device.Info
 	stream  driver.Stream
 	console *console
-	monitor *monitor
+	monitor *Monitor
 	timerState
 	transferState
 }
@@ -26,7 +26,7 @@ func Open(ordinal int) (*GPU, error) {
 		return nil, err
 	}
 	runtime.LockOSThread()
-	g := &GPU{card: card, info: info, monitor: startMonitor(info)}
+	g := &GPU{card: card, info: info, monitor: StartMonitor(info)}
 	if err = card.Enter(); err == nil {
 		g.stream, err = driver.NewStream(driver.NonBlocking)
 	}

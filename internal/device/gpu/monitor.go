@@ -16,22 +16,32 @@ const (
 	droppedClock = 0.97
 )
 
-// monitor watches for outside causes of a change in a kernel's time: other processes, and a lower clock.
-type monitor struct {
-	card     func() (*nvml.Card, error)
-	ratedMHz int
-	bestMHz  int
-	readAt   time.Time
-	notes    []string
+// Monitor watches for outside causes of a change in a kernel's time: other processes, and a lower clock.
+type Monitor struct {
+	card       func() (*nvml.Card, error)
+	ratedMHz   int
+	bestMHz    int
+	companions int
+	readAt     time.Time
+	notes      []string
 }
 
-func startMonitor(info device.Info) *monitor {
+// StartMonitor needs only the card's UUID and ClockMHz.
+func StartMonitor(info device.Info) *Monitor {
 	card := sync.OnceValues(func() (*nvml.Card, error) { return nvml.Open(info.UUID) })
 	go card() // NVML starts while the context does
-	return &monitor{card: card, ratedMHz: info.ClockMHz}
+	return &Monitor{card: card, ratedMHz: info.ClockMHz}
 }
 
-func (m *monitor) disturbances() []string {
+// ExpectCompanions says how many processes on the card, beside the one that is timed, only wait.
+func (m *Monitor) ExpectCompanions(processes int) {
+	if processes != m.companions {
+		m.companions, m.readAt = processes, time.Time{}
+	}
+}
+
+// Disturbances lists what makes the latest times less trustworthy.
+func (m *Monitor) Disturbances() []string {
 	card, err := m.card()
 	if err != nil {
 		return []string{"a dropped clock or another process on the card would go unnoticed: " + err.Error()}
@@ -43,8 +53,8 @@ func (m *monitor) disturbances() []string {
 }
 
 // notesFor leaves the current figures out of its notes, so that a sweep repeats one note, not hundreds.
-func (m *monitor) notesFor(r nvml.Reading) (notes []string) {
-	if r.Processes > 1 {
+func (m *Monitor) notesFor(r nvml.Reading) (notes []string) {
+	if r.Processes > 1+m.companions {
 		notes = append(notes, "another process is using this GPU, so times may be too long")
 	}
 	m.bestMHz = max(m.bestMHz, r.ClockMHz)
@@ -60,4 +70,4 @@ func (m *monitor) notesFor(r nvml.Reading) (notes []string) {
 	return notes
 }
 
-func (g *GPU) Disturbances() []string { return g.monitor.disturbances() }
+func (g *GPU) Disturbances() []string { return g.monitor.Disturbances() }

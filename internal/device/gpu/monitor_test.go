@@ -8,7 +8,7 @@ import (
 )
 
 func TestMonitorNotices(t *testing.T) {
-	m := monitor{ratedMHz: 1980}
+	m := Monitor{ratedMHz: 1980}
 	for i, c := range []struct {
 		reading nvml.Reading
 		want    string

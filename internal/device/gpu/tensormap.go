@@ -12,10 +12,8 @@ import (
 // widthTypes stand in for the buffer types that CUtensorMapDataType lacks. TMA only moves their bits.
 var widthTypes = map[string]string{"i8": "u8", "f8e4m3": "u8", "f8e5m2": "u8", "i16": "u16"}
 
-func (g *GPU) EncodeTensorMap(m device.TensorMap) ([]byte, error) {
-	if g.info.CC < 90 {
-		return nil, device.Errorf(device.Unsupported, "tensor maps need sm_90 or later, and %s is %s", g.info.Name, g.info.Arch)
-	}
+// TensorMapArguments spells a tensor map as cuTensorMapEncodeTiled takes it.
+func TensorMapArguments(m device.TensorMap) driver.TensorMap {
 	// The enums count 0, 1, 2 and 3 for no bytes, and then for sizes that double.
 	enum := func(bytes, smallest int) int { return bits.Len(uint(bytes / smallest)) }
 	args := driver.TensorMap{
@@ -31,7 +29,14 @@ func (g *GPU) EncodeTensorMap(m device.TensorMap) ([]byte, error) {
 	if m.FillNaN {
 		args.FillKind = 1
 	}
-	encoded, err := args.Encode()
+	return args
+}
+
+func (g *GPU) EncodeTensorMap(m device.TensorMap) ([]byte, error) {
+	if g.info.CC < 90 {
+		return nil, device.Errorf(device.Unsupported, "tensor maps need sm_90 or later, and %s is %s", g.info.Name, g.info.Arch)
+	}
+	encoded, err := TensorMapArguments(m).Encode()
 	for _, edit := range m.Edits {
 		encoded[edit.Bit/8] &^= 1 << (edit.Bit % 8)
 		if edit.Set {

@@ -114,35 +114,45 @@ func add(report *result.Report, c *result.Comparison) {
 	report.Results, report.Comparisons = append(report.Results, c.A, c.B), append(report.Comparisons, c)
 }
 
-// timeInTurns has each side go first in every other round.
-func timeInTurns(ctx context.Context, sides [2]*experiment.Experiment, both [2]*experiment.Contender, found *result.Comparison) error {
-	pace := result.Time{Median: max(found.A.Time.Median, found.B.Time.Median), Repeats: min(found.A.Time.Repeats, found.B.Time.Repeats)}
+// InTurns has each side go first in every other round. It stops early, with no Ratio, if turn returns no samples.
+func InTurns(turn func(side, round int) ([]float64, error)) (*result.Ratio, error) {
 	var turns [2][][]float64
 	var ratio result.Ratio
 	for round, started := 0, time.Now(); ; round++ {
 		late, settled := time.Since(started) > roundsBudget, round >= usualRounds && ratio.Width() < result.SameSpeed/2
 		if round%2 == 0 && round >= leastRounds && (late || settled || round == mostRounds) {
-			break
+			return &ratio, nil
 		}
-		for i := range both {
+		for i := range turns {
 			side := (i + round) % 2
-			c := both[side]
-			samples, err := sides[side].TakeTurn(ctx, c, pace, round)
-			if err != nil {
-				return err
-			} else if !c.Latest.Status.Passed() {
-				*c.Before = *c.Latest
-				return nil
+			samples, err := turn(side, round)
+			if err != nil || len(samples) == 0 {
+				return nil, err
 			}
 			turns[side] = append(turns[side], samples)
 		}
 		ratio = result.RatioOfTurns(turns[0], turns[1])
 	}
+}
+
+func timeInTurns(ctx context.Context, sides [2]*experiment.Experiment, both [2]*experiment.Contender, found *result.Comparison) error {
+	pace := result.Time{Median: max(found.A.Time.Median, found.B.Time.Median), Repeats: min(found.A.Time.Repeats, found.B.Time.Repeats)}
+	ratio, err := InTurns(func(side, round int) ([]float64, error) {
+		c := both[side]
+		samples, err := sides[side].TakeTurn(ctx, c, pace, round)
+		if err == nil && !c.Latest.Status.Passed() {
+			*c.Before = *c.Latest
+		}
+		return samples, err
+	})
+	if ratio == nil {
+		return err
+	}
 	for side, c := range both {
 		c.Before.Notes = c.Notes()
 		sides[side].AddTime(c.Before, c.Job.Plan, c.Total)
 	}
-	found.Judge(ratio)
+	found.Judge(*ratio)
 	return nil
 }
 

@@ -60,6 +60,12 @@ func (s *diagnosis) run(ctx context.Context) (err error) {
 		s.result, err = experiment.Unbuilt(s.Plan, err)
 		return err
 	}
+	if call := s.job.Launches[0]; call.Python != nil {
+		if s.result, _, err = s.Try(ctx, s.Pending, func(j *trial.Job) { j.Timing.Careful = true }); err == nil {
+			s.note(call.Name + " is a Python function, so it is only checked and timed: `kerf diagnose -- python3 SCRIPT` looks into the kernels of a script")
+		}
+		return err
+	}
 	if err := s.readListings(ctx); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ package experiment
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -43,6 +44,8 @@ type Request struct {
 	Timeout  time.Duration
 	// Bundle is the path of the bundle that Spec came out of, or "".
 	Bundle string
+	// Function is set if Spec was made of one. No digest covers its arrays, so earlier results are kept but never resumed.
+	Function json.RawMessage
 	// Reads, if set, learns of the files that the results rest on.
 	Reads func(paths ...string)
 }

@@ -33,7 +33,7 @@ func (in *inputs) add(pending *job.Pending) {
 	}
 	for _, b := range pending.Plan.Buffers {
 		for _, file := range []datafile.File{b.File, b.ExpectFile} {
-			if _, known := in.data[file.Path]; !known && file.Path != "" {
+			if _, known := in.data[file.Path]; !known && file.Path != "" && !file.Lent {
 				in.data[file.Path] = ""
 			}
 		}
@@ -125,7 +125,7 @@ func (x *Experiment) openJournal(command string) error {
 	}
 	x.Journal, err = result.OpenJournal(x.Spec.Workspace, x.Out, result.Header{
 		Format: result.Format, Command: command, Device: x.Device, Spec: x.Spec.Path,
-		SpecDigest: x.Spec.Digest, UnamendedDigest: x.Spec.UnamendedDigest, Inputs: digests, Compiler: x.Code.Compilers(),
+		SpecDigest: x.Spec.Digest, UnamendedDigest: x.Spec.UnamendedDigest, Inputs: digests, Compiler: x.Code.Compilers(), Function: x.Function,
 	}, x.Fresh)
 	if err != nil {
 		return err
@@ -150,7 +150,7 @@ func (x *Experiment) openJournal(command string) error {
 
 // Earlier returns the result that an interrupted sweep left for a configuration, or nil.
 func (x *Experiment) Earlier(key string) *result.Result {
-	if x.Journal == nil {
+	if x.Journal == nil || x.Function != nil {
 		return nil
 	}
 	r := x.Journal.Find(key)

@@ -25,7 +25,7 @@ type Contender struct {
 
 // TakeTurn times a Contender for about a millisecond, in samples like those of pace. It returns the new samples.
 func (x *Experiment) TakeTurn(ctx context.Context, c *Contender, pace result.Time, round int) ([]float64, error) {
-	plan := turnPlan(c.Job.Plan.Timing, pace, round)
+	plan := TurnPlan(c.Job.Plan.Timing, pace, round)
 	if plan.Runs == 0 || c.Latest != nil && !c.Latest.Status.Passed() {
 		return nil, nil
 	}
@@ -55,8 +55,8 @@ func (x *Experiment) TakeTurn(ctx context.Context, c *Contender, pace result.Tim
 // Notes lists those from before the turns and from all of them.
 func (c *Contender) Notes() []string { return union(c.Before.Notes, c.Latest.Notes) }
 
-// turnPlan shares out the spec's fixed runs, or else gives a turn about a millisecond.
-func turnPlan(plan spec.TimingPlan, pace result.Time, round int) spec.TimingPlan {
+// TurnPlan shares out the spec's fixed runs, or else gives a turn about a millisecond.
+func TurnPlan(plan spec.TimingPlan, pace result.Time, round int) spec.TimingPlan {
 	const turnMicroseconds, slowMicroseconds, flushMicroseconds = 800, 20_000, 50
 	sample := pace.Median * float64(max(pace.Repeats, 1))
 	warmup, runs := 1, min(max(int(turnMicroseconds/(sample+flushMicroseconds)), 4), 16)

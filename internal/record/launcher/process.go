@@ -50,7 +50,7 @@ func (r *Recorder) run(ctx context.Context, l *job.Launcher, env environment, re
 	}
 	limited, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
-	var output tail
+	var output worker.Tail
 	command := r.Workspace.Command(limited, r.host)
 	command.Env = slices.Concat(command.Env, env.variables(), []string{server.Variable()})
 	command.Stdout, command.Stderr, command.WaitDelay = &output, &output, time.Second
@@ -146,15 +146,3 @@ func (s *hostProcess) explainEnd(state *os.ProcessState, output string) error {
 	}
 	return s.explainUndefined(output, s.failure(result.LaunchError, "the host code exited with status %d%s", state.ExitCode(), output))
 }
-
-// tail keeps the end of what is written to it.
-type tail struct{ text []byte }
-
-func (t *tail) Write(data []byte) (int, error) {
-	const kept = 1024
-	t.text = append(t.text, data...)
-	t.text = t.text[max(len(t.text)-kept, 0):]
-	return len(data), nil
-}
-
-func (t *tail) String() string { return strings.TrimSpace(strings.ToValidUTF8(string(t.text), "")) }

@@ -43,6 +43,18 @@ func (t Text) Diagnosis(r *result.Result) {
 	}
 }
 
+// Diagnoses shows each result with its diagnosis.
+func (t Text) Diagnoses(results []*result.Result) {
+	for i, r := range results {
+		if i > 0 {
+			fmt.Fprintln(t.To)
+		}
+		t.Run(results[i : i+1])
+		t.Diagnosis(r)
+	}
+	t.Ceilings(results)
+}
+
 // Ceilings shows those of the last result that has any, which include the earlier ones'.
 func (t Text) Ceilings(results []*result.Result) {
 	for _, r := range slices.Backward(results) {

@@ -18,6 +18,7 @@ import (
 	"kerf/internal/base/suggest"
 	"kerf/internal/base/textfile"
 	"kerf/internal/base/workspace"
+	"kerf/internal/device"
 	"kerf/internal/spec/dtype"
 )
 
@@ -34,6 +35,9 @@ type File struct {
 	Stamp           stamp.Stamp
 	// Seen makes a file that is too new for its Stamp to be trusted differ at each look.
 	Seen int64
+	// Lent is set for an array of the caller's, which lasts as long as the request. If that is on the card, Path only describes it.
+	Lent bool
+	Card device.Exported
 }
 
 // Name is the path with the member, as Inspect takes them.

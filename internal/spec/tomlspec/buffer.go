@@ -16,7 +16,7 @@ var (
 
 func (r *reader) buffer(n *document.Node) spec.Buffer {
 	where := "buffer " + n.Key
-	r.allow(n, where, "type", "size", "fill", "each", "file", "expect", "expect_file", "where", "rtol", "atol", "symbol", "align", "role", "address", "holds_pointers")
+	r.allow(n, where, "type", "size", "shape", "fill", "each", "file", "expect", "expect_file", "where", "rtol", "atol", "symbol", "align", "role", "address", "holds_pointers")
 	b := spec.Buffer{
 		Name:          n.Key,
 		Pos:           n.Pos,
@@ -36,6 +36,9 @@ func (r *reader) buffer(n *document.Node) spec.Buffer {
 		Role:          spec.Role(r.Choice(n.Get("role"), string(spec.In), string(spec.Out), string(spec.InOut), string(spec.Scratch), string(spec.State))),
 	}
 	b.Distribution, b.Fill = r.fill(n.Get("fill"))
+	for _, size := range r.List(n.Get("shape")) {
+		b.Shape = append(b.Shape, r.Expr(size))
+	}
 	given := func(keys ...string) []string {
 		return slices.DeleteFunc(keys, func(key string) bool { return n.Get(key) == nil })
 	}
@@ -45,8 +48,8 @@ func (r *reader) buffer(n *document.Node) spec.Buffer {
 		r.Fail(n.Pos, "%s has both %s and %s: keep one", where, content[0], content[1])
 	case len(answer) > 1:
 		r.Fail(n.Pos, "%s has both expect and expect_file: keep one", where)
-	case len(given("size", "file", "expect_file")) == 0:
-		r.Fail(n.Pos, "%s needs size, or a file to take it from", where)
+	case len(given("size", "file", "expect_file")) == 0 && b.Shape == nil:
+		r.Fail(n.Pos, "%s needs size or shape, or a file to take it from", where)
 	case len(answer) > 0 && b.Role != "" && b.Role != spec.Out && b.Role != spec.InOut:
 		r.Fail(n.Pos, "%s has %s, but role %q is never checked against it: drop one", where, answer[0], b.Role)
 	}

@@ -16,6 +16,12 @@ import (
 func (r *reader) launches(s *spec.Spec, tables *document.Node, source spec.Template) (launches []spec.Launch) {
 	for _, n := range r.List(tables) {
 		where := "[[" + n.Key + "]]"
+		if function := n.Get("python"); function != nil && n.Key == "reference" {
+			launches = append(launches, r.pythonReference(s, n))
+			continue
+		} else if function != nil {
+			r.Fail(function.Pos, "python goes in a [[reference]], or in a [[variant]] beside its name")
+		}
 		keys := []string{"kernel", "grid", "block", "args", "shared", "carveout", "cluster", "cooperative", "when", "zero", "call"}
 		if n.Key != "launch" {
 			keys = append(keys, "source")

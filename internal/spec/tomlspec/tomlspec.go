@@ -29,6 +29,11 @@ func Parse(w workspace.Workspace, path, text string) (*spec.Spec, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Read(w, path, root)
+}
+
+// Read is Parse for a document that is at hand.
+func Read(w workspace.Workspace, path string, root *document.Node) (*spec.Spec, error) {
 	r := &reader{}
 	if n := root.Get("format"); n != nil && !expr.Equal(n.Scalar, int64(spec.Format)) {
 		r.Fail(n.Pos, "the spec's format is %s, and this kerf reads format %d", n.Describe(), spec.Format)

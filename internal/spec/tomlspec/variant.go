@@ -31,6 +31,10 @@ func (r *reader) variants(s *spec.Spec, root *document.Node) {
 	r.checkSharedLaunches(root.Get("launch"), tables)
 	for i, v := range variants {
 		n, version := tables[i], s.With(v)
+		if v.IsPython {
+			v.Launches = []spec.Launch{r.python(version, n, "name", "params", "require", "let", "buffers")}
+			continue
+		}
 		source := cmp.Or(n.Get("source"), root.Get("source"))
 		if source == nil {
 			r.Fail(v.Pos, "variant %s needs source, since the spec has none", v.Name)
@@ -48,11 +52,14 @@ func (r *reader) variant(n *document.Node) *spec.Variant {
 	if n.Kind != document.Table {
 		r.Fail(n.Pos, "variant must be a table with a name, not %s: write [[variant]]", n.Describe())
 	}
-	v := &spec.Variant{Name: r.Text(r.Need(n, "[[variant]]", "name")), Pos: n.Pos}
+	v := &spec.Variant{Name: r.Text(r.Need(n, "[[variant]]", "name")), Pos: n.Pos, IsPython: n.Get("python") != nil}
 	if v.Name != strings.TrimSpace(v.Name) || strings.ContainsFunc(v.Name, unicode.IsControl) {
 		r.Fail(n.Get("name").Pos, "%q cannot name a variant: write one line, with no spaces around it", v.Name)
 	}
-	own := []string{"name", "source", "params", "require", "let", "options", "defines", "buffers", "tensor_maps", "launch"}
+	own := []string{"name", "source", "params", "require", "let", "options", "defines", "buffers", "tensor_maps", "launch", "python"}
+	if v.IsPython {
+		own = append(own, "outputs")
+	}
 	for _, key := range []string{"kernel", "grid", "block", "args", "call"} {
 		if misplaced := n.Get(key); misplaced != nil {
 			r.Fail(misplaced.Pos, "variant %s has no key %s: put it under [[variant.launch]]", v.Name, key)
@@ -77,7 +84,7 @@ func (r *reader) checkSharedLaunches(shared *document.Node, variants []*document
 			r.Fail(n.Pos, "a [[launch]] is for all variants: write [[variant.launch]], or move it above the first [[variant]]")
 		}
 	}
-	if shared != nil && !slices.ContainsFunc(variants, func(n *document.Node) bool { return n.Get("launch") == nil }) {
+	if shared != nil && !slices.ContainsFunc(variants, func(n *document.Node) bool { return n.Get("launch") == nil && n.Get("python") == nil }) {
 		r.Fail(shared.Pos, "no variant uses this [[launch]], since each has its own: remove it, or add a [[variant]] with only a name")
 	}
 }

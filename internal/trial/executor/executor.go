@@ -16,6 +16,9 @@ import (
 	"kerf/internal/trial"
 )
 
+// largeBytes is the size from which a copy of the caller's array is worth the time that it takes to free.
+const largeBytes = 16 << 20
+
 // startLimit allows for a driver that must first wake several cards.
 const startLimit = 2 * time.Minute
 
@@ -42,10 +45,14 @@ type Executor struct {
 	Options Options
 	// Note says why the device is not the one to expect, if so.
 	Note string
+	// Companions counts the processes that have a context on the card and only wait, as a caller's does.
+	Companions int
 
 	process connection   // nil until a trial needs another
 	opened  func() error // waits for the process to have its device
 	holds   []string     // the images of its latest job
+	// holdsLent is set if that job had large arrays of the caller's, whose copies no later command can use.
+	holdsLent bool
 }
 
 // Start returns as soon as it knows what the device is, while that is still starting.
@@ -114,6 +121,8 @@ func (e *Executor) try(ctx context.Context, job trial.Job, timeout time.Duration
 		return nil, err
 	}
 	job.Timing.Limit, job.Images = timeout, slices.Clone(job.Images)
+	job.Timing.Companions = e.Companions
+	e.holdsLent = slices.ContainsFunc(job.Buffers, func(b trial.Buffer) bool { return (b.File.Lent || b.ExpectFile.Lent) && b.Bytes() > largeBytes })
 	held := e.holds
 	e.holds = nil
 	for i, image := range job.Images {
@@ -134,6 +143,19 @@ func (e *Executor) try(ctx context.Context, job trial.Job, timeout time.Duration
 	}
 	return outcome, err
 }
+
+// ReleaseLent gives the caller back the memory that copies of its arrays take.
+func (e *Executor) ReleaseLent() {
+	if e.process != nil && e.holdsLent {
+		if _, err := ask(context.Background(), e.process, request{Step: release}); err != nil {
+			e.Close()
+		}
+	}
+	e.holdsLent = false
+}
+
+// Running reports whether there is a worker.
+func (e *Executor) Running() bool { return e.process != nil }
 
 // Revive starts the next worker now, if the last one had to go.
 func (e *Executor) Revive() error {

@@ -20,6 +20,7 @@ const (
 	open
 	prepare
 	run
+	release
 )
 
 type request struct {
@@ -59,6 +60,8 @@ func (w *trialWorker) answer(r *request) *reply {
 	case prepare:
 		answer.Outcome = w.runner.Prepare(r.Job)
 		w.prepared = answer.Outcome == nil
+	case release:
+		w.runner.Release()
 	case run:
 		if w.prepared {
 			answer.Outcome = w.runner.Run()

@@ -38,6 +38,9 @@ func (b *binder) calls(launches []spec.LaunchPlan) (calls []trial.Call) {
 		if l.Call != "" {
 			calls = append(calls, b.recorded(&launches[i])...)
 			continue
+		} else if l.Python != nil {
+			calls = append(calls, b.python(l))
+			continue
 		}
 		binary := b.part(l).binary
 		kernel := binary.Kernels[l.Kernel]

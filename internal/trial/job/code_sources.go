@@ -9,6 +9,7 @@ import (
 	"kerf/internal/compile/reads"
 	"kerf/internal/compile/source"
 	"kerf/internal/spec"
+	"kerf/internal/trial/python"
 )
 
 // Sources is the Code that a compiler makes of a spec's own files. It reads each file once.
@@ -25,11 +26,14 @@ type Sources struct {
 	trees     map[string]*source.Tree
 	completed map[string]*source.Tree // with the headers that a compiler told of
 	reads     reads.Set
+
+	interpreter python.Interpreter // found for the first Python function
+	pythonFiles map[string]pythonFile
 }
 
 // NewSources takes a Toolbox from the same compiler.
 func NewSources(compiler *compile.Compiler, tools Toolbox) *Sources {
-	return &Sources{Compiler: compiler, tools: tools, trees: map[string]*source.Tree{}, completed: map[string]*source.Tree{}, reads: reads.Set{}}
+	return &Sources{Compiler: compiler, tools: tools, trees: map[string]*source.Tree{}, completed: map[string]*source.Tree{}, reads: reads.Set{}, pythonFiles: map[string]pythonFile{}}
 }
 
 func (s *Sources) recorder() Recorder { return s.Recorder }
@@ -54,6 +58,12 @@ func (s *Sources) find(d *Pending) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for i, l := range d.launches() {
+		if l.Python != nil {
+			if err := s.findPython(d, i, l); err != nil || d.unusable != nil {
+				return err
+			}
+			continue
+		}
 		tree, err := s.load(l, d)
 		if err != nil && l.SourcePos.File == l.Source {
 			return blame.Input.Errorf("%w", err) // the error names the file already

@@ -9,7 +9,7 @@ import (
 	"kerf/internal/trial"
 )
 
-// Convention is how a spec's kernels are compiled and called: Declared, or QuickRun.
+// Convention is how a spec's kernels are compiled and called: Declared, Strict or QuickRun.
 type Convention interface {
 	// header is text that goes ahead of each source.
 	header() string

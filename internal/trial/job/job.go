@@ -29,13 +29,14 @@ type Pending struct {
 	// Notes says what looks unintended in the spec.
 	Notes []string
 
-	builder   *Builder
-	sources   []*source.Tree // of parts, before any compiler has added headers
-	parts     []*part
-	generated *part           // each, expect and where; nil if there are none
-	calls     []bundle.Call   // of generated
-	constants space.Point     // in generated
-	unusable  *unusableSource // if set, there are no parts
+	builder     *Builder
+	sources     []*source.Tree // of parts, before any compiler has added headers
+	parts       []*part
+	generated   *part           // each, expect and where; nil if there are none
+	calls       []bundle.Call   // of generated
+	constants   space.Point     // in generated
+	unusable    *unusableSource // if set, there are no parts
+	pythonCalls map[*spec.Python]*trial.PythonCall
 }
 
 // part is one of a Pending's sources. It makes a part for each list of options, and for each of Tile kernels, other kernels and calls.
@@ -54,7 +55,7 @@ func (d *Pending) Sources() []*source.Tree { return d.sources }
 
 // NewJob finds a Plan's code. Submit then starts whatever is to be compiled.
 func (b *Builder) NewJob(plan *spec.Plan) (*Pending, error) {
-	d := &Pending{Plan: plan, builder: b}
+	d := &Pending{Plan: plan, builder: b, pythonCalls: map[*spec.Python]*trial.PythonCall{}}
 	if b.Reads == nil {
 		return d, b.Code.find(d)
 	}
@@ -151,7 +152,7 @@ func (d *Pending) askForSymbols() {
 			return len(words) == 0 || !p.Source.Mentions(words[len(words)-1])
 		})
 		if len(owners) == 0 {
-			owners = d.parts[:1]
+			owners = d.parts[:min(len(d.parts), 1)]
 		}
 		for _, p := range owners {
 			if p.calls == nil { // a Recording has all its variables
@@ -197,6 +198,9 @@ func (d *Pending) Wait(ctx context.Context) (*trial.Job, []string, error) {
 		return nil, nil, &HostFailure{result.LaunchError, d.Plan.Launches[0].KernelPos.String() + ": the host code launches nothing, and copies nothing"}
 	}
 	d.builder.Convention.complete(j)
+	if j.Launches[0].Python != nil {
+		j.Exercise = trial.Rival{}
+	}
 	return j, binder.notes, nil
 }
 

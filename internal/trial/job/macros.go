@@ -62,6 +62,9 @@ func (d *Pending) defineMacros(p *part) error {
 // noteIdleParameters finds those that reach neither a source nor a launch, as after a misspelling.
 func (d *Pending) noteIdleParameters() {
 	s := d.Plan.Spec
+	if d.Plan.Launches[0].Python != nil {
+		return // only Python knows what its function takes
+	}
 	used := s.UsedInTrial()
 	for _, b := range s.Buffers {
 		used = append(used, source.Words(b.Each.Text+" "+b.Expect.Text+" "+b.Where.Text)...)

@@ -1,6 +1,7 @@
 package timing
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -19,6 +20,8 @@ type Goal struct {
 	// Beat is the best time so far in microseconds, or 0. Work that is far slower gets few samples.
 	Beat     float64
 	Deadline time.Time
+	// Budget, unless it is 0, replaces the time that may be spent on narrowing the interval.
+	Budget time.Duration
 }
 
 // Measurement is the samples that count.
@@ -46,6 +49,7 @@ func (s *series) measure(goal Goal, repeatable bool) (m Measurement) {
 	if goal.Careful {
 		rule = toReport
 	}
+	rule.budget = cmp.Or(goal.Budget, rule.budget)
 	var first []float64 // single runs, which show how to take the rest
 	if goal.Runs == spec.Adaptive || goal.Warmup == spec.Adaptive {
 		first = s.take(1)

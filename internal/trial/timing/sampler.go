@@ -23,6 +23,11 @@ type Work struct {
 	Repeatable bool
 }
 
+// NeedsEmptyLaunch reports whether an empty kernel goes before the flush of the cold sample with this number.
+// On Hopper, samples of an even number of launches all read high or all low, by how many launches came before.
+// That kernel makes the number odd for each pair of samples.
+func NeedsEmptyLaunch(sample int) bool { return sample%2 == 0 }
+
 // Sampler times Work on one device.
 type Sampler struct {
 	timer    device.Timer

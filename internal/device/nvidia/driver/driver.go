@@ -57,8 +57,8 @@ func declare(name string) *entry {
 	return entries[len(entries)-1]
 }
 
-// declareNewer is for a function that release 12.0 lacks. Its f may be zero.
-func declareNewer(name string) *entry {
+// declareOptional is for a function that release 12.0 lacks, or that few commands need. Its f may be zero.
+func declareOptional(name string) *entry {
 	e := declare(name)
 	e.optional = true
 	return e
@@ -66,7 +66,9 @@ func declareNewer(name string) *entry {
 
 //go:uintptrescapes
 func (e *entry) call(args ...uintptr) error {
-	if status := e.f.Call(args...); status != 0 {
+	if e.f == 0 {
+		return fmt.Errorf("the NVIDIA driver has no %s", e.name)
+	} else if status := e.f.Call(args...); status != 0 {
 		return &Error{strings.TrimSuffix(e.name, "_v2"), status}
 	}
 	return nil

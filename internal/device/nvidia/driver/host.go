@@ -9,7 +9,7 @@ var (
 	memAllocManaged         = declare("cuMemAllocManaged")
 	streamAttachMem         = declare("cuStreamAttachMemAsync")
 	prefetchToDevice        = declare("cuMemPrefetchAsync")
-	prefetchToLocation      = declareNewer("cuMemPrefetchAsync_v2")
+	prefetchToLocation      = declareOptional("cuMemPrefetchAsync_v2")
 )
 
 const (

@@ -16,12 +16,12 @@ var (
 	memcpyDtoHNow = declare("cuMemcpyDtoH_v2")
 	memcpyDtoD    = declare("cuMemcpyDtoDAsync_v2")
 	memset        = declare("cuMemsetD8Async")
-	memcpy2D      = declare("cuMemcpy2DAsync_v2")
+	memcpy2D      = declareOptional("cuMemcpy2DAsync_v2")
 	// memsets has the function for each size of pattern, for one row and for several.
 	memsets = map[int][2]*entry{
-		1: {memset, declare("cuMemsetD2D8Async")},
-		2: {declare("cuMemsetD16Async"), declare("cuMemsetD2D16Async")},
-		4: {declare("cuMemsetD32Async"), declare("cuMemsetD2D32Async")},
+		1: {memset, declareOptional("cuMemsetD2D8Async")},
+		2: {declareOptional("cuMemsetD16Async"), declareOptional("cuMemsetD2D16Async")},
+		4: {declareOptional("cuMemsetD32Async"), declareOptional("cuMemsetD2D32Async")},
 	}
 	tensorMapEncodeTiled = declare("cuTensorMapEncodeTiled")
 )
@@ -119,10 +119,16 @@ func (s Stream) CopyRows(c Copy2D) error {
 
 // TensorMap holds the arguments of cuTensorMapEncodeTiled. The ints are the values of their enums.
 type TensorMap struct {
-	Base                                             uint64
-	Dims, Strides                                    []int64
-	Box, Steps                                       []uint32
-	Type, Interleave, Swizzle, L2Promotion, FillKind int
+	Base        uint64   `json:"-"`
+	Dims        []int64  `json:"dims"`
+	Strides     []int64  `json:"strides"`
+	Box         []uint32 `json:"box"`
+	Steps       []uint32 `json:"steps"`
+	Type        int      `json:"type"`
+	Interleave  int      `json:"interleave"`
+	Swizzle     int      `json:"swizzle"`
+	L2Promotion int      `json:"l2_promotion"`
+	FillKind    int      `json:"fill"`
 }
 
 // Encode returns a tiled CUtensorMap.
