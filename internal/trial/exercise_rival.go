@@ -24,8 +24,8 @@ func (Rival) run(r *Runner) {
 	}
 	const stage = "right on the first call, but not on later ones"
 	r.outcome.Thorough = true
-	if r.hasAnswer() && !r.job.Timing.Proven {
-		r.checkLaterLaunches(stage, true)
+	if r.hasAnswer() {
+		r.checkLaterLaunches(stage, !r.job.Timing.Proven)
 	}
 	r.within(stage, func() { r.checkSurroundings() })
 }

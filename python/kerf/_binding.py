@@ -4,7 +4,6 @@ import base64
 import ctypes
 import functools
 import struct
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -43,7 +42,7 @@ def _module(card: int, image: str) -> int:
 
 
 class Binding:
-    """One configuration on one card, for arrays of one size."""
+    """One configuration on one card, for arrays of one size. One thread may use it at a time."""
 
     def __init__(self, layout: dict[str, Any], names: list[str], free: list[str], card: int, library: Any) -> None:
         self._card, self._library, self._bytes, self._free = card, library, layout["bytes"], free
@@ -51,7 +50,6 @@ class Binding:
         if self._scratch and library is None:
             raise misuse(f"{self._scratch[0]} is scratch, which can be allocated only beside arrays of PyTorch or CuPy")
         self._index = {name: i for i, name in enumerate(names + self._scratch)}
-        self._lock = threading.Lock()  # the steps share their memory between calls
         self._steps: list[Step] = []
         with _driver.context(card):
             modules = {name: _module(card, image) for name, image in layout["images"].items()}
@@ -61,15 +59,14 @@ class Binding:
                 for name in launch["zero"]:
                     self._add_zero(name)
                 self._add_launch(modules[launch["image"]], launch)
+        # launch raises struct.error or OverflowError for a number that does not suit its parameter.
+        self.launch: Step = self._steps[0] if len(self._steps) == 1 and not self._scratch else self._launch_all
 
-    def launch(self, values: list[Any], stream: int) -> None:
-        """Queue the launches. Raises struct.error or OverflowError for a number that does not suit its parameter."""
-        if self._scratch:
-            kept = [self._allocate(self._bytes[name]) for name in self._scratch]
-            values = values + [pointer for _, pointer in kept]
-        with self._lock:
-            for step in self._steps:
-                step(values, stream)
+    def _launch_all(self, values: list[Any], stream: int) -> None:
+        kept = [self._allocate(self._bytes[name]) for name in self._scratch]
+        values = values + [pointer for _, pointer in kept]
+        for step in self._steps:
+            step(values, stream)
 
     def _allocate(self, size: int) -> tuple[object, int]:
         """Take memory from the library's pool, which does not hand it out again before the stream is done with it."""
@@ -126,14 +123,8 @@ class Binding:
             if "tensor_map" in hole:
                 self._add_tensor_map(start + at, hole)
             elif "type" not in hole or hole["name"] in self._free:
-                holes.append(
-                    (
-                        struct.Struct(_FORMATS[hole.get("type", "")]).pack_into,
-                        at,
-                        self._index[hole["name"]],
-                        hole["offset"],
-                    )
-                )
+                pack = struct.Struct("<" + _FORMATS[hole.get("type", "")]).pack_into
+                holes.append((pack, at, self._index[hole["name"]], hole["offset"]))
         pointers = (ctypes.c_void_p * len(args))(*[start + offset for offset in offsets])
         launch_kernel, config_pointer, card = _driver.library().cuLaunchKernelEx, ctypes.byref(config), self._card
 

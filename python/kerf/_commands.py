@@ -75,6 +75,8 @@ def compare(a: Any, b: Any, **options: Any) -> Comparison | Report:
 
 
 class _SpecLauncher(Launcher):
+    _needs_shapes = True
+
     def __init__(self, target: dict[str, Any], parameters: list[Parameter]) -> None:
         super().__init__()
         self._request, self._spec_parameters = target, parameters

@@ -6,15 +6,21 @@ import struct
 import sys
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from threading import get_ident
 from typing import Any
 
 from . import _arrays, _client, _torch_op
 from ._arguments import Arguments, Parameter, by_parameter
-from ._binding import Binding
+from ._binding import Binding, Step
 from ._errors import KernelError, misuse
 
 _MOST_BINDINGS = 4096
 _handles = itertools.count()
+
+# A Key has all that a Binding rests on. That includes the thread, since a Binding keeps a call's arguments in its own memory.
+Key = tuple[Any, ...]
+# A Binding's launch, and the function that gives the current stream.
+Known = tuple[Step, Callable[[], int]]
 
 
 class Launcher:
@@ -23,6 +29,8 @@ class Launcher:
     With arrays on a GPU it queues them in this process, on the current stream. With arrays on the host
     they run in kerf's worker, on the GPU or else the emulator, and the results are written back.
     """
+
+    _needs_shapes = False  # of the arrays, and not only their lengths
 
     def __init__(self) -> None:
         # Text, since torch.compile would make a number that varies a symbol.
@@ -33,7 +41,9 @@ class Launcher:
 
     def _forget(self) -> None:
         """Drop what was compiled, so that the next call reads the source again."""
-        self._bindings: dict[tuple[Any, ...] | None, tuple[Binding, Callable[[], int]]] = {}
+        self._bindings: dict[Key, Known] = {}
+        self._names: list[str] = []  # of the parameters, once there is a Binding
+        self._tensor_types: tuple[type, ...] = ()
         # The numbers whose every value a Binding holds for: by name, and as a flag for each parameter.
         self._free_names: Sequence[str] = ()
         self._free: list[bool] = []
@@ -78,83 +88,83 @@ class Launcher:
     ) -> None:
         """Launch with these arguments, by position or by name. args holds any that is itself called params or args."""
         torch = sys.modules.get("torch")
-        if torch is not None and torch.compiler.is_compiling():
-            _torch_op.trace(torch, self._handle, params, values, {**named, **(args or {})})
-        elif params is not None:
-            self._variant(params)(*values, args=args, **named)
-        elif named or args:
-            self._launch_named(
-                by_parameter(self._title(), self._parameters(len(values)), values, {**named, **(args or {})})
-            )
-        else:
-            self._launch(values, torch and torch.Tensor)
+        if torch is not None and torch.compiler.is_dynamo_compiling():
+            return _torch_op.trace(torch, self._handle, params, values, {**named, **(args or {})})
+        if params is not None:
+            return self._variant(params)(*values, args=args, **named)
+        if named or args:
+            named = {**named, **args} if args else named
+            rest = self._names[len(values) :]
+            if named.keys() != set(rest):
+                return self._launch_slowly(values, named)
+            values += tuple(map(named.__getitem__, rest))
 
-    def _launch(self, values: Sequence[Any], tensor: Any) -> None:
-        """Launch at once if these are PyTorch's tensors and plain numbers, of sizes that have been seen."""
-        key: list[Any] = []
+        # What follows is the cost of a call, for PyTorch's tensors and plain numbers of sizes that have been seen.
+        key: list[Any] = [get_ident()]
         numbers = []
         for value, is_free in zip(values, self._free):  # noqa: B905 (strict is slower)
             kind = type(value)
-            if kind is int or kind is float or kind is bool:
-                key.append(is_free or (value, kind))
-                numbers.append(value)
-            elif tensor and isinstance(value, tensor) and value.is_contiguous():
-                key.append((value.dtype, value.shape, value.get_device()))
+            if kind in self._tensor_types and value.is_contiguous():
+                key += value.dtype, value.get_device(), value.shape if self._needs_shapes else value.numel()
                 numbers.append(value.data_ptr())
+            elif kind is int or kind is float or kind is bool:
+                key.append(... if is_free else value)
+                numbers.append(value)
             elif value is None:
                 key.append(None)
             else:
-                break
-        quick_key = tuple(key) if len(key) == len(values) else None
+                return self._launch_slowly(values, {})
+        quick_key = (len(values), *key)
         if known := self._bindings.get(quick_key):
             try:
-                return known[0].launch(numbers, known[1]())
+                return known[0](numbers, known[1]())
             except (struct.error, OverflowError):
                 pass  # kerf converts the number, or says what is wrong with it
-        self._launch_named(by_parameter(self._title(), self._parameters(len(values)), values, {}), quick_key)
+        return self._launch_slowly(values, {}, quick_key if len(values) <= len(self._free) else None)
 
-    def _launch_named(self, given: dict[str, Any], quick_key: tuple[Any, ...] | None = None) -> None:
-        arguments = Arguments(self._parameters(len(given)), given)
-        card = arguments.card()
-        if card is None:
-            self._launch_in_worker(arguments)
-            return
+    def _launch_slowly(self, values: Sequence[Any], named: Mapping[str, Any], quick_key: Key | None = None) -> None:
+        torch = sys.modules.get("torch")
+        if torch is not None and any(hasattr(value, "fake_mode") for value in (*values, *named.values())):
+            return _torch_op.trace(torch, self._handle, None, values, named)  # as under torch.export
+        parameters = self._parameters(len(values))
+        arguments = Arguments(parameters, by_parameter(self._title(), parameters, values, named))
+        if (card := arguments.card()) is None:
+            return self._launch_in_worker(arguments)
+        self._tensor_types = (torch.Tensor, torch.nn.Parameter) if torch else ()
+        known = self._launch_here(arguments, card)
+        if quick_key and known:
+            self._bindings[quick_key] = known
+
+    def _launch_here(self, arguments: Arguments, card: int) -> Known | None:
+        """Launch on the card, and return the Binding that did so if it was there already."""
         for name, array in arguments.arrays.items():
             if array.card is None:
                 raise misuse(f"{name} is on the host, and the other arrays are on cuda:{card}")
-        names = list(arguments.leaves)
-        values = [
-            arguments.numbers[name] if name in arguments.numbers else arguments.arrays[name].pointer for name in names
-        ]
+        names, numbers, arrays = list(arguments.leaves), arguments.numbers, arguments.arrays
+        values = [numbers[name] if name in numbers else arrays[name].pointer for name in names]
         library = next(filter(None, map(_arrays.library_of, arguments.leaves.values())), None)
-        shapes = (
-            repr(arguments.args),
-            card,
-            library,
-            *[(array.type, array.shape) for array in arguments.arrays.values()],
-        )
 
-        def key(free: Sequence[str]) -> tuple[Any, ...]:
-            return (*shapes, *[name in free or repr(number) for name, number in arguments.numbers.items()])
+        def key() -> Key:
+            shapes = [(array.type, array.shape) for array in arrays.values()]
+            fixed = [name in self._free_names or repr(number) for name, number in numbers.items()]
+            return repr(arguments.args), get_ident(), card, library, *shapes, *fixed
 
-        known = self._bindings.get(key(self._free_names))
-        with contextlib.suppress(struct.error, OverflowError):
-            if known:
-                known[0].launch(values, known[1]())
-                if quick_key:
-                    self._bindings[quick_key] = known
-                return
-        layout = _client.request(
-            "bind", self._target(arguments) | {"arguments": arguments.describe(), "device": f"cuda:{card}"}
-        )
+        if known := self._bindings.get(key()):
+            with contextlib.suppress(struct.error, OverflowError):
+                known[0](values, known[1]())
+                return known
+        params = self._target(arguments) | {"arguments": arguments.describe(), "device": f"cuda:{card}"}
+        layout = _client.request("bind", params)
         stream = _arrays.current_stream(library, card)
         # The layout has this call's own numbers in it already, converted as kerf does that.
         Binding(layout, names, [], card, library).launch(values, stream())
         if len(self._bindings) > _MOST_BINDINGS or layout["free"] != self._free_names:
             self._bindings.clear()
         self._free_names = layout["free"]
-        self._bindings[key(self._free_names)] = Binding(layout, names, self._free_names, card, library), stream
-        self._free = [p.name in self._free_names for p in arguments.parameters]
+        self._bindings[key()] = Binding(layout, names, self._free_names, card, library).launch, stream
+        self._names = [p.name for p in arguments.parameters]
+        self._free = [name in self._free_names for name in self._names]
+        return None
 
     def _launch_in_worker(self, arguments: Arguments) -> None:
         arguments.join_aliases()

@@ -121,7 +121,7 @@ class Timer:
         self._card.record(name, launches)
         self._steps[name] = _driver.prepared("cuGraphLaunch", self._card.graphs[name], self._stream)
 
-    def _run(self, steps: list[str], gate_ns: int) -> dict[str, Any]:
+    def _run(self, steps: list[str], gate_ns: int, hold_ns: int) -> dict[str, Any]:
         card, driver, stream = self._card, _driver.library(), ctypes.c_void_p(self._stream)
         card.events += [
             ctypes.c_void_p(_driver.get("cuEventCreate", 0)) for _ in range(steps.count("mark") - len(card.events))
@@ -139,8 +139,10 @@ class Timer:
         try:
             for step in queue:
                 step()
-        finally:
             seconds = time.perf_counter() - started
+            if hold_ns:
+                time.sleep(hold_ns / 1e9)
+        finally:
             card.gate[0] = 1
             _driver.call("cuCtxSynchronize")
         milliseconds, gaps = ctypes.c_float(), []

@@ -24,10 +24,8 @@ def _register() -> object:
     ) -> None:
         sources: dict[str, Any] = {"w": iter(written), "r": iter(read), "i": iter(ints), "f": iter(floats)}
         values = [None if kind == "n" else next(sources[kind]) for kind in kinds]
-        if names:
-            launchers[kernel]._launch_named(dict(zip(names.split(), values, strict=True)))
-        else:
-            launchers[kernel]._launch(values, torch.Tensor)
+        by_name = names.split()
+        launchers[kernel](*[] if by_name else values, args=dict(zip(by_name, values, strict=False)))
 
     library: Any = torch.library.Library("kerf", "DEF")
     library.define(_SCHEMA)

@@ -15,6 +15,11 @@ def test_tensors_and_a_reference(scale, torch, device):
     for n, alpha in (1000, 2.0), (1000, 3.0), (1000, 4), (500, 5.0), (500.0, 6.0), (1000, 7.0):
         scale(y, x, n, alpha)
         assert torch.equal(y[: int(n)], alpha * x.flatten()[: int(n)])
+    for alpha in range(4):
+        scale(y, alpha=alpha, n=1000, in_=x)
+        assert torch.equal(y, alpha * x.flatten())
+    with pytest.raises(kerf.UsageError, match="takes 4 arguments"):
+        scale(y, x, 1000, 2.0, 1)
     with pytest.raises(kerf.UsageError, match="in_ is a view that is not contiguous"):
         scale(y, x.t(), 1000, 2.0)
     with pytest.raises(kerf.UsageError, match="in_ holds f16"):
@@ -47,3 +52,14 @@ def test_compile_has_no_graph_break(scale, torch, device, dynamic):
     for n in 100, 300:
         x = torch.arange(n, dtype=torch.float32, device=device)
         assert torch.equal(twice(x), 6 * (x + 1) + 1)
+
+
+def test_export(scale, torch, device):
+    class Double(torch.nn.Module):
+        def forward(self, x):
+            y = torch.empty_like(x)
+            scale(y, x, x.numel(), 2.0)
+            return y
+
+    x = torch.randn(100, device=device)
+    assert torch.equal(torch.export.export(Double(), (x,)).module()(x + 1), 2 * (x + 1))

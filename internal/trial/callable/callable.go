@@ -27,36 +27,29 @@ func (t *Timer) Examine(index int) (*Callable, error) {
 	c := &Callable{timer: t, step: fmt.Sprint("call", index), hostTime: time.Hour}
 	// A first call may compile, load or allocate, none of which may happen behind the gate.
 	for range 2 {
-		r, err := t.run([]string{c.step}, 0)
+		r, err := t.run([]string{c.step}, 0, 0)
 		if err != nil {
 			return nil, err
 		}
 		c.hostTime = min(c.hostTime, time.Duration(r.HostMicroseconds*float64(time.Microsecond)))
 	}
 	t.hostTime = c.hostTime
-	nothing, err := t.typical()
-	if err != nil {
+	if err := c.checkOtherStreams(); err != nil {
 		return nil, err
 	}
-	idle, err := t.typical(stepIdle)
+	readings, err := t.typical(0, nil, []string{stepIdle}, []string{c.step})
 	if err != nil {
 		return nil, err
-	}
-	own, err := t.typical(c.step)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.checkOtherStreams(own - idle); err != nil {
-		return nil, err
-	} else if own < (nothing+idle)/2 {
+	} else if nothing, idle, own := readings[0], readings[1], readings[2]; own < (nothing+idle)/2 {
 		return nil, &Refusal{"gives the GPU no work on the current stream, so there is nothing to time"}
 	}
 	return c, nil
 }
 
-// checkOtherStreams times the function again, between two points that order all streams. beyondIdle is its time without them, less an empty kernel's.
-func (c *Callable) checkOtherStreams(beyondIdle float64) error {
-	const share, microseconds = 0.1, 4
+// checkOtherStreams times the function between two points that order all streams, and then as usual.
+// The gate is held for a while, so that work which does not wait for it has finished by the time it opens.
+func (c *Callable) checkOtherStreams() error {
+	const share, microseconds, longestHold = 0.1, 4, 5 * time.Millisecond
 	t := c.timer
 	if !t.place.OrdersStreams {
 		c.notes = append(c.notes, "work on another stream would go unnoticed: that check needs a driver for CUDA 12.5 or later")
@@ -64,12 +57,12 @@ func (c *Callable) checkOtherStreams(beyondIdle float64) error {
 	}
 	// Disturbances pass, and work on another stream does not.
 	for range 3 {
-		idle, err := t.typical(stepHoldAll, stepIdle, stepJoinAll)
+		all, err := t.typical(0, []string{stepHoldAll, stepIdle, stepJoinAll}, []string{stepHoldAll, c.step, stepJoinAll})
 		if err != nil {
 			return err
 		}
-		all, err := t.typical(stepHoldAll, c.step, stepJoinAll)
-		if err != nil || all-idle <= beyondIdle*(1+share)+microseconds {
+		own, err := t.typical(min(time.Duration(all[1]*float64(time.Microsecond)), longestHold), []string{stepIdle}, []string{c.step})
+		if err != nil || all[1]-all[0] <= (own[1]-own[0])*(1+share)+microseconds {
 			return err
 		}
 	}
@@ -77,21 +70,30 @@ func (c *Callable) checkOtherStreams(beyondIdle float64) error {
 		"Make that stream the current one, or have it wait for the current stream first, and the current stream wait for it last"}
 }
 
-// typical returns the median reading of a few samples of these steps, or of one if that is long.
-func (t *Timer) typical(steps ...string) (float64, error) {
-	const slow, more = 300, 4 // microseconds, and samples
-	sample := slices.Concat([]string{stepMark}, steps, []string{stepMark})
-	readings, err := t.runGated(sample, 1)
-	if err != nil {
-		return 0, err
-	} else if readings[0] < slow && t.hostTime < slow*time.Microsecond {
-		var gaps []float64
-		gaps, err = t.runGated(slices.Repeat(sample, more), more)
-		for i := 0; i < len(gaps); i += 2 {
-			readings = append(readings, gaps[i])
+// typical returns the median reading of each list of steps, over three batches, or one if that is long.
+func (t *Timer) typical(hold time.Duration, lists ...[]string) (medians []float64, err error) {
+	const batches, long = 3, 5 * time.Millisecond
+	var steps []string
+	for _, list := range lists {
+		steps = slices.Concat(steps, []string{stepMark}, list, []string{stepMark})
+	}
+	readings := make([][]float64, len(lists))
+	for range batches {
+		gaps, err := t.runGated(steps, 1, hold)
+		if err != nil {
+			return nil, err
+		}
+		for i := range lists {
+			readings[i] = append(readings[i], gaps[2*i])
+		}
+		if slices.Max(gaps) > float64(long.Microseconds()) {
+			break
 		}
 	}
-	return result.Summarize(readings, 1).Median, err
+	for _, some := range readings {
+		medians = append(medians, result.Summarize(some, 1).Median)
+	}
+	return medians, nil
 }
 
 // Measure takes samples of single calls. A cold one follows a flush of L2.

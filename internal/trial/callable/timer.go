@@ -88,9 +88,9 @@ type ran struct {
 	Expired bool `json:"expired"`
 }
 
-// run has the steps queued behind a gate that lasts so long, or with 0 behind none.
-func (t *Timer) run(steps []string, gate time.Duration) (r ran, err error) {
-	err = t.peer.Ask("timer/run", map[string]any{"steps": steps, "gate_ns": gate.Nanoseconds()}, &r)
+// run has the steps queued behind a gate that lasts so long, or with 0 behind none. The Peer waits for hold before it opens that.
+func (t *Timer) run(steps []string, gate, hold time.Duration) (r ran, err error) {
+	err = t.peer.Ask("timer/run", map[string]any{"steps": steps, "gate_ns": (gate + hold).Nanoseconds(), "hold_ns": hold.Nanoseconds()}, &r)
 	if marks := len(slices.DeleteFunc(slices.Clone(steps), func(step string) bool { return step != stepMark })); err == nil && len(r.Gaps) != max(marks-1, 0) {
 		err = fmt.Errorf("timer/run gave %d gaps for %d marks", len(r.Gaps), marks)
 	}
@@ -98,11 +98,11 @@ func (t *Timer) run(steps []string, gate time.Duration) (r ran, err error) {
 }
 
 // runGated tries again with a longer gate, since the host may only have been busy.
-func (t *Timer) runGated(steps []string, samples int) ([]float64, error) {
+func (t *Timer) runGated(steps []string, samples int, hold time.Duration) ([]float64, error) {
 	const tries, least, most = 3, 30 * time.Millisecond, 1500 * time.Millisecond // a display's watchdog allows 2 s
 	gate := least + 3*time.Duration(samples)*t.hostTime
 	for range tries {
-		if r, err := t.run(steps, min(gate, most)); err != nil || !r.Expired {
+		if r, err := t.run(steps, min(gate, most), hold); err != nil || !r.Expired {
 			return r.Gaps, err
 		}
 		gate *= 3
@@ -121,7 +121,7 @@ func (t *Timer) Time(samples []device.Sample) (times []float64, total float64, e
 		_ = s.Timed()
 		t.steps = append(t.steps, stepMark)
 	}
-	gaps, err := t.runGated(t.steps, len(samples))
+	gaps, err := t.runGated(t.steps, len(samples), 0)
 	for i, gap := range gaps {
 		total += gap
 		if i%2 == 0 {
