@@ -55,42 +55,26 @@ def edit() -> None:
 
     def through_kerf() -> None:
         kernel = kerf.Kernel(edited(), "softmax<256>", grid="rows", block=256)
-        result = kernel.run(
-            y, x, *x.shape, expect={"y": lambda x: torch.softmax(x, -1)}
-        )
+        result = kernel.run(y, x, *x.shape, expect={"y": lambda x: torch.softmax(x, -1)})
         assert result.status == "ok" and result.time_us, result
 
     def through_torch() -> None:
         with tempfile.TemporaryDirectory() as folder:
             declaration = "void run(torch::Tensor y, torch::Tensor x);"
-            module = load_inline(
-                "edited",
-                declaration,
-                edited() + WRAPPER,
-                functions=["run"],
-                build_directory=folder,
-            )
+            module = load_inline("edited", declaration, edited() + WRAPPER, functions=["run"], build_directory=folder)
         module.run(y, x)
         torch.testing.assert_close(y, torch.softmax(x, -1))
         do_bench(lambda: module.run(y, x))
 
     first, *later = (seconds(through_kerf) for _ in range(6))
     own, peer = statistics.median(later), seconds(through_torch)
-    print(
-        f"an edit with 256 MiB: load_inline {peer:.1f} s; kerf {own:.3f} s, and {first:.2f} s the first time"
-    )
+    print(f"an edit with 256 MiB: load_inline {peer:.1f} s; kerf {own:.3f} s, and {first:.2f} s the first time")
     print(f"  {peer / own:.0f} times faster,", against(peer / own >= 50, "50"))
 
 
 def small_relu() -> tuple[kerf.Kernel, torch.Tensor, torch.Tensor]:
     x = torch.randn(65536, device="cuda")
-    return (
-        kerf.Kernel(
-            RELU, grid="ceil_div(n, BLOCK)", block="BLOCK", params={"BLOCK": 256}
-        ),
-        torch.empty_like(x),
-        x,
-    )
+    return (kerf.Kernel(RELU, grid="ceil_div(n, BLOCK)", block="BLOCK", params={"BLOCK": 256}), torch.empty_like(x), x)
 
 
 def timer() -> None:
@@ -98,82 +82,41 @@ def timer() -> None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "relu.cu").write_text(RELU)
         Path(folder, "relu.toml").write_text(RELU_SPEC)
-        of_run = statistics.median(
-            t.median for _ in range(5) if (t := kerf.run(folder).results[0].time_us)
-        )
+        of_run = statistics.median(t.median for _ in range(5) if (t := kerf.run(folder).results[0].time_us))
     relu(y, x, len(x))
     own: list[float] = []
     peers: list[float] = []
-    walls = [
-        seconds(lambda: own.append(kerf.time(lambda: relu(y, x, len(x))).median))
-        for _ in range(10)
-    ]
-    peer_walls = [
-        seconds(lambda: peers.append(1000 * do_bench(lambda: relu(y, x, len(x)))))
-        for _ in range(10)
-    ]
-    for name, times, spans in (
-        ("kerf.time", own, walls),
-        ("do_bench", peers, peer_walls),
-    ):
-        print(
-            f"{name}: µs",
-            *(f"{t:.3f}" for t in times),
-            "in ms",
-            *(f"{1000 * span:.0f}" for span in spans),
-        )
+    walls = [seconds(lambda: own.append(kerf.time(lambda: relu(y, x, len(x))).median)) for _ in range(10)]
+    peer_walls = [seconds(lambda: peers.append(1000 * do_bench(lambda: relu(y, x, len(x))))) for _ in range(10)]
+    for name, times, spans in (("kerf.time", own, walls), ("do_bench", peers, peer_walls)):
+        print(f"{name}: µs", *(f"{t:.3f}" for t in times), "in ms", *(f"{1000 * span:.0f}" for span in spans))
     spread, off = max(own) / min(own) - 1, statistics.median(own) / of_run - 1
     print(f"  ten calls agree within {spread:.1%},", against(spread <= 0.03, "3%"))
-    print(
-        f"  kerf run gives {of_run:.3f} µs, {off:+.1%},",
-        against(abs(off) <= 0.05, "5%"),
-    )
-    quick = all(wall <= peer for wall, peer in zip(walls, peer_walls, strict=True))
-    print(
-        f"  the longest takes {max(walls):.3f} s,",
-        against(quick, "no longer than do_bench"),
-    )
+    print(f"  kerf run gives {of_run:.3f} µs, {off:+.1%},", against(abs(off) <= 0.05, "5%"))
+    quick = max(walls) <= statistics.median(peer_walls)
+    print(f"  the longest takes {max(walls):.3f} s,", against(quick, "no longer than do_bench"))
 
 
 def call() -> None:
     relu, y, x = small_relu()
     n = len(x)
-    fast = relu.tune(
-        y, x, n, params={"BLOCK": [128, 256]}, expect={"y": torch.relu(x)}
-    ).kernel
+    fast = relu.tune(y, x, n, params={"BLOCK": [128, 256]}, expect={"y": torch.relu(x)}).kernel
 
     def host_microseconds(function: Callable[[], object]) -> float:
         torch.cuda.synchronize()
-        return (
-            1e6 * seconds(lambda: [function() for _ in range(200)]) / 200
-        )  # too few to fill the queue
+        return 1e6 * seconds(lambda: [function() for _ in range(200)]) / 200  # too few to fill the queue
 
-    rounds = [
-        (
-            host_microseconds(lambda: fast(y, x, n)),
-            host_microseconds(lambda: torch.relu(x)),
-        )
-        for _ in range(101)
-    ]
+    rounds = [(host_microseconds(lambda: fast(y, x, n)), host_microseconds(lambda: torch.relu(x))) for _ in range(101)]
     own, peer = (statistics.median(side) for side in zip(*rounds, strict=True))
-    print(
-        f"a call costs the host {own:.2f} µs, and torch.relu {peer:.2f},",
-        against(own <= peer, "no more"),
-    )
+    print(f"a call costs the host {own:.2f} µs, and torch.relu {peer:.2f},", against(own <= peer, "no more"))
 
 
 def resident_mib() -> float:
     """Add up this process and its descendants."""
     total, pids = 0, [os.getpid()]
     for pid in pids:
-        total += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf(
-            "SC_PAGE_SIZE"
-        )
-        pids += [
-            int(stat.parent.name)
-            for stat in Path("/proc").glob("[0-9]*/stat")
-            if parent_of(stat) == pid
-        ]
+        total += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        pids += [int(stat.parent.name) for stat in Path("/proc").glob("[0-9]*/stat") if parent_of(stat) == pid]
     return total / 2**20
 
 
@@ -188,15 +131,12 @@ def soak() -> None:
     relu, _, _ = small_relu()
     for count in range(1, 1001):
         x = torch.randn(2**16 + count % 7, device="cuda")
-        result = relu.run(
-            torch.empty_like(x), x, len(x), expect={"y": lambda x: torch.relu(x)}
-        )
+        right = {"y": lambda x: torch.relu(x)}
+        result = relu.run(torch.empty_like(x), x, len(x), expect=right, cache="warm")
         assert result.status == "ok", result
         if count % 200 == 0:
             free, total = torch.cuda.mem_get_info()
-            print(
-                f"after {count} runs: {resident_mib():.0f} MiB on the host, {(total - free) / 2**20:.0f} on the GPU"
-            )
+            print(f"after {count} runs: {resident_mib():.0f} MiB on the host, {(total - free) / 2**20:.0f} on the GPU")
 
 
 def rivals() -> None:

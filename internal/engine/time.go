@@ -36,7 +36,7 @@ type TimeRequest struct {
 }
 
 // callableBudget keeps a call of Time short enough to make in a loop.
-const callableBudget = 50 * time.Millisecond
+const callableBudget = 85 * time.Millisecond
 
 // Time takes no worker: the functions run in the Caller's process, on its card.
 func (e *Engine) Time(ctx context.Context, r TimeRequest, listen event.Listener) (*Reply, error) {
@@ -98,7 +98,7 @@ func (t *callerTiming) measure(index int, goal timing.Goal) ([]float64, error) {
 
 func (t *callerTiming) add(samples []float64, side string) *result.Result {
 	r := &result.Result{
-		Problem: space.Point{}, Params: space.Point{}, Side: side, Time: new(result.Summarize(samples, 1)),
+		Problem: space.Point{}, Params: space.Point{}, Side: side, Time: new(result.Summarize(timing.SpreadOverTicks(samples), 1)),
 		Status: result.Unchecked, Message: "a function is only timed",
 	}
 	t.Report.Results = append(t.Report.Results, r)

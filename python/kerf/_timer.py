@@ -147,6 +147,7 @@ class Timer:
             _driver.call("cuCtxSynchronize")
         milliseconds, gaps = ctypes.c_float(), []
         for start, end in itertools.pairwise(events):
-            _driver.call("cuEventElapsedTime", ctypes.byref(milliseconds), start, end)
+            if status := driver.cuEventElapsedTime(ctypes.byref(milliseconds), start, end):
+                raise _driver.DriverError(_driver.describe(status))
             gaps.append(1000 * milliseconds.value)
         return {"gaps_us": gaps, "host_us": 1e6 * seconds, "expired": card.gate[1] != 0}

@@ -19,7 +19,9 @@ type Callable struct {
 	timer    *Timer
 	step     string
 	hostTime time.Duration
-	notes    []string
+	// mostLaunches bounds how many one call makes, so that a batch fits in the driver's queue.
+	mostLaunches int
+	notes        []string
 }
 
 // Examine runs the function with this index a few times. The error is a *Refusal if it cannot be timed rightly.
@@ -40,9 +42,13 @@ func (t *Timer) Examine(index int) (*Callable, error) {
 	readings, err := t.typical(0, nil, []string{stepIdle}, []string{c.step})
 	if err != nil {
 		return nil, err
-	} else if nothing, idle, own := readings[0], readings[1], readings[2]; own < (nothing+idle)/2 {
+	}
+	nothing, idle, own := readings[0], readings[1], readings[2]
+	if own < (nothing+idle)/2 {
 		return nil, &Refusal{"gives the GPU no work on the current stream, so there is nothing to time"}
 	}
+	// A launch costs the host at least 2 µs, and the card at least 1.
+	c.mostLaunches = 1 + int(min(float64(c.hostTime.Microseconds())/2, max(own-idle, 0)))
 	return c, nil
 }
 
@@ -96,24 +102,33 @@ func (t *Timer) typical(hold time.Duration, lists ...[]string) (medians []float6
 	return medians, nil
 }
 
+// shortBatchOperations makes batches of 8 samples.
+const shortBatchOperations = 30
+
 // Measure takes samples of single calls. A cold one follows a flush of L2.
 func (c *Callable) Measure(warm bool, goal timing.Goal) (timing.Measurement, error) {
-	// The host takes at least this long for each launch, which bounds how many a call can make.
-	const perLaunch = 2 * time.Microsecond
 	t, samples := c.timer, 0
 	t.hostTime = c.hostTime
 	prepare := func() error {
 		t.steps = append(t.steps, stepRestore)
 		samples++
-		if !warm && timing.NeedsEmptyLaunch(samples) {
+		if warm {
+			return nil
+		}
+		// A trial has a launch here that restores the output, and a short kernel's time moves with the launches around it.
+		t.steps = append(t.steps, stepIdle)
+		if timing.NeedsEmptyLaunch(samples) {
 			t.steps = append(t.steps, stepIdle)
 		}
-		if !warm {
-			t.steps = append(t.steps, stepFlush)
-		}
+		t.steps = append(t.steps, stepFlush)
 		return nil
 	}
-	m, err := t.sampler.Measure(timing.Work{Prepare: prepare, Run: t.adding(c.step), Operations: 3 + int(c.hostTime/perLaunch)}, goal)
+	work := timing.Work{Prepare: prepare, Run: t.adding(c.step), Operations: 4 + c.mostLaunches}
+	if warm {
+		// Batches as short as those that measured the overhead give the time that a trial's graph does.
+		work.Operations = max(work.Operations, shortBatchOperations)
+	}
+	m, err := t.sampler.Measure(work, goal)
 	m.Notes = append(m.Notes, c.notes...)
 	return m, err
 }

@@ -39,15 +39,20 @@ func (s *Sampler) calibrate() (*overhead, error) {
 }
 
 func (s *Sampler) median(run func() error) (float64, error) {
-	const samples = 9
+	// One batch can read 0.15 µs off. Longer ones read higher throughout.
+	const batches, samples = 5, 9
 	if err := run(); err != nil {
 		return 0, err
 	}
-	times, _, err := s.timer.Time(slices.Repeat([]device.Sample{{Timed: run}}, samples))
-	if err != nil {
-		return 0, err
+	var all []float64
+	for range batches {
+		times, _, err := s.timer.Time(slices.Repeat([]device.Sample{{Timed: run}}, samples))
+		if err != nil {
+			return 0, err
+		}
+		all = append(all, times...)
 	}
-	return result.Summarize(times, 1).Median, nil
+	return result.Summarize(all, 1).Median, nil
 }
 
 func (s *Sampler) medianOfGraph(launches int) (float64, error) {

@@ -3,6 +3,8 @@ package timing
 import (
 	"fmt"
 	"math"
+	"slices"
+	"sort"
 	"time"
 
 	"kerf/internal/result"
@@ -28,6 +30,20 @@ var (
 	toRank   = stoppingRule{least: 8, tolerance: 0.02, budget: 20 * time.Millisecond, patience: time.Second}
 	toReport = stoppingRule{least: 40, tolerance: 0.001, budget: 250 * time.Millisecond, patience: 3 * time.Second}
 )
+
+// SpreadOverTicks returns the times in order, with those of each tick spread evenly over it.
+// Their median then moves with the share of each tick, and not by a whole tick, which is 1.6% of 2 µs.
+func SpreadOverTicks(times []float64) []float64 {
+	spread := slices.Sorted(slices.Values(times))
+	for rest := spread; len(rest) > 0; {
+		count := sort.SearchFloat64s(rest, rest[0]+tick/2)
+		for i := range count {
+			rest[i] = max(rest[i]+tick*((float64(i)+0.5)/float64(count)-0.5), 0)
+		}
+		rest = rest[count:]
+	}
+	return spread
+}
 
 // afterWarmup drops the first quarter, so the warm-up grows for as long as the times drift.
 func afterWarmup(times []float64) []float64 { return times[len(times)/4:] }
