@@ -111,16 +111,17 @@ def as_array(name: str, value: Any) -> Array:
 
 def converted(value: Any, like: Any) -> Any:
     """Return a right answer with no gaps, and with the element type of like where the libraries can tell it."""
-    library = library_of(value) or (None if hasattr(value, "__dlpack__") else library_of(like))
+    own, other = library_of(value), library_of(like)
+    library = own or (None if hasattr(value, "__dlpack__") else other)
+    if [getattr(each, "__name__", "") for each in (own, other)] == ["numpy", "torch"] and value.dtype.isbuiltin == 1:
+        library, value = other, value.copy()  # NumPy has no bf16 to convert to
     if library is None:
         return value
     dtype = getattr(like, "dtype", None)
-    name = str(dtype).removeprefix("torch.")
+    dtype = dtype if library is other else getattr(library, str(dtype).removeprefix("torch."), None)
     if library.__name__ == "torch":
-        return library.as_tensor(value).detach().to(getattr(library, name, None)).contiguous()
-    return library.ascontiguousarray(
-        value, dtype=dtype if library_of(like) is library else getattr(library, name, None)
-    )
+        return library.as_tensor(value, dtype=dtype).detach().contiguous()
+    return library.ascontiguousarray(value, dtype=dtype)
 
 
 def copy_of(value: Any) -> Any:

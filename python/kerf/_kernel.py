@@ -55,6 +55,8 @@ class Kernel(Launcher):
         options: str | Sequence[str] | None = None,
         defines: Sequence[str] | None = None,
         compiler: str | None = None,
+        device: str | None = None,
+        timeout: float | None = None,
     ) -> None:
         super().__init__()
         path, files = os.fspath(source), None
@@ -78,6 +80,7 @@ class Kernel(Launcher):
             "cluster": cluster,
             "cooperative": cooperative,
         }
+        self._options = {"device": device, "timeout": timeout}
         self._defined = calling_line()
         self._winners: str | None = None
         self.params = dict(params or {})
@@ -125,12 +128,11 @@ class Kernel(Launcher):
             "defined": self._defined,
             "called": calling_line(),
         }
-        return self._workspace | {"function": function, "winners": self._winners}
+        return self._workspace | as_params(self._options) | {"function": function, "winners": self._winners}
 
     def with_params(self, params: Mapping[Any, Any]) -> "Kernel":
         """Return the same kernel with these values of its parameters."""
         other = copy.copy(self)
-        Launcher.__init__(other)
         kept = {
             key: value
             for key, value in self.params.items()
@@ -150,7 +152,7 @@ class Kernel(Launcher):
         # An option's name is the kernel's own as long as that argument has not been given.
         unfilled = {p.name for p in parameters[len(values) :]} - {own_name(parameters, key) for key in by_name}
         known = _TUNE_OPTIONS if method == "tune" else _RUN_OPTIONS
-        options = {key: named.pop(key) for key in list(named) if key in known and key not in unfilled}
+        options = self._options | {key: named.pop(key) for key in list(named) if key in known and key not in unfilled}
         arguments = Arguments(parameters, by_parameter(kernel._title(), parameters, values, named | by_name))
         if (card := arguments.card()) is not None and options.get("device") != "cpu":
             options["device"] = f"cuda:{card}"

@@ -39,6 +39,14 @@ class Launcher:
         weakref.finalize(self, _torch_op.launchers.pop, self._handle)
         self._forget()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what belongs to this process."""
+        return vars(self) | {"_bindings": {}, "_variants": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        Launcher.__init__(self)
+
     def _forget(self) -> None:
         """Drop what was compiled, so that the next call reads the source again."""
         self._bindings: dict[Key, Known] = {}

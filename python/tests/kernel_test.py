@@ -1,5 +1,7 @@
 """Kernel, with NumPy's arrays."""
 
+import pickle
+import subprocess
 import sys
 from pathlib import Path
 
@@ -77,6 +79,19 @@ def test_tune(scale):
     assert (y == x / 2).all()
     with pytest.raises(kerf.KernelError, match="no configuration passed"):
         scale.tune(y, x, 1000, 2.0, expect={"out": x}).kernel(y, x, 1000, 2.0)
+
+
+def test_a_kernel_can_be_pickled(scale):
+    y, x = arrays()
+    scale(y, x, 1000, 2.0)
+    pickle.loads(pickle.dumps(scale))(y, x, 1000, 3.0)
+    assert (y == 3 * x).all()
+
+
+def test_a_call_has_the_kernels_time_limit():
+    source = "__global__ void slow(volatile float* y) { for (int i = 0; i < 1 << 30; i++) *y = i; }"
+    with pytest.raises(kerf.KernelError, match="timeout: .* after 300ms"):
+        kerf.Kernel(source, grid=1, block=1, device="cpu", timeout=0.3)(arrays()[0])
 
 
 def test_to_pandas(scale):
@@ -220,7 +235,5 @@ def test_a_stored_result_file_still_loads():
 
 
 def test_importing_takes_no_other_library():
-    import subprocess
-
     code = "import kerf, sys; print(*{'numpy', 'torch', 'subprocess'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -1,5 +1,6 @@
 """The life of the server that the package starts."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -68,8 +69,6 @@ def test_nothing_outlives_python(ending):
 
 
 def test_a_server_that_died_is_replaced(scale):
-    import os
-
     y = np.zeros(4, np.float32)
     scale(y, y + 1, 4, 2.0)
     servers = descendants(os.getpid())

@@ -38,6 +38,8 @@ def test_narrow_floats(torch, device):
     )
     x = torch.randn(64, device=device).to(torch.float8_e5m2)
     assert kernel.run(torch.empty_like(x, dtype=torch.bfloat16), x, expect={"y": lambda x: x.float()}).status == "ok"
+    right = x.float().cpu().numpy()
+    assert kernel.run(torch.empty_like(x, dtype=torch.bfloat16), x, expect={"y": right}).status == "ok"
 
 
 @pytest.mark.parametrize("dynamic", [False, True])

@@ -97,6 +97,9 @@ func (t *Table) WriteJSON(to io.Writer) error {
 				return err
 			}
 			for _, l := range plan.Launches {
+				if l.Kernel == "" {
+					continue // host code and Python have launches of their own
+				}
 				launch := jsonLaunch{Kernel: l.Kernel, Grid: &l.Shape.Grids[0], Block: l.Shape.Block, Cluster: l.Shape.Cluster, Shared: l.Shape.Shared}
 				if len(l.Shape.Grids) > 1 {
 					launch.Grid, launch.Grids = nil, l.Shape.Grids

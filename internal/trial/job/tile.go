@@ -31,7 +31,7 @@ func needsBlock(l *spec.LaunchPlan) error {
 func CheckBlocks(plan *spec.Plan) error {
 	d := &Pending{Plan: plan}
 	for i, l := range d.launches() {
-		if l.Shape.Block != (device.Dim3{}) || l.Call != "" {
+		if l.Shape.Block != (device.Dim3{}) || l.Kernel == "" {
 			continue
 		}
 		if tree, err := source.Load(plan.Spec.Workspace, l.Source, source.SearchIn(l.Options, nil)); err == nil && !tree.IsTile(l.Kernel) {

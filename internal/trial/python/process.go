@@ -70,7 +70,7 @@ type Process struct {
 // bootstrap imports kerf's own files from the text that comes first, under a name that no installed kerf has.
 const bootstrap = `
 import importlib.util, json, sys
-requests = open(3)
+requests = open(3, encoding="utf-8")
 files = json.loads(requests.readline())
 class Finder:
     def find_spec(self, name, *_):
