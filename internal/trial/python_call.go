@@ -7,12 +7,12 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"kerf/internal/base/blame"
 	"kerf/internal/device"
 	"kerf/internal/trial/callable"
 	"kerf/internal/trial/python"
+
+	"golang.org/x/sys/unix"
 )
 
 // PythonCall is a Python function in the place of a kernel.

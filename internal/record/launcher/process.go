@@ -10,8 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ianlancetaylor/demangle"
-
 	"kerf/internal/base/blame"
 	"kerf/internal/base/lazy"
 	"kerf/internal/base/worker"
@@ -20,6 +18,8 @@ import (
 	"kerf/internal/record/standin"
 	"kerf/internal/result"
 	"kerf/internal/trial/job"
+
+	"github.com/ianlancetaylor/demangle"
 )
 
 // hostProcess is one run of a launcher.
