@@ -14,6 +14,8 @@ const (
 	gainMicroseconds = 0.1
 	// A few samples raise the suspicion of a gain, and more confirm it.
 	suspectingSamples, confirmingSamples = 2, 12
+	// A real gain shows every time, and one sample of a short kernel may be fast by chance.
+	confirmations = 2
 	// Under shortRun microseconds, the thorough checks cost too little to be worth skipping.
 	shortRun = 20
 )
@@ -46,9 +48,11 @@ func (r *Runner) timeWholeRuns(launches sampled) {
 		if !r.gainsFrom(launches, restored, rest, suspectingSamples) {
 			return
 		}
-		timeRestoring(restored) // a kernel may begin to gain only after many launches
-		if !r.gainsFrom(launches, restored, rest, confirmingSamples) {
-			return
+		for range confirmations {
+			timeRestoring(restored) // a kernel may begin to gain only after many launches
+			if !r.gainsFrom(launches, restored, rest, confirmingSamples) {
+				return
+			}
 		}
 	}
 	timeRestoring(slices.Concat(restored, rest))
