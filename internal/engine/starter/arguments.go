@@ -105,7 +105,7 @@ func (d *draft) memberPaths(typeName string, depth int) (paths []string) {
 func (d *draft) argumentFor(i int, path, name string, t compile.Param) *argument {
 	a := &argument{name: name, isBool: t.Underlying == "bool"}
 	number, isNumber := dtype.Named(t.Underlying)
-	accessor := accessorType().FindStringSubmatch(t.Underlying)
+	accessor, tensorInfo := accessorType().FindStringSubmatch(t.Underlying), tensorInfoType().FindStringSubmatch(t.Underlying)
 	switch {
 	case t.Pointee != "" && (strings.Contains(t.Pointee, "(") || path == "" && d.launch != nil && d.launch.IsNull(i)):
 		a.isNull = true
@@ -113,8 +113,8 @@ func (d *draft) argumentFor(i int, path, name string, t compile.Param) *argument
 		a.buffer = d.addBuffer(name, t.Pointee, strings.HasPrefix(t.Type, "const "))
 	case accessor != nil:
 		a.members = d.accessorMembers(i, name, accessor[1], rankOf(t))
-	case tensorInfoType().MatchString(t.Underlying):
-		a.members = d.tensorInfoMembers(name, tensorInfoType().FindStringSubmatch(t.Underlying)[1])
+	case tensorInfo != nil:
+		a.members = d.tensorInfoMembers(name, tensorInfo[1])
 	case isNumber || a.isBool:
 		if d.launch != nil {
 			a.number = d.launch.Number(i, path)
