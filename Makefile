@@ -1,6 +1,6 @@
 export CGO_ENABLED := 0
 
-.PHONY: build setup demo test race lint dist
+.PHONY: build setup demo test test-long race lint dist
 
 build:
 	go build -o bin/kerf ./cmd/kerf
@@ -11,8 +11,14 @@ setup: build
 demo: setup
 	bin/kerf tune examples/relu
 
+# Each of these takes half a minute or more, so they have a target of their own.
+LONG_TESTS := ^Test(NoMutantThatMovesAnOutputIsOK|NoFailedCallGivesOKOrATime|ConformanceKernelsRaiseNoFalseAlarm|Slurm)$$
+
 test: setup
-	go test ./...
+	go test -skip '$(LONG_TESTS)' ./...
+
+test-long: setup
+	go test -run '$(LONG_TESTS)' ./cmd/kerf ./internal/trial
 
 race: setup
 	.ci/race
