@@ -6,14 +6,29 @@ import "kerf/internal/device"
 type Kind string
 
 const (
-	Uncoalesced      Kind = "uncoalesced"
-	BankConflict     Kind = "bank_conflict"
-	Divergence       Kind = "divergence"
-	LocalMemory      Kind = "local_memory"
-	AtomicContention Kind = "atomic_contention"
-	LowOccupancy     Kind = "low_occupancy"
-	SmallGrid        Kind = "small_grid"
+	Uncoalesced        Kind = "uncoalesced"
+	BankConflict       Kind = "bank_conflict"
+	Divergence         Kind = "divergence"
+	LocalMemory        Kind = "local_memory"
+	AtomicContention   Kind = "atomic_contention"
+	LowOccupancy       Kind = "low_occupancy"
+	SmallGrid          Kind = "small_grid"
+	LowReuse           Kind = "low_reuse"
+	NarrowAccess       Kind = "narrow_access"
+	FewLoadsInFlight   Kind = "few_loads_in_flight"
+	DoublePrecision    Kind = "double_precision"
+	SlowArithmetic     Kind = "slow_arithmetic"
+	ConstantDivergence Kind = "constant_divergence"
+	TailWave           Kind = "tail_wave"
+	Imbalance          Kind = "imbalance"
+	NoOverlap          Kind = "no_overlap"
 )
+
+// Kinds lists every Kind.
+var Kinds = []Kind{
+	Uncoalesced, BankConflict, Divergence, LocalMemory, AtomicContention, LowOccupancy, SmallGrid, LowReuse,
+	NarrowAccess, FewLoadsInFlight, DoublePrecision, SlowArithmetic, ConstantDivergence, TailWave, Imbalance, NoOverlap,
+}
 
 // Bound is what a launch mostly waits for.
 type Bound string
@@ -21,6 +36,7 @@ type Bound string
 const (
 	MemoryBound     Bound = "memory"
 	ArithmeticBound Bound = "arithmetic"
+	IssueBound      Bound = "instruction issue"
 	LatencyBound    Bound = "latency"
 	LaunchBound     Bound = "launch"
 )
@@ -57,6 +73,9 @@ type Counts struct {
 	// AtomicCollisions is the turns beyond the first that lanes with one address must take.
 	AtomicCollisions int64 `json:"atomic_collisions"`
 
+	// TMABytes is what bulk copies move to and from global memory. The requests and sectors above leave that out.
+	TMABytes int64 `json:"tma_bytes"`
+
 	Instructions int64   `json:"instructions"` // of warps
 	ActiveLanes  float64 `json:"active_lanes"`
 	Flops        int64   `json:"flops"`
@@ -73,20 +92,54 @@ type Line struct {
 	Place
 	Code   string `json:"code"`
 	Counts Counts `json:"counts"`
+	// SASS is the machine instructions that come of the line, if they were asked for.
+	SASS []string `json:"sass,omitempty"`
 }
 
 // Finding is something that can slow a launch down.
 type Finding struct {
 	Kind Kind `json:"kind"`
 	Place
-	Message string `json:"message"`
+	// OtherLines share the cause, and the Speedup is that of fixing them all.
+	OtherLines []Place `json:"other_lines,omitempty"`
+	Message    string  `json:"message"`
 	// Speedup is how many times faster the launch would be without it. It is nil on the emulator.
 	Speedup *float64 `json:"speedup"`
-	// Measured is set if Speedup comes from an experiment, and not from an estimate.
-	Measured bool   `json:"measured"`
-	Fix      string `json:"fix,omitempty"`
-	Code     string `json:"code"`
-	Launch   int    `json:"launch"` // its index in Launches
+	// Measured is set if Speedup comes from the Experiment, and not from an estimate.
+	Measured   bool        `json:"measured"`
+	Experiment *Experiment `json:"experiment,omitempty"`
+	// WhyEstimated says why a card ran no experiment, or why its time does not count.
+	WhyEstimated string `json:"why_estimated,omitempty"`
+	// WhyCleared says why this is no finding.
+	WhyCleared string `json:"why_cleared,omitempty"`
+	Fix        string `json:"fix,omitempty"`
+	Code       string `json:"code"`
+	Launch     int    `json:"launch"` // its index in Launches
+}
+
+// Experiment is a run of a kernel that was changed to be without a suspect. Its results were not kept, and its times are not the kernel's.
+type Experiment struct {
+	// Change follows "with", as in "with the addresses coalesced".
+	Change string `json:"change"`
+	// Before and After are the times without and with the change, taken in the same way.
+	Before float64 `json:"before_us"`
+	After  float64 `json:"after_us"`
+}
+
+// Unit is a part of the card.
+type Unit struct {
+	Name string `json:"name"`
+	// Busy is the share of a launch's time that the unit needs for its counted work at its best rate, from 0 to 1.
+	Busy float64 `json:"busy"`
+	// Lines put the most load on it, the heaviest first. Only the busiest unit has them.
+	Lines []Load `json:"lines,omitempty"`
+}
+
+// Load is one line's part of a Unit's work.
+type Load struct {
+	Place
+	Code  string  `json:"code"`
+	Share float64 `json:"share"` // from 0 to 1
 }
 
 // Launch is one launch's part of a Diagnosis.
@@ -109,6 +162,8 @@ type Launch struct {
 	// SampledBlocks is set if Counts is scaled up from so many blocks.
 	SampledBlocks int    `json:"sampled_blocks,omitempty"`
 	Lines         []Line `json:"lines,omitempty"`
+	// Units has those that the launch uses, the busiest first. The emulator gives none.
+	Units []Unit `json:"units,omitempty"`
 	Roofline
 }
 
@@ -123,6 +178,8 @@ type Roofline struct {
 	Ceiling      string  `json:"ceiling,omitempty"`
 	CeilingShare float64 `json:"ceiling_share,omitempty"`
 	Bound        Bound   `json:"bound,omitempty"`
+	// BestTime is the microseconds that the launch's bytes and arithmetic need at the ceilings.
+	BestTime float64 `json:"best_time_us,omitempty"`
 }
 
 // Ceilings is what kerf's own kernels reached on this card.
