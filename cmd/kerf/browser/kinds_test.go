@@ -148,7 +148,9 @@ func TestSourceIsShownOnlyIfUnchanged(t *testing.T) {
 	p, dir, source := newTab(t), t.TempDir(), read(t, "testdata/spmv.cu")
 	results := write(t, dir, "spmv.jsonl.gz", read(t, spmv))
 	write(t, dir, "examples/spmv/spmv.cu", strings.ReplaceAll(source, "\n", "\r\n"))
-	p.report(results).shows("td.code", strings.Split(strings.TrimSuffix(source, "\n"), "\n")...)
+	p.report(results).shows(".fold", "⋮ lines 1 to 7")
+	p.click(".fold")
+	p.shows("td.code", strings.Split(strings.TrimSuffix(source, "\n"), "\n")...)
 	p.photograph()
 	p.shows(".flagged th", "12")
 

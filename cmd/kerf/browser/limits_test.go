@@ -33,9 +33,9 @@ func poisoned(t *testing.T, path string) string {
 	}
 	quoted, _ := json.Marshal(markup)
 	escaped := string(quoted[1 : len(quoted)-1])
-	fields := regexp.MustCompile(`"(name|spec|compiler|message|output|log|card|unit|strategy|kernel|file|code|fix|bound|ceiling|occupancy_limit|version)":"`)
+	fields := regexp.MustCompile(`"(name|spec|compiler|message|output|log|card|unit|strategy|kernel|file|code|fix|bound|ceiling|occupancy_limit|version|change|why_estimated|why_cleared)":"|"(sass)":\["`)
 	names := regexp.MustCompile(`"(KIND|VEC|n|f32)":`)
-	out := fields.ReplaceAllString(text.String(), `${0}${1}`+escaped)
+	out := fields.ReplaceAllString(text.String(), `${0}${1}${2}`+escaped)
 	out = strings.ReplaceAll(out, `"kind":"uncoalesced`, `"kind":"kind`+escaped)
 	out = strings.ReplaceAll(out, `:false`, `:"value`+escaped+`"`)
 	return names.ReplaceAllString(strings.ReplaceAll(out, `"measured":"value`+escaped+`"`, `"measured":false`), `"${1}`+escaped+`":`)
@@ -44,10 +44,11 @@ func poisoned(t *testing.T, path string) string {
 func TestMarkupStaysText(t *testing.T) {
 	p := newTab(t)
 	for file, fields := range map[string]string{
-		failures:    "name spec compiler message notes output log card unit KIND",
-		relu:        "n VEC value",
-		uncoalesced: "kernel file code fix bound ceiling limit version kind message f32",
-		memory:      "strategy n message",
+		failures:     "name spec compiler message notes output log card unit KIND",
+		relu:         "n VEC value",
+		uncoalesced:  "kernel file code fix bound ceiling limit version kind message f32",
+		explained(t): "name change why_estimated why_cleared sass",
+		memory:       "strategy n message",
 	} {
 		seen := p.report(write(t, t.TempDir(), `<img src=x>.jsonl`, poisoned(t, file))).exercise()
 		for field := range strings.FieldsSeq(fields) {

@@ -12,6 +12,14 @@ import (
 	"kerf/internal/result"
 )
 
+const (
+	// leastBusy is the share of the time from which a unit is shown.
+	leastBusy = 0.01
+	// nearCeiling is the share of a ceiling that is explanation enough for a launch's time.
+	nearCeiling = 0.8
+	shownLoads  = 3
+)
+
 // Diagnosis shows each launch of a result with its findings, and under All the counts of each source line.
 func (t Text) Diagnosis(r *result.Result) {
 	if r.Diagnosis == nil {
@@ -19,26 +27,23 @@ func (t Text) Diagnosis(r *result.Result) {
 	}
 	for i, l := range r.Launches {
 		fmt.Fprintf(t.To, "\n%s<<<%s, %s>>>%s\n", l.Kernel, shape(l.Grid), shape(l.Block), timeAndBound(l))
-		for _, line := range []string{resourceUse(l), roofline(l), sampling(l)} {
-			if line != "" {
-				fmt.Fprintf(t.To, "  %s\n", line)
-			}
-		}
+		t.writeLines("  ", resourceUse(l), roofline(l), sampling(l), unitUse(l), heaviestLines(l))
 		if t.All && l.Counts != nil {
-			writeTable(t.To, "  ", lineColumns, l.Lines)
+			t.lineTable(l.Lines)
 		}
+		t.machineCode(l.Lines)
 		ofOthers := func(f result.Finding) bool { return f.Launch != i }
 		findings := slices.DeleteFunc(slices.Clone(r.Findings), ofOthers)
 		for _, f := range findings {
 			t.finding(f)
 		}
 		for _, f := range slices.DeleteFunc(slices.Clone(r.Cleared), ofOthers) {
-			fmt.Fprintf(t.To, "  cleared: %s at %s%s\n    %s\n", f.Kind, place(f.Place), speedup(f), f.Message)
+			t.cleared(f)
 		}
 		if len(findings) == 0 && l.Counts != nil {
-			fmt.Fprintf(t.To, "  %s%s\n", t.paint(green, "no findings"), nearness(l, ": "))
-		} else if l.Ceiling != "" {
-			fmt.Fprintf(t.To, "  %s\n", nearness(l, ""))
+			t.writeLines("  ", t.paint(green, "no findings")+labelled(": ", nearness(l))+labelled("; ", limit(l)))
+		} else {
+			t.writeLines("  ", nearness(l))
 		}
 	}
 }
@@ -69,31 +74,6 @@ func (t Text) Ceilings(results []*result.Result) {
 		fmt.Fprintln(t.To)
 		return
 	}
-}
-
-func (t Text) finding(f result.Finding) {
-	fmt.Fprintf(t.To, "  %s: %s%s\n", place(f.Place), t.paint(yellow, string(f.Kind)), speedup(f))
-	if f.Code != "" {
-		fmt.Fprintf(t.To, "    | %s\n", f.Code)
-	}
-	fmt.Fprintf(t.To, "    %s\n    fix: %s\n", f.Message, f.Fix)
-}
-
-func place(p result.Place) string {
-	if p.Line == 0 {
-		return p.File
-	}
-	return p.File + ":" + strconv.Itoa(p.Line)
-}
-
-func speedup(f result.Finding) string {
-	switch {
-	case f.Speedup == nil:
-		return ""
-	case f.Measured:
-		return fmt.Sprintf(", worth %.2f× (measured)", *f.Speedup)
-	}
-	return fmt.Sprintf(", worth about %s× (an estimate)", digits(*f.Speedup, 2))
 }
 
 func shape(d device.Dim3) string {
@@ -153,34 +133,81 @@ func sampling(l *result.Launch) string {
 	return fmt.Sprintf("counts are scaled from a sample of %s of the %s", human.Count(l.SampledBlocks), human.Of(l.Grid.Count(), "block"))
 }
 
-func nearness(l *result.Launch, lead string) string {
+// busyUnits leaves out those that the launch hardly uses.
+func busyUnits(l *result.Launch) []result.Unit {
+	return slices.DeleteFunc(slices.Clone(l.Units), func(u result.Unit) bool { return u.Busy < leastBusy })
+}
+
+func unitUse(l *result.Launch) string {
+	var parts []string
+	for _, u := range busyUnits(l) {
+		parts = append(parts, u.Name+" "+wholePercent(u.Busy))
+	}
+	return labelled("busy: ", strings.Join(parts, ", "))
+}
+
+// heaviestLines names a file only where it differs from the one before.
+func heaviestLines(l *result.Launch) string {
+	units := busyUnits(l)
+	if len(units) == 0 {
+		return ""
+	}
+	var parts []string
+	loads := units[0].Lines
+	for i, load := range loads[:min(len(loads), shownLoads)] {
+		name := place(load.Place)
+		if i > 0 && load.File == loads[i-1].File && load.Line > 0 {
+			name = fmt.Sprint("line ", load.Line)
+		}
+		parts = append(parts, fmt.Sprintf("%s (%s)", name, wholePercent(load.Share)))
+	}
+	return labelled("load on "+units[0].Name+": ", strings.Join(parts, ", "))
+}
+
+func nearness(l *result.Launch) string {
 	if l.Ceiling == "" {
 		return ""
 	}
-	return fmt.Sprintf("%sit runs at %.0f%% of the %s ceiling", lead, 100*l.CeilingShare, l.Ceiling)
+	text := fmt.Sprintf("it runs at %s of the %s ceiling", wholePercent(l.CeilingShare), l.Ceiling)
+	if l.BestTime > 0 {
+		text += ", and its bytes and arithmetic allow " + short(l.BestTime) + " µs"
+	}
+	return text
 }
 
-func countColumn(heading string, of func(*result.Counts) int64) column[result.Line] {
-	return column[result.Line]{heading: heading, cell: func(l result.Line) string {
-		if n := of(&l.Counts); n > 0 {
-			return human.Count(n)
-		}
+// limit says where the time of a launch goes, if it is far from its ceiling.
+func limit(l *result.Launch) string {
+	units := busyUnits(l)
+	switch {
+	case l.Bound == "" || l.CeilingShare >= nearCeiling:
 		return ""
-	}}
+	case l.Bound == result.LaunchBound:
+		return "the time goes to starting the launch and its blocks"
+	case l.Bound == result.LatencyBound && len(units) > 0:
+		return "the warps mostly wait, and no unit is over " + wholePercent(units[0].Busy) + " busy"
+	case l.Bound == result.LatencyBound:
+		return "the warps mostly wait"
+	case len(units) > 0:
+		return fmt.Sprintf("the busiest unit is %s, at %s", units[0].Name, wholePercent(units[0].Busy))
+	}
+	return "it is bound by " + string(l.Bound)
 }
 
-var lineColumns = []column[result.Line]{
-	{"line", true, func(l result.Line) string { return place(l.Place) }},
-	countColumn("instructions", func(c *result.Counts) int64 { return c.Instructions }),
-	{"lanes", false, func(l result.Line) string { return short(l.Counts.ActiveLanes) }},
-	countColumn("FLOP", func(c *result.Counts) int64 { return c.Flops }),
-	countColumn("global", func(c *result.Counts) int64 { return c.GlobalLoadRequests + c.GlobalStoreRequests }),
-	countColumn("sectors", func(c *result.Counts) int64 { return c.GlobalLoadSectors + c.GlobalStoreSectors }),
-	countColumn("ideal", func(c *result.Counts) int64 { return c.GlobalIdealSectors }),
-	countColumn("shared", func(c *result.Counts) int64 { return c.SharedLoadRequests + c.SharedStoreRequests }),
-	countColumn("wavefronts", func(c *result.Counts) int64 { return c.SharedLoadWavefronts + c.SharedStoreWavefronts }),
-	countColumn("ideal", func(c *result.Counts) int64 { return c.SharedIdealWavefronts }),
-	countColumn("local", func(c *result.Counts) int64 { return c.LocalLoadRequests + c.LocalStoreRequests }),
-	countColumn("atomics", func(c *result.Counts) int64 { return c.AtomicRequests }),
-	countColumn("collisions", func(c *result.Counts) int64 { return c.AtomicCollisions }),
+func wholePercent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+
+// labelled is "" if the text is.
+func labelled(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return label + text
+}
+
+// writeLines leaves out those that are "".
+func (t Text) writeLines(indent string, lines ...string) {
+	for _, line := range lines {
+		if line != "" {
+			fmt.Fprintln(t.To, indent+line)
+		}
+	}
 }

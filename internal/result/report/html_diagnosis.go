@@ -37,6 +37,8 @@ type pageLaunch struct {
 	result.Roofline
 	Counted  bool          `json:"counted"`
 	Facts    []string      `json:"facts"`
+	Units    []result.Unit `json:"units,omitempty"`
+	Limit    string        `json:"limit,omitempty"`
 	Findings []pageFinding `json:"findings,omitempty"`
 	Lines    []pageLine    `json:"lines,omitempty"`
 }
@@ -44,20 +46,23 @@ type pageLaunch struct {
 type pageFinding struct {
 	result.Finding
 	Worth   string `json:"worth"`
+	Also    string `json:"also,omitempty"`
+	Outcome string `json:"outcome,omitempty"` // of its Experiment
 	Cleared bool   `json:"cleared"`
 }
 
 type pageLine struct {
 	result.Place
-	Code         string   `json:"code"`
-	Instructions int64    `json:"instructions"`
-	Cells        []string `json:"cells"`
+	Code         string    `json:"code"`
+	Instructions int64     `json:"instructions"`
+	Cells        []float64 `json:"cells"`
+	SASS         []string  `json:"sass,omitempty"`
 }
 
 // newDiagnosisSection looks for sources from the working folder, and from that of the results.
 func newDiagnosisSection(w workspace.Workspace, rows []entry, folder string) *diagnosisSection {
-	d, counts := &diagnosisSection{}, lineColumns[1:]
-	for _, c := range counts {
+	d := &diagnosisSection{}
+	for _, c := range lineCounts {
 		d.Headings = append(d.Headings, c.heading)
 	}
 	var files []string
@@ -79,9 +84,9 @@ func newDiagnosisSection(w workspace.Workspace, rows []entry, folder string) *di
 				record(result.Line{Place: f.Place, Code: f.Code})
 			}
 			for _, line := range l.Lines {
-				shown := pageLine{Place: line.Place, Code: line.Code, Instructions: line.Counts.Instructions}
-				for _, c := range counts {
-					shown.Cells = append(shown.Cells, c.cell(line))
+				shown := pageLine{Place: line.Place, Code: line.Code, Instructions: line.Counts.Instructions, SASS: line.SASS}
+				for _, c := range lineCounts {
+					shown.Cells = append(shown.Cells, c.of(line.Counts))
 				}
 				launch.Lines = append(launch.Lines, shown)
 				record(line)
@@ -103,13 +108,14 @@ func newDiagnosisSection(w workspace.Workspace, rows []entry, folder string) *di
 
 func newPageLaunch(l *result.Launch, d *result.Diagnosis, index int) pageLaunch {
 	launch := pageLaunch{Kernel: l.Kernel, Shape: "<<<" + shape(l.Grid) + ", " + shape(l.Block) + ">>>", Occupancy: l.Occupancy,
-		Roofline: l.Roofline, Counted: l.Counts != nil, Facts: []string{resourceUse(l), roofline(l), sampling(l)}}
+		Roofline: l.Roofline, Counted: l.Counts != nil, Facts: []string{resourceUse(l), roofline(l), sampling(l)},
+		Units: busyUnits(l), Limit: limit(l)}
 	if l.Time != nil {
 		launch.Time = l.Time.Median
 	}
 	for i, f := range slices.Concat(d.Findings, d.Cleared) {
 		if f.Launch == index {
-			launch.Findings = append(launch.Findings, pageFinding{f, strings.TrimPrefix(speedup(f), ", "), i >= len(d.Findings)})
+			launch.Findings = append(launch.Findings, pageFinding{f, worth(f), otherLines(f), experiment(f), i >= len(d.Findings)})
 		}
 	}
 	return launch

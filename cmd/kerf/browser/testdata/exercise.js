@@ -24,7 +24,7 @@
       await inspect();
     }
   }
-  for (const selector of ['.toggle button', '.switches li:first-child button', '.more', '.jumps button']) {
+  for (const selector of ['.toggle button', '.switches li:first-child button', '.more', '.jumps button', '.loads button', '.fold', '.listing thead button']) {
     for (const button of all(selector)) {
       button.click();
       await inspect();

@@ -6,6 +6,7 @@ const plural = (n, noun, many = noun + 's') => `${count(n)} ${n === 1 ? noun : m
 const figure = x => x >= 999.95 || x === 0 ? count(x) : x.toPrecision(4);
 const rough = (x, digits = 2) => x >= 1000 && x < 1e9 ? count(+x.toPrecision(digits)) : x && x < 1e-3 ? x.toExponential(digits - 1).replace(/\.?0+e/, 'e') : String(+x.toPrecision(digits));
 const percent = x => (100 * x).toFixed(1) + '%';
+const wholePercent = x => Math.round(100 * x) + '%';
 const times = x => (x < 100 ? x.toPrecision(3) : count(x)) + '×';
 const ratio = x => x < 2 ? '+' + percent(x - 1) : times(x);
 

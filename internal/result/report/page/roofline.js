@@ -34,4 +34,4 @@ function rooflinePanel(diagnosis, all, describe) {
 }
 
 const numbered = (launch, all) => (all.length > 1 ? `${all.indexOf(launch) + 1}. ` : '') + launch.kernel;
-const nearness = launch => launch.ceiling && `${Math.round(100 * (launch.ceiling_share ?? 0))}% of the ${launch.ceiling} ceiling`;
+const nearness = launch => launch.ceiling && `${wholePercent(launch.ceiling_share ?? 0)} of the ${launch.ceiling} ceiling`;
