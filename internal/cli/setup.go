@@ -16,7 +16,7 @@ func setupCommand(c *console) *cobra.Command {
 		Short: "Install NVIDIA's compiler, unless this machine has one",
 		Long: "Install NVRTC, nvJitLink and their headers into your own folder, with pip or else with micromamba or conda,\n" +
 			"unless this machine has a toolkit. No other command downloads anything.",
-		Example: "  kerf setup\n  kerf setup --nvcc\n  kerf setup --tile\n  kerf setup --with curand,cutlass",
+		Example: "  kerf setup\n  kerf setup --nvcc\n  kerf setup --tile\n  kerf setup --sass\n  kerf setup --with curand,cutlass",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			_, err := c.engine.Setup(command.Context(), request, c.showSetup)
@@ -26,6 +26,7 @@ func setupCommand(c *console) *cobra.Command {
 	command.Flags().BoolVar(&request.NVCC, "nvcc", false, "also install nvcc, for the sources that NVRTC cannot compile")
 	command.Flags().StringSliceVar(&request.With, "with", nil, "also install the `library` cublas, curand or cutlass")
 	command.Flags().BoolVar(&request.Tile, "tile", false, "also install the compilers for Tile kernels")
+	command.Flags().BoolVar(&request.SASS, "sass", false, "also install nvdisasm, for kerf diagnose --sass")
 	command.Flags().BoolVar(&request.Force, "force", false, "install even if one is found")
 	return command
 }

@@ -14,6 +14,7 @@ type SetupRequest struct {
 	workspace.Workspace
 	NVCC  bool     `json:"nvcc,omitempty"`
 	Tile  bool     `json:"tile,omitempty"`
+	SASS  bool     `json:"sass,omitempty"`
 	With  []string `json:"with,omitempty"`
 	Force bool     `json:"force,omitempty"`
 }
@@ -21,7 +22,7 @@ type SetupRequest struct {
 // Setup installs compilers into the user's own folder. Its events say what it did.
 func (e *Engine) Setup(ctx context.Context, r SetupRequest, listen event.Listener) (*struct{}, error) {
 	return perform(ctx, e, r.Workspace, listen, func(c *command) (*struct{}, error) {
-		return &struct{}{}, setup.Installer{Workspace: c.Workspace, Listen: c.listen}.Install(c.ctx, setup.Parts{NVCC: r.NVCC, Tile: r.Tile, Libraries: r.With}, r.Force)
+		return &struct{}{}, setup.Installer{Workspace: c.Workspace, Listen: c.listen}.Install(c.ctx, setup.Parts{NVCC: r.NVCC, Tile: r.Tile, SASS: r.SASS, Libraries: r.With}, r.Force)
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 
 // release is a pinned set of packages, with a folder of its own.
 type release struct {
-	kind          string // "cuda" for NVRTC and its headers, "nvcc", "tile", or one of LibraryNames
+	kind          string // "cuda" for NVRTC and its headers, "nvcc", "nvdisasm", "tile", or one of LibraryNames
 	major, minor  int
 	wheels, conda []string // either is nil if it cannot supply the release
 }
@@ -38,6 +38,9 @@ var (
 		12: {"nvcc", 12, 9, nil, append([]string{"cuda-nvcc-impl=12.9.86"}, condaHeaders12...)},
 	}
 
+	// It reads CUDA 12's cubins too, from Turing on. That release has no wheel of its own.
+	nvdisasmRelease = release{"nvdisasm", 13, 2, []string{"nvidia-cuda-nvdisasm==13.2.51"}, []string{"cuda-nvdisasm=13.2.51"}}
+
 	// conda-forge's tileiras is too old for Hopper.
 	tileRelease = release{"tile", 13, 3, []string{
 		"nvidia-cuda-nvrtc==13.3.33", "nvidia-nvjitlink==13.3.33", "nvidia-cuda-tileiras==13.3.36", "nvidia-cuda-nvcc==13.3.73",
@@ -56,7 +59,7 @@ func (r release) String() string {
 	if _, isLibrary := installables[r.kind]; isLibrary {
 		return r.kind
 	}
-	return fmt.Sprintf("%s %d.%d", map[string]string{"cuda": "CUDA", "nvcc": "nvcc", "tile": "CUDA Tile"}[r.kind], r.major, r.minor)
+	return fmt.Sprintf("%s %d.%d", map[string]string{"cuda": "CUDA", "nvcc": "nvcc", "nvdisasm": "nvdisasm", "tile": "CUDA Tile"}[r.kind], r.major, r.minor)
 }
 
 // needs names the installers that are all missing.
@@ -85,8 +88,8 @@ func (r release) isComplete(dir string) bool {
 		return holdsLibrary(dir, r.kind)
 	}
 	switch r.kind {
-	case "nvcc":
-		return programIn(dir, "nvcc") != ""
+	case "nvcc", "nvdisasm":
+		return programIn(dir, r.kind) != ""
 	case "tile":
 		return completeToolkit(dir) != nil && completeToolkit(dir).compilesTile()
 	}

@@ -140,6 +140,34 @@ func TestNVCCIsInstalledBesideAToolkit(t *testing.T) {
 	}
 }
 
+func TestWhereNVDisasmIsFound(t *testing.T) {
+	bin, root, packages := bare(t), t.TempDir(), t.TempDir()
+	t.Setenv("PATH", bin+"/programs")
+	if _, err := FindNVDisasm(workspace.Workspace{}); err == nil || !strings.HasSuffix(err.Error(), "run `kerf setup --sass`") {
+		t.Errorf("with none: %v", err)
+	}
+	finds := func(want string) {
+		t.Helper()
+		if got, err := FindNVDisasm(workspace.Workspace{}); got != want {
+			t.Errorf("found %q, want %q: %v", got, want, err)
+		}
+	}
+	create(t, bin+"/programs/nvdisasm", "")
+	finds(bin + "/programs/nvdisasm")
+
+	t.Setenv("CUDA_HOME", root)
+	create(t, root+"/bin/nvdisasm", "")
+	finds(root + "/bin/nvdisasm")
+
+	create(t, packages+"/nvidia/cu13/bin/nvdisasm", "")
+	installerOf(t, packages, bin+"/programs/pip", "--target", "")
+	path, err := InstallNVDisasm(t.Context(), workspace.Workspace{}, io.Discard)
+	if err != nil || path == "" {
+		t.Fatalf("installed %q: %v", path, err)
+	}
+	finds(path)
+}
+
 func TestTileToolkitServesOnlyTile(t *testing.T) {
 	bin, packages := bare(t), t.TempDir()
 	installer(t, bin+"/pip", "--target", "")

@@ -61,6 +61,9 @@ func Examine(w workspace.Workspace) (m *report.Machine, fatal error) {
 	} else {
 		m.Missing = append(m.Missing, "a Tile compiler (only for Tile kernels): `kerf setup --tile` installs it")
 	}
+	if m.NVDisasm, err = toolkit.FindNVDisasm(w); err != nil {
+		m.Missing = append(m.Missing, "nvdisasm (only for `kerf diagnose --sass`): `kerf setup --sass` installs it")
+	}
 	return m, fatal
 }
 

@@ -42,8 +42,8 @@ func (in Installer) say(format string, args ...any) {
 
 // Parts says what to install beside a toolkit.
 type Parts struct {
-	NVCC, Tile bool
-	Libraries  []string
+	NVCC, Tile, SASS bool
+	Libraries        []string
 }
 
 // Install makes sure of a toolkit, and of the parts. force installs what was asked for even if it is found.
@@ -59,12 +59,17 @@ func (in Installer) Install(ctx context.Context, parts Parts, force bool) error 
 			return err
 		}
 	}
-	kit, err := in.installToolkit(ctx, force && !parts.Tile && !parts.NVCC && parts.Libraries == nil)
+	kit, err := in.installToolkit(ctx, force && !parts.Tile && !parts.NVCC && !parts.SASS && parts.Libraries == nil)
 	if err != nil {
 		return err
 	}
 	for _, name := range parts.Libraries {
 		if err := in.installLibrary(ctx, kit, name, force); err != nil {
+			return err
+		}
+	}
+	if parts.SASS {
+		if err := in.installNVDisasm(ctx, force); err != nil {
 			return err
 		}
 	}
@@ -121,6 +126,19 @@ func (in Installer) installNVCC(ctx context.Context, kit *toolkit.Toolkit, force
 		in.say("installed nvcc as %s", path)
 	}
 	return toolkit.TryNVCC(ctx, in.Workspace, path)
+}
+
+func (in Installer) installNVDisasm(ctx context.Context, force bool) error {
+	path, err := toolkit.FindNVDisasm(in.Workspace)
+	if err == nil && !force {
+		in.say("nvdisasm is %s: nothing to install", path)
+		return nil
+	}
+	path, err = toolkit.InstallNVDisasm(ctx, in.Workspace, &in)
+	if err == nil {
+		in.say("installed nvdisasm as %s", path)
+	}
+	return err
 }
 
 func (in Installer) installTile(ctx context.Context, force bool) error {

@@ -19,6 +19,7 @@ type Machine struct {
 	Toolkits []*Toolkit    `json:"toolkits"`
 	NVCC     string        `json:"nvcc"`
 	Tile     *Toolkit      `json:"tile"` // the one for Tile kernels
+	NVDisasm string        `json:"nvdisasm"`
 	Cache    string        `json:"cache"`
 	Missing  []string      `json:"missing"`
 }
@@ -70,6 +71,9 @@ func (m *Machine) Write(w io.Writer) {
 	}
 	if m.Tile != nil {
 		line("compiler", "%s, for Tile kernels", m.Tile.TileIRAS)
+	}
+	if m.NVDisasm != "" {
+		line("nvdisasm", "%s", m.NVDisasm)
 	}
 	line("cache", "%s", m.Cache)
 	for _, missing := range m.Missing {

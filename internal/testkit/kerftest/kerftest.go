@@ -50,6 +50,16 @@ func Tile(t testing.TB) *toolkit.Toolkit {
 	return kit
 }
 
+// NVDisasm returns the path of nvdisasm, or "". Under KERF_TEST_SASS=1 the test fails without it.
+func NVDisasm(t testing.TB) string {
+	t.Helper()
+	path, err := toolkit.FindNVDisasm(workspace.Workspace{})
+	if err != nil && os.Getenv("KERF_TEST_SASS") == "1" {
+		t.Fatal("KERF_TEST_SASS=1, but ", err)
+	}
+	return path
+}
+
 // PTX compiles source as it is, without kerf's versions of the standard headers, for the emulator's architecture.
 func PTX(t testing.TB, source string, options ...string) []byte {
 	t.Helper()
