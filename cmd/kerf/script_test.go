@@ -42,8 +42,14 @@ func environment(t *testing.T) []string {
 	if tile := kerftest.Tile(t); tile != nil {
 		variables = append(variables, "CUDA_PATH="+tile.Root)
 	}
-	if nvcc := kerftest.NVCC(t); nvcc != "" {
-		variables = append(variables, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(nvcc))
+	var folders string
+	for _, program := range []string{kerftest.NVCC(t), kerftest.NVDisasm(t)} {
+		if program != "" {
+			folders += string(os.PathListSeparator) + filepath.Dir(program)
+		}
+	}
+	if folders != "" {
+		variables = append(variables, "PATH="+os.Getenv("PATH")+folders)
 	}
 	if !kerftest.WantGPU() {
 		return append(variables, "CUDA_VISIBLE_DEVICES=")
@@ -77,6 +83,8 @@ func TestScripts(t *testing.T) {
 				return kerftest.WantGPU(), nil
 			case "nvcc":
 				return kerftest.NVCC(t) != "", nil
+			case "sass":
+				return kerftest.NVDisasm(t) != "", nil
 			case "tile":
 				return kerftest.Tile(t) != nil, nil
 			}

@@ -13,7 +13,7 @@ func diagnoseCommand(c *console) *cobra.Command {
 	var f trialFlags
 	var bare bareFlags
 	var whole programFlags
-	var lines bool
+	var lines, sass bool
 	command := &cobra.Command{
 		Use:   "diagnose SPEC | FILE.cu... [-- ARGUMENTS] | -- COMMAND",
 		Short: "Say why a kernel is slow, by source line",
@@ -31,7 +31,7 @@ func diagnoseCommand(c *console) *cobra.Command {
 			}
 			c.connectPrograms(f.json)
 			d := c.newDisplay(f.json)
-			reply, err := c.engine.Diagnose(command.Context(), engine.DiagnoseRequest{TrialOptions: f.TrialOptions, Target: target}, d.listen)
+			reply, err := c.engine.Diagnose(command.Context(), engine.DiagnoseRequest{TrialOptions: f.TrialOptions, Target: target, SASS: sass}, d.listen)
 			if !f.json && target.Program != nil {
 				c.showProgram(d, reply, lines, f.verbose)
 			} else if !f.json && len(reply.Results) > 0 {
@@ -43,6 +43,7 @@ func diagnoseCommand(c *console) *cobra.Command {
 	}
 	f.declare(command)
 	command.Flags().BoolVar(&lines, "lines", false, "also show the counts of each source line")
+	command.Flags().BoolVar(&sass, "sass", false, "also show the machine code of each source line; needs nvdisasm")
 	whole.declare(command)
 	bare.declare(command, never)
 	return command

@@ -22,17 +22,23 @@ type DiagnoseRequest struct {
 	workspace.Workspace
 	TrialOptions
 	Target
+	// SASS asks for the machine code of each source line.
+	SASS bool `json:"sass,omitempty"`
 }
 
 // Diagnose says why a kernel is slow, by source line.
 func (e *Engine) Diagnose(ctx context.Context, r DiagnoseRequest, listen event.Listener) (*Reply, error) {
 	return performAndJudge(ctx, e, r.Workspace, listen, everyResult, func(c *command) (*result.Report, error) {
+		disassembler, err := r.disassembler(c.Workspace)
+		if err != nil {
+			return nil, err
+		}
 		if r.Program != nil {
 			s, err := c.startProgram(r.Target, r.TrialOptions, nil)
 			if err != nil {
 				return nil, err
 			}
-			return program.Diagnose(c.ctx, r.Program, s)
+			return program.Diagnose(c.ctx, r.Program, s, disassembler)
 		}
 		in, err := c.readTarget(r.Target, r.TrialOptions, nil)
 		if err != nil {
@@ -49,6 +55,14 @@ func (e *Engine) Diagnose(ctx context.Context, r DiagnoseRequest, listen event.L
 			return nil, err
 		}
 		c.start(in, backend)
-		return diagnose.Run(c.ctx, experiment.New(backend, in.Request, c.listen), code)
+		return diagnose.Run(c.ctx, experiment.New(backend, in.Request, c.listen), code, disassembler)
 	})
+}
+
+// disassembler is nil unless the request needs one.
+func (r DiagnoseRequest) disassembler(w workspace.Workspace) (*diagnose.Disassembler, error) {
+	if !r.SASS {
+		return nil, nil
+	}
+	return diagnose.FindDisassembler(w)
 }

@@ -17,8 +17,8 @@ import (
 
 // Run diagnoses the first valid configuration of each problem. code is the Experiment's, and has made no job yet.
 // After an error the report holds what was found until then.
-func Run(ctx context.Context, x *experiment.Experiment, code *job.Sources) (*result.Report, error) {
-	d := New(x.Backend, code, x.Timeout)
+func Run(ctx context.Context, x *experiment.Experiment, code *job.Sources, disassembler *Disassembler) (*result.Report, error) {
+	d := New(x.Backend, code, x.Timeout, disassembler)
 	return x.Finish(x.EachProblem(ctx, "diagnose", func(ctx context.Context, pending *job.Pending) (*result.Result, error) {
 		return d.Diagnose(ctx, x, pending)
 	}))
@@ -28,18 +28,23 @@ func Run(ctx context.Context, x *experiment.Experiment, code *job.Sources) (*res
 type Diagnoser struct {
 	compiler   *compile.Compiler
 	benchmarks *benchmarks
+
+	disassembler *Disassembler // nil unless machine code is wanted
 }
 
 // New takes the Backend's Code, which has made no job yet.
-func New(backend experiment.Backend, code *job.Sources, timeout time.Duration) *Diagnoser {
+func New(backend experiment.Backend, code *job.Sources, timeout time.Duration, disassembler *Disassembler) *Diagnoser {
 	code.Inspect = true
-	return &Diagnoser{code.Compiler, newBenchmarks(backend, code, timeout)}
+	return &Diagnoser{code.Compiler, newBenchmarks(backend, code, timeout), disassembler}
 }
 
 // Diagnose may return a result along with an error.
 func (d *Diagnoser) Diagnose(ctx context.Context, x *experiment.Experiment, pending *job.Pending) (*result.Result, error) {
 	s := &diagnosis{Experiment: x, Pending: pending, Diagnoser: d}
 	err := s.run(ctx)
+	if err == nil {
+		err = s.addSASS(ctx)
+	}
 	return s.result, err
 }
 

@@ -13,8 +13,8 @@ import (
 )
 
 // Diagnose says why each distinct launch is slow.
-func Diagnose(ctx context.Context, p *Program, s Setting) (*result.Report, error) {
-	return perform(ctx, p, s, diagnoser{diagnose.New(s.Backend, s.Code, s.Timeout)})
+func Diagnose(ctx context.Context, p *Program, s Setting, disassembler *diagnose.Disassembler) (*result.Report, error) {
+	return perform(ctx, p, s, diagnoser{diagnose.New(s.Backend, s.Code, s.Timeout, disassembler)})
 }
 
 type diagnoser struct{ *diagnose.Diagnoser }
@@ -28,11 +28,26 @@ func (d diagnoser) examine(ctx context.Context, r *run, l *replay) (*result.Resu
 	if err != nil || found.Diagnosis == nil {
 		return found, err
 	}
-	found.Launches[0].Kernel = nameOf(l.Launch)
+	launch := found.Launches[0]
+	launch.Kernel = nameOf(l.Launch)
+	// The recording's own file is gone by the time anyone looks.
+	rename := func(place *result.Place) {
+		if place.File == l.Image {
+			place.File = launch.Kernel
+		}
+	}
+	for i := range launch.Lines {
+		rename(&launch.Lines[i].Place)
+	}
+	for _, unit := range launch.Units {
+		for i := range unit.Lines {
+			rename(&unit.Lines[i].Place)
+		}
+	}
 	for _, findings := range [][]result.Finding{found.Findings, found.Cleared} {
 		for i := range findings {
 			if findings[i].File == l.Image {
-				findings[i].File = nameOf(l.Launch) // the recording's own file is gone by the time anyone looks
+				rename(&findings[i].Place)
 				r.Note("a kernel that was built without -lineinfo has no lines for its findings")
 			}
 		}
