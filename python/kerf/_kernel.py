@@ -29,7 +29,11 @@ _RUN_OPTIONS = {
     "out",
     "fresh",
 }
-_TUNE_OPTIONS = _RUN_OPTIONS | {"budget", "budget_s", "strategy", "seed", "batch", "warmup", "iters"}
+_OPTIONS = {
+    "run": _RUN_OPTIONS,
+    "diagnose": _RUN_OPTIONS | {"sass"},
+    "tune": _RUN_OPTIONS | {"budget", "budget_s", "strategy", "seed", "batch", "warmup", "iters"},
+}
 
 
 class Kernel(Launcher):
@@ -151,7 +155,7 @@ class Kernel(Launcher):
         parameters = kernel._parameters(len(values))
         # An option's name is the kernel's own as long as that argument has not been given.
         unfilled = {p.name for p in parameters[len(values) :]} - {own_name(parameters, key) for key in by_name}
-        known = _TUNE_OPTIONS if method == "tune" else _RUN_OPTIONS
+        known = _OPTIONS[method]
         options = self._options | {key: named.pop(key) for key in list(named) if key in known and key not in unfilled}
         arguments = Arguments(parameters, by_parameter(kernel._title(), parameters, values, named | by_name))
         if (card := arguments.card()) is not None and options.get("device") != "cpu":
@@ -191,7 +195,10 @@ class Kernel(Launcher):
         args: Mapping[str, Any] | None = None,
         **named: Any,
     ) -> Result:
-        """Say why the configuration that run would take is slow, in the result's findings."""
+        """Say why the configuration that run would take is slow, in the result's findings.
+
+        Beside run's options it takes sass, which adds each source line's machine code.
+        """
         report, shown = self._trial("diagnose", values, named | {"params": params, "expect": expect, "args": args})
         return Result(report["results"][0], shown)
 

@@ -51,8 +51,12 @@ class Finding(Record):
     kind: str
     file: str
     line: int
+    other_lines: list[Record]
     speedup: float | None
     measured: bool
+    experiment: Record | None
+    why_estimated: str | None
+    why_cleared: str | None
     fix: str | None
 
 
@@ -164,7 +168,7 @@ class Report(_Results):
 
 _KINDS: dict[str, type[Record]] = {"time_us": Time, "findings": Finding, "cleared": Finding, "comparisons": Comparison}
 _KINDS |= dict.fromkeys(("results", "best", "variants", "a", "b"), Result)
-_LISTS = ("notes", "findings", "cleared", "comparisons")
+_LISTS = ("notes", "findings", "cleared", "other_lines", "comparisons")
 _DICTS = ("problem", "params", "ties")
 
 

@@ -1,5 +1,6 @@
 """Kernel, with NumPy's arrays."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -110,6 +111,20 @@ def test_diagnose_names_the_line():
     result = kerf.Kernel(Path("k.cu"), grid="len(x) // 256", block=256).diagnose(*arrays(512 * 512))
     assert ("uncoalesced", "k.cu", 3) in [(f.kind, f.file, f.line) for f in result.findings + result.cleared]
     assert result.problem == {"len_x": 512 * 512}
+    assert all(f.other_lines == [] for f in result.findings)
+
+
+def test_diagnose_gives_machine_code():
+    Path("k.cu").write_text("__global__ void k(float* y) {\n  y[threadIdx.x] = 1;\n}\n")
+    try:
+        result = kerf.Kernel(Path("k.cu"), grid=1, block=32).diagnose(arrays(32)[0], sass=True)
+    except kerf.MachineError as error:
+        if "needs nvdisasm" not in str(error) or os.environ.get("KERF_TEST_SASS") == "1":
+            raise
+        pytest.skip("there is no nvdisasm")
+    [line] = [line for line in result.launches[0].lines if line.line == 2]
+    assert any("STG" in instruction for instruction in line.sass)
+    assert "STG" in repr(result)
 
 
 def test_an_edit_is_seen():
