@@ -60,7 +60,8 @@ func counters(dir string) {
 	}
 	write(dir, "counters.cu", kernels)
 	spec := write(dir, "counters.toml", countersSpec(names))
-	report, _ := diagnose(spec)
+	results, _, err := diagnose("counters", spec)
+	must(err)
 	output, _ := ncu("--csv", "--page", "raw", "--metrics", strings.Join(metrics, ","), "--kernel-name", "regex:^k_", "--launch-count", strconv.Itoa(len(names)),
 		*kerf, "run", spec)
 	rows, err := csv.NewReader(bytes.NewReader(output[max(bytes.Index(output, []byte(`"ID"`)), 0):])).ReadAll()
@@ -69,7 +70,7 @@ func counters(dir string) {
 	}
 	fmt.Println("kerf/ncu: requests and sectors of global loads and stores, requests and wavefronts of shared ones, active lanes")
 	var worstCount, worstLanes float64
-	for i, l := range report.Results[0].Launches {
+	for i, l := range results[0].Launches {
 		fmt.Printf("%-17s", l.Kernel)
 		for k, ours := range figures(l.Counts) {
 			theirs, err := strconv.ParseFloat(strings.ReplaceAll(rows[i+2][slices.Index(rows[0], metrics[k])], ",", ""), 64)
@@ -88,6 +89,6 @@ func counters(dir string) {
 		}
 		fmt.Println()
 	}
-	fmt.Printf("%s, %d kernels: counts differ by up to %.2f%%, which %s; active lanes by up to %.1f%%, which %s\n", report.Device.Name, len(names),
+	fmt.Printf("%s, %d kernels: counts differ by up to %.2f%%, which %s; active lanes by up to %.1f%%, which %s\n", card, len(names),
 		100*worstCount, launch.AgainstTarget(worstCount <= 0.02, "2%%"), 100*worstLanes, launch.AgainstTarget(worstLanes <= 0.1, "10%%"))
 }

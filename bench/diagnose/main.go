@@ -1,73 +1,78 @@
-// Diagnose compares kerf diagnose with Nsight Compute. Run it from the repository's root, on a GPU.
+// Diagnose holds kerf diagnose to the speed-ups of real cures, and compares it with Nsight Compute.
+// Run it from the repository's root, on a GPU.
+//
+//	go run ./bench/diagnose [FLAGS] [counters] [pairs] [sgemm] [hopper] [mystery]
 package main
 
 import (
 	"flag"
-	"fmt"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"time"
 
 	"kerf/bench/internal/launch"
-	"kerf/internal/result"
 )
 
 var (
-	kerf = flag.String("kerf", "bin/kerf", "kerf's path")
-	peer = flag.String("peer", "", "the path of the mystery program, already built")
+	kerf     = flag.String("kerf", "bin/kerf", "kerf's path")
+	keepDir  = flag.String("keep", "", "save each diagnosis in `DIR`")
+	peer     = flag.String("peer", "", "the `PATH` of the mystery program, already built")
+	sgemmDir = flag.String("sgemm", "", "the `PATH` of a checkout of siboehm/SGEMM_CUDA")
+	fastDir  = flag.String("fast", "", "the `PATH` of a checkout of pranjalssh/fast.cu")
+	fastPeer = flag.String("fast-peer", "", "the `PATH` of a program that launches fast.cu's kernel 10 at 4096, already built")
+	size     = flag.Int("size", 2048, "the side of sgemm's matrices, a multiple of 128")
+	only     = regexp.MustCompile("")
 )
+
+// A part may write files in dir.
+var parts = map[string]func(dir string){"counters": counters, "pairs": pairs, "sgemm": sgemm, "hopper": hopper, "mystery": mystery}
 
 func main() {
 	log.SetFlags(0)
+	flag.TextVar(only, "only", only, "take only the pairs, steps (sgemm-N) and kernels (hopper-N) whose name has a match for `REGEXP`")
 	flag.Parse()
+	if flag.NArg() == 0 {
+		log.Fatal("give any of counters, pairs, sgemm, hopper and mystery")
+	}
+	for _, name := range flag.Args() {
+		if parts[name] == nil {
+			log.Fatalf("there is no part %s; flags go before the parts", name)
+		}
+	}
 	dir, err := os.MkdirTemp("", "kerf-bench-")
+	must(err)
+	defer os.RemoveAll(dir)
+	for _, name := range flag.Args() {
+		parts[name](dir)
+	}
+}
+
+func must(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer os.RemoveAll(dir)
-	for name, part := range map[string]func(dir string){"counters": counters, "estimates": estimates, "mystery": mystery} {
-		if flag.NArg() == 0 || slices.Contains(flag.Args(), name) {
-			part(dir)
-		}
+}
+
+// required returns a path flag's value, which must exist, as an absolute path.
+func required(name string) string {
+	path := flag.Lookup(name).Value.String()
+	if _, err := os.Stat(path); err != nil {
+		log.Fatalf("give -%s: %v", name, err)
 	}
+	path, err := filepath.Abs(path)
+	must(err)
+	return path
 }
 
 func write(dir, name, text string) string {
 	path := filepath.Join(dir, name)
-	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-		log.Fatal(err)
-	}
+	must(os.WriteFile(path, []byte(text), 0o666))
 	return path
-}
-
-func diagnose(spec string) (result.Report, time.Duration) {
-	stdout, wall := launch.Timed(exec.Command(*kerf, "diagnose", spec, "--json"), nil)
-	return launch.Report(stdout), wall
 }
 
 func ncu(args ...string) (stdout []byte, wall time.Duration) {
 	return launch.Timed(exec.Command("ncu", append([]string{"--clock-control", "none"}, args...)...), nil)
-}
-
-func describe(findings []result.Finding, launch int) (text string) {
-	for _, f := range findings {
-		if f.Launch == launch {
-			text += fmt.Sprintf(" %s at line %d, %.2fx (measured: %t);", f.Kind, f.Line, *f.Speedup, f.Measured)
-		}
-	}
-	return text
-}
-
-// estimates compares the speed-up that kerf predicts for each example with the measured speed-up of its fix.
-func estimates(string) {
-	specs, _ := filepath.Glob("examples/diagnose/*.toml")
-	for _, spec := range specs {
-		report, _ := diagnose(spec)
-		sick, cured := report.Results[0], report.Results[1]
-		fmt.Printf("%s:%s the fix gives %.2fx (%.1f and %.1f µs), and has %d findings%s\n", filepath.Base(spec), describe(sick.Findings, 0),
-			sick.Time.Median/cured.Time.Median, sick.Time.Median, cured.Time.Median, len(cured.Findings), describe(cured.Findings, 0))
-	}
 }

@@ -2,11 +2,10 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
+	"strings"
 	"time"
 
 	"kerf/bench/internal/launch"
@@ -15,29 +14,44 @@ import (
 
 // mystery gives both tools the program's executable, and nothing else. ncu takes the four launches that the program's author profiles.
 func mystery(string) {
-	if *peer == "" {
-		log.Fatal("give -peer")
-	}
-	var report result.Report
+	program := required("peer")
+	var results []*result.Result
 	var walls []time.Duration
 	for range 4 {
-		stdout, wall := launch.Timed(exec.Command(*kerf, "diagnose", "--json", "--", *peer), nil)
-		report, walls = result.Report{}, append(walls, wall.Round(time.Millisecond))
-		if err := json.Unmarshal(stdout, &report); err != nil {
-			log.Fatal(err)
-		}
+		latest, wall, err := diagnose("mystery", "--", program)
+		must(err)
+		results, walls = latest, append(walls, wall.Round(time.Millisecond))
 	}
-	for _, r := range report.Results {
-		if r.Recorded.Replay != result.Reproduced || r.Diagnosis == nil || r.Launches[0].Counts == nil {
-			log.Fatalf("%s has no counts: %s %s", r.Recorded.Kernel, r.Message, r.Notes)
+	right := 0
+	for _, r := range results {
+		if r.Recorded.Replay != result.Reproduced {
+			log.Fatalf("%s was not reproduced: %s %s", r.Recorded.Kernel, r.Message, r.Notes)
+		}
+		met, verdict := intended(r)
+		if met {
+			right++
 		}
 		l := r.Launches[0]
-		fmt.Printf("%s, %d bytes shared: %.1f µs, %d load requests, %d load sectors, %.1f lanes, occupancy %.2f, %s-bound, %.0f%% of %s\n  findings:%s\n  cleared:%s\n",
-			l.Kernel, l.SharedBytes, l.Time.Median, l.Counts.GlobalLoadRequests, l.Counts.GlobalLoadSectors, l.Counts.ActiveLanes, l.Occupancy, l.Bound,
-			100*l.CeilingShare, l.Ceiling, describe(r.Findings, 0), describe(r.Cleared, 0))
+		fmt.Printf("%s, %d bytes shared: %d load requests, %d load sectors, %.1f lanes, occupancy %.2f\n  %s; that %s\n", l.Kernel, l.SharedBytes,
+			l.Counts.GlobalLoadRequests, l.Counts.GlobalLoadSectors, l.Counts.ActiveLanes, l.Occupancy, summary(r), launch.AgainstTarget(met, "%s", verdict))
 	}
-	output, peerWall := ncu("--set", "full", "--kernel-name", "regex:mystery", "--launch-count", "4", *peer)
+	fmt.Printf("%d of %d verdicts are right, which %s\n", right, len(results), launch.AgainstTarget(right == 4 && len(results) == 4, "4 of 4"))
+
+	output, peerWall := ncu("--set", "full", "--kernel-name", "regex:mystery", "--launch-count", "4", program)
 	ratio := peerWall.Seconds() / launch.Median(walls[1:]).Seconds()
-	fmt.Printf("%s, as user %d: ncu %.2f s for %d lines, kerf %v after a first run of %v; by the median %.1f times faster, which %s\n", report.Device.Name, os.Getuid(),
-		peerWall.Seconds(), bytes.Count(output, []byte("\n")), walls[1:], walls[0], ratio, launch.AgainstTarget(ratio >= 5, "5"))
+	fmt.Printf("%s, as user %d: ncu %.2f s for %d lines, kerf %v after a first run of %v; by the median %.1f times faster, which %s\n", card, os.Getuid(),
+		peerWall.Seconds(), bytes.Count(output, []byte("\n")), walls[1:], walls[0], ratio, launch.AgainstTarget(ratio >= 8, "8"))
+}
+
+// intended says whether a launch gets the verdict that the program was written to teach, and names that verdict.
+func intended(r *result.Result) (met bool, verdict string) {
+	switch {
+	case strings.Contains(r.Recorded.Kernel, "mysteryA"):
+		return startsWith(r.Findings, result.Uncoalesced), "uncoalesced first"
+	case strings.Contains(r.Recorded.Kernel, "mysteryB"):
+		return startsWith(r.Findings, result.Divergence), "divergence first"
+	case r.Recorded.SharedBytes > 0:
+		return len(r.Findings) == 0 && has(r.Cleared, result.LowOccupancy), "no findings, with low_occupancy cleared"
+	}
+	return len(r.Findings) == 0, "no findings"
 }
