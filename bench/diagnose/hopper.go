@@ -43,7 +43,7 @@ args = ["c", "a", "b", "n"]
 
 // hopper diagnoses two kernels of fast.cu, which use TMA and wgmma, through their launchers.
 func hopper(dir string) {
-	source := filepath.Join(required("fast"), "matmul.cu")
+	source := filepath.Join(required("fast", *fastDir), "matmul.cu")
 	write(dir, "product.cu", product)
 	for _, k := range []struct {
 		name, call string
@@ -82,7 +82,7 @@ func judgeSpeed(spec string, _ *result.Result) {
 	lines := bytes.Count(text, []byte("\n"))
 	fmt.Printf("kerf takes %v for %d lines, which %s\n", walls, lines, launch.AgainstTarget(lines < 30, "under 30"))
 
-	output, peerWall := ncu("--set", "full", "--kernel-name", "regex:matmulKernel10", "--launch-count", "1", required("fast-peer"))
+	output, peerWall := ncu("--set", "full", "--kernel-name", "regex:matmulKernel10", "--launch-count", "1", required("fast-peer", *fastPeer))
 	if !bytes.Contains(output, []byte("Section:")) {
 		log.Fatalf("ncu profiled nothing:\n%s", output)
 	}

@@ -57,8 +57,7 @@ func must(err error) {
 }
 
 // required returns a path flag's value, which must exist, as an absolute path.
-func required(name string) string {
-	path := flag.Lookup(name).Value.String()
+func required(name, path string) string {
 	if _, err := os.Stat(path); err != nil {
 		log.Fatalf("give -%s: %v", name, err)
 	}

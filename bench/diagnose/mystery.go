@@ -14,7 +14,7 @@ import (
 
 // mystery gives both tools the program's executable, and nothing else. ncu takes the four launches that the program's author profiles.
 func mystery(string) {
-	program := required("peer")
+	program := required("peer", *peer)
 	var results []*result.Result
 	var walls []time.Duration
 	for range 4 {

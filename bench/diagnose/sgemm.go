@@ -47,7 +47,7 @@ args = ["n", "n", "n", 0.5, "a", "b", 3.0, "c"]
 
 // sgemm holds each step's findings to what its author cured next.
 func sgemm(dir string) {
-	kernels := filepath.Join(required("sgemm"), "src", "kernels")
+	kernels := filepath.Join(required("sgemm", *sgemmDir), "src", "kernels")
 	var tried, right int
 	for i, s := range steps {
 		name := fmt.Sprintf("sgemm-%d", i+1)
