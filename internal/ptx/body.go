@@ -148,6 +148,7 @@ func (b *bodyParser) instructionOrLabel() {
 	in.Opcode, in.Modifiers = parts[0], parts[1:]
 	b.calling = in.Opcode == "call"
 	in.Operands = b.operands(";")
+	in.End = b.ended
 	b.function.Body = append(b.function.Body, in)
 }
 

@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
@@ -36,6 +37,13 @@ func (m *Module) calledBy(in *Instruction) (functions []*Function) {
 	return functions
 }
 
+// Recurses reports whether a function calls itself by name, at once or through others.
+func (m *Module) Recurses(f *Function) bool {
+	return m.AnyReachable(f.Body, func(in *Instruction) bool {
+		return in.Opcode == "call" && slices.ContainsFunc(in.Operands, func(o Operand) bool { return o.Name == f.Name })
+	})
+}
+
 // AnyReachable reports whether this code, or a function that it can call, has an instruction that matches.
 func (m *Module) AnyReachable(code []Instruction, matches func(*Instruction) bool) bool {
 	has := func(code []Instruction) bool {
@@ -49,15 +57,20 @@ func (m *Module) AnyReachable(code []Instruction, matches func(*Instruction) boo
 	return has(code) || slices.ContainsFunc(m.Callees(code), func(f *Function) bool { return has(f.Body) })
 }
 
-// DynamicShared lists the names for dynamic shared memory that a kernel or its callees use.
-func (m *Module) DynamicShared(kernel *Function) (variables []*Variable) {
+// SharedVariables lists those that a kernel or its callees use.
+func (m *Module) SharedVariables(kernel *Function) (variables []*Variable) {
 	m.AnyReachable(kernel.Body, func(in *Instruction) bool {
 		in.EachName(func(o *Operand, _ bool) {
-			if v := m.Variables[o.Name]; o.Var == nil && v != nil && v.Space == "shared" && v.Extern && !slices.Contains(variables, v) {
+			if v := cmp.Or(o.Var, m.Variables[o.Name]); v != nil && v.Space == "shared" && !slices.Contains(variables, v) {
 				variables = append(variables, v)
 			}
 		})
 		return false
 	})
 	return variables
+}
+
+// DynamicShared lists the SharedVariables that are names for dynamic shared memory.
+func (m *Module) DynamicShared(kernel *Function) []*Variable {
+	return slices.DeleteFunc(m.SharedVariables(kernel), func(v *Variable) bool { return !v.Extern })
 }

@@ -35,6 +35,7 @@ type lexer struct {
 	text           string
 	position, line int
 	token          token
+	ended          int // the offset after the token before
 }
 
 func (l *lexer) failf(format string, args ...any) {
@@ -44,6 +45,7 @@ func (l *lexer) failf(format string, args ...any) {
 // next returns the current token and reads the one after it.
 func (l *lexer) next() token {
 	current := l.token
+	l.ended = l.position
 	l.skipSpace()
 	start := l.position
 	l.token = token{line: l.line}

@@ -4,6 +4,7 @@ package ptx
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -21,14 +22,15 @@ type Module struct {
 
 // Function is a kernel or a device function.
 type Function struct {
-	Name        string
-	Line        int
-	Loc         *Loc // of its head; nil without line information
-	BraceOffset int  // in the text, of the brace that opens its body
-	Entry       bool // a kernel
-	Defined     bool // false where the module only declares it
-	Params      []*Variable
-	Returns     []*Variable
+	Name             string
+	Line             int
+	Loc              *Loc // of its head; nil without line information
+	DirectivesOffset int  // in the text, of the Directives or else the brace
+	BraceOffset      int  // in the text, of the brace that opens its body
+	Entry            bool // a kernel
+	Defined          bool // false where the module only declares it
+	Params           []*Variable
+	Returns          []*Variable
 	// Directives holds the directives between the parameters and the body, such as "maxntid".
 	Directives map[string][]int
 	// Variables holds the declarations of the body's every scope.
@@ -62,6 +64,7 @@ type Initializer struct {
 type Instruction struct {
 	Line      int      // in the PTX
 	Offset    int      // of its first byte in the text
+	End       int      // the offset after its semicolon
 	Loc       *Loc     // nil without line information
 	Guard     *Operand // nil if always executed
 	Opcode    string   // "ld"
@@ -73,6 +76,14 @@ type Instruction struct {
 func (in *Instruction) Name() string {
 	return strings.Join(append([]string{in.Opcode}, in.Modifiers...), ".")
 }
+
+// Has reports whether the instruction has any of these modifiers.
+func (in *Instruction) Has(modifiers ...string) bool {
+	return slices.ContainsFunc(in.Modifiers, func(m string) bool { return slices.Contains(modifiers, m) })
+}
+
+// Is reports whether the opcode is one of these.
+func (in *Instruction) Is(opcodes ...string) bool { return slices.Contains(opcodes, in.Opcode) }
 
 // Loc is a place in the source that the PTX was compiled from.
 type Loc struct {

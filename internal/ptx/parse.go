@@ -116,6 +116,7 @@ func (p *parser) function() {
 	}
 	f.Name = p.take(word, "a function name")
 	f.Params = p.parameters()
+	f.DirectivesOffset = p.start()
 	for p.token.kind == directive && functionDirectives[p.token.text] {
 		name := p.next().text[1:]
 		if name == "pragma" {

@@ -3,6 +3,15 @@ package ptx
 // IsRegister reports whether o is a register that the function declares.
 func (o *Operand) IsRegister() bool { return o.Kind == Name && o.Var != nil && o.Var.Space == "reg" }
 
+// Register identifies a register, or another variable that a function declares.
+type Register struct {
+	Var   *Variable
+	Index int
+}
+
+// Register is the one that o names.
+func (o *Operand) Register() Register { return Register{o.Var, o.Index} }
+
 // EachName visits the names that in reads, and then those that it writes.
 func (in *Instruction) EachName(visit func(o *Operand, written bool)) {
 	var walk func(o *Operand, written bool)

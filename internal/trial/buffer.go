@@ -118,6 +118,7 @@ func (r *Runner) release(b *buffer) {
 		r.answerKey = ""
 	}
 	r.free(&b.allocation, &b.first, &b.want, &b.mask)
+	clear(r.tensorMaps)
 	if r.transfers.second != nil {
 		r.transfers.second.releaseAll() // its buffers had the same shapes, and must make room too
 	}

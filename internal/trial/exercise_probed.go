@@ -2,6 +2,7 @@ package trial
 
 import (
 	"encoding/binary"
+	"maps"
 
 	"kerf/internal/device"
 )
@@ -20,9 +21,20 @@ type Probe struct {
 	Control []uint64 // its first words; the rest start as zeros
 }
 
+// Counted is what the probes counted, with what gives their addresses a meaning.
+type Counted struct {
+	Words      [][]uint64                  // of each Probe
+	Buffers    map[string]device.Ptr       // where each starts
+	TensorMaps map[string]device.TensorMap // by their encoded bytes
+}
+
 func (p Probed) run(r *Runner) {
 	r.recordResources()
-	r.outcome.Counts = make([][]uint64, len(p.Probes))
+	counted := Counted{make([][]uint64, len(p.Probes)), map[string]device.Ptr{}, maps.Clone(r.tensorMaps)}
+	for _, b := range r.buffers {
+		counted.Buffers[b.Name] = b.at
+	}
+	r.outcome.Probed = counted
 	for i, probe := range p.Probes {
 		if probe.Words == 0 {
 			r.runOneByOne(r.launches[i : i+1])
@@ -30,19 +42,16 @@ func (p Probed) run(r *Runner) {
 		}
 		counters := r.startCounters(r.job.Launches[i].Image, probe)
 		r.runOneByOne(r.launches[i : i+1])
-		r.outcome.Counts[i] = make([]uint64, probe.Words)
-		_, _ = binary.Decode(r.read(counters, 8*probe.Words), binary.LittleEndian, r.outcome.Counts[i])
+		counted.Words[i] = make([]uint64, probe.Words)
+		_, _ = binary.Decode(r.read(counters, 8*probe.Words), binary.LittleEndian, counted.Words[i])
 	}
 	if !p.Partial {
 		r.check()
 	}
 }
 
-func (r *Runner) startCounters(image string, probe Probe) (counters device.Ptr) {
-	r.do(func() (err error) {
-		counters, _, err = r.module(image).Variable(probe.Symbol)
-		return err
-	})
+func (r *Runner) startCounters(image string, probe Probe) device.Ptr {
+	counters := r.address(Place{Image: image, Variable: probe.Symbol})
 	r.zero(counters, int64(8*probe.Words))
 	r.write(counters, pack(probe.Control)[0])
 	return counters

@@ -126,7 +126,7 @@ type Outcome struct {
 	Difference *result.Difference
 
 	Launched    []Launched          // if the Exercise was Inspected
-	Counts      [][]uint64          // of each Probe
+	Probed      Counted             // after a Probed
 	Observation *device.Observation // if the Exercise was Observed
 	Overwritten int64               // the elements that an Overwritten found written
 	Resources   result.Resources

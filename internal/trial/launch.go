@@ -85,6 +85,7 @@ func (r *Runner) encodeTensorMap(m device.TensorMap, base device.Ptr) (encoded [
 		}
 		return err
 	})
+	r.tensorMaps[string(encoded)] = m
 	return encoded
 }
 

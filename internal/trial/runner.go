@@ -28,6 +28,9 @@ type Runner struct {
 	sampler                 *timing.Sampler // nil for a device that keeps no time
 	transfers               transferCache
 	python                  pythonState
+	// tensorMaps has those that were encoded over the buffers, by their bytes.
+	tensorMaps map[string]device.TensorMap
+	spoilt     bool // an Altered launch has run on the buffers
 
 	job        *Job
 	launches   []*readyLaunch
@@ -40,7 +43,7 @@ type Runner struct {
 
 // NewRunner returns a Runner, which belongs to the same goroutine as dev.
 func NewRunner(dev device.Device) *Runner {
-	r := &Runner{steps: steps{dev: dev}, info: dev.Info(), modules: map[string]*module{}}
+	r := &Runner{steps: steps{dev: dev}, info: dev.Info(), modules: map[string]*module{}, tensorMaps: map[string]device.TensorMap{}}
 	if timer, keepsTime := dev.(device.Timer); keepsTime {
 		r.sampler = timing.NewSampler(timer, r.asFunction(func() { r.tool("kerf_idle", 0) }))
 	}
@@ -60,6 +63,7 @@ func (r *Runner) Prepare(job *Job) *Outcome {
 	}
 	r.free(r.jobMemory...)
 	r.jobMemory = nil
+	r.discardSpoilt()
 	r.resetVariables()
 	r.allocate()
 	r.giveContent()

@@ -13,6 +13,7 @@ import (
 	"kerf/internal/compile"
 	"kerf/internal/compile/source"
 	"kerf/internal/device"
+	"kerf/internal/engine/diagnose/model"
 	"kerf/internal/engine/diagnose/probe"
 	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
@@ -25,22 +26,6 @@ import (
 //go:embed benchmarks.cu
 var benchmarkSource string
 
-// rates is what a card does in a microsecond, at best.
-type rates struct {
-	dram, l2 float64 // bytes
-	scatters float64 // stores to a part of a sector
-	atomics  float64 // on one address
-	starts   float64 // of blocks
-	cycles   float64
-	flops    [probe.Maths]float64 // 0 where not measured
-}
-
-// nominalRates are roughly an H100's. On the emulator they weigh inefficiencies against each other, and no figure comes of them.
-var nominalRates = rates{
-	dram: 3e6, l2: 5e6, scatters: 60e3, atomics: 550, starts: 1500, cycles: 1800,
-	flops: [probe.Maths]float64{60e6, 30e6, 120e6, 60e6, 400e6, 800e6, 1600e6},
-}
-
 // benchmarks measures the rates of a card, each once.
 type benchmarks struct {
 	executor experiment.Executor
@@ -48,15 +33,15 @@ type benchmarks struct {
 	code     *job.Sources
 	card     device.Info
 	compiled *compile.Pending
-	known    rates
+	known    model.Rates
 }
 
 func newBenchmarks(x experiment.Backend, code *job.Sources, timeout time.Duration) *benchmarks {
 	if x.Device.Emulated() {
-		return &benchmarks{known: nominalRates}
+		return &benchmarks{known: model.Nominal}
 	}
 	unit := compile.Unit{Source: source.Own("/kerf/benchmarks.cu", benchmarkSource), Compiler: "nvrtc"}
-	return &benchmarks{x.Executor, timeout, code, x.Device, code.Compiler.Submit([]compile.Unit{unit})[0], rates{cycles: float64(x.Device.ClockMHz)}}
+	return &benchmarks{x.Executor, timeout, code, x.Device, code.Compiler.Submit([]compile.Unit{unit})[0], model.Rates{Cycles: float64(x.Device.ClockMHz)}}
 }
 
 // benchmark is a launch of one of the kernels in benchmarks.cu.
@@ -90,28 +75,34 @@ func (b *benchmarks) list(launches []*launch) []benchmark {
 	stream, full := int(b.streamBytes()/copied), 16*b.card.SMs
 	cached := 1 << (bits.Len64(uint64(b.card.L2Bytes/vectorBytes)) - 2) // at most half of L2
 	list := []benchmark{
-		{&b.known.dram, "kerf_dram", stream, 0, 2 * float64(stream) * copied},
-		{&b.known.l2, "kerf_l2", 2 * full, cached, float64(2*full) * reread},
-		{&b.known.scatters, "kerf_scatter", 8 * full, cached, float64(8 * full * benchmarkThreads)},
-		{&b.known.atomics, "kerf_atomics", b.card.SMs, 0, float64(b.card.SMs * benchmarkThreads)},
-		{&b.known.starts, "kerf_blocks", 1 << 16, 0, 1 << 16},
+		{&b.known.DRAM, "kerf_dram", stream, 0, 2 * float64(stream) * copied},
+		{&b.known.L2, "kerf_l2", 2 * full, cached, float64(2*full) * reread},
+		{&b.known.Scatters, "kerf_scatter", 8 * full, cached, float64(8 * full * benchmarkThreads)},
+		{&b.known.Atomics, "kerf_atomics", b.card.SMs, 0, float64(b.card.SMs * benchmarkThreads)},
+		{&b.known.Starts, "kerf_blocks", 1 << 16, 0, 1 << 16},
+	}
+	var maths [][probe.Maths]bool
+	for _, l := range launches {
+		if l.module != nil {
+			maths = append(maths, probe.MathsIn(l.module.Module, l.kernel.Function))
+		}
 	}
 	for math, a := range arithmeticBenchmarks {
-		used := slices.ContainsFunc(launches, func(l *launch) bool { return l.profile != nil && l.profile.Flops[math] > 0 })
+		used := slices.ContainsFunc(maths, func(found [probe.Maths]bool) bool { return found[math] })
 		if math == int(probe.F32) || used && (math < int(probe.TensorF64) || b.card.CC >= 80) {
-			list = append(list, benchmark{&b.known.flops[math], a.kernel, full, a.rounds, float64(full * benchmarkThreads * a.rounds * steps * a.flops)})
+			list = append(list, benchmark{&b.known.Flops[math], a.kernel, full, a.rounds, float64(full * benchmarkThreads * a.rounds * steps * a.flops)})
 		}
 	}
 	return list
 }
 
-func (b *benchmarks) rates(ctx context.Context, launches []*launch) (rates, error) {
+func (b *benchmarks) rates(ctx context.Context, launches []*launch) (model.Rates, error) {
 	if b.compiled == nil {
 		return b.known, nil
 	}
 	compiled, err := b.compiled.Wait(ctx)
 	if err != nil {
-		return rates{}, fmt.Errorf("compiling kerf's own kernels: %w", err)
+		return model.Rates{}, fmt.Errorf("compiling kerf's own kernels: %w", err)
 	}
 	for _, one := range b.list(launches) {
 		if *one.rate > 0 {
@@ -119,7 +110,7 @@ func (b *benchmarks) rates(ctx context.Context, launches []*launch) (rates, erro
 		}
 		microseconds, err := b.time(ctx, one, compiled)
 		if err != nil {
-			return rates{}, err
+			return model.Rates{}, err
 		}
 		*one.rate = one.work / microseconds
 	}
@@ -157,18 +148,4 @@ func (b *benchmarks) addLaunch(j *trial.Job, one benchmark, compiled *compile.Bi
 	}
 	call.Args = append(call.Args, trial.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(one.n))})
 	j.Launches = []trial.Call{call}
-}
-
-// ceilings is nil for the emulator.
-func (r rates) ceilings(card device.Info) *result.Ceilings {
-	if card.Emulated() {
-		return nil
-	}
-	c := &result.Ceilings{DRAMGBps: round(r.dram / 1e3), L2GBps: round(r.l2 / 1e3), GFlops: map[string]float64{}}
-	for math := range probe.Maths {
-		if r.flops[math] > 0 {
-			c.GFlops[math.String()] = round(r.flops[math] / 1e3)
-		}
-	}
-	return c
 }

@@ -13,6 +13,7 @@ import (
 	"kerf/internal/compile"
 	"kerf/internal/compile/source"
 	"kerf/internal/device"
+	"kerf/internal/engine/diagnose/alter"
 	"kerf/internal/engine/diagnose/probe"
 	"kerf/internal/result"
 	"kerf/internal/spec/datafile"
@@ -31,14 +32,14 @@ func (s *diagnosis) insertProbes() {
 		var kernels []probe.Kernel
 		for _, l := range s.launches {
 			if l.module == m {
-				l.kernel.Registers = l.registersToSpare(s.Device)
+				l.kernel.Registers, l.kernel.Blocks, l.kernel.Threads = l.registersToSpare(), l.Blocks(), l.Threads()
 				kernels = append(kernels, l.kernel)
 			}
 		}
 		slices.SortStableFunc(kernels, func(a, b probe.Kernel) int { return a.Registers - b.Registers })
 		m.probes = probe.Insert(string(m.PTX), m.Module, kernels, s.Device.CC)
 		if !s.Device.Emulated() {
-			m.probed = s.compiler.Submit([]compile.Unit{{Source: source.FromPTX(workspace.Workspace{}, "/kerf/probed.ptx", m.probes.Text)}})[0]
+			m.probed = s.assemble("/kerf/probed.ptx", m.probes.Text, false)
 		}
 	}
 }
@@ -61,7 +62,7 @@ func (m *module) probedImage(ctx context.Context) (trial.Image, error) {
 }
 
 // sampleOf has about so many blocks counted.
-func (l *launch) sampleOf(blocks float64) { l.stride = int(math.Ceil(float64(l.blocks()) / blocks)) }
+func (l *launch) sampleOf(blocks float64) { l.stride = int(math.Ceil(float64(l.Blocks()) / blocks)) }
 
 // count runs the probed kernels, and reads their profiles if they pass. A launch for which skips holds runs only its sample.
 func (s *diagnosis) count(ctx context.Context, skips func(*launch) bool) (*result.Result, error) {
@@ -82,16 +83,7 @@ func (s *diagnosis) count(ctx context.Context, skips func(*launch) bool) (*resul
 			}
 		}
 		for _, m := range s.modules {
-			j.Images = append(j.Images, images[m])
-			tables := [][]trial.Call{j.Launches}
-			if m.image.Stateful { // the earlier calls may leave something in a variable
-				tables = append(tables, j.Setup, j.Opening)
-			}
-			for _, calls := range tables {
-				for i, call := range calls {
-					calls[i] = call.WithImage(m.image.Hash, images[m].Hash)
-				}
-			}
+			useImage(j, m.image, images[m], j.Launches)
 		}
 		j.Exercise = probed
 		if probed.Partial {
@@ -102,8 +94,12 @@ func (s *diagnosis) count(ctx context.Context, skips func(*launch) bool) (*resul
 		return r, err
 	}
 	for _, l := range s.launches {
-		if l.module != nil {
-			l.profile = l.module.probes.Read(l.kernel, o.Counts[l.index], l.blocks(), l.threads())
+		if l.module == nil {
+			continue
+		}
+		l.Profile, l.buffers = l.module.probes.Read(l.kernel, o.Probed.Words[l.index], o.Probed.TensorMaps), nil
+		for _, b := range s.job.Buffers {
+			l.buffers = append(l.buffers, alter.Buffer{Name: b.Name, Start: uint64(o.Probed.Buffers[b.Name]), Bytes: uint64(b.Bytes())})
 		}
 	}
 	return r, nil
@@ -144,13 +140,10 @@ func failedWithProbes(r *result.Result) error {
 
 func (s *diagnosis) noteGaps() {
 	for _, l := range s.launches {
-		if slices.ContainsFunc(s.job.Images, func(image trial.Image) bool { return image.Hash == l.call.Image && image.Tile }) {
-			s.note(l.Kernel + " is a Tile kernel, whose threads the compiler picks: its occupancy counts one warp for each block, and is no guide")
-		}
 		if l.module == nil {
 			s.note(l.Kernel + NoPTX)
-		} else if l.profile != nil && len(l.profile.Uncounted) > 0 {
-			s.note(fmt.Sprintf("the probes do not see what %s does through %s, so its bytes are the size of its buffers", l.Kernel, human.List(l.profile.Uncounted)))
+		} else if l.Profile != nil && len(l.Profile.Uncounted) > 0 {
+			s.note(fmt.Sprintf("the probes do not see what %s does through %s, so its bytes are the size of its buffers", l.Kernel, human.List(l.Profile.Uncounted)))
 		}
 	}
 }

@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"kerf/internal/compile"
+	"kerf/internal/engine/diagnose/finding"
+	"kerf/internal/engine/diagnose/model"
+	"kerf/internal/engine/diagnose/probe"
 	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
-	"kerf/internal/spec"
 	"kerf/internal/trial"
 	"kerf/internal/trial/job"
 )
@@ -58,6 +60,7 @@ type diagnosis struct {
 	result   *result.Result
 	launches []*launch
 	modules  []*module
+	rates    model.Rates
 }
 
 func (s *diagnosis) run(ctx context.Context) (err error) {
@@ -73,6 +76,13 @@ func (s *diagnosis) run(ctx context.Context) (err error) {
 	}
 	if err := s.readListings(ctx); err != nil {
 		return err
+	}
+	// The benchmarks come first, since their buffers take the place of the spec's.
+	if s.rates, err = s.benchmarks.rates(ctx, s.launches); err != nil {
+		return err
+	}
+	for _, l := range s.launches {
+		l.Rates = s.rates
 	}
 	if s.Device.Emulated() {
 		err = s.emulate(ctx)
@@ -106,63 +116,47 @@ func (s *diagnosis) measure(ctx context.Context) error {
 		return err
 	}
 	for _, l := range s.launches {
-		l.readFromTrial(o.Launched[l.index], s.Device)
+		l.readFromTrial(o.Launched[l.index])
 	}
 	s.insertProbes()
 	for _, l := range s.launches {
 		r := s.result
 		if len(s.job.Launches) > 1 {
-			if r, _, err = s.timeAlone(ctx, l, func(*spec.Shape) {}); err != nil || !r.Status.Passed() {
+			r, _, err = s.try(ctx, func(j *trial.Job) { j.Exercise = trial.Timed{Focus: l.index + 1} })
+			if err != nil || !r.Status.Passed() {
 				s.result = cmp.Or(r, s.result)
 				return err
 			}
 		}
 		l.Time = r.Time
-		l.sampleOf(max(float64(l.blocks())*countedMicroseconds/max(l.Time.Median, 1), leastSample))
+		l.sampleOf(max(float64(l.Blocks())*countedMicroseconds/max(l.Time.Median, 1), leastSample))
 	}
 	return s.countWhole(ctx)
 }
 
-// timeAlone times one launch, changed as need be, among the others.
-func (s *diagnosis) timeAlone(ctx context.Context, l *launch, change func(*spec.Shape)) (*result.Result, *trial.Outcome, error) {
-	return s.try(ctx, func(j *trial.Job) {
-		if len(s.job.Launches) > 1 {
-			j.Exercise = trial.Timed{Focus: l.index + 1}
-		}
-		change(&j.Launches[l.index].Shape)
-	})
-}
-
 // explain turns the counts into the Diagnosis.
-func (s *diagnosis) explain(ctx context.Context) error {
-	d := &result.Diagnosis{Findings: []result.Finding{}, Cleared: []result.Finding{}}
-	var assessments []assessment
-	for _, l := range s.launches {
-		if err := l.tryOtherOccupancy(ctx, s); err != nil {
-			return err
+func (s *diagnosis) explain(ctx context.Context) (err error) {
+	d := new(result.Diagnosis)
+	subjects := make([]*finding.Subject, len(s.launches))
+	var profiles []*probe.Profile
+	for i, l := range s.launches {
+		d.Launches = append(d.Launches, &l.Launch.Launch)
+		if l.Profile == nil {
+			continue
+		}
+		l.Describe(l.module.text)
+		subjects[i], profiles = l.subject(), append(profiles, l.Profile)
+		if !s.Device.Emulated() {
+			subjects[i].Lab = lab{s, l}
 		}
 	}
-	// The benchmarks come last, since their buffers take the place of the spec's.
-	rates, err := s.benchmarks.rates(ctx, s.launches)
-	if err != nil {
+	if d.Findings, d.Cleared, err = finding.Assess(ctx, subjects); err != nil {
 		return err
 	}
-	for _, l := range s.launches {
-		m := newModel(l, rates, s)
-		m.place()
-		d.Launches, assessments = append(d.Launches, &l.Launch), append(assessments, m.assessments()...)
+	if !s.Device.Emulated() {
+		d.Ceilings = s.rates.Ceilings()
 	}
-	slices.SortStableFunc(assessments, func(a, b assessment) int { return cmp.Compare(b.cost, a.cost) })
-	for _, v := range assessments {
-		if v.matters {
-			d.Findings = append(d.Findings, v.Finding)
-		} else {
-			v.Fix = ""
-			d.Cleared = append(d.Cleared, v.Finding)
-		}
-	}
-	d.Counts, d.Ceilings = totalCounts(s.launches), rates.ceilings(s.Device)
-	s.result.Diagnosis = d
+	d.Counts, s.result.Diagnosis = model.Counts(profiles...), d
 	return nil
 }
 

@@ -20,7 +20,7 @@ const (
 // emulate first counts a few blocks, which tells how many more are affordable.
 func (s *diagnosis) emulate(ctx context.Context) error {
 	for _, l := range s.launches {
-		l.readFromCompiler(s.Device)
+		l.readFromCompiler()
 		l.sampleOf(mostSample)
 	}
 	s.insertProbes()
@@ -45,13 +45,17 @@ func (s *diagnosis) countFirstBlocks(ctx context.Context) (done bool, err error)
 	}
 	slots, grown := 0.0, false
 	for _, l := range s.launches {
-		if l.profile == nil {
+		if l.Profile == nil {
 			continue
 		}
 		const slotsPerRequest = 100 // that take as long
-		cost, stride := group{accesses: l.profile.Accesses}.sum(requests)+l.profile.Slots/slotsPerRequest, l.stride
-		l.sampleOf(min(max(countedRequests/cost*float64(l.blocks()), pilotSample), mostSample))
-		slots, grown = slots+l.profile.Slots, grown || l.stride < stride
+		own, stride := l.Profile.Work().Slots, l.stride
+		cost := own / slotsPerRequest
+		for _, a := range l.Profile.Accesses {
+			cost += a.Requests
+		}
+		l.sampleOf(min(max(countedRequests/cost*float64(l.Blocks()), pilotSample), mostSample))
+		slots, grown = slots+own, grown || l.stride < stride
 	}
 	if slots <= checkedSlots {
 		return false, nil
@@ -72,7 +76,7 @@ func (s *diagnosis) maySkip(l *launch) bool {
 		takes := func(call trial.Call) bool { return slices.Contains(call.Buffers(), b.Name) }
 		return mayBeWritten(b) && takes(l.call) && slices.ContainsFunc(s.job.Launches[l.index+1:], takes)
 	})
-	return l.blocks() > pilotSample && !l.needsAllBlocks() && !feedsLater
+	return l.Blocks() > pilotSample && !l.needsAllBlocks() && !feedsLater
 }
 
 func mayBeWritten(b trial.Buffer) bool {

@@ -5,9 +5,10 @@ import (
 	"slices"
 
 	"kerf/internal/base/blame"
-	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
-	"kerf/internal/compile/source"
+	"kerf/internal/engine/diagnose/alter"
+	"kerf/internal/engine/diagnose/finding"
+	"kerf/internal/engine/diagnose/model"
 	"kerf/internal/engine/diagnose/probe"
 	"kerf/internal/ptx"
 	"kerf/internal/ptx/cubin"
@@ -28,20 +29,17 @@ type module struct {
 
 // launch is one of the job's, with what has been learnt about it.
 type launch struct {
-	result.Launch
+	model.Launch
 	index       int // among the job's Launches
-	number      int // among those that are kernels
 	call        trial.Call
+	image       trial.Image
 	declaration result.Place // the head of its kernel
 
 	module  *module // nil if there is no PTX
 	kernel  probe.Kernel
 	usage   cubin.Usage
-	stride  int // how many blocks share each one that is counted
-	profile *probe.Profile
-	// blocksByThreads is how many blocks an SM could hold if each needed no registers or shared memory.
-	blocksByThreads int
-	occupancyTrial  *occupancyTrial // nil unless another occupancy was tried
+	stride  int            // how many blocks share each one that is counted
+	buffers []alter.Buffer // as they lay while the probes counted
 }
 
 func (s *diagnosis) readListings(ctx context.Context) error {
@@ -50,7 +48,7 @@ func (s *diagnosis) readListings(ctx context.Context) error {
 			continue // it has only copies
 		}
 		tree, listing := s.Listing(call.Image)
-		l := &launch{index: i, number: len(s.launches), call: call, declaration: result.Place{File: tree.Path}, Launch: result.Launch{Kernel: call.Name, Block: call.Shape.Block}}
+		l := s.newLaunch(i, tree.Path)
 		s.launches = append(s.launches, l)
 		if listing == nil || len(listing.PTX) == 0 {
 			continue
@@ -61,8 +59,7 @@ func (s *diagnosis) readListings(ctx context.Context) error {
 			if err != nil {
 				return blame.Environment.Errorf("reading the PTX of %s: %v", tree.Path, err)
 			}
-			m := &module{Module: parsed, Listing: listing, places: newPlaces(tree, parsed)}
-			m.image = s.job.Images[slices.IndexFunc(s.job.Images, func(image trial.Image) bool { return image.Hash == call.Image })]
+			m := &module{Module: parsed, Listing: listing, places: newPlaces(tree, parsed), image: l.image}
 			m.code, _ = cubin.Open(listing.Cubin) // options such as -arch=compute_90 leave none
 			at, s.modules = len(s.modules), append(s.modules, m)
 		}
@@ -72,13 +69,25 @@ func (s *diagnosis) readListings(ctx context.Context) error {
 	return nil
 }
 
+func (s *diagnosis) newLaunch(index int, path string) *launch {
+	call := s.job.Launches[index]
+	l := &launch{index: index, call: call, declaration: result.Place{File: path}}
+	l.image = s.job.Images[slices.IndexFunc(s.job.Images, func(image trial.Image) bool { return image.Hash == call.Image })]
+	l.Kernel, l.Block, l.Card, l.Warm = call.Name, call.Shape.Block, s.Device, s.job.Timing.Warm
+	for _, b := range s.job.Buffers {
+		if slices.Contains(call.Buffers(), b.Name) {
+			l.Footprint += float64(b.Bytes())
+		}
+	}
+	return l
+}
+
 // needReport assembles code that came without ptxas's report, if a kernel has local memory. Only the report tells spills from arrays.
 func (s *diagnosis) needReport(ctx context.Context, m *module, symbol string) {
 	if m.Log != "" || m.code == nil || m.code.Kernel(symbol).LocalBytes == 0 {
 		return
 	}
-	unit := compile.Unit{Source: source.FromPTX(workspace.Workspace{}, "/kerf/recorded.ptx", string(m.PTX)), Inspect: true}
-	if binary, err := s.compiler.Submit([]compile.Unit{unit})[0].Wait(ctx); err == nil { // the probed text will say what is wrong
+	if binary, err := s.assemble("/kerf/recorded.ptx", string(m.PTX), true).Wait(ctx); err == nil { // the probed text will say what is wrong
 		m.Listing = &compile.Listing{PTX: m.PTX, Cubin: m.Cubin, Log: binary.Listing.Log}
 	}
 }
@@ -88,24 +97,38 @@ func (l *launch) readKernel(m *module, cc int) {
 	if f == nil {
 		return
 	}
-	names := []string{f.Name}
-	for _, callee := range m.Callees(f.Body) {
-		names = append(names, callee.Name)
-	}
-	l.module, l.kernel.Function, l.usage, l.declaration = m, f, cubin.ReadUsage(m.Log, names), m.head(f)
+	l.module, l.kernel.Function, l.declaration, l.Places = m, f, m.head(f), m.locate(f)
+	names := l.functionNames()
+	l.usage = cubin.ReadUsage(m.Log, names)
 	if m.Log == "" && m.code != nil {
 		k := m.code.Kernel(f.Name)
 		l.usage = cubin.Usage{Registers: k.Registers, SharedBytes: k.SharedBytes, LocalBytes: k.LocalBytes}
 	}
-	l.SpillStoreBytes, l.SpillLoadBytes = l.usage.SpillStores, l.usage.SpillLoads
+	// ptxas reports as spills what a recursive function saves around its calls.
+	spilling := cubin.ReadUsage(m.Log, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return m.Recurses(m.Functions[name]) }))
+	l.SpillStoreBytes, l.SpillLoadBytes = spilling.SpillStores, spilling.SpillLoads
 	if m.code != nil {
 		l.kernel.Code = m.code.Code(names, cc)
 	}
 }
 
-func (l *launch) blocks() int  { return l.Grid.Count() }
-func (l *launch) threads() int { return l.Block.Count() }
-func (l *launch) warps() int   { return (l.threads() + warpSize - 1) / warpSize }
+// functionNames has the kernel's symbol, and those of the functions that its PTX calls.
+func (l *launch) functionNames() []string {
+	names := []string{l.call.Symbol}
+	if l.module != nil {
+		for _, callee := range l.module.Callees(l.kernel.Function.Body) {
+			names = append(names, callee.Name)
+		}
+	}
+	return names
+}
+
+// subject is the launch as the findings see it. It must have a Profile.
+func (l *launch) subject() *finding.Subject {
+	code := &alter.Launch{Text: string(l.module.PTX), Module: l.module.Module, Kernel: l.kernel.Function, Profile: l.Profile, Buffers: l.buffers, Grid: l.Grid}
+	code.Index()
+	return &finding.Subject{Launch: &l.Launch, Code: code, Head: l.declaration, Text: l.module.text, Shape: l.call.Shape, NeedsAllBlocks: l.needsAllBlocks()}
+}
 
 // needsAllBlocks reports whether the blocks may wait for one another.
 func (l *launch) needsAllBlocks() bool {

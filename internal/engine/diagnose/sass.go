@@ -11,6 +11,7 @@ import (
 
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile/toolkit"
+	"kerf/internal/engine/diagnose/model"
 	"kerf/internal/ptx"
 	"kerf/internal/ptx/cubin"
 	"kerf/internal/result"
@@ -82,17 +83,6 @@ func (d *Disassembler) disassemble(ctx context.Context, image []byte, functions 
 	return cubin.ReadDisassembly(string(output)), nil
 }
 
-// functionNames has the kernel's symbol, and those of the functions that its PTX calls.
-func (l *launch) functionNames() []string {
-	names := []string{l.call.Symbol}
-	if l.module != nil {
-		for _, callee := range l.module.Callees(l.kernel.Function.Body) {
-			names = append(names, callee.Name)
-		}
-	}
-	return names
-}
-
 // addToLines adds a Line with no counts for code that never ran.
 func (l *launch) addToLines(code []cubin.Disassembled) {
 	places := l.placesByPTXLine()
@@ -103,7 +93,7 @@ func (l *launch) addToLines(code []cubin.Disassembled) {
 		if after, _ := slices.BinarySearch(ptxLines, in.PTXLine+1); after > 0 {
 			place = places[ptxLines[after-1]]
 		}
-		at, counted := slices.BinarySearchFunc(l.Lines, place, func(line result.Line, p result.Place) int { return comparePlaces(line.Place, p) })
+		at, counted := slices.BinarySearchFunc(l.Lines, place, func(line result.Line, p result.Place) int { return model.ComparePlaces(line.Place, p) })
 		if !counted {
 			line := result.Line{Place: place}
 			if l.module != nil {
@@ -121,14 +111,13 @@ func (l *launch) placesByPTXLine() map[int]result.Place {
 		return nil
 	}
 	kernel := l.kernel.Function
-	located := l.module.locate(kernel)
 	places := map[int]result.Place{kernel.Line: l.declaration}
 	for _, f := range append([]*ptx.Function{kernel}, l.module.Callees(kernel.Body)...) {
 		if f != kernel && len(f.Body) > 0 {
-			places[f.Line] = located[&f.Body[0]]
+			places[f.Line] = l.Places[&f.Body[0]]
 		}
 		for i := range f.Body {
-			places[f.Body[i].Line] = located[&f.Body[i]]
+			places[f.Body[i].Line] = l.Places[&f.Body[i]]
 		}
 	}
 	return places

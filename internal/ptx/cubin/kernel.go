@@ -12,14 +12,15 @@ import (
 // In an .nv.info section each record has a format, an attribute and two
 // more bytes, which for the sized format give the length of what follows.
 const (
-	sizedFormat    = 4
-	maxThreads     = 0x05
-	paramBank      = 0x0a
-	frameBytes     = 0x11
-	paramInfo      = 0x17
-	registerCount  = 0x2f
-	largeParamInfo = 0x45 // where the parameters take over 4 KiB
-	entryFlag      = 0x10 // in a symbol's st_other
+	sizedFormat     = 4
+	maxThreads      = 0x05
+	paramBank       = 0x0a
+	requiredThreads = 0x10
+	frameBytes      = 0x11
+	paramInfo       = 0x17
+	registerCount   = 0x2f
+	largeParamInfo  = 0x45 // where the parameters take over 4 KiB
+	entryFlag       = 0x10 // in a symbol's st_other
 )
 
 // Kernel is what a cubin says of an entry point.
@@ -27,6 +28,7 @@ type Kernel struct {
 	ParamSizes                         []int
 	Registers, SharedBytes, LocalBytes int
 	MaxThreads                         int // from __launch_bounds__, or 0
+	RequiredThreads                    int // that a block must have, or 0
 
 	paramStart   int // in constant bank 0
 	paramOffsets map[int]int
@@ -70,6 +72,8 @@ func (f *File) Kernel(name string) (k Kernel) {
 		case len(data) != 12:
 		case attribute == maxThreads:
 			k.MaxThreads = word(data, 0) * word(data, 1) * word(data, 2)
+		case attribute == requiredThreads:
+			k.RequiredThreads = word(data, 0) * word(data, 1) * word(data, 2)
 		case attribute == paramInfo || attribute == largeParamInfo:
 			ordinal := word(data, 1) & 0xFFFF
 			k.ParamSizes = append(k.ParamSizes, make([]int, max(ordinal+1-len(k.ParamSizes), 0))...)

@@ -221,6 +221,15 @@ func (d *Pending) Listing(image string) (*source.Tree, *compile.Listing) {
 	return d.parts[0].Source, nil
 }
 
+// Unit returns what a timed launch's image was compiled from, after Wait has succeeded. It is false for an image that host code brought.
+func (d *Pending) Unit(image string) (compile.Unit, bool) {
+	at := slices.IndexFunc(d.parts, func(p *part) bool { return p.calls == nil && p.binary.Hash == image })
+	if at < 0 {
+		return compile.Unit{}, false
+	}
+	return d.parts[at].Unit, true
+}
+
 func (d *Pending) image(p *part) trial.Image {
 	image := trial.Image{Hash: p.binary.Hash, Bytes: p.binary.Image, Stateful: p.binary.Stateful, Heap: p.binary.Heap, Tile: p.Tile, Symbols: map[string]string{}}
 	for _, b := range d.Plan.Spec.Buffers {

@@ -33,11 +33,9 @@ func (r *reader) readBranches(kernel *ptx.Function) {
 	for s := range splitsAbove {
 		var sum Work
 		for i := s.block.Start; i < s.block.End; i++ {
-			sum.add(r.workIn(s.basicBlocks[s.block], &s.Body[i]), 1, 0)
+			sum.Add(r.workIn(s.basicBlocks[s.block], &s.Body[i]), 1)
 		}
-		for m := range Maths {
-			sum.Pipe[m] /= warpSize
-		}
+		sum.Flops = [Maths]float64{} // idle lanes do none
 		works[s] = sum
 	}
 	for i, region := range regions {
@@ -45,8 +43,8 @@ func (r *reader) readBranches(kernel *ptx.Function) {
 		for _, s := range region {
 			warps, lanes := r.executions(s.basicBlocks[s.block])
 			share := branch.Splits / splitsAbove[s]
-			branch.Within.add(works[s], share*warps, 0)
-			branch.Idle.add(works[s], share*max(warps-lanes/r.width, 0), 0)
+			branch.Within.Add(works[s], share*warps)
+			branch.Idle.Add(works[s], share*max(warps-lanes/r.width, 0))
 		}
 	}
 }

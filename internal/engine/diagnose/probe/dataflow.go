@@ -2,32 +2,32 @@ package probe
 
 import (
 	"slices"
-	"strings"
 
 	"kerf/internal/ptx"
 )
 
-type register struct {
-	variable *ptx.Variable
-	index    int
-}
-
-// stalls is the longest chain of global loads in a basic block, in which each depends on the one before. Independent loads overlap.
+// stalls is the longest chain of global loads in a basic block, in which each must wait for the one before. Independent loads overlap.
 func stalls(code []ptx.Instruction) (longest int) {
-	depths := map[register]int{}
+	depths, stored := map[ptx.Register]int{}, 0
 	for i := range code {
-		depth := 0
-		if s := accessOf(&code[i]); s != nil && s.space != Shared && s.space != Local && slices.Contains([]string{"ld", "ldu", "atom"}, code[i].Opcode) {
-			depth = 1
+		in, s := &code[i], accessOf(&code[i])
+		global, own, depth := s != nil && (s.Space == Global || s.Space == generic), 0, 0
+		if global && in.Is("ld", "ldu", "atom") {
+			own, depth = 1, 1
+			if !in.Has("nc") { // it may read what an earlier store wrote
+				depth += stored
+			}
 		}
-		own := depth
-		code[i].EachRegister(func(o *ptx.Operand, written bool) {
+		in.EachRegister(func(o *ptx.Operand, written bool) {
 			if written {
-				depths[register{o.Var, o.Index}] = depth
+				depths[o.Register()] = depth
 			} else {
-				depth = max(depth, own+depths[register{o.Var, o.Index}])
+				depth = max(depth, own+depths[o.Register()])
 			}
 		})
+		if global && s.Verb == Store {
+			stored = max(stored, depth)
+		}
 		longest = max(longest, depth)
 	}
 	return longest
@@ -35,12 +35,12 @@ func stalls(code []ptx.Instruction) (longest int) {
 
 // indexedAddresses returns a function that reports whether an address is computed at run time, and is not just a variable's plus a constant.
 func indexedAddresses(f *ptx.Function) func(*ptx.Operand) bool {
-	computed, written := map[register]bool{}, map[register]bool{}
+	computed, written := map[ptx.Register]bool{}, map[ptx.Register]bool{}
 	for i := range f.Body {
 		in := &f.Body[i]
 		varies := !slices.Contains([]string{"mov", "cvta", "cvt", "add", "or"}, in.Opcode)
 		in.EachName(func(o *ptx.Operand, writes bool) {
-			switch name := (register{o.Var, o.Index}); {
+			switch name := o.Register(); {
 			case writes:
 				computed[name], written[name] = varies || written[name], true
 			case o.IsRegister():
@@ -50,21 +50,10 @@ func indexedAddresses(f *ptx.Function) func(*ptx.Operand) bool {
 			}
 		})
 	}
-	return func(o *ptx.Operand) bool { return o.IsRegister() && computed[register{o.Var, o.Index}] }
+	return func(o *ptx.Operand) bool { return o.IsRegister() && computed[o.Register()] }
 }
 
 // BlocksMayWait reports whether the kernel's blocks may wait for one another, so that all must run.
 func BlocksMayWait(module *ptx.Module, kernel *ptx.Function) bool {
 	return module.AnyReachable(kernel.Body, waits)
-}
-
-// hidesSharedUse reports whether a kernel can depend on more of its dynamic shared memory than the probes see it touch.
-func hidesSharedUse(module *ptx.Module, kernel *ptx.Function) bool {
-	asksSize := func(in *ptx.Instruction) bool {
-		return slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool { return strings.HasSuffix(o.Name, "_smem_size") })
-	}
-	unseen := func(in *ptx.Instruction) bool {
-		return slices.Contains([]string{"cp", "wgmma", "wmma", "mbarrier", "tcgen05", "mapa"}, in.Opcode)
-	}
-	return module.AnyReachable(kernel.Body, asksSize) || module.DynamicShared(kernel) != nil && module.AnyReachable(kernel.Body, unseen)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/bits"
 	"strconv"
-	"strings"
 
 	"kerf/internal/ptx"
 )
@@ -13,11 +12,12 @@ import (
 func prologue(entry bool) string {
 	text := `
 	.reg .pred %kerf_on, %kerf_do, %kerf_in;
-	.reg .b32 %kerf_mark, %kerf_word;
+	.reg .b32 %kerf_mark, %kerf_word, %kerf_size, %kerf_length;
 	.reg .b64 %kerf_at, %kerf_address, %kerf_base;
 	mov.u64 %kerf_at, ` + Symbol + `;
 	call (%kerf_mark), kerf_probe_mark, (%kerf_at);
 	setp.ne.u32 %kerf_on, %kerf_mark, 0;
+	mov.u32 %kerf_length, 1;
 	`
 	if !entry {
 		return text
@@ -39,21 +39,13 @@ func call(predicate, probe string, counters int, args ...any) string {
 	return addressOf("%kerf_at", counters) + fmt.Sprintf("@%s call kerf_probe_%s, (%s);\n\t", predicate, probe, list)
 }
 
-func operandText(o *ptx.Operand) string {
-	name := o.Name
-	if o.Component != "" {
-		name += "." + o.Component
-	}
-	return name
-}
-
 // branchCondition returns PTX that puts a branch's condition or table index into %kerf_word.
 func branchCondition(branch *ptx.Instruction) string {
 	switch {
 	case branch.Guard != nil:
-		return fmt.Sprintf("selp.u32 %%kerf_word, 1, 0, %s;\n\t", operandText(branch.Guard))
+		return fmt.Sprintf("selp.u32 %%kerf_word, 1, 0, %s;\n\t", branch.Guard.Base())
 	case branch.Operands[0].Kind == ptx.Name:
-		return fmt.Sprintf("mov.b32 %%kerf_word, %s;\n\t", operandText(&branch.Operands[0]))
+		return fmt.Sprintf("mov.b32 %%kerf_word, %s;\n\t", branch.Operands[0].Base())
 	}
 	return "mov.b32 %kerf_word, 0;\n\t"
 }
@@ -63,47 +55,48 @@ func (p *Program) accesses(sites []*site) (counted []*site) {
 	for _, s := range sites {
 		for _, space := range s.spaces() {
 			one := *s
-			one.space, one.counters = space, p.allocate(accessWords)
-			p.insert(s.in.Offset, s.locate(space)+p.count(&one)+p.recordSharedEnd(s, space))
+			one.Space, one.counters = space, p.allocate(accessWords)
+			p.before(s.in, s.locate(space)+p.count(&one))
 			counted = append(counted, &one)
 		}
 	}
 	return counted
 }
 
+// addressInto returns PTX that sets %kerf_address to what stands between an instruction's brackets.
+func addressInto(o *ptx.Operand) string {
+	switch {
+	case o.Kind != ptx.Name:
+		return "mov.u64 %kerf_address, 0;\n\t"
+	case o.IsRegister() && o.Var.ElementSize() == 4:
+		return fmt.Sprintf("add.u32 %%kerf_word, %s, %d;\n\tcvt.u64.u32 %%kerf_address, %%kerf_word;\n\t", o.Base(), int32(o.Value))
+	}
+	return fmt.Sprintf("mov.u64 %%kerf_address, %s;\n\tadd.s64 %%kerf_address, %%kerf_address, %d;\n\t", o.Base(), int64(o.Value))
+}
+
+// whereRun returns PTX that sets %kerf_do in the sampled lanes that run the instruction.
+func whereRun(in *ptx.Instruction) string {
+	switch {
+	case in.Guard == nil:
+		return "mov.pred %kerf_do, %kerf_on;\n\t"
+	case in.Guard.Negated:
+		return "not.pred %kerf_do, " + in.Guard.Base() + ";\n\tand.pred %kerf_do, %kerf_do, %kerf_on;\n\t"
+	}
+	return "and.pred %kerf_do, %kerf_on, " + in.Guard.Base() + ";\n\t"
+}
+
 // locate sets %kerf_address, and %kerf_do in the lanes that reach this space.
 func (s *site) locate(space Space) string {
-	var text strings.Builder
-	emit := func(format string, args ...any) { fmt.Fprintf(&text, format+";\n\t", args...) }
-	switch o := s.address; {
-	case o.Kind != ptx.Name:
-		emit("mov.u64 %%kerf_address, 0")
-	case o.IsRegister() && o.Var.ElementSize() == 4:
-		emit("add.u32 %%kerf_word, %s, %d", operandText(o), int32(o.Value))
-		emit("cvt.u64.u32 %%kerf_address, %%kerf_word")
-	default:
-		emit("mov.u64 %%kerf_address, %s", operandText(o))
-		emit("add.s64 %%kerf_address, %%kerf_address, %d", int64(o.Value))
-	}
-	emit("mov.pred %%kerf_do, %%kerf_on")
-	also := func(predicate string, negated bool) {
-		if negated {
-			emit("not.pred %%kerf_in, %s", predicate)
-			predicate = "%kerf_in"
-		}
-		emit("and.pred %%kerf_do, %%kerf_do, %s", predicate)
-	}
-	if guard := s.in.Guard; guard != nil {
-		also(operandText(guard), guard.Negated)
-	}
+	text := addressInto(s.Address) + whereRun(s.in)
 	if s.rows > 0 {
-		emit("mov.u32 %%kerf_word, %%laneid")
-		emit("setp.lt.and.u32 %%kerf_do, %%kerf_word, %d, %%kerf_do", s.rows)
-	} else if s.space == generic {
-		emit("isspacep.%s %%kerf_in, %%kerf_address", space)
-		also("%kerf_in", false)
+		text += fmt.Sprintf("mov.u32 %%kerf_word, %%laneid;\n\tsetp.lt.and.u32 %%kerf_do, %%kerf_word, %d, %%kerf_do;\n\t", s.rows)
+	} else if s.Space == generic {
+		text += fmt.Sprintf("isspacep.%s %%kerf_in, %%kerf_address;\n\tand.pred %%kerf_do, %%kerf_do, %%kerf_in;\n\t", space)
 	}
-	return text.String()
+	if s.Space == generic && space == Shared {
+		text += "@%kerf_do cvta.to.shared.u64 %kerf_address, %kerf_address;\n\t"
+	}
+	return text
 }
 
 // count calls the probe that suits a site.
@@ -111,35 +104,26 @@ func (p *Program) count(s *site) string {
 	probe := func(name string, args ...any) string {
 		return call("%kerf_do", name, s.counters, append([]any{"%kerf_address"}, args...)...)
 	}
-	shift := bits.Len(uint(min(max(s.bytes, 4), widest))) - 1
+	shift := bits.Len(uint(min(max(s.Bytes, 4), widest))) - 1
 	switch {
-	case s.space == Local:
+	case s.Space == Local:
 		return probe("local")
-	case s.space == Shared && s.verb == Atomic:
+	case s.Space == Constant:
+		return probe("constant")
+	case s.Space == Shared && s.Verb == Atomic:
 		return probe("shared_atomic", shift)
-	case s.space == Shared && s.verb == Load && s.bytes > 4 && s.rows == 0:
+	case s.Space == Shared && s.Verb == Load && s.Bytes > 4 && s.rows == 0:
 		return probe("shared", shift, 1)
-	case s.space == Shared:
+	case s.Space == Shared:
 		return probe("shared", shift, 0)
-	case s.verb == Atomic:
+	case s.Verb == Atomic:
 		s.table = p.table(s.in)
-		return addressOf("%kerf_base", s.table) + probe("global_atomic", s.bytes, "%kerf_base", "%kerf_mark")
+		return addressOf("%kerf_base", s.table) + probe("global_atomic", s.Bytes, "%kerf_base", "%kerf_mark")
 	}
-	return probe("global", s.bytes)
-}
-
-// recordSharedEnd returns PTX that records how far into dynamic shared memory an access goes.
-func (p *Program) recordSharedEnd(s *site, space Space) string {
-	if space != Shared || p.dynamic == nil || p.dynamic.Line > s.in.Line {
-		return ""
+	if s.mayHitL1() {
+		return probe("cached_load", s.Bytes)
 	}
-	var text string
-	if s.space == generic {
-		text = "cvta.to.shared.u64 %kerf_address, %kerf_address;\n\t"
-	}
-	return text + fmt.Sprintf("mov.u64 %%kerf_base, %s;\n\tsub.s64 %%kerf_address, %%kerf_address, %%kerf_base;\n\t", p.dynamic.Name) +
-		fmt.Sprintf("cvt.u32.u64 %%kerf_word, %%kerf_address;\n\tadd.s32 %%kerf_word, %%kerf_word, %d;\n\t", s.bytes) +
-		call("%kerf_do", "reach", sharedEndWord, "%kerf_word")
+	return probe("global", s.Bytes)
 }
 
 // table returns the first word of a global atomic's table. The copies of the atomic in an unrolled loop share it.

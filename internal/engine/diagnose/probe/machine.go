@@ -28,8 +28,8 @@ func isLocal(op cubin.Op) bool { return op == cubin.LoadLocal || op == cubin.Sto
 // width is the size in bytes of the machine's access for s, or 0 if ptxas removed it.
 func (m machine) width(s *site) (bytes int) {
 	for _, in := range m[s.in.Line] {
-		isSpill := isLocal(in.Op) && s.space != Local && s.space != generic
-		if slices.Contains(map[Verb][]cubin.Op{Load: loadOps, Store: storeOps}[s.verb], in.Op) && !isSpill {
+		isSpill := isLocal(in.Op) && s.Space != Local && s.Space != generic
+		if slices.Contains(map[Verb][]cubin.Op{Load: loadOps, Store: storeOps}[s.Verb], in.Op) && !isSpill {
 			bytes = max(bytes, in.Bytes)
 		}
 	}
@@ -44,35 +44,60 @@ func (m machine) matchAccesses(sites []*site) []*site {
 		verb  Verb
 	}
 	plain := func(s *site) bool {
-		return len(m) > 0 && (s.in.Opcode == "ld" || s.in.Opcode == "st") && s.bytes <= widest
+		return len(m) > 0 && (s.in.Opcode == "ld" || s.in.Opcode == "st") && s.Bytes <= widest && s.Space != Constant
 	}
 	written, widened := map[group]float64{}, map[group]float64{}
 	for _, s := range sites {
-		if bytes := m.width(s); plain(s) && (bytes == 0 || bytes > s.bytes) {
-			written[group{s.space, s.verb}] += float64(s.bytes)
-			widened[group{s.space, s.verb}] += float64(bytes)
+		if bytes := m.width(s); plain(s) && (bytes == 0 || bytes > s.Bytes) {
+			written[group{s.Space, s.Verb}] += float64(s.Bytes)
+			widened[group{s.Space, s.Verb}] += float64(bytes)
 		}
 	}
-	return slices.DeleteFunc(sites, func(s *site) (gone bool) {
-		g, bytes := group{s.space, s.verb}, m.width(s)
+	kept := slices.DeleteFunc(slices.Clone(sites), func(s *site) (gone bool) {
+		g, bytes := group{s.Space, s.Verb}, m.width(s)
 		switch {
 		case !plain(s):
 			return false
 		case bytes == 0:
 			// A store may also have been merged with an identical one on another path.
-			return s.verb == Load || s.space == Local || widened[g] > 0
-		case bytes > s.bytes:
+			return s.Verb == Load || s.Space == Local || widened[g] > 0
+		case bytes > s.Bytes:
 			// Where the block has too few bytes to fill the wide accesses, ptxas has merged several iterations of a loop.
 			s.weight = min(1, math.Exp2(math.Ceil(math.Log2(written[g]/widened[g]))))
 		}
-		s.bytes = bytes
+		s.Bytes = bytes
 		return false
 	})
+	for _, s := range sites {
+		if !slices.Contains(kept, s) {
+			s.join(kept)
+		}
+	}
+	return kept
+}
+
+// join makes an access that ptxas removed a part of the one that took its place, if that is among the kept ones.
+func (s *site) join(kept []*site) {
+	var nearest *site
+	for _, k := range kept {
+		alike := k.Space == s.Space && k.Verb == s.Verb && k.Address.Name == s.Address.Name && k.Address.Register() == s.Address.Register()
+		// A wide access is aligned, and its base mostly is too.
+		mask := -uint64(k.Bytes)
+		if alike && k.Address.Value&mask == s.Address.Value&mask {
+			nearest = k
+			break
+		} else if apart := int64(k.Address.Value - s.Address.Value); alike && max(apart, -apart) < int64(k.Bytes) {
+			nearest = k
+		}
+	}
+	if nearest != nil {
+		nearest.parts = append(nearest.parts, s.in)
+	}
 }
 
 // combines reports whether the lanes of an atomic that share an address are combined into one update.
 func (m machine) combines(s *site, cc int) bool {
-	if last := s.in.Operands[len(s.in.Operands)-1]; s.space == Shared && cc >= 80 && has(s.in, "add") && has(s.in, "u32", "s32") && last.Var == nil && last.Value == 1 {
+	if last := s.in.Operands[len(s.in.Operands)-1]; s.Space == Shared && cc >= 80 && s.in.Has("add") && s.in.Has("u32", "s32") && last.Var == nil && last.Value == 1 {
 		return true // the card has an instruction for it
 	}
 	return slices.ContainsFunc(m[s.in.Line], func(in cubin.Instruction) bool { return in.Op == cubin.Vote })

@@ -27,7 +27,7 @@ func must[T any](value T, err error) T {
 func probed(t *testing.T, source string) func(blocks, threads, stride int, numbers [32]int32) *Profile {
 	text := kerftest.PTX(t, "struct Numbers { int at[32]; };\n"+source)
 	parsed := must(ptx.Parse(text))
-	k := Kernel{Function: parsed.Functions["k"], Registers: 64}
+	k := Kernel{Function: parsed.Functions["k"], Registers: 64, Blocks: 1024}
 	program, dev := Insert(string(text), parsed, []Kernel{k}, 90), cpu.Open()
 	module, memory := must(dev.Load([]byte(program.Text))), must(dev.Alloc(1<<20))
 	counters, bytes, _ := module.Variable(Symbol)
@@ -46,7 +46,8 @@ func probed(t *testing.T, source string) func(blocks, threads, stride int, numbe
 		data, words := make([]byte, bytes), make([]uint64, program.Words)
 		dev.Read(data, counters)
 		binary.Decode(data, binary.LittleEndian, words)
-		return program.Read(k, words, blocks, threads)
+		k.Blocks, k.Threads = blocks, threads
+		return program.Read(k, words, nil)
 	}
 }
 
@@ -110,11 +111,11 @@ func TestIdleLanesFallOnTheirBranch(t *testing.T) {
 	if len(p.Branches) != 1 {
 		t.Fatalf("%d branches split a warp", len(p.Branches))
 	}
-	if b := p.Branches[0]; b.In.Loc.Line != 5 || b.Splits != 2 || b.Idle.Slots != 0.75*b.Within.Slots || b.Within.Slots < 0.98*p.Slots {
-		t.Errorf("line %d: %+v of %v", b.In.Loc.Line, b, p.Slots)
+	if b := p.Branches[0]; b.In.Loc.Line != 5 || b.Splits != 2 || b.Idle.Slots != 0.75*b.Within.Slots || b.Within.Slots < 0.98*p.Work().Slots {
+		t.Errorf("line %d: %+v of %v", b.In.Loc.Line, b, p.Work().Slots)
 	}
-	if p.Flops[F32] != 16*1000*2 {
-		t.Errorf("%v operations", p.Flops)
+	if p.Work().Flops[F32] != 16*1000*2 {
+		t.Errorf("%v operations", p.Work().Flops)
 	}
 }
 
@@ -174,9 +175,9 @@ cp.async.ca.shared.global [r0], [r1], 4; ldmatrix.x2.b16 {r0, r1}, [r0]; setmaxn
 		if err != nil || module.Functions["k"] == nil || !module.Functions["k"].Defined || module.AddressSize != 64 {
 			return
 		}
-		k := Kernel{Function: module.Functions["k"], Registers: 32}
+		k := Kernel{Function: module.Functions["k"], Registers: 32, Blocks: 1, Threads: 32}
 		program := Insert(text, module, []Kernel{k}, 90)
-		if p := program.Read(k, slices.Repeat([]uint64{1}, program.Words), 1, 32); p.Sample != 1 {
+		if p := program.Read(k, slices.Repeat([]uint64{1}, program.Words), nil); p.Sample != 1 {
 			t.Errorf("%d blocks", p.Sample)
 		}
 	})

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 
 	"kerf/internal/base/lazy"
@@ -34,14 +33,19 @@ type Work struct {
 	Flops [Maths]float64
 	// Pipe is the operations that the same units could have done in that time, with full warps and only multiply-adds.
 	Pipe [Maths]float64
+	// Integer and Special are the warps' instructions for the integer unit, and for the one that takes roots and converts.
+	Integer, Special float64
+	// Wavefronts is what wgmma reads from shared memory.
+	Wavefronts float64
 }
 
-// add adds the Work that one lane does in an instruction, for this many executions by warps and by lanes.
-func (w *Work) add(each Work, warps, lanes float64) {
-	w.Slots += each.Slots * warps
+// Add adds so many times another Work.
+func (w *Work) Add(other Work, times float64) {
+	w.Slots, w.Integer = w.Slots+times*other.Slots, w.Integer+times*other.Integer
+	w.Special, w.Wavefronts = w.Special+times*other.Special, w.Wavefronts+times*other.Wavefronts
 	for m := range Maths {
-		w.Flops[m] += each.Flops[m] * lanes
-		w.Pipe[m] += each.Pipe[m] * warps * warpSize
+		w.Flops[m] += times * other.Flops[m]
+		w.Pipe[m] += times * other.Pipe[m]
 	}
 }
 
@@ -53,65 +57,103 @@ func (w Work) AllFlops() (flops float64) {
 	return flops
 }
 
-const warpSize = 32
+// WarpSize is the lanes of a warp.
+const WarpSize = 32
 
 var (
-	flopsOf = map[string]float64{"add": 1, "sub": 1, "mul": 1, "div": 1, "fma": 2, "mad": 2}
-	// ptxas folds these into their users.
-	free = []string{"mov", "cvta"}
-	// slowSlots is for the instructions that become a sequence, or run on the few special units.
-	slowSlots   = map[string]float64{"div": 12, "rem": 16, "sqrt": 8, "rcp": 8, "rsqrt": 4, "sin": 4, "cos": 4, "ex2": 4, "lg2": 4, "tanh": 4}
+	flopsOf     = map[string]float64{"add": 1, "sub": 1, "mul": 1, "div": 1, "fma": 2, "mad": 2}
 	matrixShape = lazy.Regexp(`^m(\d+)n(\d+)k(\d+)$`)
 	tensorMaths = map[string]Math{
 		"f64": TensorF64, "tf32": TensorTF32, "f16": Tensor16, "bf16": Tensor16, "e4m3": Tensor8, "e5m2": Tensor8, "s8": Tensor8, "u8": Tensor8,
 	}
 )
 
-func has(in *ptx.Instruction, modifiers ...string) bool {
-	return slices.ContainsFunc(in.Modifiers, func(m string) bool { return slices.Contains(modifiers, m) })
-}
-
-// workOf gives an instruction's Work for one lane.
+// workOf gives the Work of a full warp that runs the instruction once.
 func workOf(in *ptx.Instruction) (w Work) {
-	if slices.Contains(free, in.Opcode) || (in.Opcode == "ld" || in.Opcode == "st") && has(in, "param") {
+	// ptxas folds these into their users.
+	if in.Is("mov", "cvta") || in.Is("ld", "st") && in.Has("param") {
 		return w
 	}
-	w.Slots = max(1, slowSlots[in.Opcode])
-	if in.Opcode == "mma" || has(in, "mma", "mma_async") && in.Opcode != "tcgen05" {
-		math, flops := matrixWork(in)
-		w.Flops[math], w.Pipe[math] = flops, flops
-	} else if flops := flopsOf[in.Opcode]; flops > 0 {
+	w.Slots = 1
+	isFloat := in.Has("f16", "f16x2", "bf16", "bf16x2", "f32", "f64")
+	switch {
+	case in.Opcode == "mma" || in.Has("mma", "mma_async") && in.Opcode != "tcgen05":
+		return matrixWork(in)
+	case in.Is("div", "rem") && !isFloat:
+		return integerDivisionWork(in)
+	case in.Is("div", "sqrt", "rcp") && !in.Has("approx", "full"):
+		w.Slots, w.Special = 9, 1 // an approximation, and Newton's steps
+	case in.Is("div", "sqrt", "rcp", "rsqrt", "sin", "cos", "ex2", "lg2", "tanh"):
+		w.Slots, w.Special = 2, 1
+	case in.Opcode == "cvt" && (in.Has("f64") || in.Has("rni", "rzi", "rmi", "rpi")), in.Is("popc", "clz", "bfind", "brev"):
+		w.Special = 1
+	case in.Is("and", "or", "xor", "not", "lop3", "shl", "shr", "shf", "prmt", "bfe", "bfi", "setp", "selp", "min", "max"):
+		w.Integer = 1
+	case in.Is("add", "sub", "mul", "mad") && !isFloat:
+		w.Integer = 0.5 // the f32 units can do these too
+	}
+	if flops := WarpSize * flopsOf[in.Opcode]; flops > 0 || in.Is("sqrt", "rcp") {
 		switch {
-		case has(in, "f32"):
-			w.Flops[F32], w.Pipe[F32] = flops, 2
-		case has(in, "f64"):
-			w.Flops[F64], w.Pipe[F64] = flops, 2*w.Slots
-		case has(in, "f16", "bf16"):
-			w.Flops[F16], w.Pipe[F16] = flops, 4
-		case has(in, "f16x2", "bf16x2"):
-			w.Flops[F16], w.Pipe[F16] = 2*flops, 4
+		case in.Has("f32"):
+			w.Flops[F32], w.Pipe[F32] = flops, WarpSize*2
+		case in.Has("f64"):
+			w.Flops[F64], w.Pipe[F64] = flops, WarpSize*2*w.Slots
+		case in.Has("f16", "bf16"):
+			w.Flops[F16], w.Pipe[F16] = flops, WarpSize*4
+		case in.Has("f16x2", "bf16x2"):
+			w.Flops[F16], w.Pipe[F16] = 2*flops, WarpSize*4
 		}
 	}
 	return w
 }
 
-func matrixWork(in *ptx.Instruction) (math Math, flops float64) {
-	math = Tensor16 // wmma names no input type for f16
+// integerDivisionWork is that of the sequence which ptxas makes, since the card has no such instruction.
+func integerDivisionWork(in *ptx.Instruction) Work {
+	w := Work{Slots: 16, Special: 1}
+	if len(in.Operands) == 3 && !in.Operands[2].IsRegister() {
+		w = Work{Slots: 3}
+	}
+	if in.Has("s64", "u64") {
+		w.Slots *= 4
+	}
+	w.Integer = w.Slots / 2
+	return w
+}
+
+func matrixWork(in *ptx.Instruction) Work {
+	w, math, sizes := Work{Slots: 1}, Tensor16, [3]float64{} // wmma names no input type for f16
 	for _, modifier := range in.Modifiers {
 		if known, ok := tensorMaths[modifier]; ok {
 			math = known // the inputs' types follow the result's
 		} else if shape := matrixShape().FindStringSubmatch(modifier); shape != nil {
-			flops = 2.0 / warpSize
-			for _, digits := range shape[1:] {
-				size, _ := strconv.Atoi(digits)
-				flops *= float64(size)
+			for i := range sizes {
+				sizes[i], _ = strconv.ParseFloat(shape[1+i], 64)
 			}
 		}
 	}
+	flops := 2 * sizes[0] * sizes[1] * sizes[2]
 	if in.Opcode == "wgmma" {
-		flops /= 4 // warps share it
+		// Four warps share it. A row of either matrix has 32 bytes, and the first matrix may be in registers.
+		const warps, rowBytes = 4, 32
+		rows := sizes[1]
+		if len(in.Operands) > 1 && in.Operands[1].Kind != ptx.Vector {
+			rows += sizes[0]
+		}
+		flops, w.Wavefronts = flops/warps, rows*rowBytes/WavefrontBytes/warps
 	}
-	return math, flops
+	w.Flops[math], w.Pipe[math] = flops, flops
+	return w
+}
+
+// MathsIn lists the arithmetic that a kernel has instructions for.
+func MathsIn(module *ptx.Module, kernel *ptx.Function) (found [Maths]bool) {
+	module.AnyReachable(kernel.Body, func(in *ptx.Instruction) bool {
+		for math, operations := range workOf(in).Pipe {
+			found[math] = found[math] || operations > 0
+		}
+		return false
+	})
+	return found
 }
 
 // uncounted names the instructions that move or compute what no probe sees.
@@ -119,7 +161,6 @@ var uncounted = []struct {
 	name    string
 	pattern func() *regexp.Regexp
 }{
-	{"TMA", lazy.Regexp(`^cp\.(reduce\.)?async\.bulk\b.*\.global\b`)},
 	{"textures and surfaces", lazy.Regexp(`^(tex|tld4|suld|sust|sured)\.`)},
 	{"wmma's loads and stores", lazy.Regexp(`^wmma\.(load|store)\.`)},
 	{"tcgen05", lazy.Regexp(`^tcgen05\.mma\b`)},

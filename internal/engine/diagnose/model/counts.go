@@ -1,4 +1,4 @@
-package diagnose
+package model
 
 import (
 	"cmp"
@@ -10,20 +10,22 @@ import (
 	"kerf/internal/result"
 )
 
-// selection is some of a launch's instructions, with their accesses.
-type selection struct {
-	steps    []probe.Step
-	accesses []probe.Access
-}
-
-func (t selection) counts() *result.Counts {
+// Counts adds up the Steps and Accesses of some Profiles. It is nil if there are none.
+func Counts(profiles ...*probe.Profile) *result.Counts {
+	if len(profiles) == 0 {
+		return nil
+	}
+	var all probe.Profile
+	for _, p := range profiles {
+		all.Steps, all.Accesses = append(all.Steps, p.Steps...), append(all.Accesses, p.Accesses...)
+	}
 	var c result.Counts
 	sums := map[*int64]float64{}
 	var lanes float64
-	for _, step := range t.steps {
+	for _, step := range all.Steps {
 		sums[&c.Instructions] += step.Slots
-		sums[&c.Flops] += step.Flops
-		lanes += step.Lanes
+		sums[&c.Flops] += step.AllFlops()
+		lanes += step.Slots * step.Lanes / step.Runs
 	}
 	type class struct {
 		probe.Space
@@ -37,7 +39,10 @@ func (t selection) counts() *result.Counts {
 		{probe.Local, probe.Load}:   {&c.LocalLoadRequests, &c.LocalSectors},
 		{probe.Local, probe.Store}:  {&c.LocalStoreRequests, &c.LocalSectors},
 	}
-	for _, a := range t.accesses {
+	for _, a := range all.Accesses {
+		if a.Space == probe.Bulk {
+			sums[&c.TMABytes] += a.Units * probe.SectorBytes
+		}
 		if a.Verb == probe.Atomic {
 			sums[&c.AtomicRequests] += a.Requests
 			sums[&c.AtomicCollisions] += a.Turns - a.Requests
@@ -53,13 +58,13 @@ func (t selection) counts() *result.Counts {
 		}
 	}
 	if slots := sums[&c.Instructions]; slots > 0 {
-		c.ActiveLanes = round(lanes / slots)
+		c.ActiveLanes = Round(lanes / slots)
 	}
 	return &c
 }
 
-// round keeps the digits that mean something.
-func round(x float64) float64 {
+// Round keeps the digits that mean something.
+func Round(x float64) float64 {
 	if x == 0 {
 		return 0
 	}
@@ -67,37 +72,27 @@ func round(x float64) float64 {
 	return math.Round(x*scale) / scale
 }
 
-func totalCounts(launches []*launch) *result.Counts {
-	var all selection
-	for _, l := range launches {
-		if l.profile != nil {
-			all.steps, all.accesses = append(all.steps, l.profile.Steps...), append(all.accesses, l.profile.Accesses...)
-		}
-	}
-	if all.steps == nil {
-		return nil
-	}
-	return all.counts()
-}
-
-func comparePlaces(a, b result.Place) int {
+// ComparePlaces orders places by file and line.
+func ComparePlaces(a, b result.Place) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 }
 
 // lines gives the counts of each source line that did something.
-func (m *model) lines() (lines []result.Line) {
-	tallies := map[result.Place]selection{}
-	for _, step := range m.profile.Steps {
-		t := tallies[m.located[step.In]]
-		tallies[m.located[step.In]] = selection{append(t.steps, step), t.accesses}
+func (l *Launch) lines(text func(result.Place) string) (lines []result.Line) {
+	parts := map[result.Place]probe.Profile{}
+	for _, step := range l.Profile.Steps {
+		part := parts[l.Places[step.In]]
+		part.Steps = append(part.Steps, step)
+		parts[l.Places[step.In]] = part
 	}
-	for _, a := range m.profile.Accesses {
-		t := tallies[m.located[a.In]]
-		tallies[m.located[a.In]] = selection{t.steps, append(t.accesses, a)}
+	for _, a := range l.Profile.Accesses {
+		part := parts[l.Places[a.In]]
+		part.Accesses = append(part.Accesses, a)
+		parts[l.Places[a.In]] = part
 	}
-	for _, place := range slices.SortedFunc(maps.Keys(tallies), comparePlaces) {
-		if counts := tallies[place].counts(); counts.Instructions > 0 {
-			lines = append(lines, result.Line{Place: place, Code: m.module.text(place), Counts: *counts})
+	for _, place := range slices.SortedFunc(maps.Keys(parts), ComparePlaces) {
+		if counts := Counts(new(parts[place])); counts.Instructions > 0 {
+			lines = append(lines, result.Line{Place: place, Code: text(place), Counts: *counts})
 		}
 	}
 	return lines

@@ -1,0 +1,114 @@
+package alter
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"kerf/internal/engine/diagnose/probe"
+	"kerf/internal/ptx"
+)
+
+// Array is the memory in which new addresses must stay: a buffer, or the part of shared memory that some accesses reached.
+type Array struct {
+	anchor int // its index in Anchors; -1 for shared memory
+	start  uint64
+	bytes  uint32
+}
+
+// ArrayOf takes accesses of one Space.
+func (e *Editor) ArrayOf(accesses ...probe.Access) Array {
+	all := accesses[0]
+	for _, a := range accesses {
+		all.Low, all.High = min(all.Low, a.Low), max(all.High, a.High)
+		if len(e.At(a.In).Accesses) > 1 || a.Space == probe.Shared && probe.ReferenceOf(a.In).Space != probe.Shared {
+			e.Refuse("an access has a generic address")
+		}
+	}
+	if all.Space == probe.Shared {
+		const widest = 16
+		start := all.Low &^ (widest - 1)
+		return Array{-1, start, uint32(all.High - start)}
+	}
+	at := e.BufferOf(all)
+	if at < 0 || e.Buffers[at].Bytes > math.MaxUint32 {
+		e.Refuse("an access does not stay in one buffer of under 4 GiB")
+		return Array{}
+	}
+	b := e.Buffers[at]
+	if !slices.Contains(e.change.Buffers, b.Name) {
+		e.change.Buffers = append(e.change.Buffers, b.Name)
+	}
+	return Array{slices.Index(e.change.Buffers, b.Name), b.Start, uint32(b.Bytes)}
+}
+
+func (s *Snippet) anchor(array Array) string {
+	return s.Compute("b64", "ld.const.u64", fmt.Sprintf("[%s+%d]", Anchors, 8*array.anchor))
+}
+
+// Offset returns a 32-bit register with the bytes from the start of the array to an instruction's address.
+func (s *Snippet) Offset(array Array, in *ptx.Instruction) string {
+	address := *probe.ReferenceOf(in).Address
+	var base string
+	if address.IsRegister() {
+		base = s.Word(address)
+	} else if address.Kind == ptx.Name && array.anchor < 0 {
+		base = s.Compute("b32", "mov.u32", address.Name)
+	} else {
+		s.editor.Refuse("an access has a fixed address")
+	}
+	start := fmt.Sprint(array.start)
+	if array.anchor >= 0 {
+		start = s.Compute("b32", "cvt.u32.u64", s.anchor(array))
+	}
+	return s.Compute("b32", "add.s32", s.Compute("b32", "sub.u32", base, start), int32(address.Value))
+}
+
+// Address returns a register with the address of so many bytes at an offset, moved into the array and aligned as need be.
+func (s *Snippet) Address(array Array, offset string, bytes int) string {
+	if array.bytes < uint32(bytes) {
+		s.editor.Refuse("an array is too small")
+	}
+	offset = s.Compute("b32", "and.b32", s.Compute("b32", "min.u32", offset, array.bytes-uint32(bytes)), -bytes)
+	if array.anchor < 0 {
+		return s.Compute("b32", "add.u32", offset, array.start)
+	}
+	return s.Compute("b64", "add.u64", s.anchor(array), s.Compute("b64", "cvt.u64.u32", offset))
+}
+
+// WithAddress returns a copy of an access's instruction, with a register and a number of bytes for its address.
+func WithAddress(in *ptx.Instruction, register string, bytes uint64) *ptx.Instruction {
+	clone := in.Clone()
+	*probe.ReferenceOf(clone).Address = ptx.Operand{Kind: ptx.Name, Name: register, Value: bytes}
+	return clone
+}
+
+// Redirect gives an access the offset in its Array that move makes of the old one.
+func (e *Editor) Redirect(a probe.Access, move func(s *Snippet, offset string) string) {
+	array := e.ArrayOf(a)
+	displacement := func(in *ptx.Instruction) int64 { return int64(probe.ReferenceOf(in).Address.Value) }
+	lowest := slices.MinFunc(a.Parts, func(x, y *ptx.Instruction) int { return int(displacement(x) - displacement(y)) })
+	for _, part := range a.Parts {
+		s := e.For(part)
+		// Every part computes the same, so that ptxas can merge them again.
+		address := s.Address(array, move(s, s.Offset(array, lowest)), a.Bytes)
+		s.Add(WithAddress(part, address, uint64(displacement(part)-displacement(lowest))))
+		s.Replace(part)
+	}
+	e.SpoilAccess(a)
+}
+
+// Rebase gives a load from shared memory the base register that move makes of the old one. Nothing keeps it inside its array.
+func (e *Editor) Rebase(a probe.Access, move func(s *Snippet, base string) string) {
+	e.ArrayOf(a)
+	for _, part := range a.Parts {
+		s, address := e.For(part), probe.ReferenceOf(part).Address
+		if !address.IsRegister() {
+			e.Refuse("an access has a fixed address")
+			return
+		}
+		s.Add(WithAddress(part, move(s, s.Word(*address)), address.Value))
+		s.Replace(part)
+	}
+	e.SpoilAccess(a)
+}

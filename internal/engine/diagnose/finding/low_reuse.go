@@ -1,0 +1,155 @@
+package finding
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"kerf/internal/engine/diagnose/alter"
+	"kerf/internal/engine/diagnose/model"
+	"kerf/internal/engine/diagnose/probe"
+	"kerf/internal/ptx"
+	"kerf/internal/result"
+)
+
+// leastRepeats is how often each byte must be loaded.
+const leastRepeats = 4
+
+func lowReuse(s *Subject) (suspects []suspect) {
+	// No tile or register can hold what is looked up by a loaded index.
+	loaded := s.loaded()
+	loads := s.accesses(func(a probe.Access) bool {
+		return a.Verb == probe.Load && alter.IsPlain(a) && !loaded.Has(*probe.ReferenceOf(a.In).Address)
+	})
+	var global []probe.Access
+	var distinct float64
+	for buffer := range s.Code.Buffers {
+		own := filter(loads, func(a probe.Access) bool { return a.Space == probe.Global && s.Code.BufferOf(a) == buffer })
+		if bytes := model.DistinctBytes(own); own != nil && s.bytesToLanes(own) >= leastRepeats*bytes {
+			global, distinct = append(global, own...), distinct+bytes
+		}
+	}
+	if global != nil {
+		suspects = append(suspects, s.repeatedLoads(global, distinct, "global memory",
+			"load a tile into shared memory once and let the block use it, or let each thread make several results from values that it keeps in registers"))
+	}
+	shared := filter(loads, func(a probe.Access) bool { return a.Space == probe.Shared })
+	if stored := s.bytesIntoShared(); stored > 0 && s.bytesToLanes(shared) >= leastRepeats*stored {
+		suspects = append(suspects, s.repeatedLoads(shared, stored, "shared memory",
+			"let each thread make a small tile of results, so that a value that it loads into a register serves a whole row or column of them"))
+	}
+	return suspects
+}
+
+// bytesToLanes counts a broadcast once for each lane, since each could have kept the value.
+func (s *Subject) bytesToLanes(accesses []probe.Access) (bytes float64) {
+	lanes := map[*ptx.Instruction]float64{}
+	for _, step := range s.Profile.Steps {
+		lanes[step.In] = step.Lanes / step.Runs
+	}
+	return sum(accesses, func(a probe.Access) float64 { return a.Requests * lanes[a.In] * float64(a.Bytes) })
+}
+
+func (s *Subject) bytesIntoShared() float64 {
+	stores := s.accesses(func(a probe.Access) bool {
+		return a.Space == probe.Shared && a.Verb == probe.Store || a.Space == probe.Global && a.In.Is("cp")
+	})
+	copies := s.accesses(func(a probe.Access) bool { return a.Space == probe.Bulk && a.Verb == probe.Load })
+	return s.bytesToLanes(stores) + probe.SectorBytes*sum(copies, units)
+}
+
+func (s *Subject) repeatedLoads(loads []probe.Access, distinct float64, space, fix string) suspect {
+	repeats := s.bytesToLanes(loads) / distinct
+	thinned := func(factor int) *probe.Profile {
+		return s.change(loads, func(a *probe.Access) {
+			for _, count := range []*float64{&a.Requests, &a.Units, &a.Excess, &a.Misses} {
+				*count /= float64(factor)
+			}
+		})
+	}
+	// The experiment drops just enough for the loads to be the bound no more.
+	factor := leastRepeats
+	if d := s.Demand(thinned(factor)); repeats >= 2*leastRepeats && max(d[model.L1], d[model.L2]) == d.Most() {
+		factor *= 2
+	}
+	improved := thinned(factor)
+	o := s.restructured(improved, 0.3)
+	if d := s.filled().Demand(s.Profile); max(d[model.L1], d[model.L2]) < max(model.Saturated*d.Least(), model.Busy*d.Most()) {
+		o.unlikely = "the loads keep no unit busy"
+	}
+	evidence := fmt.Sprintf("each byte is loaded %s times from %s", brief(repeats), space)
+	if flops := s.Profile.Work().AllFlops(); flops > 0 {
+		evidence += fmt.Sprintf(", and the kernel does %s FLOP for each 4 bytes so loaded", brief(4*flops/s.bytesToLanes(loads)))
+	}
+	return suspect{result.LowReuse, s.linesOf(loads, units), evidence, fix, o, []experiment{costlyFix{
+		s.editOf(improved, fmt.Sprintf("one in %d of those loads", factor), func(e *alter.Editor) {
+			for _, group := range e.GroupAlike(func(a probe.Access) bool {
+				return slices.ContainsFunc(loads, func(b probe.Access) bool { return a.In == b.In })
+			}) {
+				dropLoads(e, group, factor)
+			}
+		})}}}
+}
+
+// costlyFix is an experiment that gets for nothing what the fix must pay for, in registers or in shared memory.
+type costlyFix struct{ experiment }
+
+func (c costlyFix) start(b *bench) run {
+	const needed = 1.25
+	timed := c.experiment.start(b)
+	return func(ctx context.Context) (outcome, error) {
+		o, err := timed(ctx)
+		o.needed = needed
+		return o, err
+	}
+}
+
+// dropLoads keeps one load in factor, and gives its values to the others. Where a loop has too few, it also skips turns of the loop.
+func dropLoads(e *alter.Editor, group alter.Alike, factor int) {
+	period := 1
+	if at := e.At(group[0].In); at.Loop != nil {
+		for 2*period*len(group) <= factor && float64(2*period) <= at.Runs/e.Profile.Warps {
+			period *= 2
+		}
+	}
+	for batch := range slices.Chunk(group, factor) {
+		var held []string
+		for _, in := range batch[0].Parts {
+			held = append(held, holdValues(e, in, period)...)
+		}
+		e.SpoilAccess(batch[0])
+		// Every part of the kept load must have run before its values serve.
+		last := slices.MaxFunc(batch[0].Parts, func(a, b *ptx.Instruction) int { return a.Offset - b.Offset })
+		next := 0
+		for _, a := range batch[1:] {
+			for _, in := range a.Parts {
+				s := e.For(in)
+				for _, value := range alter.Values(in) {
+					if next++; in.Offset > last.Offset {
+						s.Set(value, held[next%len(held)])
+					} else {
+						s.Set(value, held[0])
+					}
+				}
+				s.Replace(in)
+			}
+			e.SpoilAccess(a)
+		}
+	}
+}
+
+// holdValues has a load run once in each period, and returns registers that keep a word of each of its values.
+func holdValues(e *alter.Editor, in *ptx.Instruction, period int) (words []string) {
+	s := e.For(in)
+	load, held := s.IntoState(in)
+	s.AddGuarded(s.Every(period, 0), load)
+	for i, value := range alter.Values(in) {
+		if value.IsRegister() {
+			s.Emit("mov.%s %s, %s", alter.TypeOf(value), value, held[i])
+			words = append(words, s.State("b32"))
+			s.Emit("mov.b32 %s, %s", words[len(words)-1], s.Word(value))
+		}
+	}
+	s.Replace(in)
+	return words
+}

@@ -1,0 +1,39 @@
+package finding
+
+import (
+	"fmt"
+	"math"
+
+	"kerf/internal/base/human"
+	"kerf/internal/engine/diagnose/alter"
+	"kerf/internal/result"
+)
+
+func tailWave(s *Subject) []suspect {
+	// leastLoss is how many times longer the waves take than their work.
+	const leastLoss = 1.2
+	// Blocks that all fit at once still come to the SMs in rounds, and the fullest SM ends last.
+	blocks, wave, name := s.Blocks(), s.BlocksPerSM*s.Card.SMs, "wave"
+	if blocks <= wave {
+		wave, name = s.Card.SMs, "round"
+	}
+	waves := float64(blocks) / float64(wave)
+	loss, kept := math.Ceil(waves)/waves, blocks/wave*wave
+	if kept == 0 || loss < leastLoss {
+		return nil
+	}
+	o := outlook{speedup: s.speedupTo(s.Microseconds()/loss, s.spread(0))}
+	if o.unlikely = s.whyNoRoom(s.Demand(s.Profile)); s.Time == nil && s.Microseconds()*(loss-1) < s.leastLaunch() {
+		o.unlikely = "the blocks are too short for that to show"
+	}
+	lengths := s.lengths()
+	evidence := fmt.Sprintf("the card takes %s blocks in a %s, so the last of %.0f has only %s", human.Count(wave), name, math.Ceil(waves), human.Count(blocks-kept))
+	const fix = "make the grid a whole number of waves, and let its blocks share the work evenly; or use smaller blocks, so that there are many waves"
+	return []suspect{{result.TailWave, []result.Place{s.Head}, evidence, fix, o, []experiment{earlyExits{
+		"the last " + name + " left out",
+		func(_ *alter.Editor, s *alter.Snippet) string {
+			return s.Compute("pred", "setp.ge.u32", s.BlockNumber(), kept)
+		},
+		total(lengths[:kept]) / total(lengths),
+	}}}}
+}

@@ -1,0 +1,57 @@
+package model
+
+import "kerf/internal/engine/diagnose/probe"
+
+const (
+	schedulers    = 4 // of an SM, each with its own registers
+	registersEach = 16 << 10
+	registerUnit  = 8
+	mostRegisters = 255
+	// LeastRegisters is what a call needs.
+	LeastRegisters = 24
+	// SharedUnit is the bytes in which an SM hands out shared memory.
+	SharedUnit = 128
+)
+
+// What can limit the blocks on an SM.
+const (
+	ByThreads   = "threads"
+	ByBlocks    = "blocks"
+	ByRegisters = "registers"
+	ByShared    = "shared memory"
+	ByLaunch    = "carveout or barriers"
+)
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+// Fit works out how many blocks an SM would hold if each had these resources, and what would stop another.
+func (l *Launch) Fit(registers, sharedBytes int) (blocks int, limit string) {
+	blocks, limit = l.Card.ThreadsPerSM/probe.WarpSize/l.Warps(), ByThreads
+	lower := func(to int, by string) {
+		if to < blocks {
+			blocks, limit = to, by
+		}
+	}
+	lower(l.Card.BlocksPerSM(), ByBlocks)
+	lower(registersEach/(probe.WarpSize*roundUp(max(registers, 1), registerUnit))*schedulers/l.Warps(), ByRegisters)
+	lower(l.Card.SharedPerSM/roundUp(max(sharedBytes+l.Card.ReservedSharedBytes(), 1), SharedUnit), ByShared)
+	return blocks, limit
+}
+
+// Occupy sets what follows from the blocks that an SM holds.
+func (l *Launch) Occupy(blocksPerSM int, limit string) {
+	l.BlocksPerSM, l.OccupancyLimit = blocksPerSM, limit
+	l.Occupancy = Round(float64(blocksPerSM*l.Warps()*probe.WarpSize) / float64(l.Card.ThreadsPerSM))
+	l.Waves = Round(float64(l.Blocks()) / float64(max(blocksPerSM, 1)*l.Card.SMs))
+}
+
+// Resident is how many blocks share the fullest SM.
+func (l *Launch) Resident() int {
+	return max(min((l.Blocks()+l.Card.SMs-1)/l.Card.SMs, l.BlocksPerSM), 1)
+}
+
+// RegistersFor is the most that a thread may have, if so many blocks are to fit on an SM.
+func (l *Launch) RegistersFor(blocks int) int {
+	warpsEach := (max(blocks*l.Warps(), 1) + schedulers - 1) / schedulers
+	return min(max(registersEach/probe.WarpSize/warpsEach/registerUnit*registerUnit, LeastRegisters), mostRegisters)
+}
