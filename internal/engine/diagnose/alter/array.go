@@ -98,8 +98,9 @@ func (e *Editor) Redirect(a probe.Access, move func(s *Snippet, offset string) s
 	e.SpoilAccess(a)
 }
 
-// Rebase gives a load from shared memory the base register that move makes of the old one. Nothing keeps it inside its array.
-func (e *Editor) Rebase(a probe.Access, move func(s *Snippet, base string) string) {
+// Swizzle moves a load from shared memory within its 128 bytes. move gets the load's base register, which the loads around it
+// share, and an address to change the lowest seven bits of. That takes far fewer instructions than Redirect.
+func (e *Editor) Swizzle(a probe.Access, move func(s *Snippet, base, address string) string) {
 	e.ArrayOf(a)
 	for _, part := range a.Parts {
 		s, address := e.For(part), probe.ReferenceOf(part).Address
@@ -107,7 +108,8 @@ func (e *Editor) Rebase(a probe.Access, move func(s *Snippet, base string) strin
 			e.Refuse("an access has a fixed address")
 			return
 		}
-		s.Add(WithAddress(part, move(s, s.Word(*address)), address.Value))
+		base, inRow := s.Word(*address), address.Value&(probe.WavefrontBytes-1)&-uint64(a.Bytes)
+		s.Add(WithAddress(part, move(s, base, s.Compute("b32", "add.u32", base, inRow)), address.Value-inRow))
 		s.Replace(part)
 	}
 	e.SpoilAccess(a)

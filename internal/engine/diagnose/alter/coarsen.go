@@ -1,7 +1,6 @@
 package alter
 
 import (
-	"fmt"
 	"slices"
 
 	"kerf/internal/engine/diagnose/probe"
@@ -46,10 +45,10 @@ func (e *Editor) Coarsen(accesses []probe.Access, factor int) {
 			e.Refuse("a loaded value decides a branch")
 		default:
 			s := e.For(in)
-			for element := 1; element < factor; element++ {
+			for element := range factor {
 				s.Add(c.forElement(s, in, element))
 			}
-			s.Before(in)
+			s.Replace(in)
 		}
 	}
 	if once > mostIndexSlots*e.Profile.Warps {
@@ -98,7 +97,7 @@ func (c *coarsening) widen(a probe.Access) {
 	s, array, bytes := c.For(a.In), c.ArrayOf(a), a.Bytes*c.factor
 	low := (a.Low - array.start) &^ 15
 	part := max((a.High-array.start-low)/uint64(c.factor)&^15, 16)
-	inPart := s.Compute("b32", "rem.u32", s.Compute("b32", "sub.u32", s.Offset(array, a.In), low), fmt.Sprint(part))
+	inPart := s.Remainder(s.Compute("b32", "sub.u32", s.Offset(array, a.In), low), uint32(part))
 	address, words := s.Address(array, s.Compute("b32", "mad.lo.u32", inPart, c.factor, low), bytes), s.words(bytes)
 	if a.Verb == probe.Load {
 		s.wideAccess("", a.In, words, address)

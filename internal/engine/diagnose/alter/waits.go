@@ -36,8 +36,13 @@ func (e *Editor) DeferWaits(waits, later []*ptx.Instruction) {
 		s.Replace(wait)
 		deferred = append(deferred, func(s *Snippet) { s.await(real, pending) })
 	}
+	awaited := map[*ptx.Block]bool{}
 	for _, in := range later {
-		s := e.For(in)
+		s, block := e.For(in), e.At(in).Block
+		if awaited[block] {
+			continue
+		}
+		awaited[block] = true
 		for _, await := range deferred {
 			await(s)
 		}

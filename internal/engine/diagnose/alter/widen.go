@@ -38,7 +38,7 @@ func (s *Snippet) unpack(load *ptx.Instruction, word string, at int) {
 // pack shifts a narrow store's values into a word.
 func (s *Snippet) pack(store *ptx.Instruction, word string) {
 	for _, value := range Values(store) {
-		s.Emit("shf.r.clamp.b32 %s, %[1]s, %s, %d", word, s.Word(value), 8*elementBytes(store))
+		s.Emit("prmt.b32 %s, %[1]s, %s, %d", word, s.Word(value), 0x3210+0x1111*elementBytes(store))
 	}
 }
 
@@ -57,8 +57,8 @@ func (e *Editor) Widen(series Series, steps int) {
 	array, width, row := e.ArrayOf(series.Accesses...), series.Accesses[0].Bytes, max(series.Stride, -series.Stride)
 	address := func(s *Snippet, in *ptx.Instruction) string {
 		offset := s.Offset(array, in)
-		inRows := s.Compute("b32", "rem.u32", offset, int64(row)*int64(steps))
-		spread := s.Compute("b32", "mad.lo.u32", s.Compute("b32", "rem.u32", offset, row), steps, s.Compute("b32", "sub.u32", offset, inRows))
+		inRows := s.Remainder(offset, uint32(row)*uint32(steps))
+		spread := s.Compute("b32", "mad.lo.u32", s.Remainder(offset, uint32(row)), steps, s.Compute("b32", "sub.u32", offset, inRows))
 		return s.Address(array, spread, width*steps)
 	}
 	groups, period := series.batches(steps)

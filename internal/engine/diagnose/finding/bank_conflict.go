@@ -19,27 +19,21 @@ func bankConflict(s *Subject) []suspect {
 		evidence += ": neighbouring lanes are " + human.Count(step) + " bytes apart, and the banks repeat every 128"
 	}
 	improved := s.change(accesses, makeIdeal)
-	blocks, _ := s.Fit(s.Registers, s.SharedBytes+probe.WavefrontBytes)
-	hasRoom := blocks >= s.Resident()
 	swizzled := s.editOf(improved, "the banks swizzled", func(e *alter.Editor) {
 		for _, a := range accesses {
-			move := func(s *alter.Snippet, address string) string { return swizzle(s, a, address) }
-			if hasRoom && a.Verb == probe.Load {
-				e.Rebase(a, move) // which adds far fewer instructions
-			} else {
-				e.Redirect(a, move)
+			if a.Verb == probe.Load {
+				e.Swizzle(a, func(s *alter.Snippet, base, address string) string { return swizzle(s, a, base, address) })
+			} else { // a store must not reach the array beside its own
+				e.Redirect(a, func(s *alter.Snippet, offset string) string { return swizzle(s, a, offset, offset) })
 			}
 		}
 	})
-	if hasRoom {
-		swizzled.moreShared = probe.WavefrontBytes
-	}
 	const fix = "pad each row of the shared array by one element, swizzle the index with an xor, or give neighbouring lanes neighbouring elements"
 	return []suspect{{result.BankConflict, s.linesOf(accesses, excess), evidence, fix, s.withoutWaste(improved), []experiment{swizzled}}}
 }
 
 // swizzle gives each lane its own bank, in the same 128 bytes. Lanes that step evenly and share an address still do.
-func swizzle(s *alter.Snippet, a probe.Access, address string) string {
+func swizzle(s *alter.Snippet, a probe.Access, base, address string) string {
 	compute := func(opcode string, operands ...any) string { return s.Compute("b32", opcode, operands...) }
 	width := max(a.Bytes, 4)
 	bank := func(lane string) string {
@@ -48,5 +42,5 @@ func swizzle(s *alter.Snippet, a probe.Access, address string) string {
 	if a.Step == 0 {
 		return compute("or.b32", compute("and.b32", address, -probe.WavefrontBytes|(width-1)), bank(compute("mov.u32", "%laneid")))
 	}
-	return compute("xor.b32", address, bank(compute("div.u32", address, a.Step)))
+	return compute("xor.b32", address, bank(s.Quotient(base, uint32(a.Step))))
 }

@@ -20,8 +20,6 @@ const mostDrift = 0.1
 type edit struct {
 	change string // follows "with"
 	apply  func(*alter.Editor)
-	// moreShared is dynamic shared memory that the changed accesses may stray into.
-	moreShared int
 	// least is the microseconds that the remaining work needs. A faster run has lost some of it.
 	least float64
 }
@@ -34,7 +32,7 @@ func (e edit) start(b *bench) run {
 		return failed(err)
 	}
 	control, text := b.reassembled(), change.Text(b.registerLimit())
-	program, setting := b.Lab.Assemble(text), Setting{Grids: []device.Dim3{change.Grid}, Shared: b.Shape.Shared + e.moreShared, Buffers: change.Buffers}
+	program, setting := b.Lab.Assemble(text), Setting{Grids: []device.Dim3{change.Grid}, Shared: b.Shape.Shared, Buffers: change.Buffers}
 	var count func(context.Context, Setting) (*probe.Profile, error)
 	if change.MustCount {
 		count = b.Lab.Probe(text)

@@ -16,7 +16,7 @@ func fewLoadsInFlight(s *Subject) []suspect {
 	loaded := s.loaded()
 	series := filter(s.Code.SeriesOf(func(a probe.Access) bool {
 		// A load that L1 serves has no latency to speak of.
-		return a.Space == probe.Global && a.Verb == probe.Load && a.Misses >= a.Requests/2 && !loaded.Has(*probe.ReferenceOf(a.In).Address)
+		return a.Space == probe.Global && a.Verb == probe.Load && a.Misses >= a.Units/4 && !loaded.Has(*probe.ReferenceOf(a.In).Address)
 	}), func(series alter.Series) bool { return series.Batch(leastSteps) == leastSteps })
 	var loads []probe.Access
 	for _, one := range series {
@@ -43,7 +43,7 @@ func fewLoadsInFlight(s *Subject) []suspect {
 			}
 		}))
 	}
-	filled := s.filled()
+	filled := s.asLaunched()
 	warps := filled.Resident() * s.Warps()
 	inFlight := probe.SectorBytes * sum(all, units) / s.Profile.Stalls * float64(warps)
 	evidence := fmt.Sprintf("a warp starts %s loads before it waits, so an SM's %s have about %s under way", brief(together), human.Of(warps, "warp"), human.Bytes(int64(inFlight)))
@@ -51,5 +51,5 @@ func fewLoadsInFlight(s *Subject) []suspect {
 		evidence += ", where DRAM's latency needs " + human.Bytes(int64(s.Rates.DRAM*model.MemoryWait/s.Rates.Cycles)/int64(s.Card.SMs))
 	}
 	const fix = "unroll the loop and start several loads before the first is used; __restrict__ lets them pass a store"
-	return []suspect{{result.FewLoadsInFlight, s.linesOf(loads, units), evidence, fix, s.restructured(improved, 0.35), experiments}}
+	return []suspect{{result.FewLoadsInFlight, s.linesOf(loads, units), evidence, fix, s.restructured(filled, improved, 0.35), experiments}}
 }

@@ -44,9 +44,7 @@ func lowOccupancy(s *Subject) []suspect {
 
 // withMoreWarps is the outlook of twice the occupancy.
 func (s *Subject) withMoreWarps() outlook {
-	full := *s.filled()
-	now := full.Demand(s.Profile)
-	now[model.Waiting] *= min(full.Waves, 1) // as if the grid filled the card
+	now := s.filled().Demand(s.Profile)
 	then := now
 	then[model.Waiting] /= 2
 	if s.Time != nil {

@@ -73,7 +73,10 @@ func (s *Subject) repeatedLoads(loads []probe.Access, distinct float64, space, f
 		factor *= 2
 	}
 	improved := thinned(factor)
-	o := s.restructured(improved, 0.3)
+	if loads[0].Space == probe.Global {
+		improved.Stalls /= 2 // fewer loads wait side by side
+	}
+	o := s.restructured(s.filled(), improved, 0.3)
 	if d := s.filled().Demand(s.Profile); max(d[model.L1], d[model.L2]) < max(model.Saturated*d.Least(), model.Busy*d.Most()) {
 		o.unlikely = "the loads keep no unit busy"
 	}

@@ -34,7 +34,10 @@ func narrowAccess(s *Subject) []suspect {
 		// What a whole warp shares stays as it is.
 		return a.Space == probe.Global && isNarrow(a) && a.Requests < 1.5*s.Profile.Warps && a.High-a.Low > uint64(s.Profile.Warps)*uint64(a.Bytes)
 	})
-	if sum(single, requests) > sum(accesses, requests) {
+	others := s.accesses(func(a probe.Access) bool {
+		return a.Space == probe.Global && (a.Requests >= 1.5*s.Profile.Warps || a.Units > a.Requests && !isNarrow(a))
+	})
+	if sum(single, requests) > 4*sum(others, requests) {
 		return s.narrowElements(single)
 	} else if accesses == nil {
 		return nil
@@ -80,6 +83,6 @@ func (s *Subject) narrow(accesses []probe.Access, improved *probe.Profile, apply
 	}
 	evidence := fmt.Sprintf("%s move %s of a possible 16 bytes in each lane, and each thread makes %s of them", verbsOf(accesses), brief(bytes), s.timesEach(accesses))
 	const fix = "let each thread move neighbouring elements as one aligned vector, such as float4 or uint4"
-	return []suspect{{result.NarrowAccess, s.linesOf(accesses, requests), evidence, fix, s.restructured(improved, generality),
+	return []suspect{{result.NarrowAccess, s.linesOf(accesses, requests), evidence, fix, s.restructured(s.filled(), improved, generality),
 		[]experiment{s.editOf(improved, "wide accesses", apply)}}}
 }

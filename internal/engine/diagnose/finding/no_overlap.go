@@ -36,7 +36,7 @@ func noOverlap(s *Subject) []suspect {
 	for _, c := range copies {
 		accesses = append(accesses, c.Access)
 	}
-	filled := s.filled()
+	filled := s.asLaunched()
 	d, blocks := filled.Demand(s.Profile), float64(filled.Resident())
 	turns := s.turnsOf(copies[0].loop)
 	// While one block waits, the others on its SM can compute.

@@ -3,6 +3,7 @@ package finding
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -22,9 +23,7 @@ func slowArithmetic(s *Subject) []suspect { return append(s.integerDivisions(), 
 func (s *Subject) integerDivisions() []suspect {
 	divisions := map[*ptx.Instruction]probe.Division{}
 	for _, d := range s.Profile.Divisions {
-		if d.In.Operands[2].IsRegister() || d.Small && d.In.Has("s64", "u64") {
-			divisions[d.In] = d
-		}
+		divisions[d.In] = d
 	}
 	steps := s.steps(func(step probe.Step) bool { return divisions[step.In].In != nil })
 	share := sum(steps, slots) / s.Profile.Work().Slots
@@ -36,28 +35,29 @@ func (s *Subject) integerDivisions() []suspect {
 		brief(sum(steps, func(step probe.Step) float64 { return step.Runs })/s.Profile.Warps), percent(share))
 	fix := "make the divisor a constant or a template argument, or work out a multiplier for it on the host; keep the indices in 32 bits"
 	var e experiment = s.editOf(improved, "constant divisors and 32 bits", func(e *alter.Editor) { divideByConstants(e, s.Profile.Divisions) })
-	if fixed := filter(steps, func(step probe.Step) bool { return divisions[step.In].Divisor > 0 }); 2*sum(fixed, slots) < sum(steps, slots) {
+	if fixed := filter(steps, func(step probe.Step) bool { return hasFixedDivisor(divisions[step.In]) }); 2*sum(fixed, slots) < sum(steps, slots) {
 		fix, e = "use a mask or a shift where the divisor is a power of two, or step the index and avoid the division", refused("the divisors vary, so no constant can take their place")
 	}
 	return []suspect{{result.SlowArithmetic, s.linesOfSteps(steps), evidence, fix, s.withoutWaste(improved), []experiment{e}}}
 }
 
-// divideByConstants gives the same quotients, from what the probes saw of the operands.
+func hasFixedDivisor(d probe.Division) bool {
+	return d.Divisor > 0 && d.Divisor < 1<<31 && d.In.Guard == nil
+}
+
+// divideByConstants multiplies and shifts, by what the probes saw of the operands.
 func divideByConstants(e *alter.Editor, divisions []probe.Division) {
-	allSmall := true
-	for _, d := range divisions {
-		s, in := e.For(d.In), d.In.Clone()
-		allSmall = allSmall && d.Small
-		if d.Divisor > 0 {
-			in.Operands[2] = ptx.Operand{Kind: ptx.Integer, Value: uint64(d.Divisor)}
+	allSmall := !slices.ContainsFunc(divisions, func(d probe.Division) bool { return !d.Small })
+	for _, d := range filter(divisions, hasFixedDivisor) {
+		s, in := e.For(d.In), d.In
+		divide := map[string]func(string, uint32) string{"div": s.Quotient, "rem": s.Remainder}[in.Opcode]
+		dividend := s.Word(in.Operands[1])
+		if !d.Small {
+			dividend = s.Compute("b32", "and.b32", dividend, math.MaxInt32)
+			e.Spoil(in)
 		}
-		if d.Small && in.Guard == nil {
-			word := s.Compute("b32", in.Opcode+".u32", s.Word(in.Operands[1]), s.Word(in.Operands[2]))
-			s.Emit("cvt.u%d.u32 %s, %s", 8*in.Operands[0].Var.ElementSize(), in.Operands[0], word)
-		} else {
-			s.Add(in)
-		}
-		s.Replace(d.In)
+		s.Emit("cvt.u%d.u32 %s, %s", 8*in.Operands[0].Var.ElementSize(), in.Operands[0], divide(dividend, uint32(d.Divisor)))
+		s.Replace(in)
 	}
 	// The compiler tests the upper halves before each 64-bit division, to take a 32-bit one if it can.
 	for _, in := range e.Ran() {

@@ -1,6 +1,8 @@
 package finding
 
 import (
+	"os"
+
 	"kerf/internal/engine/diagnose/model"
 	"kerf/internal/engine/diagnose/probe"
 	"kerf/internal/result"
@@ -51,23 +53,30 @@ func (s *Subject) withoutWaste(improved *probe.Profile) outlook {
 	return o
 }
 
-// restructured is the outlook of a general suspect.
-func (s *Subject) restructured(improved *probe.Profile, generality float64) outlook {
+// restructured is the outlook of a general suspect in a launch, which is the Subject's as it should be judged.
+func (s *Subject) restructured(l *model.Launch, improved *probe.Profile, generality float64) outlook {
 	// The model must see some gain, or every kernel would get every experiment.
 	const promising = 1.05
-	filled := s.filled()
-	then := filled.Demand(improved)
-	o := outlook{filled.Estimate(then), s.whyNoRoom(then), generality}
-	if o.speedup < promising {
+	then := l.Demand(improved)
+	o := outlook{l.Estimate(then), s.whyNoRoom(then), generality}
+	if o.speedup < promising && os.Getenv("KERF_DEV_ALL") == "" { // ZDEV
 		o.unlikely = "the model sees no gain"
 	}
 	return o
 }
 
-// filled is the launch as it should be judged. On the emulator a small grid is mostly a large one cut down, so the card is cut down to match.
+// asLaunched is for a suspect that rests on the size of the grid. It is filled only if the grid has plainly been cut down.
+func (s *Subject) asLaunched() *model.Launch {
+	if s.LeavesSMsIdle() {
+		return s.filled()
+	}
+	return s.Launch
+}
+
+// filled is the launch on a card that it fills. On the emulator a small grid is mostly a large one cut down, so the card is cut down to match.
 func (s *Subject) filled() *model.Launch {
 	l := *s.Launch
-	if s.Time == nil && s.LeavesSMsIdle() {
+	if s.Time == nil && s.Waves < 1 {
 		l.Card.SMs = max(s.Blocks()/max(s.BlocksPerSM, 1), 1)
 		share := float64(l.Card.SMs) / float64(s.Card.SMs)
 		for _, rate := range []*float64{&l.Rates.DRAM, &l.Rates.L2, &l.Rates.Scatters, &l.Rates.Starts} {

@@ -54,7 +54,7 @@ func coalesce(s *alter.Snippet, a probe.Access, offset string) string {
 		first := compute("shfl.sync.idx.b32", offset, compute("bfind.u32", active), 31, active)
 		return compute("mad.lo.u32", compute("mov.u32", "%laneid"), a.Bytes, compute("and.b32", first, -row))
 	}
-	steps := compute("div.u32", offset, a.Step)
+	steps := s.Quotient(offset, uint32(a.Step))
 	field := compute("mad.lo.s32", steps, -a.Step, offset)
 	stretch := compute("mul.lo.u32", compute("and.b32", steps, -probe.WarpSize), a.Step)
 	lane := compute("and.b32", steps, probe.WarpSize-1)

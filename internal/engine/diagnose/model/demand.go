@@ -60,7 +60,7 @@ const (
 	issueCycles    = 1.0 / schedulers
 	integerCycles  = 0.5
 	specialCycles  = 2
-	constantCycles = 2 // for each address
+	constantCycles = 2 // for each address beyond the first
 
 	instructionWait = 3
 	// MemoryWait is for a load from DRAM. Starting a warp takes about as long.
@@ -79,12 +79,12 @@ func (l *Launch) Demand(p *probe.Profile) (d Demand) {
 	return d
 }
 
-// loadWait is the cycles that a warp waits for its global loads. They mostly come from L1 only if nearly all sectors do.
+// loadWait is the cycles that a warp waits for its global loads. One sector that misses L1 holds up those beside it.
 func (l *Launch) loadWait() float64 {
 	var misses, requests float64
 	for _, a := range l.Profile.Accesses {
-		if a.Space == probe.Global && a.Verb != probe.Store {
-			misses, requests = misses+min(a.Misses, a.Requests), requests+a.Requests
+		if a.Space == probe.Global && a.Verb != probe.Store && a.Units > 0 {
+			misses, requests = misses+a.Requests*min(2*a.Misses/a.Units, 1), requests+a.Requests
 		}
 	}
 	return cachedWait + (MemoryWait-cachedWait)*misses/max(requests, 1)
@@ -117,7 +117,7 @@ func (l *Launch) eachLoad(p *probe.Profile, visit func(*ptx.Instruction, Unit, f
 	}
 	for _, a := range p.Accesses {
 		if a.Space == probe.Constant {
-			visit(a.In, Constant, a.Units*constantCycles*cycle)
+			visit(a.In, Constant, (a.Requests*issueCycles+a.Excess*constantCycles)*cycle)
 			continue
 		}
 		visit(a.In, L1, cyclesInL1(a)*cycle)

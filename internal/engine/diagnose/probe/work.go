@@ -110,9 +110,6 @@ func workOf(in *ptx.Instruction) (w Work) {
 // integerDivisionWork is that of the sequence which ptxas makes, since the card has no such instruction.
 func integerDivisionWork(in *ptx.Instruction) Work {
 	w := Work{Slots: 16, Special: 1}
-	if len(in.Operands) == 3 && !in.Operands[2].IsRegister() {
-		w = Work{Slots: 3}
-	}
 	if in.Has("s64", "u64") {
 		w.Slots *= 4
 	}
