@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"kerf/internal/base/lazy"
@@ -21,7 +22,7 @@ func runAssembler(r *request) (*output, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := []byte(r.Program.Source)
+	text := alignSharedArrays([]byte(r.Program.Source))
 	image, log := linker.Assemble(r.Program.Name, text, r.Program.Options)
 	if newest := tooNew().FindStringSubmatch(log); image == nil && newest != nil {
 		var was string
@@ -35,6 +36,19 @@ func runAssembler(r *request) (*output, error) {
 		image, log = linker.Assemble(r.Program.Name, padded, r.Program.Options)
 	}
 	return &output{OK: image != nil, Log: log, PTX: text, Cubin: image}, nil
+}
+
+var sharedArray = lazy.Regexp(`(\.shared\s+\.align\s+)[1248](\s+\.b8\s+[\w$]+\[(\d+)\])`)
+
+// alignSharedArrays declares the alignment that arrays get when ptxas lays out a whole program.
+// nvJitLink has it compile before the addresses are known, and it would then merge no neighbouring accesses.
+func alignSharedArrays(text []byte) []byte {
+	return sharedArray().ReplaceAllFunc(text, func(declaration []byte) []byte {
+		if bytes, _ := strconv.Atoi(string(sharedArray().FindSubmatch(declaration)[3])); bytes%linkedAlignment != 0 {
+			return declaration
+		}
+		return sharedArray().ReplaceAll(declaration, []byte("${1}16${2}"))
+	})
 }
 
 // linkedAlignment is all that nvJitLink gives dynamic shared memory, whatever the PTX asks for. TMA and wgmma need more.

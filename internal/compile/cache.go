@@ -18,7 +18,7 @@ import (
 
 const (
 	// cacheFormat is part of every key. Change it when a Binary's meaning changes.
-	cacheFormat = 6
+	cacheFormat = 7
 
 	defaultCacheMB = 1024
 	// shards each get an equal part of the limit, so that trimming reads one small folder.

@@ -34,6 +34,7 @@ func (p *parser) body(f *Function) {
 		b.declare(v)
 	}
 	b.block()
+	f.End = p.ended
 	for i := range f.Body {
 		b.checkBranch(&f.Body[i])
 	}

@@ -35,6 +35,20 @@ func (e Edits) Apply(text string) string {
 	return out.String() + text[done:]
 }
 
+// KeepKernels empties every kernel but these, which spares the assembler its time. Lines keep their numbers.
+func (m *Module) KeepKernels(text string, names []string) string {
+	if strings.Contains(text, ".debug_info") { // which names labels inside the kernels
+		return text
+	}
+	var edits Edits
+	for name, f := range m.Functions {
+		if f.Entry && f.Defined && !slices.Contains(names, name) {
+			edits.Replace(f.BraceOffset, f.End, "{ ret; }")
+		}
+	}
+	return edits.Apply(text)
+}
+
 // String spells the instruction on one line.
 func (in *Instruction) String() string {
 	guard := ""

@@ -27,6 +27,7 @@ type Function struct {
 	Loc              *Loc // of its head; nil without line information
 	DirectivesOffset int  // in the text, of the Directives or else the brace
 	BraceOffset      int  // in the text, of the brace that opens its body
+	End              int  // the offset after the brace that closes its body
 	Entry            bool // a kernel
 	Defined          bool // false where the module only declares it
 	Params           []*Variable

@@ -55,11 +55,11 @@ func (s *diagnosis) readListings(ctx context.Context) error {
 		}
 		at := slices.IndexFunc(s.modules, func(m *module) bool { return m.image.Hash == call.Image })
 		if at < 0 {
-			parsed, err := ptx.Parse(listing.PTX)
+			text, parsed, err := s.usedPart(listing.PTX)
 			if err != nil {
 				return blame.Environment.Errorf("reading the PTX of %s: %v", tree.Path, err)
 			}
-			m := &module{Module: parsed, Listing: listing, places: newPlaces(tree, parsed), image: l.image}
+			m := &module{Module: parsed, Listing: &compile.Listing{PTX: text, Cubin: listing.Cubin, Log: listing.Log}, places: newPlaces(tree, parsed), image: l.image}
 			m.code, _ = cubin.Open(listing.Cubin) // options such as -arch=compute_90 leave none
 			at, s.modules = len(s.modules), append(s.modules, m)
 		}
@@ -67,6 +67,20 @@ func (s *diagnosis) readListings(ctx context.Context) error {
 		l.readKernel(s.modules[at], s.Device.CC)
 	}
 	return nil
+}
+
+// usedPart leaves out the kernels that the job does not launch.
+func (s *diagnosis) usedPart(whole []byte) (text []byte, parsed *ptx.Module, err error) {
+	if parsed, err = ptx.Parse(whole); err != nil {
+		return nil, nil, err
+	}
+	var symbols []string
+	for _, call := range slices.Concat(s.job.Setup, s.job.Opening, s.job.Launches) {
+		symbols = append(symbols, call.Symbol)
+	}
+	text = []byte(parsed.KeepKernels(string(whole), symbols))
+	parsed, err = ptx.Parse(text)
+	return text, parsed, err
 }
 
 func (s *diagnosis) newLaunch(index int, path string) *launch {
@@ -88,7 +102,7 @@ func (s *diagnosis) needReport(ctx context.Context, m *module, symbol string) {
 		return
 	}
 	if binary, err := s.assemble("/kerf/recorded.ptx", string(m.PTX), true).Wait(ctx); err == nil { // the probed text will say what is wrong
-		m.Listing = &compile.Listing{PTX: m.PTX, Cubin: m.Cubin, Log: binary.Listing.Log}
+		m.Log = binary.Listing.Log
 	}
 }
 

@@ -48,6 +48,11 @@ func (s *Snippet) anchor(array Array) string {
 
 // Offset returns a 32-bit register with the bytes from the start of the array to an instruction's address.
 func (s *Snippet) Offset(array Array, in *ptx.Instruction) string {
+	return s.Compute("b32", "add.s32", s.baseOffset(array, in), int32(probe.ReferenceOf(in).Address.Value))
+}
+
+// baseOffset leaves out the number that the instruction adds to its register.
+func (s *Snippet) baseOffset(array Array, in *ptx.Instruction) string {
 	address := *probe.ReferenceOf(in).Address
 	var base string
 	if address.IsRegister() {
@@ -61,15 +66,20 @@ func (s *Snippet) Offset(array Array, in *ptx.Instruction) string {
 	if array.anchor >= 0 {
 		start = s.Compute("b32", "cvt.u32.u64", s.anchor(array))
 	}
-	return s.Compute("b32", "add.s32", s.Compute("b32", "sub.u32", base, start), int32(address.Value))
+	return s.Compute("b32", "sub.u32", base, start)
 }
 
 // Address returns a register with the address of so many bytes at an offset, moved into the array and aligned as need be.
 func (s *Snippet) Address(array Array, offset string, bytes int) string {
-	if array.bytes < uint32(bytes) {
+	return s.addressWithRoom(array, offset, bytes, uint64(bytes))
+}
+
+// addressWithRoom is an Address that has so many bytes of the array from it on.
+func (s *Snippet) addressWithRoom(array Array, offset string, bytes int, room uint64) string {
+	if uint64(array.bytes) < room {
 		s.editor.Refuse("an array is too small")
 	}
-	offset = s.Compute("b32", "and.b32", s.Compute("b32", "min.u32", offset, array.bytes-uint32(bytes)), -bytes)
+	offset = s.Compute("b32", "and.b32", s.Compute("b32", "min.u32", offset, array.bytes-uint32(room)), -bytes)
 	if array.anchor < 0 {
 		return s.Compute("b32", "add.u32", offset, array.start)
 	}
@@ -95,6 +105,20 @@ func (e *Editor) Redirect(a probe.Access, move func(s *Snippet, offset string) s
 		s.Add(WithAddress(part, address, uint64(displacement(part)-displacement(lowest))))
 		s.Replace(part)
 	}
+	e.SpoilAccess(a)
+}
+
+// Stretch is Redirect for a move that multiplies small distances by a factor. The accesses that share a register then share the new one too.
+func (e *Editor) Stretch(a probe.Access, factor uint64, move func(s *Snippet, offset string) string) {
+	const room = 8 << 10
+	array, displacement := e.ArrayOf(a), probe.ReferenceOf(a.In).Address.Value
+	if len(a.Parts) > 1 || displacement >= min(uint64(a.Step), room/factor) || array.bytes < 64*room {
+		e.Redirect(a, move)
+		return
+	}
+	s := e.For(a.In)
+	s.Add(WithAddress(a.In, s.addressWithRoom(array, move(s, s.baseOffset(array, a.In)), a.Bytes, room), displacement/uint64(a.Bytes)*uint64(a.Bytes)*factor))
+	s.Replace(a.In)
 	e.SpoilAccess(a)
 }
 

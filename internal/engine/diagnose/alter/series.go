@@ -120,9 +120,11 @@ func (e *Editor) LoadAhead(series Series, steps int) {
 			}
 			s.rotate(TypeOf(value), queues[i], len(group))
 		}
-		guard, offset := s.Every(period, 0), s.Offset(array, first)
+		span := int64(steps-1) * int64(series.Stride)
+		lowest := s.Compute("b32", "add.s32", s.Offset(array, first), min(span, 0))
+		guard, base := s.Every(period, 0), s.addressWithRoom(array, lowest, group[0].Bytes, uint64(max(span, -span))+uint64(group[0].Bytes))
 		for step := range steps {
-			load := WithAddress(first, s.Address(array, s.Compute("b32", "add.s32", offset, int32(step)*series.Stride), group[0].Bytes), 0)
+			load := WithAddress(first, base, uint64(int64(step)*int64(series.Stride)-min(span, 0)))
 			load.Operands[0] = ptx.Operand{Kind: ptx.Vector}
 			for _, queue := range queues {
 				load.Operands[0].Elements = append(load.Operands[0].Elements, Named(queue[step]))
@@ -143,7 +145,7 @@ func (e *Editor) LoadAhead(series Series, steps int) {
 				s.Emit("mov.%s %s, %s", TypeOf(value), value, queues[i][step])
 			}
 			s.Replace(a.In)
-			e.SpoilAccess(a)
+			e.reorder(a)
 		}
 	}
 }

@@ -12,15 +12,23 @@ type spoilt struct {
 	values  map[*ptx.Instruction]bool
 	memory  []probe.Access
 	steered map[*ptx.Instruction]bool // branches and addresses that the experiment itself takes care of
+	// garbage is set unless every wrong value is only another element of its own array, and so as good an index as the right one.
+	garbage bool
 }
 
 // Spoil says that an instruction's results are now wrong.
-func (e *Editor) Spoil(in *ptx.Instruction) { e.spoilt.values[in] = true }
+func (e *Editor) Spoil(in *ptx.Instruction) { e.spoilt.values[in], e.spoilt.garbage = true, true }
 
 // SpoilAccess says that a load now gets wrong values, or that a store leaves them.
 func (e *Editor) SpoilAccess(a probe.Access) {
+	e.reorder(a)
+	e.spoilt.garbage = true
+}
+
+// reorder says that an access now moves the elements of its array in another order.
+func (e *Editor) reorder(a probe.Access) {
 	for _, part := range a.Parts {
-		e.Spoil(part)
+		e.spoilt.values[part] = true
 	}
 	if a.Verb != probe.Load {
 		e.spoilt.memory = append(e.spoilt.memory, a)
@@ -41,7 +49,7 @@ func (e *Editor) followSpoilt() {
 		case f.steered[in] || e.replaced[in] && reference != nil && reference.Space == probe.Local:
 		case in.Jumps() && f.reads(in) && at.Loop != nil && at.Loop.MayLeave(at.Function, at.Block):
 			e.Refuse("the changed values would decide when a loop ends")
-		case reference != nil && f.Has(*reference.Address) && reference.Verb != probe.Load && reference.Space != probe.Shared && !e.replaced[in]:
+		case e.spoilt.garbage && reference != nil && f.Has(*reference.Address) && reference.Verb != probe.Load && reference.Space != probe.Shared && !e.replaced[in]:
 			e.Refuse("the changed values would decide where the kernel writes")
 		case in.Jumps() && f.reads(in), reference != nil && (f.Has(*reference.Address) || in.Guard != nil && f.Has(*in.Guard)):
 			e.change.MustCount = true
@@ -80,6 +88,14 @@ func (f *Flow) Has(o ptx.Operand) bool { return o.IsRegister() && f.registers[o.
 func (f *Flow) reads(in *ptx.Instruction) (found bool) {
 	in.EachRegister(func(o *ptx.Operand, written bool) { found = found || !written && f.Has(*o) })
 	return found
+}
+
+// Steers reports whether one of the registers decides a branch or an address.
+func (f *Flow) Steers() bool {
+	return slices.ContainsFunc(f.Ran(), func(in *ptx.Instruction) bool {
+		reference := probe.ReferenceOf(in)
+		return reference != nil && f.Has(*reference.Address) || in.Jumps() && f.reads(in)
+	})
 }
 
 // Touches reports whether an instruction reads or writes one of the registers.

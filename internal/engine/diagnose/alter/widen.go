@@ -81,7 +81,7 @@ func (e *Editor) Widen(series Series, steps int) {
 				s.unpack(a.In, word, i/len(words)*width)
 			}
 			s.Replace(a.In)
-			e.SpoilAccess(a)
+			e.reorder(a)
 		}
 	}
 }

@@ -96,6 +96,9 @@ func (s *Subject) assess(one suspect, o outcome) assessment {
 	needed := cmp.Or(o.needed, worthwhile)
 	if !a.Measured && one.generality > 0 {
 		needed = convincing
+		if s.Time != nil {
+			needed = convincingOnCard
+		}
 	}
 	switch {
 	case a.WhyCleared != "" || a.speedup >= needed:

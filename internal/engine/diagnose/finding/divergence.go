@@ -44,6 +44,7 @@ func (s *Subject) splitWarps() []suspect {
 	}
 	improved := s.Profile.Clone()
 	improved.Steps = append(improved.Steps, probe.Step{Work: scaled(idle, -1)})
+	improved.Stalls *= 1 - idle.Slots/all
 	evidence := fmt.Sprintf("the lanes of a warp part ways here: until they join, %s of 32 are active, in %s of the kernel's instructions",
 		brief(s.fullness()*probe.WarpSize*(1-idle.Slots/within.Slots)), percent(within.Slots/all))
 	const fix = "give a warp's lanes the same path: branch on the warp's index, sort the work, or select the values and share the code"
@@ -71,8 +72,8 @@ func followOneLane(e *alter.Editor, branches []probe.Branch) {
 		switch {
 		case at.Runs == 0:
 			continue
-		case in.Is("bar", "barrier", "shfl", "vote", "match", "call", "brx", "atom"):
-			e.Refuse("a path has a barrier, a shuffle, a call or an atomic, which the other lanes must not join")
+		case isBarrier(in) || in.Is("call", "brx", "mbarrier") || in.Is("atom") && in.Has("cas", "exch"):
+			e.Refuse("a path has a barrier, a call or a lock, which the other lanes must not join")
 		case in.Jumps() && in.Guard != nil && (varying.Has(*in.Guard) || at.Function != e.Kernel):
 			if leaders[at.Function] == "" {
 				leaders[at.Function] = chooseLeader(e.For(in))

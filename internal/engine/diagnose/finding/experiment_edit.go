@@ -43,12 +43,18 @@ func (e edit) start(b *bench) run {
 			err = b.checkMachineCode(ctx, control, program, change)
 		}
 		if err == nil && count != nil {
-			err = b.checkCounts(ctx, count, setting)
+			err = b.checkCounts(ctx, count, setting, change)
 		}
 		if err != nil {
 			return outcome{}, err
 		}
 		before, after, err := control.compare(ctx, program, setting)
+		if err == nil && before.Microseconds > (1+mostDrift/2)*b.Microseconds() {
+			// What assembling alone has lost must not count as a gain.
+			var own Timing
+			own, err = b.unchanged().time(ctx)
+			before.Microseconds = min(before.Microseconds, own.Microseconds)
+		}
 		if err != nil {
 			return outcome{}, err
 		} else if after.Microseconds < (1-2*mostDrift)*e.least {
@@ -141,8 +147,8 @@ func (b *bench) linesWithCode(file *cubin.File) map[int]bool {
 	return lines
 }
 
-// checkCounts makes sure that the threads of the changed kernel run its other lines as often as before.
-func (b *bench) checkCounts(ctx context.Context, count func(context.Context, Setting) (*probe.Profile, error), setting Setting) error {
+// checkCounts makes sure that the threads of the changed kernel run its other lines as often as before, and that their accesses miss L1 as often.
+func (b *bench) checkCounts(ctx context.Context, count func(context.Context, Setting) (*probe.Profile, error), setting Setting, change *alter.Change) error {
 	after, err := count(ctx, setting)
 	if err != nil {
 		return err
@@ -161,6 +167,13 @@ func (b *bench) checkCounts(ctx context.Context, count func(context.Context, Set
 	}
 	if drift > mostDrift*all {
 		return errors.New("the changed values send the threads down other paths")
+	}
+	misses := func(a probe.Access) float64 { return a.Misses }
+	others := func(p *probe.Profile) float64 {
+		return sum(filter(p.Accesses, func(a probe.Access) bool { return !change.Lines[a.In.Line] }), misses)
+	}
+	if others(b.Profile)-others(after) > 2*mostDrift*sum(b.Profile.Accesses, misses) {
+		return errors.New("the changed values send other loads to what the cache already has")
 	}
 	return nil
 }

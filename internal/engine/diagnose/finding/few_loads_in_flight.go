@@ -38,6 +38,7 @@ func fewLoadsInFlight(s *Subject) []suspect {
 			break
 		}
 		experiments = append(experiments, s.editOf(improved, fmt.Sprintf("up to %d steps loaded at once", most), func(e *alter.Editor) {
+			s.boundLaunch(e, s.Resident()) // or ptxas would save registers by starting the loads late
 			for _, one := range series {
 				e.LoadAhead(one, one.Batch(most))
 			}

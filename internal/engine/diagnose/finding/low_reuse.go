@@ -15,23 +15,25 @@ import (
 // leastRepeats is how often each byte must be loaded.
 const leastRepeats = 4
 
+const largerTiles = "give each block a larger tile, so that what it copies serves more results"
+
 func lowReuse(s *Subject) (suspects []suspect) {
 	// No tile or register can hold what is looked up by a loaded index.
 	loaded := s.loaded()
 	loads := s.accesses(func(a probe.Access) bool {
 		return a.Verb == probe.Load && alter.IsPlain(a) && !loaded.Has(*probe.ReferenceOf(a.In).Address)
 	})
-	var global []probe.Access
-	var distinct float64
-	for buffer := range s.Code.Buffers {
-		own := filter(loads, func(a probe.Access) bool { return a.Space == probe.Global && s.Code.BufferOf(a) == buffer })
-		if bytes := model.DistinctBytes(own); own != nil && s.bytesToLanes(own) >= leastRepeats*bytes {
-			global, distinct = append(global, own...), distinct+bytes
-		}
-	}
+	// Loads that are not coalesced have that for their cause.
+	global, distinct := s.repeatedIn(filter(loads, func(a probe.Access) bool { return a.Space == probe.Global && !wastes(a) }))
 	if global != nil {
-		suspects = append(suspects, s.repeatedLoads(global, distinct, "global memory",
-			"load a tile into shared memory once and let the block use it, or let each thread make several results from values that it keeps in registers"))
+		fix := "load a tile into shared memory once and let the block use it, or let each thread make several results from values that it keeps in registers"
+		if 2*s.bytesIntoShared() > s.bytesToLanes(global) {
+			fix = largerTiles
+		}
+		suspects = append(suspects, s.repeatedLoads(global, distinct, "global memory", fix))
+	}
+	if copies, distinct := s.repeatedIn(s.accesses(func(a probe.Access) bool { return a.Space == probe.Bulk && a.Verb == probe.Load })); copies != nil {
+		suspects = append(suspects, s.repeatedLoads(copies, distinct, "global memory", largerTiles))
 	}
 	shared := filter(loads, func(a probe.Access) bool { return a.Space == probe.Shared })
 	if stored := s.bytesIntoShared(); stored > 0 && s.bytesToLanes(shared) >= leastRepeats*stored {
@@ -41,21 +43,45 @@ func lowReuse(s *Subject) (suspects []suspect) {
 	return suspects
 }
 
+// repeatedIn keeps the loads from each buffer whose bytes they load again and again, and adds up those bytes.
+func (s *Subject) repeatedIn(loads []probe.Access) (repeated []probe.Access, distinct float64) {
+	for buffer := range s.Code.Buffers {
+		own := filter(loads, func(a probe.Access) bool { return s.Code.BufferOf(a) == buffer })
+		bytes := model.DistinctBytes(own)
+		isOwn := func(in *ptx.Instruction) bool {
+			return slices.ContainsFunc(own, func(a probe.Access) bool { return a.In == in })
+		}
+		// Lanes that share a row's start or its length are no such case.
+		if own != nil && s.bytesToLanes(own) >= leastRepeats*bytes && (!s.isBroadcastOnly(own, bytes) || !s.Code.FlowFrom(isOwn).Steers()) {
+			repeated, distinct = append(repeated, own...), distinct+bytes
+		}
+	}
+	return repeated, distinct
+}
+
+// isBroadcastOnly reports whether the loads repeat these bytes mostly within a request.
+func (s *Subject) isBroadcastOnly(loads []probe.Access, bytes float64) bool {
+	return sum(loads, func(a probe.Access) float64 { return a.Units * float64(a.Bytes) }) < leastRepeats*bytes
+}
+
 // bytesToLanes counts a broadcast once for each lane, since each could have kept the value.
 func (s *Subject) bytesToLanes(accesses []probe.Access) (bytes float64) {
 	lanes := map[*ptx.Instruction]float64{}
 	for _, step := range s.Profile.Steps {
 		lanes[step.In] = step.Lanes / step.Runs
 	}
-	return sum(accesses, func(a probe.Access) float64 { return a.Requests * lanes[a.In] * float64(a.Bytes) })
+	return sum(accesses, func(a probe.Access) float64 {
+		if a.Space == probe.Bulk {
+			return a.Units * probe.SectorBytes
+		}
+		return a.Requests * lanes[a.In] * float64(a.Bytes)
+	})
 }
 
 func (s *Subject) bytesIntoShared() float64 {
-	stores := s.accesses(func(a probe.Access) bool {
-		return a.Space == probe.Shared && a.Verb == probe.Store || a.Space == probe.Global && a.In.Is("cp")
-	})
-	copies := s.accesses(func(a probe.Access) bool { return a.Space == probe.Bulk && a.Verb == probe.Load })
-	return s.bytesToLanes(stores) + probe.SectorBytes*sum(copies, units)
+	return s.bytesToLanes(s.accesses(func(a probe.Access) bool {
+		return a.Space == probe.Shared && a.Verb == probe.Store || a.In.Is("cp") && a.Verb == probe.Load
+	}))
 }
 
 func (s *Subject) repeatedLoads(loads []probe.Access, distinct float64, space, fix string) suspect {
@@ -86,6 +112,11 @@ func (s *Subject) repeatedLoads(loads []probe.Access, distinct float64, space, f
 	}
 	return suspect{result.LowReuse, s.linesOf(loads, units), evidence, fix, o, []experiment{costlyFix{
 		s.editOf(improved, fmt.Sprintf("one in %d of those loads", factor), func(e *alter.Editor) {
+			for _, a := range loads {
+				if a.Space == probe.Bulk {
+					dropCopies(e, a, factor)
+				}
+			}
 			for _, group := range e.GroupAlike(func(a probe.Access) bool {
 				return slices.ContainsFunc(loads, func(b probe.Access) bool { return a.In == b.In })
 			}) {
@@ -105,6 +136,21 @@ func (c costlyFix) start(b *bench) run {
 		o.needed = needed
 		return o, err
 	}
+}
+
+// dropCopies makes one bulk copy in factor. In the other runs it only tells the barrier that the bytes have come.
+func dropCopies(e *alter.Editor, a probe.Access, factor int) {
+	at := slices.IndexFunc(a.In.Operands[2:], func(o ptx.Operand) bool { return o.Kind == ptx.Address })
+	if at < 0 || a.In.Guard != nil || !a.In.Has("tensor") || a.In.Has("multicast::cluster") {
+		e.Refuse("a bulk copy serves several blocks, or its size may vary")
+		return
+	}
+	s := e.For(a.In)
+	guard := s.Every(factor, 0)
+	s.AddGuarded(guard, a.In)
+	s.Emit("@!%smbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 %s, %.0f", guard[1:], a.In.Operands[2+at], probe.SectorBytes*a.Units/a.Requests)
+	s.Replace(a.In)
+	e.Spoil(a.In)
 }
 
 // dropLoads keeps one load in factor, and gives its values to the others. Where a loop has too few, it also skips turns of the loop.

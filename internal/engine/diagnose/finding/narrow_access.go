@@ -6,6 +6,7 @@ import (
 
 	"kerf/internal/engine/diagnose/alter"
 	"kerf/internal/engine/diagnose/probe"
+	"kerf/internal/ptx"
 	"kerf/internal/result"
 )
 
@@ -17,7 +18,7 @@ const (
 func narrowAccess(s *Subject) []suspect {
 	loaded := s.loaded()
 	isNarrow := func(a probe.Access) bool {
-		return a.Bytes <= wordBytes && alter.IsPlain(a) && !wastes(a) && !loaded.Has(*probe.ReferenceOf(a.In).Address)
+		return a.Bytes <= wordBytes && alter.IsPlain(a) && (a.Space == probe.Shared || !wastes(a)) && !loaded.Has(*probe.ReferenceOf(a.In).Address)
 	}
 	// In shared memory a narrow access costs more only if it leaves a wavefront half empty.
 	series := filter(s.Code.SeriesOf(func(a probe.Access) bool {
@@ -68,6 +69,12 @@ func widen(a *probe.Access, factor float64) {
 
 // narrowElements is for a kernel in which each thread takes one element.
 func (s *Subject) narrowElements(accesses []probe.Access) []suspect {
+	isLoad := func(in *ptx.Instruction) bool {
+		return in.Is("ld") && slices.ContainsFunc(accesses, func(a probe.Access) bool { return a.In == in })
+	}
+	if s.Code.FlowFrom(isLoad).Steers() { // each element then has a path or an address of its own
+		return nil
+	}
 	factor := widestBytes / slices.MaxFunc(accesses, func(a, b probe.Access) int { return a.Bytes - b.Bytes }).Bytes
 	improved := s.change(accesses, func(a *probe.Access) { widen(a, float64(factor)) })
 	improved.Warps, improved.Stalls = improved.Warps/float64(factor), improved.Stalls/float64(factor)

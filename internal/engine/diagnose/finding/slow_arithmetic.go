@@ -130,6 +130,10 @@ func approximate(e *alter.Editor, steps []probe.Step) {
 		if roundsExactly(step.In) {
 			s, in := e.For(step.In), step.In.Clone()
 			in.Modifiers = []string{"approx", "ftz", "f32"}
+			if in.Is("div") && in.Operands[2].IsRegister() { // ptxas can then take the reciprocal ahead of a loop
+				in.Operands[2] = alter.Named(s.Compute("f32", "rcp.approx.ftz.f32", in.Operands[2]))
+				in.Opcode, in.Modifiers = "mul", []string{"f32"}
+			}
 			s.Add(in)
 			s.Replace(step.In)
 		}

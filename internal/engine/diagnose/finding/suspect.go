@@ -13,6 +13,8 @@ const (
 	worthwhile = 1.1
 	// convincing takes its place for a general suspect that no experiment bears out.
 	convincing = 1.4
+	// On a card such a suspect had an experiment that failed, and estimates are mostly too high there.
+	convincingOnCard = 2
 	// noticeable is the share of all units' work that a waste must be.
 	noticeable = 0.03
 )
@@ -56,7 +58,7 @@ func (s *Subject) withoutWaste(improved *probe.Profile) outlook {
 // restructured is the outlook of a general suspect in a launch, which is the Subject's as it should be judged.
 func (s *Subject) restructured(l *model.Launch, improved *probe.Profile, generality float64) outlook {
 	// The model must see some gain, or every kernel would get every experiment.
-	const promising = 1.05
+	const promising = 1.03
 	then := l.Demand(improved)
 	o := outlook{l.Estimate(then), s.whyNoRoom(then), generality}
 	if o.speedup < promising && os.Getenv("KERF_DEV_ALL") == "" { // ZDEV

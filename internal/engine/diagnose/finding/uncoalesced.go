@@ -37,7 +37,7 @@ func uncoalesced(s *Subject) (suspects []suspect) {
 		suspects = append(suspects, suspect{result.Uncoalesced, s.linesOf(accesses, excess), evidence, pattern.fix, s.withoutWaste(improved),
 			[]experiment{s.editOf(improved, "the addresses coalesced", func(e *alter.Editor) {
 				for _, a := range accesses {
-					e.Redirect(a, func(s *alter.Snippet, offset string) string { return coalesce(s, a, offset) })
+					e.Stretch(a, probe.WarpSize, func(s *alter.Snippet, offset string) string { return coalesce(s, a, offset) })
 				}
 			})}})
 	}

@@ -100,7 +100,7 @@ func (l *Launch) eachLoad(p *probe.Profile, visit func(*ptx.Instruction, Unit, f
 		visit(step.In, Special, step.Special*specialCycles*cycle)
 		visit(step.In, L1, step.Wavefronts*cycle)
 		for math, operations := range step.Pipe {
-			if rate := l.Rates.Flops[math]; operations > 0 && rate > 0 {
+			if rate := l.Rates.Flops[math]; rate > 0 {
 				visit(step.In, mathUnits[math], operations/rate*float64(l.Card.SMs)/sms)
 			}
 		}

@@ -56,7 +56,7 @@ func cyclesInL1(a probe.Access) float64 {
 		return a.Units + retryCycles*collisions
 	case a.Space == probe.Shared:
 		return a.Units + collisions
-	case isNear(a):
+	case a.Space != probe.Local && (a.Step == 0 || a.Step%LineBytes != 0): // the lanes spread over the banks
 		return max(a.Requests, a.Units/sectorsPerLine)
 	}
 	return max(a.Requests, a.Units/sectorsPerLine) + a.Excess*(sectorsPerLine-1)/sectorsPerLine

@@ -2,8 +2,10 @@ package probe
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
+	"kerf/internal/ptx"
 	"kerf/internal/ptx/cubin"
 )
 
@@ -34,6 +36,18 @@ func (m machine) width(s *site) (bytes int) {
 		}
 	}
 	return bytes
+}
+
+// timesUnrolled is how many turns of a loop of one basic block share one turn's counting and branching in the machine code.
+func (m machine) timesUnrolled(code []ptx.Instruction, isLoop bool) float64 {
+	fewest := 0
+	for i := range code {
+		if made := len(m[code[i].Line]); made > 0 && isLoop && (code[i].Is("ld", "st") || workOf(&code[i]).AllFlops() > 0) && (fewest == 0 || made < fewest) {
+			fewest = made
+		}
+	}
+	// The loops for the last few turns have fewer copies, which together are under as many again.
+	return math.Exp2(float64(bits.Len(uint(max(fewest, 1))) - 1))
 }
 
 // matchAccesses adjusts the accesses of one basic block to match the machine code: ptxas merges

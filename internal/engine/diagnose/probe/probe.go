@@ -53,11 +53,12 @@ type function struct {
 
 // basicBlock holds the counters and the accesses of one basic block.
 type basicBlock struct {
-	counters  int
-	splits    int // the counter of the branch that ends it; 0 if it has only one successor
-	sites     []*site
-	copies    []*bulkCopy
-	divisions []division
+	counters   int
+	splits     int // the counter of the branch that ends it; 0 if it has only one successor
+	sites      []*site
+	copies     []*bulkCopy
+	divisions  []division
+	copiesMade float64 // by ptxas, if it unrolled the block
 }
 
 var oldTarget = lazy.Regexp(`(?s)\.version\s+[\d.]+(.*?\.target\s+)sm_[1-6]\d\b`)
@@ -135,6 +136,7 @@ func (p *Program) probeBlock(f *function, b *ptx.Block) {
 			p.edits.Replace(in.Offset, in.End, "")
 		}
 	}
+	r.copiesMade = p.machine.timesUnrolled(f.Body[b.Start:b.End], slices.Contains(b.Successors, b))
 	r.sites = p.accesses(p.machine.matchAccesses(r.sites))
 	if last.Jumps() && (last.Guard != nil || last.Opcode == "brx") {
 		r.splits = p.allocate(1)

@@ -60,7 +60,11 @@ func (r *reader) noteUncounted(name string) {
 
 func (r *reader) readSteps(f *function, b *ptx.Block, own machine) {
 	warps, lanes := r.executions(f.basicBlocks[b])
-	r.Stalls += warps * float64(stalls(f.Body[b.Start:b.End]))
+	waits := float64(stalls(f.Body[b.Start:b.End]))
+	if block := f.basicBlocks[b]; !slices.ContainsFunc(block.sites, func(s *site) bool { return s.Verb != Load }) {
+		waits /= block.copiesMade // ptxas starts the loads of the turns that it unrolls together
+	}
+	r.Stalls += warps * waits
 	for i := b.Start; i < b.End; i++ {
 		in := &f.Body[i]
 		step, work := Step{In: in, Runs: warps, Lanes: lanes}, r.workIn(f.basicBlocks[b], in)
@@ -105,6 +109,9 @@ func (r *reader) workIn(block *basicBlock, in *ptx.Instruction) Work {
 	folded := len(r.machine) > 0 && len(r.machine[in.Line]) == 0 && w.Slots == 1 && (w.Integer > 0 || in.Is("cvt", "ld") && w.Special == 0)
 	if removed || folded {
 		return Work{}
+	}
+	if made := float64(len(r.machine[in.Line])); made < block.copiesMade && (w.Integer > 0 || in.Jumps()) {
+		w.Slots, w.Integer = w.Slots*made/block.copiesMade, w.Integer*made/block.copiesMade
 	}
 	return w
 }
