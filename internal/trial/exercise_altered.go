@@ -39,7 +39,7 @@ func (a Altered) run(r *Runner) {
 	r.measure(Timed{Focus: a.Launch + 1}.split(r.launches), restored)
 }
 
-// discardSpoilt frees whatever an altered launch may have written by mistake, before a job whose results count.
+// discardSpoilt drops whatever an altered launch may have written by mistake, before a job whose results count.
 func (r *Runner) discardSpoilt() {
 	exercise := r.job.Exercise
 	if inspected, is := exercise.(Inspected); is {
@@ -47,7 +47,9 @@ func (r *Runner) discardSpoilt() {
 	}
 	if _, altered := exercise.(Altered); r.spoilt && !altered {
 		r.releaseAll()
-		r.free(&r.flushBuffer)
+		if r.flushBuffer != 0 {
+			r.zero(r.flushBuffer, r.flushBytes())
+		}
 		r.spoilt = false
 	}
 }

@@ -74,9 +74,11 @@ func (r *Runner) keepMeasurement(m timing.Measurement, err error) error {
 	return err
 }
 
-// flush reads twice an L2's worth, since one pass does not evict every line.
+// flushBytes is twice an L2's worth, since one pass does not evict every line.
+func (r *Runner) flushBytes() int64 { return 2 * r.info.L2Bytes }
+
 func (r *Runner) flush() {
-	bytes := 2 * r.info.L2Bytes
+	bytes := r.flushBytes()
 	if r.flushBuffer == 0 {
 		r.flushBuffer = r.alloc(bytes)
 		r.zero(r.flushBuffer, bytes)

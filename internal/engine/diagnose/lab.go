@@ -60,6 +60,7 @@ func (l lab) Probe(text string) func(context.Context, finding.Setting) (*probe.P
 		if err != nil {
 			return nil, err
 		}
+		kernel.Blocks = setting.Grids[0].Count()
 		return probes.Read(kernel, o.Probed.Words[l.launch.index], o.Probed.TensorMaps), nil
 	}
 }
@@ -95,8 +96,11 @@ func (p program) Time(ctx context.Context, setting finding.Setting) (finding.Tim
 	return finding.Timing{Microseconds: r.Time.Median, BlocksPerSM: o.Launched[p.launch.index].BlocksPerSM}, nil
 }
 
-// longMicroseconds is the time from which a few runs are as good as many.
-const longMicroseconds = 500
+// An experiment's runs take about sampledMicroseconds together, since a finding needs no more than two digits.
+const (
+	sampledMicroseconds = 2000
+	leastRuns, mostRuns = 3, 24
+)
 
 // try runs the program in its launch's place. The Result goes no further, since its values are wrong and its time is not the kernel's.
 func (p program) try(ctx context.Context, setting finding.Setting, counters trial.Probe) (*result.Result, *trial.Outcome, error) {
@@ -116,9 +120,7 @@ func (p program) try(ctx context.Context, setting finding.Setting, counters tria
 		shape.Grids, shape.Shared = setting.Grids, setting.Shared
 		j.Exercise = trial.Inspected{Exercise: trial.Altered{Launch: l.index, Anchors: alter.Anchors, Buffers: setting.Buffers, Probe: counters}}
 		j.Timing.Restored = p.diagnosis.result.Restored
-		if l.Microseconds() > longMicroseconds {
-			j.Timing.Warmup, j.Timing.Runs = 1, 3
-		}
+		j.Timing.Warmup, j.Timing.Runs = 1, min(max(int(sampledMicroseconds/l.Microseconds()), leastRuns), mostRuns)
 	})
 	if err == nil && !r.Status.Passed() {
 		err = fmt.Errorf("the changed kernel ended with the status %s", r.Status)

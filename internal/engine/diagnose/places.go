@@ -21,7 +21,7 @@ func newPlaces(tree *source.Tree, module *ptx.Module) *places {
 	p := &places{tree: tree, files: map[int]string{}, lines: map[string][]string{}}
 	own := map[string]string{}
 	for _, path := range tree.Files() {
-		own[tree.Workspace.Abs(path)] = path
+		own[tree.Workspace.Abs(path)] = filepath.Clean(path)
 	}
 	for number, path := range module.Files {
 		if tree.Kind == source.CUDA {

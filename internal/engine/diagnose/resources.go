@@ -13,7 +13,7 @@ func (l *launch) readFromTrial(seen trial.Launched) {
 	needs := seen.Resources
 	l.Grid = seen.Grid
 	l.Resources = result.Resources{Registers: needs.Registers, SharedBytes: needs.SharedBytes + l.call.Shape.Shared, LocalBytes: needs.LocalBytes}
-	if threads := l.tileThreads(); threads > 0 {
+	if threads := l.tileThreads(); threads > 1 {
 		// The driver knows only of the one thread that such a kernel is launched with.
 		l.Block = device.Dim3{threads, 1, 1}
 		l.Occupy(l.Fit(l.Registers, l.SharedBytes))
@@ -28,7 +28,7 @@ func (l *launch) readFromTrial(seen trial.Launched) {
 
 // tileThreads is the threads that the compiler gave a Tile kernel's block, and 0 for another kernel.
 func (l *launch) tileThreads() int {
-	if !l.image.Tile {
+	if l.Threads() > 1 {
 		return 0
 	}
 	file, err := cubin.Open(l.image.Bytes)

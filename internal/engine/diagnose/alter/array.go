@@ -122,19 +122,38 @@ func (e *Editor) Stretch(a probe.Access, factor uint64, move func(s *Snippet, of
 	e.SpoilAccess(a)
 }
 
-// Swizzle moves a load from shared memory within its 128 bytes. move gets the load's base register, which the loads around it
-// share, and an address to change the lowest seven bits of. That takes far fewer instructions than Redirect.
-func (e *Editor) Swizzle(a probe.Access, move func(s *Snippet, base, address string) string) {
-	e.ArrayOf(a)
-	for _, part := range a.Parts {
-		s, address := e.For(part), probe.ReferenceOf(part).Address
-		if !address.IsRegister() {
-			e.Refuse("an access has a fixed address")
-			return
+// SpreadOverBanks gives each lane of some accesses to shared memory its own bank. It changes only their
+// base registers, so that it adds hardly any instructions, and an access may reach a little before its array.
+func (e *Editor) SpreadOverBanks(accesses []probe.Access) {
+	const row = probe.WavefrontBytes
+	farthest, end := map[ptx.Register]int32{}, map[ptx.Register]int32{}
+	for _, a := range accesses {
+		e.ArrayOf(a)
+		for _, part := range a.Parts {
+			address := probe.ReferenceOf(part).Address
+			base := address.Register()
+			farthest[base], end[base] = max(farthest[base], int32(address.Value)), max(end[base], int32(a.High))
 		}
-		base, inRow := s.Word(*address), address.Value&(probe.WavefrontBytes-1)&-uint64(a.Bytes)
-		s.Add(WithAddress(part, move(s, base, s.Compute("b32", "add.u32", base, inRow)), address.Value-inRow))
-		s.Replace(part)
 	}
-	e.SpoilAccess(a)
+	for _, a := range accesses {
+		width := max(a.Bytes, 4)
+		for _, part := range a.Parts {
+			s, address := e.For(part), probe.ReferenceOf(part).Address
+			if !address.IsRegister() {
+				e.Refuse("an access has a fixed address")
+				return
+			}
+			base, last := s.Word(*address), (end[address.Register()]-farthest[address.Register()]-row+int32(width))&-row
+			inRow := s.Compute("b32", "or.b32", s.OwnBank(a.Bytes), s.Compute("b32", "and.b32", base, width-1))
+			s.Add(WithAddress(part, s.Compute("b32", "or.b32", s.Compute("b32", "and.b32", s.Compute("b32", "min.s32", base, last), -row), inRow), address.Value))
+			s.Replace(part)
+		}
+		a.Low, a.High = a.Low-min(a.Low, 2*row), a.High+row
+		e.SpoilAccess(a)
+	}
+}
+
+// OwnBank returns a register with the offset, in 128 bytes of shared memory, at which a lane's access of this size meets no other lane's.
+func (s *Snippet) OwnBank(bytes int) string {
+	return s.Compute("b32", "and.b32", s.Compute("b32", "mul.lo.u32", s.Compute("b32", "mov.u32", "%laneid"), max(bytes, 4)), probe.WavefrontBytes-1)
 }

@@ -56,6 +56,10 @@ func (s *Snippet) words(bytes int) (words []string) {
 func (e *Editor) Widen(series Series, steps int) {
 	array, width, row := e.ArrayOf(series.Accesses...), series.Accesses[0].Bytes, max(series.Stride, -series.Stride)
 	address := func(s *Snippet, in *ptx.Instruction) string {
+		if base := probe.ReferenceOf(in).Address; series.Accesses[0].Space == probe.Shared && base.IsRegister() {
+			// Which bytes come does not matter there, and the few instructions of the other way would.
+			return fmt.Sprint(s.Compute("b32", "and.b32", s.Word(*base), -width*steps), "+", int32(base.Value)&int32(-width*steps))
+		}
 		offset := s.Offset(array, in)
 		inRows := s.Remainder(offset, uint32(row)*uint32(steps))
 		spread := s.Compute("b32", "mad.lo.u32", s.Remainder(offset, uint32(row)), steps, s.Compute("b32", "sub.u32", offset, inRows))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kerf/internal/base/human"
 	"kerf/internal/engine/diagnose/model"
 	"kerf/internal/result"
 )
@@ -102,8 +103,8 @@ func (s *Subject) assess(one suspect, o outcome) assessment {
 	}
 	switch {
 	case a.WhyCleared != "" || a.speedup >= needed:
-	case o.Experiment != nil && a.speedup < worthwhile:
-		a.WhyCleared = fmt.Sprintf("with %s it takes %s of the time", o.Change, percent(o.After/o.Before))
+	case o.Experiment != nil && (a.speedup < worthwhile || o.speedup == 0):
+		a.WhyCleared = fmt.Sprintf("with %s it takes %s µs in place of %s", o.Change, human.Figure(o.After), human.Figure(o.Before))
 	case o.Experiment != nil:
 		a.WhyCleared = "the fix would cost about as much as it gains"
 	case s.Time != nil || one.generality > 0: // the emulator cannot tell what bounds a kernel

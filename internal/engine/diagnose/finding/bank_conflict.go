@@ -4,6 +4,7 @@ import (
 	"kerf/internal/base/human"
 	"kerf/internal/engine/diagnose/alter"
 	"kerf/internal/engine/diagnose/probe"
+	"kerf/internal/ptx"
 	"kerf/internal/result"
 )
 
@@ -19,28 +20,18 @@ func bankConflict(s *Subject) []suspect {
 		evidence += ": neighbouring lanes are " + human.Count(step) + " bytes apart, and the banks repeat every 128"
 	}
 	improved := s.change(accesses, makeIdeal)
-	swizzled := s.editOf(improved, "the banks swizzled", func(e *alter.Editor) {
+	spread := s.editOf(improved, "a bank for each lane", func(e *alter.Editor) {
+		hasBarriers := s.Code.Module.AnyReachable(s.Code.Kernel.Body, func(in *ptx.Instruction) bool { return in.Is("mbarrier") })
+		mayStray := func(a probe.Access) bool { return a.Verb == probe.Load || !hasBarriers } // a store into an mbarrier could hang the block
+		e.SpreadOverBanks(filter(accesses, mayStray))
 		for _, a := range accesses {
-			if a.Verb == probe.Load {
-				e.Swizzle(a, func(s *alter.Snippet, base, address string) string { return swizzle(s, a, base, address) })
-			} else { // a store must not reach the array beside its own
-				e.Redirect(a, func(s *alter.Snippet, offset string) string { return swizzle(s, a, offset, offset) })
+			if !mayStray(a) {
+				e.Redirect(a, func(s *alter.Snippet, offset string) string {
+					return s.Compute("b32", "or.b32", s.Compute("b32", "and.b32", offset, -probe.WavefrontBytes), s.OwnBank(a.Bytes))
+				})
 			}
 		}
 	})
 	const fix = "pad each row of the shared array by one element, swizzle the index with an xor, or give neighbouring lanes neighbouring elements"
-	return []suspect{{result.BankConflict, s.linesOf(accesses, excess), evidence, fix, s.withoutWaste(improved), []experiment{swizzled}}}
-}
-
-// swizzle gives each lane its own bank, in the same 128 bytes. Lanes that step evenly and share an address still do.
-func swizzle(s *alter.Snippet, a probe.Access, base, address string) string {
-	compute := func(opcode string, operands ...any) string { return s.Compute("b32", opcode, operands...) }
-	width := max(a.Bytes, 4)
-	bank := func(lane string) string {
-		return compute("and.b32", compute("mul.lo.u32", lane, width), probe.WavefrontBytes-1)
-	}
-	if a.Step == 0 {
-		return compute("or.b32", compute("and.b32", address, -probe.WavefrontBytes|(width-1)), bank(compute("mov.u32", "%laneid")))
-	}
-	return compute("xor.b32", address, bank(s.Quotient(base, uint32(a.Step))))
+	return []suspect{{result.BankConflict, s.linesOf(accesses, excess), evidence, fix, s.withoutWaste(improved), []experiment{spread}}}
 }

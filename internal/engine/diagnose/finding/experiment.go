@@ -83,25 +83,11 @@ func best(ctx context.Context, runs []run) (chosen outcome) {
 	return chosen
 }
 
-// bench holds the runs that a launch's experiments are compared with.
+// bench holds what a launch's experiments share.
 type bench struct {
 	*Subject
-	original, control *baseline
-}
-
-// baseline is a Program that is timed once.
-type baseline struct {
-	Program
-	setting Setting
-	timing  Timing
-	err     error
-}
-
-func (b *baseline) time(ctx context.Context) (Timing, error) {
-	if b.timing == (Timing{}) && b.err == nil {
-		b.timing, b.err = b.Time(ctx, b.setting)
-	}
-	return b.timing, b.err
+	control  Program
+	original Timing // zero until it has run
 }
 
 // setting is that of the launch itself.
@@ -109,19 +95,14 @@ func (s *Subject) setting() Setting {
 	return Setting{Grids: []device.Dim3{s.Grid}, Shared: s.Shape.Shared}
 }
 
-// unchanged is the baseline of an experiment that is itself a fix.
-func (b *bench) unchanged() *baseline {
-	if b.original == nil {
-		b.original = &baseline{Program: b.Lab.Original(), setting: b.setting()}
+// compare times a Program, and the launch's own code in the same way.
+func (b *bench) compare(ctx context.Context, p Program, setting Setting) (before, after Timing, err error) {
+	if b.original == (Timing{}) {
+		if b.original, err = b.Lab.Original().Time(ctx, b.setting()); err != nil {
+			return before, after, err
+		}
 	}
-	return b.original
-}
-
-// compare times a baseline and then a Program.
-func (b *baseline) compare(ctx context.Context, p Program, setting Setting) (before, after Timing, err error) {
-	if before, err = b.time(ctx); err != nil {
-		return before, after, err
-	}
+	before = b.original
 	if after, err = p.Time(ctx, setting); err == nil && min(before.Microseconds, after.Microseconds) <= 0 {
 		err = errors.New("the launch is too short for the card's clock")
 	}

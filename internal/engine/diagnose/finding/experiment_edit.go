@@ -16,7 +16,7 @@ import (
 // mostDrift is the share of its other work that an edited kernel may lose or gain.
 const mostDrift = 0.1
 
-// edit changes the PTX. It is compared with the unchanged PTX, assembled in the same way.
+// edit changes the PTX.
 type edit struct {
 	change string // follows "with"
 	apply  func(*alter.Editor)
@@ -48,19 +48,17 @@ func (e edit) start(b *bench) run {
 		if err != nil {
 			return outcome{}, err
 		}
-		before, after, err := control.compare(ctx, program, setting)
-		if err == nil && before.Microseconds > (1+mostDrift/2)*b.Microseconds() {
-			// What assembling alone has lost must not count as a gain.
-			var own Timing
-			own, err = b.unchanged().time(ctx)
-			before.Microseconds = min(before.Microseconds, own.Microseconds)
-		}
+		before, after, err := b.compare(ctx, program, setting)
 		if err != nil {
 			return outcome{}, err
 		} else if after.Microseconds < (1-2*mostDrift)*e.least {
 			return outcome{}, errors.New("the changed kernel ran faster than its bytes and arithmetic allow, so it had lost other work")
 		}
-		return measured(e.change, before, after), nil
+		o := measured(e.change, before, after)
+		if o.speedup < 1-mostDrift {
+			o.speedup, o.needed, o.whyEstimated = 0, convincing, "the instructions that make the change cost more than it saved"
+		}
+		return o, nil
 	}
 }
 
@@ -72,11 +70,11 @@ func (s *Subject) registerLimit() int {
 	return 0
 }
 
-// reassembled is the baseline of an edit.
-func (b *bench) reassembled() *baseline {
+// reassembled is the unchanged PTX, whose machine code has the same lines as an edit's.
+func (b *bench) reassembled() Program {
 	if b.control == nil {
 		change, _ := alter.NewEditor(b.Code).Finish()
-		b.control = &baseline{Program: b.Lab.Assemble(change.Text(b.registerLimit())), setting: b.setting()}
+		b.control = b.Lab.Assemble(change.Text(b.registerLimit()))
 	}
 	return b.control
 }

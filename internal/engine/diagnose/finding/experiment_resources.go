@@ -7,7 +7,7 @@ import (
 	"kerf/internal/engine/diagnose/alter"
 )
 
-// resourceChange gives the kernel other registers or shared memory, just as its fix would. It is compared with the kernel itself.
+// resourceChange gives the kernel other registers or shared memory, just as its fix would.
 type resourceChange struct {
 	change, fix string
 	apply       func(*alter.Editor) // nil if the code stays as it is
@@ -28,7 +28,7 @@ func (r resourceChange) start(b *bench) run {
 		program = b.Lab.Assemble(change.Text(0))
 	}
 	return func(ctx context.Context) (outcome, error) {
-		before, after, err := b.unchanged().compare(ctx, program, Setting{Grids: b.Shape.Grids, Shared: r.shared})
+		before, after, err := b.compare(ctx, program, Setting{Grids: b.Shape.Grids, Shared: r.shared})
 		if err != nil {
 			return outcome{}, err
 		}

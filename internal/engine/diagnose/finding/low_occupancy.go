@@ -95,7 +95,7 @@ func (s *Subject) lessShared() []experiment {
 	if s.OccupancyLimit != model.ByShared || blocks <= s.BlocksPerSM {
 		return nil
 	}
-	trim.change = fmt.Sprintf("%d blocks on an SM, for want of the %s shared bytes that it never touches,", blocks, human.Count(unused))
+	trim.change = fmt.Sprintf("%s fewer shared bytes, which it never touches, and so %d blocks on an SM", human.Count(unused), blocks)
 	return []experiment{trim}
 }
 
@@ -110,7 +110,7 @@ func (fewerBlocks) start(b *bench) run {
 	// The least that keeps one more block out leaves the L1 cache the most.
 	shared := b.Shape.Shared + b.Card.SharedPerSM/(fewer+1) - b.Card.ReservedSharedBytes() - b.SharedBytes + 2*model.SharedUnit
 	return func(ctx context.Context) (outcome, error) {
-		before, after, err := b.unchanged().compare(ctx, b.Lab.Original(), Setting{Grids: b.Shape.Grids, Shared: shared})
+		before, after, err := b.compare(ctx, b.Lab.Original(), Setting{Grids: b.Shape.Grids, Shared: shared})
 		if err != nil {
 			return outcome{}, err
 		} else if after.BlocksPerSM >= b.BlocksPerSM {

@@ -103,7 +103,8 @@ func (s *Subject) repeatedLoads(loads []probe.Access, distinct float64, space, f
 		improved.Stalls /= 2 // fewer loads wait side by side
 	}
 	o := s.restructured(s.filled(), improved, 0.3)
-	if d := s.filled().Demand(s.Profile); max(d[model.L1], d[model.L2]) < max(model.Saturated*d.Least(), model.Busy*d.Most()) {
+	d := s.filled().Demand(s.Profile)
+	if max(d[model.L1], d[model.L2]) < max(model.Saturated*d.Least(), model.Busy*s.filled().Microseconds()) {
 		o.unlikely = "the loads keep no unit busy"
 	}
 	evidence := fmt.Sprintf("each byte is loaded %s times from %s", brief(repeats), space)
@@ -117,10 +118,15 @@ func (s *Subject) repeatedLoads(loads []probe.Access, distinct float64, space, f
 					dropCopies(e, a, factor)
 				}
 			}
+			shortened := map[*ptx.Block]bool{}
 			for _, group := range e.GroupAlike(func(a probe.Access) bool {
 				return slices.ContainsFunc(loads, func(b probe.Access) bool { return a.In == b.In })
 			}) {
 				dropLoads(e, group, factor)
+				if at := e.At(group[0].In); !shortened[at.Block] {
+					shortened[at.Block] = true
+					e.ShortenChains(at)
+				}
 			}
 		})}}}
 }

@@ -18,12 +18,17 @@ const (
 func narrowAccess(s *Subject) []suspect {
 	loaded := s.loaded()
 	isNarrow := func(a probe.Access) bool {
-		return a.Bytes <= wordBytes && alter.IsPlain(a) && (a.Space == probe.Shared || !wastes(a)) && !loaded.Has(*probe.ReferenceOf(a.In).Address)
+		return a.Bytes <= wordBytes && alter.IsPlain(a) && !loaded.Has(*probe.ReferenceOf(a.In).Address)
 	}
 	// In shared memory a narrow access costs more only if it leaves a wavefront half empty.
 	series := filter(s.Code.SeriesOf(func(a probe.Access) bool {
 		return isNarrow(a) && (a.Space == probe.Global || a.Space == probe.Shared && a.Verb == probe.Load && 2*a.Sparse > a.Requests)
-	}), func(series alter.Series) bool { return stepsInOne(series) > 1 })
+	}), func(series alter.Series) bool {
+		// A wide access mends lanes that are far apart only if each lane's own elements are neighbours.
+		first := series.Accesses[0]
+		return stepsInOne(series) > 1 && (first.Space == probe.Shared || !wastes(first) || series.Stride == int32(first.Bytes))
+	})
+	isNarrowElement := func(a probe.Access) bool { return isNarrow(a) && !wastes(a) }
 	var accesses []probe.Access
 	factors := map[int]float64{} // by offset in the PTX
 	for _, one := range series {
@@ -33,10 +38,10 @@ func narrowAccess(s *Subject) []suspect {
 	}
 	single := s.accesses(func(a probe.Access) bool {
 		// What a whole warp shares stays as it is.
-		return a.Space == probe.Global && isNarrow(a) && a.Requests < 1.5*s.Profile.Warps && a.High-a.Low > uint64(s.Profile.Warps)*uint64(a.Bytes)
+		return a.Space == probe.Global && isNarrowElement(a) && a.Requests < 1.5*s.Profile.Warps && a.High-a.Low > uint64(s.Profile.Warps)*uint64(a.Bytes)
 	})
 	others := s.accesses(func(a probe.Access) bool {
-		return a.Space == probe.Global && (a.Requests >= 1.5*s.Profile.Warps || a.Units > a.Requests && !isNarrow(a))
+		return a.Space == probe.Global && (a.Requests >= 1.5*s.Profile.Warps || a.Units > a.Requests && !isNarrowElement(a))
 	})
 	if sum(single, requests) > 4*sum(others, requests) {
 		return s.narrowElements(single)
@@ -62,8 +67,11 @@ func stepsInOne(series alter.Series) int {
 }
 
 func widen(a *probe.Access, factor float64) {
-	if a.Requests /= factor; a.Space == probe.Shared {
-		a.Units /= 2
+	a.Requests /= factor
+	if a.Space == probe.Shared {
+		a.Units, a.Excess = a.Units/2, a.Excess/2
+	} else if wastes(*a) {
+		a.Units, a.Excess, a.Misses = a.Units/factor, a.Excess/factor, min(a.Misses, a.Units/factor)
 	}
 }
 

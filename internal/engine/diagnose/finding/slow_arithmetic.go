@@ -161,7 +161,7 @@ func (f fastMath) start(b *bench) run {
 		return refused("kerf did not compile this kernel, so it cannot do so with " + option).start(b)
 	}
 	return func(ctx context.Context) (outcome, error) {
-		before, after, err := b.unchanged().compare(ctx, program, b.setting())
+		before, after, err := b.compare(ctx, program, b.setting())
 		if err != nil {
 			return outcome{}, err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"kerf/internal/base/human"
 	"kerf/internal/engine/diagnose/alter"
+	"kerf/internal/engine/diagnose/model"
 	"kerf/internal/result"
 )
 
@@ -22,9 +23,12 @@ func tailWave(s *Subject) []suspect {
 	if kept == 0 || loss < leastLoss {
 		return nil
 	}
-	o := outlook{speedup: s.speedupTo(s.Microseconds()/loss, s.spread(0))}
-	if o.unlikely = s.whyNoRoom(s.Demand(s.Profile)); s.Time == nil && s.Microseconds()*(loss-1) < s.leastLaunch() {
-		o.unlikely = "the blocks are too short for that to show"
+	// The few blocks of a last wave have their SMs to themselves, so the SMs' units lose only a round.
+	d, rounds := s.Demand(s.Profile), float64(blocks)/float64(s.Card.SMs)
+	even := max(d.Most(), d[model.Waiting])
+	o := outlook{speedup: max(even, d.InSMs()*math.Ceil(rounds)/rounds, d[model.Waiting]*loss) / even, unlikely: s.whyNoRoom(d)}
+	if s.Time == nil && (o.speedup < leastLoss || even*(o.speedup-1) < s.leastLaunch()) {
+		o.unlikely = "the last " + name + " is a small part of the time"
 	}
 	lengths := s.lengths()
 	evidence := fmt.Sprintf("the card takes %s blocks in a %s, so the last of %.0f has only %s", human.Count(wave), name, math.Ceil(waves), human.Count(blocks-kept))

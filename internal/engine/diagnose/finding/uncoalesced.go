@@ -22,8 +22,15 @@ var lanePatterns = []struct {
 }
 
 func uncoalesced(s *Subject) (suspects []suspect) {
+	// One line mostly has one cause, so a line goes with the pattern of its worst access.
+	worst := map[result.Place]probe.Access{}
+	for _, a := range s.accesses(func(a probe.Access) bool { return a.Space == probe.Global && a.Verb != probe.Atomic }) {
+		if a.Excess > worst[s.Places[a.In]].Excess {
+			worst[s.Places[a.In]] = a
+		}
+	}
 	for _, pattern := range lanePatterns {
-		accesses := s.wastefulAccesses(probe.Global, pattern.has)
+		accesses := s.wastefulAccesses(probe.Global, func(a probe.Access) bool { return pattern.has(worst[s.Places[a.In]]) })
 		if accesses == nil {
 			continue
 		}
