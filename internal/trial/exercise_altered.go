@@ -39,14 +39,17 @@ func (a Altered) run(r *Runner) {
 	r.measure(Timed{Focus: a.Launch + 1}.split(r.launches), restored)
 }
 
-// discardSpoilt drops whatever an altered launch may have written by mistake, before a job whose results count.
+// discardSpoilt has all data and right answers made again before a job whose results count, since an altered launch may have written anywhere.
 func (r *Runner) discardSpoilt() {
 	exercise := r.job.Exercise
 	if inspected, is := exercise.(Inspected); is {
 		exercise = inspected.Exercise
 	}
 	if _, altered := exercise.(Altered); r.spoilt && !altered {
-		r.releaseAll()
+		r.contentKey, r.answerKey = "", ""
+		for _, b := range r.buffers {
+			b.stale, b.untouched = true, false
+		}
 		if r.flushBuffer != 0 {
 			r.zero(r.flushBuffer, r.flushBytes())
 		}
