@@ -60,9 +60,6 @@ func TestListingTiesMachineCodeToPTX(t *testing.T) {
 			}
 		}
 		want := []string{"ld.global*", "st.shared*", "ld.shared****", "st.global*"}
-		if way.compiler == "ptx" { // until it is linked, the array's alignment is unknown
-			want = slices.Replace(want, 2, 3, slices.Repeat([]string{"ld.shared*"}, 4)...)
-		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%v: got %q, want %q", way, got, want)
 		}

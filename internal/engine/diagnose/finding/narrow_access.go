@@ -80,7 +80,9 @@ func (s *Subject) narrowElements(accesses []probe.Access) []suspect {
 	isLoad := func(in *ptx.Instruction) bool {
 		return in.Is("ld") && slices.ContainsFunc(accesses, func(a probe.Access) bool { return a.In == in })
 	}
-	if s.Code.FlowFrom(isLoad).Steers() { // each element then has a path or an address of its own
+	// An element with a path or an address of its own stays narrow. The model misjudges threads that work together, so those need a time.
+	together := slices.ContainsFunc(s.Profile.Accesses, func(a probe.Access) bool { return a.Space == probe.Shared || a.Verb == probe.Atomic })
+	if s.Code.FlowFrom(isLoad).Steers() || together && s.Time == nil {
 		return nil
 	}
 	factor := widestBytes / slices.MaxFunc(accesses, func(a, b probe.Access) int { return a.Bytes - b.Bytes }).Bytes

@@ -182,3 +182,49 @@ cp.async.ca.shared.global [r0], [r1], 4; ldmatrix.x2.b16 {r0, r1}, [r0]; setmaxn
 		}
 	})
 }
+
+func TestProbesLetWarpsJoinAgain(t *testing.T) {
+	// On a card, a loop's lanes then ran on one by one, and made 32 times the requests.
+	for line := range strings.Lines(library) {
+		if code, _, _ := strings.Cut(line, "//"); strings.Contains(code, "atom.") || strings.Contains(code, ".volatile") {
+			t.Error(line)
+		}
+	}
+}
+
+func TestDivisorsLengthsAndConstantAddresses(t *testing.T) {
+	p := probed(t, `__constant__ int table[32];
+extern "C" __global__ void k(int* memory, const __grid_constant__ Numbers numbers) {
+  int v = threadIdx.x / numbers.at[0] + numbers.at[1] % (threadIdx.x + 1) + table[threadIdx.x % 4];
+  for (int i = 0; i < 1000 * (blockIdx.x == 2); i++) v = v * v + memory[i];
+  memory[4096 + blockIdx.x * 32 + threadIdx.x] = v;
+}`)(4, 32, 1, [32]int32{7, -5})
+	var divisions []string
+	for _, d := range p.Divisions {
+		divisions = append(divisions, fmt.Sprint(d.In.Opcode, " ", d.Divisor, " ", d.Small))
+	}
+	if slices.Sort(divisions); !slices.Equal(divisions, []string{"div 7 true", "rem 0 false"}) {
+		t.Errorf("the divisions are %q", divisions)
+	}
+	if l := p.Lengths; len(l) != 4 || l[0] != l[1] || l[0] != l[3] || l[2] < l[0]+2000 {
+		t.Errorf("the lengths are %v", l)
+	}
+	if a := p.Accesses[slices.IndexFunc(p.Accesses, func(a Access) bool { return a.Space == Constant })]; a.Requests != 4 || a.Units != 16 {
+		t.Errorf("the constant load is %+v", a)
+	}
+}
+
+func TestASpinLoopHasNoProbesAndALoopThatWorksHas(t *testing.T) {
+	for body, want := range map[string]bool{
+		"while (*(volatile int*)flag == 0) {}":                                             true,
+		"while (atomicCAS(flag, 0, 1) != 0) __nanosleep(8);":                               true,
+		"while (*(volatile int*)flag == 0) atomicAdd(flag + 1, 1);":                        false,
+		"for (int was = 0, old; (old = atomicCAS(flag, was, was * n)) != was;) was = old;": false,
+		"for (int i = 0; i < n; i++) n -= *(volatile int*)flag * 0;":                       false,
+	} {
+		f := must(ptx.Parse(kerftest.PTX(t, `extern "C" __global__ void k(int* flag, int n) { `+body+` }`))).Functions["k"]
+		if spinning := SpinLoops(f, f.Blocks(func(*ptx.Instruction) bool { return false })); (len(spinning) > 0) != want {
+			t.Errorf("%s: %d blocks only wait", body, len(spinning))
+		}
+	}
+}

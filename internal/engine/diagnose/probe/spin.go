@@ -18,13 +18,12 @@ func polls(in *ptx.Instruction) bool {
 	case s.Verb == Load:
 		return in.Has("volatile", "acquire", "relaxed")
 	}
-	// A lock's operands are constants. A loop that builds another atomic from compare-and-swap does work.
-	return in.Has("cas", "exch") && len(in.Operands) > 2 && !slices.ContainsFunc(in.Operands[2:], func(o ptx.Operand) bool { return o.IsRegister() })
+	return in.Has("cas", "exch")
 }
 
 // works reports whether the instruction has no place in a loop that only waits.
 func works(in *ptx.Instruction) bool {
-	return in.Is("st", "red", "cp", "bar", "barrier", "call") || in.Opcode == "mbarrier" && !polls(in) || workOf(in).AllFlops() > 0
+	return in.Is("st", "red", "cp", "bar", "barrier", "call") || in.Is("mbarrier", "atom") && !polls(in) || workOf(in).AllFlops() > 0
 }
 
 // SpinLoops marks the blocks of the loops that only wait: they poll, end by what they see, and do no work.
@@ -48,7 +47,9 @@ func onlyWaits(f *ptx.Function, loop *ptx.Loop) bool {
 		for _, b := range loop.Blocks {
 			for i := b.Start; i < b.End; i++ {
 				in := &f.Body[i]
-				if works(in) {
+				// A loop that builds another atomic from compare-and-swap stores what comes of the value that it saw.
+				stores := in.Is("atom") && len(in.Operands) > 2 && slices.ContainsFunc(in.Operands[2:], func(o ptx.Operand) bool { return o.IsRegister() && seen[o.Register()] })
+				if works(in) || stores {
 					return false
 				}
 				depends := polls(in)
