@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
-	"os"
 	"slices"
 	"time"
 
@@ -124,11 +123,7 @@ func (b *benchmarks) time(ctx context.Context, one benchmark, compiled *compile.
 		return 0, err
 	}
 	b.addLaunch(j, one, compiled)
-	t0 := time.Now() // ZDEV
 	o, err := b.executor.Try(ctx, *j, b.timeout)
-	if os.Getenv("KERF_DEV_TIME") != "" {
-		fmt.Fprintf(os.Stderr, "T %.3f +%v %.60s\n", float64(t0.UnixMilli()%100000)/1000, time.Since(t0).Round(time.Millisecond), one.kernel)
-	} // ZDEV
 	switch {
 	case err != nil:
 		return 0, err

@@ -149,7 +149,6 @@ func (s *diagnosis) explain(ctx context.Context) (err error) {
 		if !s.Device.Emulated() {
 			subjects[i].Lab = lab{s, l}
 		}
-		dev(s, l, subjects[i]) // ZDEV
 	}
 	if d.Findings, d.Cleared, err = finding.Assess(ctx, subjects); err != nil {
 		return err

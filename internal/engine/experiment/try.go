@@ -3,12 +3,9 @@ package experiment
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
@@ -87,11 +84,7 @@ func (x *Experiment) execute(ctx context.Context, j *trial.Job) (*trial.Outcome,
 	if x.failed.outcome != nil && x.failed.key == j.Preparation() {
 		return new(*x.failed.outcome), nil
 	}
-	t0 := time.Now() // ZDEV
 	o, err := x.Executor.Try(ctx, *j, x.Timeout)
-	if os.Getenv("KERF_DEV_TIME") != "" {
-		fmt.Fprintf(os.Stderr, "T %.3f +%v %.60s\n", float64(t0.UnixMilli()%100000)/1000, time.Since(t0).Round(time.Millisecond), fmt.Sprintf("%#v", j.Exercise)[20:])
-	} // ZDEV
 	if err == nil && o.Unprepared && (o.Status == result.Timeout || o.Status == result.Fault) {
 		x.failed = failedPreparation{j.Preparation(), new(*o)}
 	}

@@ -110,7 +110,6 @@ func (s *Subject) assess(one suspect, o outcome) assessment {
 	case s.Time != nil || one.generality > 0: // the emulator cannot tell what bounds a kernel
 		a.WhyCleared = "that is a small part of what holds the kernel up"
 	}
-	dev(s, one, a, o) // ZDEV
 	a.cost = s.Microseconds() * (1 - 1/(1+(1-one.generality)*(a.speedup-1)))
 	return a
 }

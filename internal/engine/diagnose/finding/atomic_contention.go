@@ -1,6 +1,8 @@
 package finding
 
 import (
+	"fmt"
+	"math"
 	"slices"
 
 	"kerf/internal/base/human"
@@ -16,7 +18,14 @@ const crowd = 4
 
 func turns(a probe.Access) float64 { return a.Turns }
 
-func atomicContention(s *Subject) []suspect { return append(s.sharedAtomics(), s.globalAtomics()...) }
+func atomicContention(s *Subject) []suspect {
+	crowded := func(line []probe.Access) bool { return lanesTogether(line) >= crowd }
+	return slices.Concat(
+		s.crowdedLanes(s.contended(probe.Shared, crowded)),
+		s.crowdedLanes(s.contended(probe.Global, func(line []probe.Access) bool { return crowded(line) && !s.queuesUp(line) })),
+		s.longQueues(s.contended(probe.Global, s.queuesUp)),
+	)
+}
 
 // contended lists a space's atomics on the lines where such holds of them.
 func (s *Subject) contended(space probe.Space, such func([]probe.Access) bool) (found []probe.Access) {
@@ -33,32 +42,37 @@ func lanesTogether(atomics []probe.Access) float64 {
 	return sum(atomics, turns) / sum(atomics, requests)
 }
 
-func (s *Subject) sharedAtomics() []suspect {
-	atomics := s.contended(probe.Shared, func(line []probe.Access) bool { return lanesTogether(line) >= crowd })
+// crowdedLanes takes atomics of one space.
+func (s *Subject) crowdedLanes(atomics []probe.Access) []suspect {
 	if atomics == nil {
 		return nil
 	}
-	improved := s.change(atomics, func(a *probe.Access) { a.Turns = a.Requests })
-	evidence := brief(lanesTogether(atomics)) + " lanes of a warp update one address in shared memory, each in its turn"
+	improved := s.change(atomics, func(a *probe.Access) { a.Busiest, a.Turns = a.Busiest*a.Requests/a.Turns, a.Requests })
+	lanes := lanesTogether(atomics)
+	evidence := brief(lanes) + " lanes of a warp update one address in " + string(atomics[0].Space) + " memory, each in its turn"
+	apart := 1 << int(math.Round(math.Log2(lanes)))
 	const fix = "add up within the warp by shuffles first, and let one lane do the atomic"
 	return []suspect{{result.AtomicContention, s.linesOf(atomics, turns), evidence, fix, s.withoutWaste(improved),
-		[]experiment{s.editOf(improved, "one lane of each warp doing the atomic", func(e *alter.Editor) {
+		[]experiment{s.editOf(improved, fmt.Sprintf("one lane in %d doing the atomic", apart), func(e *alter.Editor) {
 			for _, a := range atomics {
 				s := e.For(a.In)
-				thinAtomic(e, s, a, a.In, s.Compute("pred", "setp.eq.u32", s.Compute("b32", "and.b32", s.Compute("b32", "activemask.b32"), s.Compute("b32", "mov.u32", "%lanemask_lt")), 0))
+				thinAtomic(e, s, a, a.In, s.Compute("pred", "setp.eq.u32", s.Remainder(s.Compute("b32", "mov.u32", "%laneid"), uint32(apart)), 0))
 			}
 		})}}}
 }
 
-func (s *Subject) globalAtomics() []suspect {
+func queued(a probe.Access) float64 { return a.Busiest }
+
+// queuesUp reports whether the whole grid's updates on a line meet at a few addresses.
+func (s *Subject) queuesUp(line []probe.Access) bool {
 	const leastQueue = 64
-	queued := func(a probe.Access) float64 { return a.Busiest }
-	atomics := s.contended(probe.Global, func(line []probe.Access) bool {
-		// One update from each warp is the usual cure, and a suspect only where the time says so.
-		queue := sum(line, queued)
-		slows := s.Time != nil && sum(line, model.Busiest)/s.Rates.Atomics >= model.Busy*s.Microseconds() && queue > 2*float64(s.Blocks()) && s.repeatsInBlock(line)
-		return queue >= leastQueue && (queue >= wasteful*s.Profile.Warps || slows)
-	})
+	// One update from each warp is the usual cure, and a suspect only where the time says so.
+	queue := sum(line, queued)
+	slows := s.Time != nil && sum(line, model.Busiest)/s.Rates.Atomics >= model.Busy*s.Microseconds() && queue > 2*float64(s.Blocks()) && s.repeatsInBlock(line)
+	return queue >= leastQueue && (queue >= wasteful*s.Profile.Warps || slows)
+}
+
+func (s *Subject) longQueues(atomics []probe.Access) []suspect {
 	if atomics == nil {
 		return nil
 	}
@@ -68,6 +82,7 @@ func (s *Subject) globalAtomics() []suspect {
 	}
 	improved := s.change(atomics, func(a *probe.Access) {
 		left := min(float64(s.Blocks())/sum(atomics, queued), 1)
+		a.Turns = a.Requests
 		a.Busiest, a.Units, a.Excess, a.Misses = left*a.Busiest, left*a.Units, left*a.Excess, left*a.Misses
 	})
 	const fix = "add up in registers, within the warp and then in shared memory, and let each block do one atomic"

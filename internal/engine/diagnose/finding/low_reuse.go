@@ -103,8 +103,9 @@ func (s *Subject) repeatedLoads(loads []probe.Access, distinct float64, space, f
 		improved.Stalls /= 2 // fewer loads wait side by side
 	}
 	o := s.restructured(s.filled(), improved, 0.3)
+	const leastBusy = 0.3
 	d := s.filled().Demand(s.Profile)
-	if max(d[model.L1], d[model.L2]) < max(model.Saturated*d.Least(), model.Busy*s.filled().Microseconds()) {
+	if max(d[model.L1], d[model.L2]) < max(model.Saturated*d.Least(), leastBusy*s.filled().Microseconds()) {
 		o.unlikely = "the loads keep no unit busy"
 	}
 	evidence := fmt.Sprintf("each byte is loaded %s times from %s", brief(repeats), space)

@@ -21,6 +21,9 @@ func smallGrid(s *Subject) []suspect {
 	default:
 		return nil
 	}
+	if s.Time == nil {
+		o.generality = 0.99 // a grid is mostly cut down for the emulator, so the other findings come first
+	}
 	// The units of the idle SMs would share the work.
 	o.speedup = s.speedupTo(max(s.Microseconds()*s.Waves, s.leastLaunch()), s.spread(min(float64(blocks)/float64(sms), 1)))
 	if o.speedup < worthwhile {

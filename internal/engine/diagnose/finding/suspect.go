@@ -1,8 +1,6 @@
 package finding
 
 import (
-	"os"
-
 	"kerf/internal/engine/diagnose/model"
 	"kerf/internal/engine/diagnose/probe"
 	"kerf/internal/result"
@@ -61,7 +59,7 @@ func (s *Subject) restructured(l *model.Launch, improved *probe.Profile, general
 	const promising = 1.03
 	then := l.Demand(improved)
 	o := outlook{l.Estimate(then), s.whyNoRoom(then), generality}
-	if o.speedup < promising && os.Getenv("KERF_DEV_ALL") == "" { // ZDEV
+	if o.speedup < promising {
 		o.unlikely = "the model sees no gain"
 	}
 	return o

@@ -122,7 +122,7 @@ func (l *Launch) eachLoad(p *probe.Profile, visit func(*ptx.Instruction, Unit, f
 		}
 		visit(a.In, L1, cyclesInL1(a)*cycle)
 		visit(a.In, L2, l.timeInL2(a))
-		visit(a.In, Atomics, Busiest(a)/l.Rates.Atomics)
+		visit(a.In, Atomics, atomicSteps(a)/l.Rates.Atomics)
 		if a.Misses > 0 {
 			visit(a.In, DRAM, inDRAM*a.Misses/missed)
 		}

@@ -82,3 +82,12 @@ func Busiest(a probe.Access) float64 {
 	}
 	return a.Busiest
 }
+
+// atomicSteps is those of the busiest line or, where many lines are each busy for a while, those of a slice of L2.
+func atomicSteps(a probe.Access) float64 {
+	const l2Slices = 64 // roughly
+	if a.Space != probe.Global || a.Verb != probe.Atomic || a.Combined {
+		return Busiest(a)
+	}
+	return max(Busiest(a), (a.Turns-a.Requests)/l2Slices)
+}
