@@ -2,6 +2,7 @@ package callable
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -61,16 +62,25 @@ func (c *Callable) checkOtherStreams() error {
 		c.notes = append(c.notes, "work on another stream would go unnoticed: that check needs a driver for CUDA 12.5 or later")
 		return nil
 	}
-	// Disturbances pass, and work on another stream does not.
+	exceeds := func(a, b float64) bool { return a > b*(1+share)+microseconds }
+	// A disturbance may lengthen either time and then passes. Work on another stream does not.
+	leastAll, leastOwn := math.Inf(1), math.Inf(1)
 	for range 3 {
 		all, err := t.typical(0, []string{stepHoldAll, stepIdle, stepJoinAll}, []string{stepHoldAll, c.step, stepJoinAll})
 		if err != nil {
 			return err
 		}
 		own, err := t.typical(min(time.Duration(all[1]*float64(time.Microsecond)), longestHold), []string{stepIdle}, []string{c.step})
-		if err != nil || all[1]-all[0] <= (own[1]-own[0])*(1+share)+microseconds {
+		if err != nil {
 			return err
 		}
+		leastAll, leastOwn = min(leastAll, all[1]-all[0]), min(leastOwn, own[1]-own[0])
+		if !exceeds(leastAll, leastOwn) && !exceeds(leastOwn, leastAll) {
+			return nil
+		}
+	}
+	if !exceeds(leastAll, leastOwn) {
+		return nil
 	}
 	return &Refusal{"works on another stream than the current one, which its time would leave out. " +
 		"Make that stream the current one, or have it wait for the current stream first, and the current stream wait for it last"}
