@@ -75,7 +75,7 @@ func TestAnExperimentRemovesItsSuspectAndNoOtherWork(t *testing.T) {
 		{result.Divergence, func(p *probe.Profile) float64 { return p.Work().Pipe[probe.F32] }, flops, 0.55},
 		{result.LocalMemory, ofAccesses(probe.Local, requests), sectors, 0},
 		{result.AtomicContention, ofAccesses(probe.Global, func(a probe.Access) float64 { return a.Turns }), loadSectors, 1. / 2000},
-		{result.LowReuse, ofAccesses(probe.Global, requests), flops, 0.26},
+		{result.LowReuse, func(p *probe.Profile) float64 { return float64(model.Counts(p).GlobalLoadRequests) }, flops, 1. / 4},
 		{result.NarrowAccess, ofAccesses(probe.Global, requests), sectors, 1. / 16},
 		{result.FewLoadsInFlight, mostRequests, sectors, 1. / 4},
 		{result.DoublePrecision, func(p *probe.Profile) float64 { return p.Work().Pipe[probe.F64] }, flops, 0},

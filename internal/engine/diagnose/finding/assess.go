@@ -103,7 +103,11 @@ func (s *Subject) assess(one suspect, o outcome) assessment {
 	}
 	switch {
 	case a.WhyCleared != "" || a.speedup >= needed:
-	case o.Experiment != nil && (a.speedup < worthwhile || o.speedup == 0):
+	case o.Experiment != nil && o.speedup == 0:
+		// An estimate that is no finding says less than the run that failed to bear it out.
+		a.speedup, a.Speedup, a.Measured, a.WhyEstimated = o.Before/o.After, new(model.Round(o.Before/o.After)), true, ""
+		fallthrough
+	case o.Experiment != nil && a.speedup < worthwhile:
 		a.WhyCleared = fmt.Sprintf("with %s it takes %s µs in place of %s", o.Change, human.Figure(o.After), human.Figure(o.Before))
 	case o.Experiment != nil:
 		a.WhyCleared = "the fix would cost about as much as it gains"

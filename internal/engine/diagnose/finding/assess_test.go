@@ -18,6 +18,9 @@ func timed(before, after float64) run {
 func TestOnlyARunMakesAWorthMeasured(t *testing.T) {
 	s := &Subject{Launch: &model.Launch{Launch: result.Launch{Time: &result.Time{Median: 100}}}, Text: func(result.Place) string { return "" }}
 	refusal := failed(errors.New("it cannot be done"))
+	slower := func(context.Context) (outcome, error) {
+		return outcome{Experiment: &result.Experiment{Before: 100, After: 200}, needed: convincing, whyEstimated: "it was slower"}, nil
+	}
 	for name, c := range map[string]struct {
 		outlook
 		runs              []run
@@ -27,6 +30,8 @@ func TestOnlyARunMakesAWorthMeasured(t *testing.T) {
 		"a run outweighs the model":             {outlook{speedup: 1.01}, []run{timed(100, 25)}, 4, true, false},
 		"a run that gains nothing clears":       {outlook{speedup: 3}, []run{timed(100, 100)}, 1, true, true},
 		"the best run counts":                   {outlook{speedup: 1}, []run{timed(100, 80), refusal, timed(100, 50)}, 2, true, false},
+		"a slower run leaves a high estimate":   {outlook{speedup: 3}, []run{slower}, 3, false, false},
+		"a slower run clears a low estimate":    {outlook{speedup: 1.2}, []run{slower}, 0.5, true, true},
 		"a refusal leaves the estimate":         {outlook{speedup: 1.5}, []run{refusal}, 1.5, false, false},
 		"a general estimate must be convincing": {outlook{speedup: 1.5, generality: 0.3}, []run{refusal}, 1.5, false, true},
 	} {

@@ -57,7 +57,7 @@ func failed(err error) run { return func(context.Context) (outcome, error) { ret
 // outcome is what an experiment showed.
 type outcome struct {
 	*result.Experiment
-	speedup      float64
+	speedup      float64 // 0 if it leaves that to the model
 	whyEstimated string  // set unless the speed-up is that of a run
 	fix          string  // if not "", it is more exact than the suspect's
 	needed       float64 // if not 0, the speed-up from which the suspect is a finding

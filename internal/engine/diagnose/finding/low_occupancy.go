@@ -44,7 +44,9 @@ func lowOccupancy(s *Subject) []suspect {
 
 // withMoreWarps is the outlook of twice the occupancy.
 func (s *Subject) withMoreWarps() outlook {
-	now := s.filled().Demand(s.Profile)
+	filled := s.filled()
+	now := filled.Demand(s.Profile)
+	now[model.Waiting] *= float64(filled.Resident()) / float64(max(s.BlocksPerSM, 1)) // a grid may be too small to fill even one SM
 	then := now
 	then[model.Waiting] /= 2
 	if s.Time != nil {

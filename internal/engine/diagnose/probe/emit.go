@@ -56,7 +56,7 @@ func (p *Program) accesses(sites []*site) (counted []*site) {
 		for _, space := range s.spaces() {
 			one := *s
 			one.Space, one.counters = space, p.allocate(accessWords)
-			p.before(s.in, s.locate(space)+p.count(&one))
+			p.before(s.in, s.locate(space)+p.count(&one)+one.follow())
 			counted = append(counted, &one)
 		}
 	}
@@ -120,10 +120,21 @@ func (p *Program) count(s *site) string {
 		s.table = p.table(s.in)
 		return addressOf("%kerf_base", s.table) + probe("global_atomic", s.Bytes, "%kerf_base", "%kerf_mark")
 	}
-	if s.mayHitL1() {
-		return probe("cached_load", s.Bytes)
-	}
 	return probe("global", s.Bytes)
+}
+
+// follow calls the probes that record where a site's addresses lie.
+func (s *site) follow() (text string) {
+	if s.Space == Shared {
+		text += call("%kerf_do", "range", s.counters+notLowestWord, "%kerf_address", "%kerf_address")
+	}
+	if s.mayHitL1() {
+		text += call("%kerf_do", "misses", s.counters, "%kerf_address")
+	}
+	if (s.Space == Global || s.Space == Shared) && s.Verb != Atomic {
+		text += call("%kerf_do", "trace", s.counters, "%kerf_address")
+	}
+	return text
 }
 
 // table returns the first word of a global atomic's table. The copies of the atomic in an unrolled loop share it.
