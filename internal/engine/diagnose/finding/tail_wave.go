@@ -15,7 +15,7 @@ func tailWave(s *Subject) []suspect {
 	const leastLoss = 1.2
 	// Blocks that all fit at once still come to the SMs in rounds, and the fullest SM ends last.
 	blocks, wave, name := s.Blocks(), s.BlocksPerSM*s.Card.SMs, "wave"
-	if blocks <= wave {
+	if blocks <= wave || wave == 0 { // the emulator also runs a block that no SM could hold
 		wave, name = s.Card.SMs, "round"
 	}
 	waves := float64(blocks) / float64(wave)
