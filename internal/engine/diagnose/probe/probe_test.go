@@ -228,3 +228,13 @@ func TestASpinLoopHasNoProbesAndALoopThatWorksHas(t *testing.T) {
 		}
 	}
 }
+
+func TestASectorMissesL1Once(t *testing.T) {
+	p := probed(t, `extern "C" __global__ void k(int* memory, const __grid_constant__ Numbers numbers) {
+#pragma unroll 1
+  for (int i = 0; i < 8; i++) memory[4096 + threadIdx.x] = memory[numbers.at[i] + threadIdx.x];
+}`)(1, 32, 1, [32]int32{32, 64, 32, 64, 40, 96, 32, 32})
+	if load := p.Accesses[slices.IndexFunc(p.Accesses, func(a Access) bool { return a.Space == Global && a.Verb == Load })]; load.Units != 32 || load.Misses != 12 {
+		t.Errorf("got %+v", load)
+	}
+}
