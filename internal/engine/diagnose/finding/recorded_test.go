@@ -88,7 +88,7 @@ func TestBoundsAndBusiestUnits(t *testing.T) {
 		{"few_loads_in_flight", 0, result.LatencyBound, ""},
 		{"few_loads_in_flight", 1, result.MemoryBound, "DRAM"},
 		{"low_occupancy", 1, result.LaunchBound, "block starts"},
-		{"low_reuse", 0, result.MemoryBound, "L1 and shared"},
+		{"low_reuse-convolution", 0, result.MemoryBound, "L1 and shared"},
 		{"no_overlap", 1, result.ArithmeticBound, "f32"},
 		{"slow_arithmetic", 0, result.IssueBound, "instruction issue"},
 		{"small_grid", 0, result.LatencyBound, ""},
