@@ -123,7 +123,11 @@ func (s sides) compareSpeed(kerf, kernels string) {
 	for side, program := range []string{s.peer, s.kerf} {
 		_, stop := servePipes(program)
 		for i, sc := range scenarios {
-			medians[side] = append(medians[side], e.median(sc, runs[i], soak.ThroughPipes(server.DefaultPipes)))
+			count := runs[i]
+			if program == s.kerf && !sc.edited {
+				count = 101 // a few runs of 2 ms differ by a fifth
+			}
+			medians[side] = append(medians[side], e.median(sc, count, soak.ThroughPipes(server.DefaultPipes)))
 		}
 		stop()
 	}
