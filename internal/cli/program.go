@@ -38,8 +38,8 @@ func (f *programFlags) declare(command *cobra.Command) {
 }
 
 // nvccOption matches the options of nvcc's that cannot be taken for flags of kerf's. Its group is set if the value is the next word.
-var nvccOption = lazy.Regexp(`^(?:-O\d|-[gG]|-l\w[\w+.,-]*|-L(?:\.\.?|\.?\.?/\S*)|--?(?:use_fast_math|expt-[\w-]+|extended-lambda)|--?(?:arch|std|gencode|rdc|maxrregcount|default-stream|X(?:compiler|ptxas|linker))=.+|` +
-	`(-l|--?(?:arch|std|gencode|rdc|maxrregcount|default-stream|X(?:compiler|ptxas|linker))))$`)
+var nvccOption = lazy.Regexp(`^(?:-O\d|-[gG]|-l\w[\w+.,-]*|-L(?:\.\.?|\.?\.?/\S*)|--?(?:use_fast_math|expt-[\w-]+|extended-lambda)|-arch=.+|--?(?:std|gencode|rdc|maxrregcount|default-stream|X(?:compiler|ptxas|linker))=.+|` +
+	`(-l|-arch|--?(?:std|gencode|rdc|maxrregcount|default-stream|X(?:compiler|ptxas|linker))))$`)
 
 // wrapNVCCOptions puts --nvcc before each of those, on the line of a command that takes a program.
 func wrapNVCCOptions(root *cobra.Command, args []string) (wrapped []string) {

@@ -21,6 +21,7 @@ func (f *trialFlags) declare(command *cobra.Command) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.Device, "device", "", "cuda, cuda:N or cpu (default: the first GPU, or else cpu)")
+	flags.StringVar(&f.Arch, "arch", "", "check on the emulator, as a card of this `ARCHITECTURE` such as sm_75; for a program, nvcc's -arch too")
 	declareCodeFlags(command, &f.CodeOptions)
 	flags.StringVar(&f.Best, "best", "", "use the winners in this result `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")

@@ -82,7 +82,7 @@ func (f *tuneFlags) declare(command *cobra.Command) {
 
 // excluded lists, for a flag, those that would do nothing beside it or undo it.
 var excluded = [][]string{
-	{"replay", "device", "best", "timeout", "compile-timeout", "shard", "slurm", "finalists", "space", "backend", "warmup", "iters", "skip-warmup", "validate"},
+	{"replay", "device", "arch", "best", "timeout", "compile-timeout", "shard", "slurm", "finalists", "space", "backend", "warmup", "iters", "skip-warmup", "validate"},
 	{"slurm", "shard", "finalists"},
 	{"finalists", "shard", "fresh"},
 }

@@ -161,6 +161,9 @@ func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
 		if unit.Cubin {
 			b.Cubin = out.Cubin
 		}
+		if unit.Registers {
+			b.Image = withRegisterCounts(out.PTX, out.Cubin)
+		}
 	}
 	if unit.Inspect {
 		b.Listing = &Listing{out.PTX, out.Cubin, out.Log}

@@ -142,13 +142,13 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 	var inOrder []*batch
 	now := reads.Set{}
 	for i, unit := range units {
-		recipe := fmt.Sprintf("%p %q %q %q %t %t %t %q", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin, unit.Tile, unit.Inspect, unit.Host)
+		recipe := fmt.Sprintf("%p %q %q %q %t %t %t %t %q", unit.Source, unit.Compiler, unit.Options, unit.Defines, unit.Cubin, unit.Tile, unit.Inspect, unit.Registers, unit.Host)
 		if groups[recipe] == nil {
 			groups[recipe] = &batch{program: c.prepare(unit)}
 			inOrder = append(inOrder, groups[recipe])
 		}
 		group := groups[recipe]
-		key := hash(group.program.key, unit.Kernels, unit.Symbols, unit.Fields, unit.Cubin, unit.Inspect)
+		key := hash(group.program.key, unit.Kernels, unit.Symbols, unit.Fields, unit.Cubin, unit.Inspect, unit.Registers)
 		pendings[i] = c.recent[key]
 		if pendings[i] != nil && !pendings[i].outdated(unit.Source.Workspace, now) {
 			continue

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/ptx"
 	"kerf/internal/ptx/cubin"
 
 	"github.com/ianlancetaylor/demangle"
@@ -66,4 +67,17 @@ func findSymbol(symbols []string, name string) string {
 		}
 	}
 	return ""
+}
+
+// withRegisterCounts returns the PTX as it is if there is no cubin, as with -arch=compute_80.
+func withRegisterCounts(text, image []byte) []byte {
+	file, err := cubin.Open(image)
+	if err != nil {
+		return text
+	}
+	text = slices.Clone(text)
+	for _, name := range file.KernelNames() {
+		text = ptx.AppendRegisterCount(text, name, file.Kernel(name).Registers)
+	}
+	return text
 }

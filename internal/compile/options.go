@@ -87,7 +87,7 @@ var architecture = lazy.Regexp(`^(sm|compute)_(\d+)[af]?$`)
 
 // options makes a unit's options, which may be those of a whole build, into the ones for its kernels on this Target.
 func (t Target) options(unit Unit, tile bool) (options []option) {
-	needsCubin := unit.Cubin || unit.Inspect
+	needsCubin := unit.Cubin || unit.Inspect || unit.Registers
 	for _, o := range parseOptions(unit.Options) {
 		if o.name == "-arch" {
 			o = joined(o.name, t.runnable(o.value, needsCubin))

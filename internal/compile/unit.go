@@ -43,6 +43,8 @@ type Unit struct {
 	Cubin bool
 	// Tile is set if the Kernels are Tile kernels. The image is then a cubin on any Target.
 	Tile bool
+	// Registers asks that PTX for the emulator go through ptxas too, and hold each kernel's count of registers.
+	Registers bool
 	// Inspect asks for the Binary's Listing.
 	Inspect bool
 	// Host, if it is set, takes the place of all that the Unit could ask for by name.

@@ -1,5 +1,11 @@
 package device
 
+import (
+	"strconv"
+
+	"kerf/internal/base/lazy"
+)
+
 // The kinds of device, as --device spells them.
 const (
 	KindCUDA = "cuda"
@@ -36,7 +42,7 @@ func (i Info) Emulated() bool { return i.Kind == KindCPU }
 
 // BlocksPerSM is the most blocks that an SM holds, however small they are.
 func (i Info) BlocksPerSM() int {
-	if most, fewer := map[int]int{75: 16, 86: 16, 87: 16, 89: 24, 120: 24, 121: 24}[i.CC]; fewer {
+	if most, fewer := map[int]int{75: 16, 86: 16, 87: 16, 89: 24, 110: 24, 120: 24, 121: 24}[i.CC]; fewer {
 		return most
 	}
 	return 32
@@ -48,4 +54,29 @@ func (i Info) ReservedSharedBytes() int {
 		return 0
 	}
 	return 1 << 10
+}
+
+// An SM has four schedulers, each with its own registers, which it hands out in eights.
+const (
+	Schedulers    = 4
+	RegistersEach = 16 << 10
+	RegisterUnit  = 8
+)
+
+// WarpsByRegisters is how many warps fit on an SM of any card, if each thread has so many registers.
+func WarpsByRegisters(registers int) int {
+	const lanes = 32
+	return RegistersEach / lanes / max((registers+RegisterUnit-1)/RegisterUnit*RegisterUnit, RegisterUnit) * Schedulers
+}
+
+var archName = lazy.Regexp(`^(?:sm_)?([1-9]\d\d?)a?$`)
+
+// ParseArch reads a compute capability from a name such as "sm_90a" or "90".
+func ParseArch(name string) (cc int, ok bool) {
+	match := archName().FindStringSubmatch(name)
+	if match == nil {
+		return 0, false
+	}
+	cc, _ = strconv.Atoi(match[1])
+	return cc, true
 }

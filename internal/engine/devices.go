@@ -56,14 +56,12 @@ func Admit(w workspace.Workspace) error {
 	return nil
 }
 
-// openDevice returns a device that may still be starting. name is as --device takes it.
-func (c *command) openDevice(name string, options executor.Options) (*openDevice, error) {
-	choice, err := executor.ParseChoice(name)
-	if err == nil && choice.Kind != device.KindCPU {
-		err = Admit(c.Workspace)
-	}
-	if err != nil {
-		return nil, err
+// openDevice returns a device that may still be starting.
+func (c *command) openDevice(choice executor.Choice, options executor.Options) (*openDevice, error) {
+	if choice.Kind != device.KindCPU {
+		if err := Admit(c.Workspace); err != nil {
+			return nil, err
+		}
 	}
 	options.InProcess = c.inProcess
 	at := slices.IndexFunc(c.devices, func(d *openDevice) bool { return d.isNamedBy(choice) })
@@ -82,15 +80,23 @@ func (c *command) openDevice(name string, options executor.Options) (*openDevice
 
 // isNamedBy keeps one card from getting two contexts because it has two names.
 func (d *openDevice) isNamedBy(choice executor.Choice) bool {
-	if choice.Kind == "" {
-		return d.Choice == executor.Choice{Kind: device.KindCUDA} || d.Note != ""
+	if d.Info.Emulated() {
+		return d.Info.CC == choice.EmulatedCC() && (choice.Kind == device.KindCPU || choice.Kind == "" && d.Note != "")
 	}
-	return d.Choice == choice
+	return choice.Kind != device.KindCPU && d.Choice.Ordinal == choice.Ordinal
 }
 
 // compilingBackend is a device with Code that compiles a spec's sources.
 func (c *command) compilingBackend(o TrialOptions, options executor.Options) (experiment.Backend, *job.Sources, error) {
-	d, err := c.openDevice(o.Device, options)
+	choice, err := o.choice()
+	if err != nil {
+		return experiment.Backend{}, nil, err
+	}
+	return c.compilingBackendOn(choice, o, options)
+}
+
+func (c *command) compilingBackendOn(choice executor.Choice, o TrialOptions, options executor.Options) (experiment.Backend, *job.Sources, error) {
+	d, err := c.openDevice(choice, options)
 	if err != nil {
 		return experiment.Backend{}, nil, err
 	}
@@ -133,7 +139,11 @@ func (c *command) openCompiler(d *openDevice, timeout time.Duration) error {
 
 // bundledBackend is a device with the Code that a bundle holds for it.
 func (c *command) bundledBackend(o TrialOptions, options executor.Options, b *bundle.Bundle) (experiment.Backend, error) {
-	d, err := c.openDevice(o.Device, options)
+	choice, err := o.choice()
+	if err != nil {
+		return experiment.Backend{}, err
+	}
+	d, err := c.openDevice(choice, options)
 	if err == nil {
 		err = build.CheckSuits(b, d.Info)
 	}

@@ -53,7 +53,9 @@ type CodeOptions struct {
 // TrialOptions are those of every command that runs trials. Each but the last stands for the flag of its name.
 type TrialOptions struct {
 	CodeOptions
-	Device  string   `json:"device,omitempty"`
+	Device string `json:"device,omitempty"`
+	// Arch has the emulator stand in for a card of this architecture.
+	Arch    string   `json:"arch,omitempty"`
 	Best    string   `json:"best,omitempty"`
 	Out     string   `json:"out,omitempty"`
 	Fresh   bool     `json:"fresh,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 	"time"
 
 	"kerf/internal/base/blame"
@@ -58,10 +59,14 @@ func (c *command) startProgram(t Target, o TrialOptions, reads func(...string)) 
 	if s.Options, err = c.compilerOptions(o.CodeOptions, ""); err != nil {
 		return s, err
 	}
-	if err := cmp.Or(p.Check(c.Workspace), o.check()); err != nil {
+	if o.Arch != "" {
+		p.NVCC = append(slices.Clone(p.NVCC), "-arch="+o.Arch)
+	}
+	choice, err := o.programChoice()
+	if err := cmp.Or(p.Check(c.Workspace), o.check(), err); err != nil {
 		return s, err
 	}
-	if s.Backend, s.Code, err = c.compilingBackend(o, executor.Options{}); err != nil {
+	if s.Backend, s.Code, err = c.compilingBackendOn(choice, o, executor.Options{}); err != nil {
 		return s, err
 	}
 	s.Streams = *cmp.Or(c.programStreams, &process.Streams{Out: outputEvents{c.listen, "stdout"}, Err: outputEvents{c.listen, "stderr"}})

@@ -181,12 +181,12 @@ func (c *command) tuneHere(r TuneRequest, in *input) (*result.Report, error) {
 
 // count needs no compiler, and a device only if the spec asks about it.
 func (c *command) count(r TuneRequest, in *input) (*result.Report, error) {
-	choices, err := executor.ParseChoices(r.Device)
+	choices, err := r.choices()
 	if err != nil {
 		return nil, err
 	}
 	found, info := result.NewReport(nil), device.Info{}
-	if in.Spec.AsksAboutDevice() || r.Device != "" {
+	if in.Spec.AsksAboutDevice() || r.Device != "" || r.Arch != "" {
 		described, err := executor.Start(c.ctx, append(choices, executor.Choice{Kind: device.KindCUDA})[0], executor.Options{})
 		if err != nil {
 			return nil, err

@@ -17,7 +17,7 @@ type otherCards []*executor.Executor
 
 // openCards starts each device that the options name. The caller closes the others, after an error too.
 func (c *command) openCards(in *input, o TrialOptions) (first experiment.Backend, others otherCards, err error) {
-	choices, err := executor.ParseChoices(o.Device)
+	choices, err := o.choices()
 	if err != nil {
 		return first, nil, err
 	}

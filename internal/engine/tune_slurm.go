@@ -10,11 +10,10 @@ import (
 	"kerf/internal/engine/tune"
 	"kerf/internal/engine/tune/slurm"
 	"kerf/internal/result"
-	"kerf/internal/trial/executor"
 )
 
 func (c *command) submit(r TuneRequest, in *input) (*result.Report, error) {
-	choices, err := executor.ParseChoices(r.Device)
+	choices, err := r.choices()
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +25,7 @@ func (c *command) submit(r TuneRequest, in *input) (*result.Report, error) {
 		Request: in.Request, Search: c.search(r, in.Spec.Budget), Shards: r.Slurm,
 		Command: append([]string{program, "tune"}, r.flagsOfShards()...), Options: r.Sbatch,
 	}
-	if r.Device != device.KindCPU {
+	if r.Device != device.KindCPU && r.Arch == "" {
 		t.GPUs = 1
 		for _, choice := range choices {
 			t.GPUs = max(t.GPUs, choice.Ordinal+1)
@@ -57,6 +56,7 @@ func (r TuneRequest) flagsOfShards() (flags []string) {
 		add("define", macro)
 	}
 	add("device", r.Device)
+	add("arch", r.Arch)
 	add("space", r.Space)
 	add("backend", r.Backend)
 	add("best", r.Best)

@@ -36,8 +36,9 @@ func (e *Engine) Warm(ctx context.Context, r WarmRequest, listen event.Listener)
 			return nil, err
 		}
 		code.Compiler.Warm(c.ctx)
-		c.needsRest = false // a Rest would discard kerf's own kernels while they compile
-		d, err := c.openDevice(r.Device, executor.Options{})
+		c.needsRest = false                         // a Rest would discard kerf's own kernels while they compile
+		choice, _ := executor.ParseChoice(r.Device) // it has been read above
+		d, err := c.openDevice(choice, executor.Options{})
 		if err == nil {
 			err = d.Ready(c.ctx)
 		}

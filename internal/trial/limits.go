@@ -76,9 +76,9 @@ func fitBlock(l *device.Launch, info device.Info) error {
 	}
 	needs := l.Kernel.Resources()
 	if threads := l.Block.Count(); threads > needs.MaxThreads {
-		const registersPerBlock = 64 << 10
+		const lanes = 32
 		why := "its __launch_bounds__"
-		if needs.Registers*(needs.MaxThreads+128) > registersPerBlock {
+		if needs.MaxThreads >= lanes*device.WarpsByRegisters(needs.Registers) {
 			why = fmt.Sprintf("its %d registers per thread", needs.Registers)
 		}
 		return refuse("a block of %d threads is over this kernel's limit of %d, set by %s", threads, needs.MaxThreads, why)

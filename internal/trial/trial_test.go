@@ -165,7 +165,7 @@ func jobsOf(t *testing.T, source, specText string) (jobs []*trial.Job) {
 			t.Fatal(err)
 		}
 	}
-	dir, info := t.TempDir(), cpu.Describe()
+	dir, info := t.TempDir(), cpu.Describe(cpu.DefaultCC)
 	must(os.WriteFile(filepath.Join(dir, "k.cu"), []byte(source), 0o666))
 	s, err := tomlspec.Parse(workspace.Workspace{}, filepath.Join(dir, "k.toml"), specText)
 	must(err)

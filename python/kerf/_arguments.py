@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from . import _arrays
 from ._errors import misuse
+from ._options import wants_emulator
 
 
 class Parameter(NamedTuple):
@@ -151,7 +152,7 @@ def for_trials(
 ) -> list[dict[str, Any]]:
     """Describe the arguments with their content, roles and right answers. The options that say those are removed."""
     arguments.join_aliases()
-    on_host = options.get("device") == "cpu"
+    on_host = wants_emulator(options)
     # With no right answer at all, nothing tells the outputs from the inputs.
     roles = {} if expect else dict.fromkeys(arguments.writable & arguments.arrays.keys(), "inout")
     answers = {}

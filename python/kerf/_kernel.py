@@ -11,7 +11,7 @@ from . import _client
 from ._arguments import Arguments, Parameter, by_parameter, for_trials, own_name
 from ._errors import KernelError, calling_line, misuse
 from ._launcher import Launcher
-from ._options import as_params
+from ._options import as_params, wants_emulator
 from ._results import Result, _Results
 
 Size = int | str | Sequence[int | str]
@@ -24,6 +24,7 @@ _RUN_OPTIONS = {
     "work",
     "cache",
     "device",
+    "arch",
     "timeout",
     "compile_timeout",
     "out",
@@ -158,7 +159,7 @@ class Kernel(Launcher):
         known = _OPTIONS[method]
         options = self._options | {key: named.pop(key) for key in list(named) if key in known and key not in unfilled}
         arguments = Arguments(parameters, by_parameter(kernel._title(), parameters, values, named | by_name))
-        if (card := arguments.card()) is not None and options.get("device") != "cpu":
+        if (card := arguments.card()) is not None and not wants_emulator(options):
             options["device"] = f"cuda:{card}"
         spec_keys = {"work": options.pop("work", None), "timing": {"cache": options.pop("cache", "cold")}}
         kernel._target(arguments)  # an argument that is missing is the first thing to say
@@ -181,7 +182,7 @@ class Kernel(Launcher):
         """Check and time one configuration, on copies of the arrays.
 
         The arguments come by position, by name, or in args. expect gives each output's right answer: an array, or a
-        function of arguments by name. The options are inout, roles, rtol, atol, work, cache, device, timeout and out.
+        function of arguments by name. The options are inout, roles, rtol, atol, work, cache, device, arch, timeout and out.
         """
         report, shown = self._trial("run", values, named | {"params": params, "expect": expect, "args": args})
         return Result(report["results"][0], shown)

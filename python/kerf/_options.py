@@ -11,6 +11,10 @@ _SETTINGS = ("set", "set_a", "set_b", "define")
 _PATHS = ("out", "best", "space")
 
 
+def wants_emulator(options: Mapping[str, Any]) -> bool:
+    return options.get("device") == "cpu" or bool(options.get("arch"))
+
+
 def as_params(options: Mapping[str, Any]) -> dict[str, Any]:
     params = {}
     for name, value in options.items():

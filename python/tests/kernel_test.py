@@ -252,3 +252,8 @@ def test_a_stored_result_file_still_loads():
 def test_importing_takes_no_other_library():
     code = "import kerf, sys; print(*{'numpy', 'torch', 'subprocess'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_arch_has_the_emulator_stand_in_for_another_card():
+    kernel = kerf.Kernel("__global__ void k(int* y) { *y = __CUDA_ARCH__; }", grid=1, block=1)
+    assert kernel.run(np.zeros(1, np.int32), expect={"y": [860]}, arch="sm_86").status == "ok"

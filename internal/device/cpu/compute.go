@@ -66,13 +66,20 @@ func (l *lowerer) emitForm(form alu.Op, d destination, args [4]slot) {
 }
 
 func (l *lowerer) move() {
+	if size := l.Take("v2 v4"); size != "" {
+		l.moveVector(int(size[1] - '0'))
+		return
+	}
 	operands := l.in.Operands
-	vector := slices.IndexFunc(operands, func(o ptx.Operand) bool { return o.Kind == ptx.Vector })
+	vector := slices.IndexFunc(operands, func(o ptx.Operand) bool { return o.Kind == ptx.Vector || isVectorRegister(&o) })
 	if vector < 0 {
 		l.logic()
 		return
 	}
 	width, count := int(l.Type("b16 b32 b64").Bits), len(operands[vector].Elements)
+	if isVectorRegister(&operands[vector]) {
+		count = operands[vector].Var.Vector
+	}
 	l.operands(2)
 	if count != 1 && count != 2 && count != 4 {
 		l.malformed("%s needs a vector of 2 or 4", l.in.Name())
@@ -88,6 +95,20 @@ func (l *lowerer) move() {
 	l.emitForm(alu.Op{Lane: func(a, b, c, d uint64) uint64 {
 		return a&mask | b&mask<<width | c&mask<<(2*width) | d<<(3*width)
 	}}, l.destination(&operands[0]), parts)
+}
+
+func (l *lowerer) moveVector(count int) {
+	t, operands := l.Type("b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64"), l.operands(2)
+	from, to := l.sources(&operands[1], t, count), l.destinations(&operands[0], count)
+	l.emit(func(w *warp) {
+		var values [4]alu.Vec // the two vectors may share registers
+		for i, s := range from {
+			values[i] = *w.reg(s)
+		}
+		for i, d := range to {
+			copyLanes(&w.regs[d.slot], &values[i], w.active)
+		}
+	})
 }
 
 func (l *lowerer) unpack(packed slot, parts []destination, width int) {

@@ -11,25 +11,12 @@ import (
 	"kerf/internal/device"
 )
 
-// An H100's limits that device.Info has no field for.
+// The limits that all cards share, and that device.Info has no field for.
 const (
-	blocksPerSM         = 32
 	staticSharedBytes   = 48 << 10
-	reservedSharedBytes = 1 << 10 // per block, for the system
 	localBytesPerThread = 512 << 10
 	parameterBytes      = 32764
 )
-
-// Describe returns the limits of an H100, under the emulator's name.
-func Describe() device.Info {
-	return device.Info{
-		Kind: device.KindCPU, Name: "kerf emulator", Arch: "sm_90", CC: 90,
-		SMs: 132, ThreadsPerSM: 2048, ThreadsPerBlock: 1024,
-		MaxBlock: device.Dim3{1024, 1024, 64}, MaxGrid: device.Dim3{1<<31 - 1, 65535, 65535},
-		SharedPerBlock: 227 << 10, SharedPerSM: 228 << 10,
-		L2Bytes: 50 << 20, MemoryBytes: 80 << 30,
-	}
-}
 
 // emulator finishes each call before it returns, so Launch itself reports a fault.
 type emulator struct {
@@ -37,10 +24,13 @@ type emulator struct {
 	console console
 }
 
-// Open returns an emulator with nothing allocated.
-func Open() device.Device { return &emulator{} }
+// Open returns an emulator of an H100, with nothing allocated.
+func Open() device.Device { return OpenAs(DefaultCC) }
 
-func (e *emulator) Info() device.Info { return Describe() }
+// OpenAs takes one of the Architectures.
+func OpenAs(cc int) device.Device { return &emulator{memory: memory{card: Describe(cc)}} }
+
+func (e *emulator) Info() device.Info { return e.card }
 
 func (e *emulator) Sync() error { return nil }
 

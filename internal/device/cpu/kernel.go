@@ -150,8 +150,14 @@ func (k *kernel) site(in *ptx.Instruction) race.Access {
 	return race.At(max(site, 0))
 }
 
+func (k *kernel) card() device.Info { return k.module.memory.card }
+
+// registers is 0 unless the PTX came with ptxas's count.
+func (k *kernel) registers() int { return k.module.registers[k.entry.source.Name] }
+
 func (k *kernel) Resources() device.Resources {
-	r := device.Resources{SharedBytes: int(k.shared.size), MaxThreads: Describe().ThreadsPerBlock}
+	r := device.Resources{Registers: k.registers(), SharedBytes: int(k.shared.size)}
+	r.MaxThreads = min(k.card().ThreadsPerBlock, device.WarpsByRegisters(r.Registers)*alu.Lanes)
 	for _, v := range k.entry.source.Variables {
 		if v.Space == "local" {
 			r.LocalBytes += int(v.Size)
@@ -171,14 +177,13 @@ func dimensions(sizes []int) device.Dim3 {
 	return d
 }
 
-// BlocksPerSM leaves registers out, since only ptxas knows how many a kernel needs.
 func (k *kernel) BlocksPerSM(l *device.Launch) (int, error) {
 	if err := k.checkBlock(l); err != nil {
 		return 0, err
 	}
 	const sharedUnit = 128
-	limits := Describe()
-	shared := roundUp(k.shared.size+int64(l.SharedBytes)+reservedSharedBytes, sharedUnit)
-	threads := roundUp(int64(l.Block.Count()), alu.Lanes)
-	return min(blocksPerSM, limits.ThreadsPerSM/int(threads), limits.SharedPerSM/int(shared)), nil
+	card := k.card()
+	shared := roundUp(max(k.shared.size+int64(l.SharedBytes+card.ReservedSharedBytes()), 1), sharedUnit)
+	warps := min(card.ThreadsPerSM/alu.Lanes, device.WarpsByRegisters(k.registers()))
+	return min(card.BlocksPerSM(), warps/((l.Block.Count()+alu.Lanes-1)/alu.Lanes), card.SharedPerSM/int(shared)), nil
 }

@@ -14,7 +14,7 @@ func (e *emulator) launch(l *device.Launch, o *observer) error {
 	if err != nil {
 		return err
 	}
-	capacity := perSM * Describe().SMs
+	capacity := perSM * e.card.SMs
 	if err := k.checkGrid(l, capacity); err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (k *kernel) checkShape(what string, shape, limit device.Dim3) error {
 }
 
 func (k *kernel) checkBlock(l *device.Launch) error {
-	limits, needs := Describe(), k.Resources()
+	limits, needs := k.card(), k.Resources()
 	if err := k.checkShape("block", l.Block, limits.MaxBlock); err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (k *kernel) checkBlock(l *device.Launch) error {
 }
 
 func (k *kernel) checkGrid(l *device.Launch, capacity int) error {
-	if err := k.checkShape("grid", l.Grid, Describe().MaxGrid); err != nil {
+	if err := k.checkShape("grid", l.Grid, k.card().MaxGrid); err != nil {
 		return err
 	}
 	switch {

@@ -47,6 +47,7 @@ type allocation struct {
 
 // memory is the global memory. Apart from the heap, its allocations change only between launches.
 type memory struct {
+	card        device.Info
 	allocations []*allocation // by window, from firstAllocation on; nil once freed
 	used        int64
 	heap        heap
@@ -58,7 +59,7 @@ func alignedBytes(n int) []byte {
 }
 
 func (m *memory) FreeMemory() (int64, error) {
-	return min(Describe().MemoryBytes-m.used, hostmem.Available()), nil
+	return min(m.card.MemoryBytes-m.used, hostmem.Available()), nil
 }
 
 func (m *memory) Alloc(bytes int64) (device.Ptr, error) {

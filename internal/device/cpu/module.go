@@ -21,6 +21,7 @@ type module struct {
 	*ptx.Module
 	memory    *memory
 	kernels   map[string]*kernel
+	registers map[string]int // by kernel, where they are known
 	variables map[*ptx.Variable]*allocation
 	pointees  []*ptx.Function // by function pointer
 }
@@ -38,7 +39,7 @@ func (e *emulator) Load(image []byte) (device.Module, error) {
 	if parsed.AddressSize != 64 {
 		return nil, device.Errorf(device.Unsupported, "the emulator does not support %d-bit addresses; the PTX needs .address_size 64", parsed.AddressSize)
 	}
-	return &module{Module: parsed, memory: &e.memory, kernels: map[string]*kernel{}, variables: map[*ptx.Variable]*allocation{}}, nil
+	return &module{Module: parsed, registers: ptx.RegisterCounts(image), memory: &e.memory, kernels: map[string]*kernel{}, variables: map[*ptx.Variable]*allocation{}}, nil
 }
 
 func (m *module) Unload() (err error) {

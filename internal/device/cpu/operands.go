@@ -19,13 +19,18 @@ func (l *lowerer) operandsBetween(least, most int) []ptx.Operand {
 	return l.in.Operands
 }
 
+// isVectorRegister reports whether o names a whole register that was declared with .v2 or .v4.
+func isVectorRegister(o *ptx.Operand) bool {
+	return o.IsRegister() && o.Var.Vector > 1 && o.Component == ""
+}
+
 // elements returns the count parts of a vector operand.
 func (l *lowerer) elements(o *ptx.Operand, count int) []ptx.Operand {
 	parts := []ptx.Operand{*o}
 	switch {
 	case o.Kind == ptx.Vector:
 		parts = o.Elements
-	case o.IsRegister() && o.Var.Vector > 1 && o.Component == "":
+	case isVectorRegister(o):
 		parts = nil
 		for _, component := range strings.Split("xyzw", "")[:min(o.Var.Vector, 4)] {
 			part := *o
@@ -95,7 +100,7 @@ func (l *lowerer) source(o *ptx.Operand, t alu.Type) slot {
 		l.emit(func(w *warp) { w.setPredicate(negated, ^w.predicate(p)) })
 		return negated.slot
 	case o.IsRegister() && o.Value != 0:
-		l.malformed("%s has an offset outside brackets", o.Name)
+		return l.plusOffset(o)
 	case o.IsRegister():
 		return l.registerSlot(o)
 	case o.Var == nil && o.Name[0] == '%':
@@ -103,6 +108,20 @@ func (l *lowerer) source(o *ptx.Operand, t alu.Type) slot {
 	}
 	address, _ := l.symbol(o)
 	return address
+}
+
+// plusOffset lowers "register + number", which ptxas takes wherever it takes an integer register.
+func (l *lowerer) plusOffset(o *ptx.Operand) slot {
+	if kind := o.Var.Type[0]; kind != 'b' && kind != 'u' && kind != 's' {
+		l.malformed("%s has an offset, and is no integer", o.Name)
+	}
+	from, offset, sum := l.registerSlot(o), o.Value, l.scratch("offset", len(l.function.code))
+	l.emit(func(w *warp) {
+		for i, value := range w.reg(from) {
+			w.regs[sum.slot][i] = value + offset
+		}
+	})
+	return sum.slot
 }
 
 // checkKind keeps predicates and values apart, since they are stored differently.

@@ -23,6 +23,20 @@ func oneLine(statement string) []byte {
 		".entry k(.param .u64 out, .param .u64 in) {\n.reg .b32 %r<4>; .reg .b64 %d; .reg .pred %p;\n" + statement + "\n}")
 }
 
+func TestVectorRegistersAndOffsetsOutsideBrackets(t *testing.T) {
+	for statement, want := range map[string]int{
+		"mov.b32 %r1, 6; add.s32 %r0, %r1+1, %r1+-2;":                                                          11,
+		"mov.b32 %r1, -1; cvt.u64.u32 %d, %r1+3; shr.u64 %d, %d, 1; cvt.u32.u64 %r0, %d;":                      1,
+		".reg .v2 .b32 v; mov.v2.b32 v, {7, 8}; mov.v2.b32 v, {v.y, v.x}; sub.s32 %r0, v.x, v.y;":              1,
+		".reg .v4 .u32 v, w; mov.v4.u32 v, {1, 2, 3, 4}; mov.v4.u32 w, v; mov.v4.u32 {_, _, %r0, _}, w;":       3,
+		".reg .v2 .b16 v; mov.b32 v, 0x50002; mov.b32 %r0, {v.y, v.x}; mov.b32 %r1, v; sub.s32 %r0, %r1, %r0;": 0x2FFFD,
+	} {
+		r := load(t, oneLine(statement+" ld.param.u64 %d, [out]; st.global.b32 [%d], %r0;"))
+		must(t, r.run("k", 1, 1))
+		r.expect(t, 1, func(int) int { return want })
+	}
+}
+
 var mistakes = map[string]string{
 	"addd.s32 %r1, %r2, %r3;":                   "addd is not a PTX instruction",
 	"add.s32 %r1, %r2;":                         "add.s32 takes 3 operands, not 2",

@@ -14,7 +14,7 @@ import (
 const sharedWindowBits = 19
 
 // reserved stands for the shared memory that the driver keeps for cooperative groups.
-var reserved = &ptx.Variable{Name: "the driver's shared memory", Size: reservedSharedBytes}
+var reserved = &ptx.Variable{Name: "the driver's shared memory", Size: 1 << 10}
 
 // sharedLayout has the shared variables that a kernel can reach.
 type sharedLayout struct {

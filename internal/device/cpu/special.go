@@ -28,9 +28,9 @@ var axisSpecials = map[string]func(w *warp, axis int) int{
 
 var warpSpecials = map[string]func(w *warp) uint64{
 	"%warpid":            func(w *warp) uint64 { return uint64(w.index) },
-	"%nwarpid":           func(*warp) uint64 { return uint64(Describe().ThreadsPerSM / alu.Lanes) },
-	"%smid":              func(w *warp) uint64 { return uint64(w.block.index) % uint64(Describe().SMs) },
-	"%nsmid":             func(*warp) uint64 { return uint64(Describe().SMs) },
+	"%nwarpid":           func(w *warp) uint64 { return uint64(w.core.card.ThreadsPerSM / alu.Lanes) },
+	"%smid":              func(w *warp) uint64 { return uint64(w.block.index) % uint64(w.core.card.SMs) },
+	"%nsmid":             func(w *warp) uint64 { return uint64(w.core.card.SMs) },
 	"%dynamic_smem_size": func(w *warp) uint64 { return uint64(w.core.launch.SharedBytes) },
 	"%total_smem_size":   func(w *warp) uint64 { return uint64(w.core.kernel.shared.size) + uint64(w.core.launch.SharedBytes) },
 	"%envreg1":           func(w *warp) uint64 { return w.core.workspace >> 32 },

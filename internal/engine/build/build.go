@@ -6,11 +6,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"kerf/internal/base/blame"
-	"kerf/internal/base/lazy"
 	"kerf/internal/compile"
 	"kerf/internal/compile/bundle"
 	"kerf/internal/compile/toolkit"
@@ -25,17 +23,14 @@ import (
 	"kerf/internal/trial/job"
 )
 
-var (
-	archName = lazy.Regexp(`^(?:sm_)?([1-9]\d\d?)a?$`)
-	// architectures are those before Blackwell. A later one is for its compiler to judge.
-	architectures = []int{50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 88, 89, 90}
-)
+// architectures are those before Blackwell. A later one is for its compiler to judge.
+var architectures = []int{50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 88, 89, 90}
 
 // Card stands in for a card of this architecture or, for "", of the first GPU's. Nothing that is compiled may rest on the rest of its facts.
 func Card(arch string) (device.Info, error) {
-	card := cpu.Describe()
-	if match := archName().FindStringSubmatch(arch); match != nil {
-		card.CC, _ = strconv.Atoi(match[1])
+	card := cpu.Describe(cpu.DefaultCC)
+	if cc, named := device.ParseArch(arch); named {
+		card.CC = cc
 		if card.CC < 100 && !slices.Contains(architectures, card.CC) {
 			return card, blame.Input.Errorf("--arch %s: there is no such architecture; `kerf doctor` on the GPU's machine shows the card's", arch)
 		}
@@ -66,7 +61,7 @@ type Request struct {
 	CompileTimeout time.Duration
 }
 
-// Write compiles for the card and, if that has its architecture, for the emulator. The reply lists the configurations that failed.
+// Write compiles for the card and, if that can stand in for it, for the emulator. The reply lists the configurations that failed.
 func (r Request) Write(ctx context.Context, listen event.Listener) (*report.Built, error) {
 	w := r.Spec.Workspace
 	kit, err := toolkit.Find(w, toolkit.Need{CC: r.Card.CC})
@@ -90,9 +85,9 @@ func (r Request) Write(ctx context.Context, listen event.Listener) (*report.Buil
 		}
 		listen(e)
 	})
-	if emulator := cpu.Describe(); err == nil && r.Card.CC == emulator.CC {
+	if err == nil && slices.Contains(cpu.Architectures(), r.Card.CC) {
 		// A spec that only a card can satisfy still makes a bundle.
-		if _, err = r.compileFor(ctx, emulator, kit, to, listen); err != nil && blame.Of(err) != blame.Environment {
+		if _, err = r.compileFor(ctx, cpu.Describe(r.Card.CC), kit, to, listen); err != nil && blame.Of(err) != blame.Environment {
 			listen(event.Note{Text: "the bundle will not run on the emulator: " + err.Error()})
 			err = nil
 		}

@@ -51,6 +51,8 @@ func CheckSuits(b *bundle.Bundle, dev device.Info) error {
 		return party.Errorf("%s "+format, append([]any{b.Path}, args...)...)
 	}
 	switch {
+	case b.CC != dev.CC && dev.Emulated() && b.Targets[dev.Kind] != nil:
+		return refuse(blame.Input, "was built for sm_%d, and %s is %s: give it --arch sm_%[2]d", b.CC, dev.Name, dev.Arch)
 	case b.CC != dev.CC:
 		return refuse(blame.Input, "was built for sm_%d, and %s is %s: build it again with --arch %[4]s", b.CC, dev.Name, dev.Arch)
 	case b.Targets[dev.Kind] == nil:

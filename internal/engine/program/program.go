@@ -181,7 +181,7 @@ func (r *run) execute(ctx context.Context, dataDir string) (*process.Outcome, er
 		if err != nil {
 			return nil, err
 		}
-		runtime, p.Runtime = standInLinkage{library}, process.OnEmulator{Version: r.kit().Number(), Timeout: r.timeout}
+		runtime, p.Runtime = standInLinkage{library}, process.OnEmulator{CC: r.backend.Device.CC, Version: r.kit().Number(), Timeout: r.timeout}
 	default:
 		setup, err := cupti.Prepare(ctx, r.workspace, r.kit(), r.backend.Device)
 		if err != nil {

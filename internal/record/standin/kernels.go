@@ -148,10 +148,9 @@ func (r *Runtime) kernel(t *remote.Thread, stub uint64) (*kernel, error) {
 	case k.MaxThreads > 0:
 		return k, nil
 	}
-	const warp, registerUnit, schedulers = 32, 8, 4
+	const warp = 32
 	k.Kernel = k.module.file.Kernel(k.symbol)
-	warpsEach := registersPerSM / schedulers / warp / max((k.Registers+registerUnit-1)/registerUnit*registerUnit, 1)
-	k.MaxThreads = min(cmp.Or(k.MaxThreads, r.info.ThreadsPerBlock), schedulers*warpsEach*warp)
+	k.MaxThreads = min(cmp.Or(k.MaxThreads, r.info.ThreadsPerBlock), device.WarpsByRegisters(k.Registers)*warp)
 	k.maxDynamicShared = defaultSharedBytes - k.SharedBytes
 	// An Observer may want to read the variables that the kernel can.
 	for _, host := range slices.Sorted(maps.Keys(r.variables)) {

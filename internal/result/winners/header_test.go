@@ -80,7 +80,7 @@ args = []
 `
 
 func TestLaunchesAreTheSpecsAtAnySize(t *testing.T) {
-	table := &Table{Device: cpu.Describe(), Spec: must(tomlspec.Parse(workspace.Workspace{}, "k.toml", intricate)), Winners: []result.Winner{
+	table := &Table{Device: cpu.Describe(cpu.DefaultCC), Spec: must(tomlspec.Parse(workspace.Workspace{}, "k.toml", intricate)), Winners: []result.Winner{
 		winner(point("rows", 64, "int", 3), point("BLOCK", 32, "WIDE", false)),
 		winner(point("rows", 65536, "int", 3), point("BLOCK", 128, "WIDE", true)),
 	}}
@@ -106,7 +106,7 @@ func TestLaunchesAreTheSpecsAtAnySize(t *testing.T) {
 func TestAWinnerIsTiedToWhatWasCompiledIn(t *testing.T) {
 	for _, launch := range []string{"kernel = 'k<{n}>'\ngrid = 'n'", "kernel = 'k'\ngrid = 'int((n * n) ** 0.5)'"} {
 		text := "source = 'k.cu'\nproblem = { n = 8, kind = ['a'] }\nparams.NAME = ['x']\n[[launch]]\nblock = 1\nargs = []\n" + launch
-		table := &Table{Device: cpu.Describe(), Spec: must(tomlspec.Parse(workspace.Workspace{}, "k.toml", text)), Winners: []result.Winner{
+		table := &Table{Device: cpu.Describe(cpu.DefaultCC), Spec: must(tomlspec.Parse(workspace.Workspace{}, "k.toml", text)), Winners: []result.Winner{
 			winner(point("n", 8, "kind", "a"), point("NAME", "é\"\\??/ */")),
 			winner(point("n", 8, "kind", "ab"), point("NAME", 1.5)),
 		}}

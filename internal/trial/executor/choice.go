@@ -1,26 +1,33 @@
 package executor
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"kerf/internal/base/blame"
 	"kerf/internal/device"
+	"kerf/internal/device/cpu"
 )
 
 // Choice is a device as --device names it. The zero Choice is the first GPU or, if there is none, the emulator.
 type Choice struct {
 	Kind    string
 	Ordinal int
+	// CC is the compute capability that the emulator stands in for, if it is the device. 0 is the usual one.
+	CC int
 }
+
+// EmulatedCC is never 0.
+func (c Choice) EmulatedCC() int { return cmp.Or(c.CC, cpu.DefaultCC) }
 
 // ParseChoice takes "cuda", "cuda:N", "cpu" or "".
 func ParseChoice(text string) (Choice, error) {
 	kind, number, numbered := strings.Cut(text, ":")
 	ordinal, err := strconv.ParseUint(number, 10, 16)
 	if text == "" || text == device.KindCPU || kind == device.KindCUDA && (!numbered || err == nil) {
-		return Choice{kind, int(ordinal)}, nil
+		return Choice{Kind: kind, Ordinal: int(ordinal)}, nil
 	}
 	return Choice{}, blame.Input.Errorf("--device %s: the devices are cuda, cuda:N and cpu, and for tune also cuda:N,M and cuda:all", text)
 }

@@ -68,7 +68,8 @@ func Start(ctx context.Context, choice Choice, options Options) (_ *Executor, er
 		process.Kill()
 		return nil, err
 	}
-	e := &Executor{Info: answer.Info, Note: answer.Note, Choice: Choice{answer.Info.Kind, choice.Ordinal}, Options: options}
+	choice.Kind = answer.Info.Kind
+	e := &Executor{Info: answer.Info, Note: answer.Note, Choice: choice, Options: options}
 	e.adopt(process)
 	return e, nil
 }

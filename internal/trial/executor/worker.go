@@ -75,21 +75,21 @@ func (w *trialWorker) answer(r *request) *reply {
 
 func describeDevice(choice Choice) (info device.Info, note string, err error) {
 	if choice.Kind == device.KindCPU {
-		return cpu.Describe(), "", nil
+		return cpu.Describe(choice.EmulatedCC()), "", nil
 	}
 	info, err = gpu.Describe(choice.Ordinal)
 	switch {
 	case err == nil:
 		return info, "", nil
 	case choice.Kind == "" && device.Is(err, device.NoDevice):
-		return cpu.Describe(), err.Error() + ", so kernels run on the emulator, which checks them but keeps no time", nil
+		return cpu.Describe(choice.EmulatedCC()), err.Error() + ", so kernels run on the emulator, which checks them but keeps no time", nil
 	}
 	return info, "", blame.Environment.Errorf("%v (--device cpu checks kernels without a GPU)", err)
 }
 
 func (w *trialWorker) open(choice Choice) error {
 	if choice.Kind == device.KindCPU {
-		w.runner = trial.NewRunner(cpu.Open())
+		w.runner = trial.NewRunner(cpu.OpenAs(choice.EmulatedCC()))
 		return nil
 	}
 	card, err := gpu.Open(choice.Ordinal)

@@ -59,7 +59,7 @@ func FuzzManifest(f *testing.F) {
 	seed, _ := json.Marshal(b.Manifest)
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, manifest []byte) {
-		jobs, dev := 0, cpu.Describe()
+		jobs, dev := 0, cpu.Describe(cpu.DefaultCC)
 		s, _ := tomlspec.Parse(workspace.Workspace{}, "sample.toml", b.SpecText)
 		axes, _ := searchspace.Parse("sample.conf", b.SpaceText)
 		s.UseAxes(axes)

@@ -8,6 +8,8 @@ import (
 	"kerf/internal/compile"
 	"kerf/internal/compile/reads"
 	"kerf/internal/compile/source"
+	"kerf/internal/device"
+	"kerf/internal/device/cpu"
 	"kerf/internal/spec"
 	"kerf/internal/trial/python"
 )
@@ -78,6 +80,7 @@ func (s *Sources) find(d *Pending) error {
 		if err != nil {
 			return d.failLaunch(i, tree, err)
 		}
+		p.Registers = p.Registers || p.calls == nil && !p.Tile && needsPTXAS(l.Shape, s.Compiler.Target())
 	}
 	for _, p := range d.parts {
 		if p.calls != nil {
@@ -116,4 +119,12 @@ func (s *Sources) submit(jobs []*Pending) {
 	for i, pending := range s.Compiler.Submit(units) {
 		parts[i].wait = s.await(owners[i], parts[i], pending)
 	}
+}
+
+// needsPTXAS reports whether the emulator could otherwise run a launch that its card would not. ptxas takes time, so it is mostly left out.
+func needsPTXAS(shape spec.Shape, target compile.Target) bool {
+	const mostRegisters, lanes = 255, 32
+	limitedByRegisters := shape.Block.Count() > lanes*device.WarpsByRegisters(mostRegisters) || shape.Cooperative || len(shape.Grids) > 1
+	// Only ptxas refuses an instruction that an architecture lacks.
+	return target.PTX && (limitedByRegisters || target.CC != cpu.DefaultCC)
 }

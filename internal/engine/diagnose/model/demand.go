@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"kerf/internal/device"
 	"kerf/internal/engine/diagnose/probe"
 	"kerf/internal/ptx"
 )
@@ -57,7 +58,7 @@ func (d Demand) Blend() (sum float64) {
 
 // The cycles that an SM needs for a warp's instruction, and that a warp waits.
 const (
-	issueCycles    = 1.0 / schedulers
+	issueCycles    = 1.0 / device.Schedulers
 	integerCycles  = 0.5
 	specialCycles  = 2
 	constantCycles = 2 // for each address beyond the first

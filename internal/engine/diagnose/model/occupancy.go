@@ -1,11 +1,11 @@
 package model
 
-import "kerf/internal/engine/diagnose/probe"
+import (
+	"kerf/internal/device"
+	"kerf/internal/engine/diagnose/probe"
+)
 
 const (
-	schedulers    = 4 // of an SM, each with its own registers
-	registersEach = 16 << 10
-	registerUnit  = 8
 	mostRegisters = 255
 	// LeastRegisters is what a call needs.
 	LeastRegisters = 24
@@ -33,7 +33,7 @@ func (l *Launch) Fit(registers, sharedBytes int) (blocks int, limit string) {
 		}
 	}
 	lower(l.Card.BlocksPerSM(), ByBlocks)
-	lower(registersEach/(probe.WarpSize*roundUp(max(registers, 1), registerUnit))*schedulers/l.Warps(), ByRegisters)
+	lower(device.WarpsByRegisters(registers)/l.Warps(), ByRegisters)
 	lower(l.Card.SharedPerSM/roundUp(max(sharedBytes+l.Card.ReservedSharedBytes(), 1), SharedUnit), ByShared)
 	return blocks, limit
 }
@@ -52,6 +52,6 @@ func (l *Launch) Resident() int {
 
 // RegistersFor is the most that a thread may have, if so many blocks are to fit on an SM.
 func (l *Launch) RegistersFor(blocks int) int {
-	warpsEach := (max(blocks*l.Warps(), 1) + schedulers - 1) / schedulers
-	return min(max(registersEach/probe.WarpSize/warpsEach/registerUnit*registerUnit, LeastRegisters), mostRegisters)
+	warpsEach := (max(blocks*l.Warps(), 1) + device.Schedulers - 1) / device.Schedulers
+	return min(max(device.RegistersEach/probe.WarpSize/warpsEach/device.RegisterUnit*device.RegisterUnit, LeastRegisters), mostRegisters)
 }
