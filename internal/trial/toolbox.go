@@ -8,6 +8,7 @@ import (
 	"kerf/internal/base/blame"
 	"kerf/internal/device"
 	"kerf/internal/spec/dtype"
+	"kerf/internal/trial/hosttool"
 )
 
 //go:embed kernels
@@ -71,10 +72,14 @@ func (r *Runner) launchOver(kernel device.Kernel, items int64, args [][]byte) {
 	})
 }
 
-// tool launches one of the toolbox's kernels.
+// tool launches one of the toolbox's kernels or, where the memory is the host's, does its work there.
 func (r *Runner) tool(name string, items int64, args ...any) {
 	if !r.hasTool(name) {
 		r.fail(blame.Input.Errorf("the bundle is older than kerf's kernel %s: build it again", name))
+		return
+	}
+	if viewer, isHost := r.dev.(device.Viewer); isHost && hosttool.Has(name) {
+		r.do(func() error { return hosttool.Run(viewer, name, pack(args...)) })
 		return
 	}
 	r.launchOver(r.kernel(r.job.Toolbox[name], name), items, pack(args...))

@@ -126,8 +126,8 @@ func (m *memory) Close() (err error) {
 	return err
 }
 
-// view returns bytes of an allocation, padding included.
-func (m *memory) view(p device.Ptr, bytes int64) ([]byte, error) {
+// View returns bytes of an allocation, padding included.
+func (m *memory) View(p device.Ptr, bytes int64) ([]byte, error) {
 	offset := int64(p%(1<<windowBits)) - middle
 	a := m.owner(uint64(p))
 	if a == nil || offset < 0 || bytes < 0 || bytes > int64(len(a.whole))-offset {
@@ -137,26 +137,26 @@ func (m *memory) view(p device.Ptr, bytes int64) ([]byte, error) {
 }
 
 func (m *memory) Label(name string, p device.Ptr, bytes int64) {
-	if data, err := m.view(p, bytes); err == nil {
+	if data, err := m.View(p, bytes); err == nil {
 		a := m.owner(uint64(p))
 		a.region, a.labelled = region{name: name, start: uint64(p), data: data}, true
 	}
 }
 
 func (m *memory) Write(dst device.Ptr, src []byte) error {
-	data, err := m.view(dst, int64(len(src)))
+	data, err := m.View(dst, int64(len(src)))
 	copy(data, src)
 	return err
 }
 
 func (m *memory) Read(dst []byte, src device.Ptr) error {
-	data, err := m.view(src, int64(len(dst)))
+	data, err := m.View(src, int64(len(dst)))
 	copy(dst, data)
 	return err
 }
 
 func (m *memory) Copy(dst, src device.Ptr, bytes int64) error {
-	data, err := m.view(src, bytes)
+	data, err := m.View(src, bytes)
 	if err != nil {
 		return err
 	}
@@ -164,7 +164,7 @@ func (m *memory) Copy(dst, src device.Ptr, bytes int64) error {
 }
 
 func (m *memory) Zero(dst device.Ptr, bytes int64) error {
-	data, err := m.view(dst, bytes)
+	data, err := m.View(dst, bytes)
 	if page := os.Getpagesize(); len(data) >= mmapThreshold && m.owner(uint64(dst)).mapped {
 		// Pages given back read as zeros, and cost nothing until they are touched.
 		first := int(-hostAddressOf(data) % uint64(page))
@@ -179,7 +179,7 @@ func (m *memory) Zero(dst device.Ptr, bytes int64) error {
 }
 
 func (m *memory) Fill(dst device.Rows, pattern []byte) error {
-	data, err := m.view(dst.Start, dst.Extent())
+	data, err := m.View(dst.Start, dst.Extent())
 	for row := int64(0); err == nil && row < dst.Count; row++ {
 		line := data[row*dst.Pitch:][:dst.Width]
 		for done := copy(line, pattern); done < len(line); {
