@@ -33,10 +33,15 @@ var (
 func main() {
 	python := flag.String("python", "", "a Python that has numba; without one that comparison is left out")
 	numbaSize := flag.Int("numba-size", 64, "the size of the product that Numba's simulator runs, a multiple of 16")
+	kerf := flag.String("kerf", "bin/kerf", "kerf's path")
+	release := flag.String("release", "", "the `PATH` of an earlier kerf; without one that comparison is left out")
 	flag.Parse()
 	if err := run(*python, *numbaSize); err != nil {
 		fmt.Fprintln(os.Stderr, "emulator:", err)
 		os.Exit(1)
+	}
+	if *release != "" {
+		againstRelease(*kerf, *release)
 	}
 }
 
