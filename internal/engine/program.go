@@ -59,8 +59,8 @@ func (c *command) startProgram(t Target, o TrialOptions, reads func(...string)) 
 	if s.Options, err = c.compilerOptions(o.CodeOptions, ""); err != nil {
 		return s, err
 	}
-	if o.Arch != "" {
-		p.NVCC = append(slices.Clone(p.NVCC), "-arch="+o.Arch)
+	if option := "-arch=" + o.Arch; o.Arch != "" && !slices.Contains(p.NVCC, option) { // a watch comes here again
+		p.NVCC = append(slices.Clone(p.NVCC), option)
 	}
 	choice, err := o.programChoice()
 	if err := cmp.Or(p.Check(c.Workspace), o.check(), err); err != nil {
