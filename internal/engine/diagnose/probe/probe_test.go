@@ -238,3 +238,17 @@ func TestASectorMissesL1Once(t *testing.T) {
 		t.Errorf("got %+v", load)
 	}
 }
+
+func TestShortRowsHaveNoStep(t *testing.T) {
+	launch := probed(t, `extern "C" __global__ void k(int* memory, const __grid_constant__ Numbers numbers) { memory[numbers.at[threadIdx.x]] = 1; }`)
+	var rows, strided [32]int32
+	for lane := range int32(32) {
+		rows[lane], strided[lane] = lane/4*256+lane%4, 3*lane
+	}
+	for numbers, want := range map[[32]int32]int64{rows: 0, strided: 12} {
+		p := launch(1, 32, 1, numbers)
+		if a := p.Accesses[len(p.Accesses)-1]; a.Step != want || a.Excess == 0 {
+			t.Errorf("got %+v, want a step of %d", a, want)
+		}
+	}
+}

@@ -136,8 +136,9 @@ func (r *reader) access(s *site) Access {
 	words := r.words[s.counters:][:accessWords]
 	a := Access{In: s.in, Parts: s.parts, Space: s.Space, Verb: s.Verb, Bytes: s.Bytes, Requests: get(requestsWord), Units: get(unitsWord),
 		Excess: get(excessWord), Sparse: get(sparseWord), Low: ^words[notLowestWord], High: words[highestWord] + uint64(s.Bytes)}
-	if 2*get(regularWord) > a.Excess {
-		a.Step = int64(words[stepWord])
+	// Lanes that take neighbouring elements waste nothing by that step. The cause is then the jump to a warp's next row.
+	if step := int64(words[stepWord]); 2*get(regularWord) > a.Excess && step > int64(s.Bytes) {
+		a.Step = step
 	}
 	for _, word := range words[firstWord : secondWord+1] {
 		if word != 0 {
