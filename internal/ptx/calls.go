@@ -23,6 +23,11 @@ func (m *Module) Callees(code []Instruction) (callees []*Function) {
 	}
 }
 
+// WithCallees lists f, and then the defined functions that it can call.
+func (m *Module) WithCallees(f *Function) []*Function {
+	return append([]*Function{f}, m.Callees(f.Body)...)
+}
+
 // calledBy lists the functions that in may call. A call through a pointer may reach any function.
 func (m *Module) calledBy(in *Instruction) (functions []*Function) {
 	if in.Opcode != "call" {

@@ -72,7 +72,7 @@ func (p *places) text(place result.Place) string {
 func (m *module) locate(kernel *ptx.Function) map[*ptx.Instruction]result.Place {
 	located := map[*ptx.Instruction]result.Place{}
 	callers := map[string]result.Place{}
-	for _, f := range append([]*ptx.Function{kernel}, m.Callees(kernel.Body)...) {
+	for _, f := range m.WithCallees(kernel) {
 		latest, called := callers[f.Name]
 		if !called {
 			latest = m.head(kernel)

@@ -12,7 +12,6 @@ import (
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile/toolkit"
 	"kerf/internal/engine/diagnose/model"
-	"kerf/internal/ptx"
 	"kerf/internal/ptx/cubin"
 	"kerf/internal/result"
 )
@@ -112,7 +111,7 @@ func (l *launch) placesByPTXLine() map[int]result.Place {
 	}
 	kernel := l.kernel.Function
 	places := map[int]result.Place{kernel.Line: l.declaration}
-	for _, f := range append([]*ptx.Function{kernel}, l.module.Callees(kernel.Body)...) {
+	for _, f := range l.module.WithCallees(kernel) {
 		if f != kernel && len(f.Body) > 0 {
 			places[f.Line] = l.Places[&f.Body[0]]
 		}

@@ -79,7 +79,8 @@ func (f *fill) run(m *memory) {
 				if f.B != 0 { // 0 stands for 2^64
 					drawn, _ = bits.Mul64(drawn, f.B)
 				}
-				if drawn += f.A; e.isFloat() {
+				drawn += f.A
+				if e.isFloat() {
 					drawn = e.encode(float64(int64(drawn)))
 				}
 			}

@@ -70,7 +70,7 @@ func (c *Change) Text(registers int) string {
 		directives["maxnreg"] = []int{registers}
 	}
 	for _, name := range slices.Sorted(maps.Keys(directives)) {
-		spelt += "." + name + " " + strings.ReplaceAll(strings.Trim(fmt.Sprint(directives[name]), "[]"), " ", ", ") + " "
+		spelt += "." + name + " " + List(directives[name]) + " "
 	}
 	edits := slices.Clone(c.edits)
 	edits.Replace(c.launch.Kernel.DirectivesOffset, c.launch.Kernel.BraceOffset, spelt)
@@ -201,4 +201,9 @@ func (s *Snippet) ThreadNumber() string {
 	special := func(name string) string { return s.Compute("b32", "mov.u32", name) }
 	row := s.Compute("b32", "mad.lo.u32", special("%tid.z"), special("%ntid.y"), special("%tid.y"))
 	return s.Compute("b32", "mad.lo.u32", row, special("%ntid.x"), special("%tid.x"))
+}
+
+// List spells numbers as PTX lists them, with commas between.
+func List[N int | uint32](numbers []N) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ", ")
 }

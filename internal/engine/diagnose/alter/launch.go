@@ -65,7 +65,7 @@ func (l *Launch) Index() {
 
 // Functions lists the kernel and what it can call.
 func (l *Launch) Functions() []*ptx.Function {
-	return append([]*ptx.Function{l.Kernel}, l.Module.Callees(l.Kernel.Body)...)
+	return l.Module.WithCallees(l.Kernel)
 }
 
 // At takes an instruction of one of the Functions.

@@ -94,7 +94,7 @@ func (s *Subject) longQueues(atomics []probe.Access) []suspect {
 func (s *Subject) repeatsInBlock(atomics []probe.Access) bool {
 	var lanes float64
 	for _, step := range s.Profile.Steps {
-		if slices.ContainsFunc(atomics, func(a probe.Access) bool { return a.In == step.In }) {
+		if isAmong(step.In, atomics) {
 			lanes += step.Lanes
 		}
 	}

@@ -123,7 +123,8 @@ func (b *bench) checkMachineCode(ctx context.Context, control, changed Program, 
 		in := func(lines map[int]bool) bool {
 			return slices.ContainsFunc(parts, func(part *ptx.Instruction) bool { return lines[part.Line] })
 		}
-		if all += step.Runs; in(hasCode[0]) && !in(hasCode[1]) && !in(change.Lines) {
+		all += step.Runs
+		if in(hasCode[0]) && !in(hasCode[1]) && !in(change.Lines) {
 			lost += step.Runs
 		}
 	}

@@ -18,7 +18,8 @@ func (r resourceChange) start(b *bench) run {
 	program := b.Lab.Original()
 	if r.apply != nil {
 		editor := alter.NewEditor(b.Code)
-		if r.apply(editor); b.tradesRegisters() {
+		r.apply(editor)
+		if b.tradesRegisters() {
 			editor.Refuse("the kernel's warps count on their number of registers")
 		}
 		change, err := editor.Finish()

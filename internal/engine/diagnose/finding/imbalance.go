@@ -3,7 +3,6 @@ package finding
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"kerf/internal/base/human"
 	"kerf/internal/engine/diagnose/alter"
@@ -26,10 +25,12 @@ func imbalance(s *Subject) []suspect {
 	if loss < leastLoss {
 		return nil
 	}
-	o := outlook{speedup: s.speedupTo(max(s.Microseconds()/loss, s.leastLaunch()), s.Demand(s.Profile)), unlikely: s.whyNoRoom(s.Demand(s.Profile))}
+	demand := s.Demand(s.Profile)
+	o := outlook{speedup: s.speedupTo(max(s.Microseconds()/loss, s.leastLaunch()), demand), unlikely: s.whyNoRoom(demand)}
 	if s.Time == nil {
 		// The model's time is that of equal blocks.
-		if o.speedup = loss; s.Microseconds()*(loss-1) < s.leastLaunch() {
+		o.speedup = loss
+		if s.Microseconds()*(loss-1) < s.leastLaunch() {
 			o.unlikely = "the blocks are too short for that to show"
 		}
 	}
@@ -86,7 +87,7 @@ func marked(e *alter.Editor, s *alter.Snippet, lengths []float64, such func(floa
 		}
 	}
 	table, block := s.Name(), s.BlockNumber()
-	e.Declare(".const .align 4 .u32 %s[%d] = {%s};", table, len(words), strings.ReplaceAll(strings.Trim(fmt.Sprint(words), "[]"), " ", ", "))
+	e.Declare(".const .align 4 .u32 %s[%d] = {%s};", table, len(words), alter.List(words))
 	word := s.Compute("b64", "mad.wide.u32", s.Compute("b32", "shr.u32", block, 5), 4, s.Compute("b64", "mov.u64", table))
 	bit := s.Compute("b32", "bfe.u32", s.Compute("b32", "ld.const.u32", "["+word+"]"), s.Compute("b32", "and.b32", block, 31), 1)
 	return s.Compute("pred", "setp.ne.u32", bit, 0)

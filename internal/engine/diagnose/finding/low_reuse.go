@@ -48,9 +48,7 @@ func (s *Subject) repeatedIn(loads []probe.Access) (repeated []probe.Access, dis
 	for buffer := range s.Code.Buffers {
 		own := filter(loads, func(a probe.Access) bool { return s.Code.BufferOf(a) == buffer })
 		bytes := model.DistinctBytes(own)
-		isOwn := func(in *ptx.Instruction) bool {
-			return slices.ContainsFunc(own, func(a probe.Access) bool { return a.In == in })
-		}
+		isOwn := func(in *ptx.Instruction) bool { return isAmong(in, own) }
 		// Lanes that share a row's start or its length are no such case.
 		if own != nil && s.bytesToLanes(own) >= leastRepeats*bytes && (!s.isBroadcastOnly(own, bytes) || !s.Code.FlowFrom(isOwn).Steers()) {
 			repeated, distinct = append(repeated, own...), distinct+bytes
@@ -120,9 +118,7 @@ func (s *Subject) repeatedLoads(loads []probe.Access, distinct float64, space, f
 				}
 			}
 			shortened := map[*ptx.Block]bool{}
-			for _, group := range e.GroupAlike(func(a probe.Access) bool {
-				return slices.ContainsFunc(loads, func(b probe.Access) bool { return a.In == b.In })
-			}) {
+			for _, group := range e.GroupAlike(func(a probe.Access) bool { return isAmong(a.In, loads) }) {
 				dropLoads(e, group, factor)
 				if at := e.At(group[0].In); !shortened[at.Block] {
 					shortened[at.Block] = true
@@ -181,7 +177,8 @@ func dropLoads(e *alter.Editor, group alter.Alike, factor int) {
 			for _, in := range a.Parts {
 				s := e.For(in)
 				for _, value := range alter.Values(in) {
-					if next++; in.Offset > last.Offset {
+					next++
+					if in.Offset > last.Offset {
 						s.Set(value, held[next%len(held)])
 					} else {
 						s.Set(value, held[0])

@@ -78,7 +78,7 @@ func widen(a *probe.Access, factor float64) {
 // narrowElements is for a kernel in which each thread takes one element.
 func (s *Subject) narrowElements(accesses []probe.Access) []suspect {
 	isLoad := func(in *ptx.Instruction) bool {
-		return in.Is("ld") && slices.ContainsFunc(accesses, func(a probe.Access) bool { return a.In == in })
+		return in.Is("ld") && isAmong(in, accesses)
 	}
 	// An element with a path or an address of its own stays narrow. The model misjudges threads that work together, so those need a time.
 	together := slices.ContainsFunc(s.Profile.Accesses, func(a probe.Access) bool { return a.Space == probe.Shared || a.Verb == probe.Atomic })

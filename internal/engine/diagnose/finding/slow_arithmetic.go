@@ -109,7 +109,8 @@ func (s *Subject) exactFunctions() []suspect {
 		if roundsExactly(step.In) {
 			name = map[string]string{"div": "division", "rcp": "division", "sqrt": "sqrtf"}[step.In.Opcode]
 		}
-		if w.Special = step.Special; !slices.Contains(names, name) {
+		w.Special = step.Special
+		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 		return w

@@ -40,3 +40,12 @@ func (s *Subject) leastLaunch() float64 {
 	}
 	return model.BriefMicroseconds
 }
+
+// spread is the launch's demand if the busy SMs had only this share of their work.
+func (s *Subject) spread(share float64) model.Demand {
+	d := s.Demand(s.Profile)
+	for u := model.L1; u < model.Waiting; u++ {
+		d[u] *= share
+	}
+	return d
+}

@@ -1,8 +1,11 @@
 package finding
 
 import (
+	"slices"
+
 	"kerf/internal/engine/diagnose/model"
 	"kerf/internal/engine/diagnose/probe"
+	"kerf/internal/ptx"
 	"kerf/internal/result"
 )
 
@@ -105,11 +108,7 @@ func (s *Subject) speedupTo(time float64, then model.Demand) float64 {
 	return max(s.Microseconds()/max(time, then.Most()/model.Saturated, model.LeastMicroseconds), 1)
 }
 
-// spread is the launch's demand if the busy SMs had only this share of their work.
-func (s *Subject) spread(share float64) model.Demand {
-	d := s.Demand(s.Profile)
-	for u := model.L1; u < model.Waiting; u++ {
-		d[u] *= share
-	}
-	return d
+// isAmong reports whether in makes one of these accesses.
+func isAmong(in *ptx.Instruction, accesses []probe.Access) bool {
+	return slices.ContainsFunc(accesses, func(a probe.Access) bool { return a.In == in })
 }

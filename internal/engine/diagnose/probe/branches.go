@@ -13,7 +13,7 @@ type functionBlock struct {
 func (r *reader) readBranches(kernel *ptx.Function) {
 	var regions [][]functionBlock
 	splitsAbove := map[functionBlock]float64{}
-	for _, source := range append([]*ptx.Function{kernel}, r.module.Callees(kernel.Body)...) {
+	for _, source := range r.module.WithCallees(kernel) {
 		f := r.functions[source]
 		regionOf := f.DivergentRegions(f.blocks)
 		for _, b := range f.blocks[:len(f.blocks)-1] {

@@ -84,7 +84,7 @@ func Insert(text string, module *ptx.Module, kernels []Kernel, cc int) *Program 
 		if _, limited := k.Directives["maxnreg"]; !limited && p.functions[k.Function] == nil {
 			p.edits.Insert(k.BraceOffset, fmt.Sprintf(".maxnreg %d\n", k.Registers))
 		}
-		for _, f := range append([]*ptx.Function{k.Function}, module.Callees(k.Body)...) {
+		for _, f := range module.WithCallees(k.Function) {
 			if p.functions[f] == nil {
 				p.functions[f] = p.function(f)
 			}

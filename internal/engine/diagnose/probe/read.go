@@ -28,7 +28,7 @@ func (p *Program) Read(k Kernel, words []uint64, tensorMaps map[string]device.Te
 	r.scale, r.width = float64(k.Blocks)/float64(r.Sample), float64(k.Threads)/float64(warps)
 	own := machine{}
 	own.add(k.Code)
-	for _, source := range append([]*ptx.Function{k.Function}, p.module.Callees(k.Body)...) {
+	for _, source := range p.module.WithCallees(k.Function) {
 		f := p.functions[source]
 		indexed := indexedAddresses(source)
 		for _, b := range f.blocks[:len(f.blocks)-1] {
