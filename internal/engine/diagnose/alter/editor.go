@@ -190,17 +190,16 @@ func (s *Snippet) Replace(in *ptx.Instruction) {
 func Named(register string) ptx.Operand { return ptx.Operand{Kind: ptx.Name, Name: register} }
 
 // BlockNumber returns a register with the block's place in the grid.
-func (s *Snippet) BlockNumber() string {
-	special := func(name string) string { return s.Compute("b32", "mov.u32", name) }
-	row := s.Compute("b32", "mad.lo.u32", special("%ctaid.z"), special("%nctaid.y"), special("%ctaid.y"))
-	return s.Compute("b32", "mad.lo.u32", row, special("%nctaid.x"), special("%ctaid.x"))
-}
+func (s *Snippet) BlockNumber() string { return s.linearIndex("%ctaid", "%nctaid") }
 
 // ThreadNumber returns a register with the thread's place in its block.
-func (s *Snippet) ThreadNumber() string {
+func (s *Snippet) ThreadNumber() string { return s.linearIndex("%tid", "%ntid") }
+
+// linearIndex flattens a special register with three dimensions, given the one that holds their sizes.
+func (s *Snippet) linearIndex(index, size string) string {
 	special := func(name string) string { return s.Compute("b32", "mov.u32", name) }
-	row := s.Compute("b32", "mad.lo.u32", special("%tid.z"), special("%ntid.y"), special("%tid.y"))
-	return s.Compute("b32", "mad.lo.u32", row, special("%ntid.x"), special("%tid.x"))
+	row := s.Compute("b32", "mad.lo.u32", special(index+".z"), special(size+".y"), special(index+".y"))
+	return s.Compute("b32", "mad.lo.u32", row, special(size+".x"), special(index+".x"))
 }
 
 // List spells numbers as PTX lists them, with commas between.
