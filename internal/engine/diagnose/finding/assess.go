@@ -105,7 +105,7 @@ func (s *Subject) assess(one suspect, o outcome) assessment {
 	case a.WhyCleared != "" || a.speedup >= needed:
 	case o.Experiment != nil && o.speedup == 0:
 		// An estimate that is no finding says less than the run that failed to bear it out.
-		a.speedup, a.Speedup, a.Measured, a.WhyEstimated = o.Before/o.After, new(model.Round(o.Before/o.After)), true, ""
+		a.speedup, a.Speedup, a.Measured, a.WhyEstimated = o.ratio, new(model.Round(o.ratio)), true, ""
 		fallthrough
 	case o.Experiment != nil && a.speedup < worthwhile:
 		a.WhyCleared = fmt.Sprintf("with %s it takes %s µs in place of %s", o.Change, human.Figure(o.After), human.Figure(o.Before))

@@ -19,7 +19,11 @@ func TestOnlyARunMakesAWorthMeasured(t *testing.T) {
 	s := &Subject{Launch: &model.Launch{Launch: result.Launch{Time: &result.Time{Median: 100}}}, Text: func(result.Place) string { return "" }}
 	refusal := failed(errors.New("it cannot be done"))
 	slower := func(context.Context) (outcome, error) {
-		return outcome{Experiment: &result.Experiment{Before: 100, After: 200}, needed: convincing, whyEstimated: "it was slower"}, nil
+		return outcome{Experiment: &result.Experiment{Before: 100, After: 200}, ratio: 0.5, needed: convincing, whyEstimated: "it was slower"}, nil
+	}
+	slowerAtHalf := func(ctx context.Context) (outcome, error) {
+		o, err := slower(ctx)
+		return o.forShare(0.5), err
 	}
 	for name, c := range map[string]struct {
 		outlook
@@ -32,6 +36,7 @@ func TestOnlyARunMakesAWorthMeasured(t *testing.T) {
 		"the best run counts":                   {outlook{speedup: 1}, []run{timed(100, 80), refusal, timed(100, 50)}, 2, true, false},
 		"a slower run leaves a high estimate":   {outlook{speedup: 3}, []run{slower}, 3, false, false},
 		"a slower run clears a low estimate":    {outlook{speedup: 1.2}, []run{slower}, 0.5, true, true},
+		"a run of half the work counts half":    {outlook{speedup: 1.2}, []run{slowerAtHalf}, 0.25, true, true},
 		"a refusal leaves the estimate":         {outlook{speedup: 1.5}, []run{refusal}, 1.5, false, false},
 		"a general estimate must be convincing": {outlook{speedup: 1.5, generality: 0.3}, []run{refusal}, 1.5, false, true},
 	} {

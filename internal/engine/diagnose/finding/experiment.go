@@ -58,6 +58,7 @@ func failed(err error) run { return func(context.Context) (outcome, error) { ret
 type outcome struct {
 	*result.Experiment
 	speedup      float64 // 0 if it leaves that to the model
+	ratio        float64 // of the run's speed to the original's, for equal work
 	whyEstimated string  // set unless the speed-up is that of a run
 	fix          string  // if not "", it is more exact than the suspect's
 	needed       float64 // if not 0, the speed-up from which the suspect is a finding
@@ -66,7 +67,8 @@ type outcome struct {
 func (o outcome) isMeasured() bool { return o.Experiment != nil && o.whyEstimated == "" }
 
 func measured(change string, before, after Timing) outcome {
-	return outcome{Experiment: &result.Experiment{Change: change, Before: before.Microseconds, After: after.Microseconds}, speedup: before.Microseconds / after.Microseconds}
+	ratio := before.Microseconds / after.Microseconds
+	return outcome{Experiment: &result.Experiment{Change: change, Before: before.Microseconds, After: after.Microseconds}, speedup: ratio, ratio: ratio}
 }
 
 // best prefers an outcome that was measured.

@@ -29,7 +29,12 @@ func (x earlyExits) start(b *bench) run {
 	}}.start(b)
 	return func(ctx context.Context) (outcome, error) {
 		o, err := timed(ctx)
-		o.speedup *= x.share
-		return o, err
+		return o.forShare(x.share), err
 	}
+}
+
+// forShare corrects the outcome of a run that did only a share of the work.
+func (o outcome) forShare(share float64) outcome {
+	o.speedup, o.ratio = o.speedup*share, o.ratio*share
+	return o
 }
