@@ -78,6 +78,9 @@ func (f *runFlags) request(c *console, command *cobra.Command, args []string) (r
 		r.Target, err = f.program.target(c, command, args, &f.bare)
 	}
 	r.TrialOptions, r.Meter, r.ClockMHz = f.TrialOptions, f.bare.meter, f.bare.clock
+	if f.format == quickRunFormat {
+		r.Allow = slices.Concat(r.Allow, engine.MicrobenchmarkHazards)
+	}
 	isSame := func(a, b string) bool { return outfile.Same(workspace.Workspace{}, a, b) }
 	switch k := f.bare.Kernel; {
 	case err != nil || !f.watch:

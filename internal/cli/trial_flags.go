@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"kerf/internal/engine"
@@ -22,6 +23,12 @@ func (f *trialFlags) declare(command *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVar(&f.Device, "device", "", "cuda, cuda:N or cpu (default: the first GPU, or else cpu)")
 	flags.StringVar(&f.Arch, "arch", "", "check on the emulator, as a card of this `ARCHITECTURE` such as sm_75; for a program, nvcc's -arch too")
+	flags.Func("allow", "have the emulator pass over these `MISTAKES`: "+strings.Join(engine.HazardNames(), ", "), func(names string) error {
+		for name := range strings.SplitSeq(names, ",") {
+			f.Allow = append(f.Allow, engine.Hazard(strings.TrimSpace(name)))
+		}
+		return nil
+	})
 	declareCodeFlags(command, &f.CodeOptions)
 	flags.StringVar(&f.Best, "best", "", "use the winners in this result `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")

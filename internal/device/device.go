@@ -114,31 +114,3 @@ type Launch struct {
 
 // Attribute is a CUlaunchAttribute that holds one number.
 type Attribute struct{ ID, Value int }
-
-// TensorMapTypes names each CUtensorMapDataType, in order.
-var TensorMapTypes = []string{"u8", "u16", "u32", "i32", "u64", "i64", "f16", "f32", "f64", "bf16", "f32_ftz", "tf32", "tf32_ftz", "u4_align8", "u4_align16", "u6_align16"}
-
-// TensorMap describes a tiled view of a buffer for TMA, innermost first.
-type TensorMap struct {
-	Base    Ptr
-	Type    string // a buffer type, such as "f16", or one of TensorMapTypes
-	Dims    []int64
-	Strides []int64 // in bytes, of every dimension but the innermost
-	Box     []int64
-	Swizzle int // bytes: 0, 32, 64 or 128
-	// L2Promotion is the size in bytes of the requests that fill L2 from DRAM: 64, 128, 256, or 0 for no promotion.
-	L2Promotion int
-
-	// Only host code gives the rest.
-	Steps      []int64 // between elements; nil for 1 in each dimension
-	Interleave int     // bytes: 0, 16 or 32
-	FillNaN    bool    // for what lies out of bounds, in place of zeros
-	// Edits are the bits that the host code changed in the encoded map, as CuTe does.
-	Edits []BitEdit
-}
-
-// BitEdit sets or clears one bit of some bytes.
-type BitEdit struct {
-	Bit int
-	Set bool
-}

@@ -66,7 +66,7 @@ func (r CompareRequest) optionForKernels() string {
 		set  bool
 	}{
 		{"--set", r.Set != nil}, {"--set-a", r.SetA != nil}, {"--set-b", r.SetB != nil}, {"--device", r.Device != ""}, {"--arch", r.Arch != ""}, {"--best", r.Best != ""},
-		{"--space", r.Space != ""}, {"--backend", r.Backend != ""}, {"--out", r.Out != ""}, {"--fresh", r.Fresh},
+		{"--allow", r.Allow != nil}, {"--space", r.Space != ""}, {"--backend", r.Backend != ""}, {"--out", r.Out != ""}, {"--fresh", r.Fresh},
 		{"--timeout", r.Timeout != 0}, {"--compile-timeout", r.CompileTimeout != 0}, {"a bare kernel's launch", r.Kernel != nil},
 	} {
 		if option.set {

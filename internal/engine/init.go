@@ -85,6 +85,9 @@ func (c *command) writeSpec(r InitRequest) (*Initialized, error) {
 	if guessed.TensorMaps != nil {
 		c.note(fmt.Sprintf("the spec needs an entry of [tensor_maps] for %s: kerf init does not read them from host code", strings.Join(guessed.TensorMaps, " and ")))
 	}
+	if guessed.Race != "" {
+		c.note("the spec allows races on global memory, since its guesses give one: " + guessed.Race)
+	}
 	if tried := guessed.Result; !tried.Status.Passed() {
 		c.note(fmt.Sprintf("the guesses could not be shown to run, so check them with care: %s: %s", tried.Status, tried.Message))
 	} else if guessed.Idle {

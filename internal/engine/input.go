@@ -74,6 +74,7 @@ func (c *command) readSpec(path string, o TrialOptions, counts Counts, reads fun
 
 func (c *command) applyOptions(in *input, o TrialOptions, counts Counts) (err error) {
 	in.Spec.UseCompiler(o.Backend)
+	in.Spec.AllowMore(o.Allow)
 	if _, err := c.useCompilerOptions(in.Spec, o.CodeOptions); err != nil {
 		return err
 	}
@@ -141,6 +142,7 @@ func (c *command) readKernel(k quickrun.Kernel, o TrialOptions, reads func(...st
 		return nil, err
 	}
 	s.UseCompiler(o.Backend)
+	s.AllowMore(o.Allow)
 	if _, err := c.useCompilerOptions(s, o.CodeOptions); err != nil {
 		return nil, err
 	}

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"math"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/lazy"
+	"kerf/internal/base/suggest"
+	"kerf/internal/device"
 	"kerf/internal/spec"
 )
 
@@ -40,6 +43,15 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// Hazard is a kind of mistake that the emulator can be told to pass over.
+type Hazard = device.Hazard
+
+// HazardNames lists them.
+func HazardNames() []string { return device.HazardNames() }
+
+// MicrobenchmarkHazards are those that kernels written for QuickRunCUDA have on purpose, since only their time matters.
+var MicrobenchmarkHazards = []Hazard{device.GlobalRaces, device.VolatileRaces, device.UnwrittenValues}
+
 // CodeOptions decide what is compiled. Each stands for the flag of its name.
 type CodeOptions struct {
 	Set            []string `json:"set,omitempty"`     // as NAME=VALUE
@@ -55,11 +67,12 @@ type TrialOptions struct {
 	CodeOptions
 	Device string `json:"device,omitempty"`
 	// Arch has the emulator stand in for a card of this architecture.
-	Arch    string   `json:"arch,omitempty"`
-	Best    string   `json:"best,omitempty"`
-	Out     string   `json:"out,omitempty"`
-	Fresh   bool     `json:"fresh,omitempty"`
-	Timeout Duration `json:"timeout_s,omitempty"`
+	Arch    string          `json:"arch,omitempty"`
+	Allow   []device.Hazard `json:"allow,omitempty"`
+	Best    string          `json:"best,omitempty"`
+	Out     string          `json:"out,omitempty"`
+	Fresh   bool            `json:"fresh,omitempty"`
+	Timeout Duration        `json:"timeout_s,omitempty"`
 	// CallerOnCard is set if the caller has a context on the card, and only waits. It then counts as no disturbance.
 	CallerOnCard bool `json:"caller_on_card,omitempty"`
 }
@@ -69,6 +82,15 @@ func (o CodeOptions) check() error {
 		return blame.Input.Errorf("--backend %s: write nvrtc or nvcc", o.Backend)
 	}
 	return nil
+}
+
+func (o TrialOptions) check() error {
+	for _, h := range o.Allow {
+		if !slices.Contains(device.Hazards, h) {
+			return blame.Input.Errorf("--allow cannot be %q%s", h, suggest.Hint(string(h), device.HazardNames()))
+		}
+	}
+	return o.CodeOptions.check()
 }
 
 var macroDefinition = lazy.Regexp(`^[A-Za-z_]\w*(\([\w, .]*\))?(=[^\n\r]*)?$`)

@@ -55,7 +55,7 @@ func (c *command) startProgram(t Target, o TrialOptions, reads func(...string)) 
 	case o.Set != nil || o.Best != "" || o.Space != "" || o.Out != "" || o.Backend == "nvrtc":
 		return s, blame.Input.Errorf("--set, --best, --space, --out and --backend are for a spec, and this is a program: `kerf capture` writes a spec for each of its launches")
 	}
-	s = program.Setting{Workspace: c.Workspace, Timeout: time.Duration(cmp.Or(o.Timeout, DefaultTimeout)), Listen: c.listen, Reads: reads}
+	s = program.Setting{Workspace: c.Workspace, Allow: o.Allow, Timeout: time.Duration(cmp.Or(o.Timeout, DefaultTimeout)), Listen: c.listen, Reads: reads}
 	if s.Options, err = c.compilerOptions(o.CodeOptions, ""); err != nil {
 		return s, err
 	}

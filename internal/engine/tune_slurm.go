@@ -55,6 +55,9 @@ func (r TuneRequest) flagsOfShards() (flags []string) {
 	for _, macro := range r.Define {
 		add("define", macro)
 	}
+	for _, h := range r.Allow {
+		add("allow", string(h))
+	}
 	add("device", r.Device)
 	add("arch", r.Arch)
 	add("space", r.Space)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kerf/internal/device"
 	"kerf/internal/spec/expr"
 	"kerf/internal/spec/space"
 )
@@ -27,6 +28,16 @@ func (s *Spec) UseCompiler(name string) {
 	if name != "" && name != s.Compiler {
 		s.Compiler = name
 		s.amend("compiler", name)
+	}
+}
+
+// AllowMore adds to the spec's Allow.
+func (s *Spec) AllowMore(hazards []device.Hazard) {
+	for _, h := range device.Hazards {
+		if slices.Contains(hazards, h) && !slices.Contains(s.Allow, h) {
+			s.Allow = append(slices.Clone(s.Allow), h)
+			s.amend("allow", string(h))
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/workspace"
+	"kerf/internal/device"
 	"kerf/internal/spec/datafile"
 	"kerf/internal/spec/expr"
 )
@@ -31,6 +32,8 @@ type Spec struct {
 	Options  []Template
 	Compiler string // "nvrtc", "nvcc", or "" for whichever works
 	Seed     uint64
+	// Allow lists the mistakes that the emulator is to pass over.
+	Allow []device.Hazard
 	// Prepare runs before the Calls of the launches, which may use the libraries in Link.
 	Prepare Template
 	Link    []string

@@ -1,5 +1,7 @@
 package trial
 
+import "kerf/internal/device"
+
 // Altered runs a launch whose code was changed, so that its results mean nothing. Nothing is checked, and the later
 // launches are left out, since they might take those results for sizes or addresses.
 type Altered struct {
@@ -13,6 +15,7 @@ type Altered struct {
 
 func (a Altered) run(r *Runner) {
 	r.spoilt = true
+	r.allow(device.Hazards...)
 	r.launches = r.launches[:a.Launch+1]
 	if len(a.Buffers) > 0 {
 		var starts []uint64

@@ -39,6 +39,7 @@ func (t Timed) split(launches []*readyLaunch) sampled {
 // launchFirst runs and checks the launches once, and records what they print and use.
 func (r *Runner) launchFirst() {
 	r.listLeftovers()
+	r.markOutputsUnwritten()
 	r.runOneByOne(r.launches)
 	if !r.job.Timing.Proven {
 		r.check()

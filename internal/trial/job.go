@@ -23,6 +23,9 @@ type Job struct {
 	// Opening runs at the start of every trial, and what it prints is shown.
 	Setup, Opening, Launches, Reference []Call
 
+	// Allow lists the mistakes that a device.Checker is to pass over.
+	Allow []device.Hazard
+
 	Exercise Exercise
 	Timing   Timing
 }

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -81,7 +82,7 @@ func (r *Runner) encodeTensorMap(m device.TensorMap, base device.Ptr) (encoded [
 	m.Base = base
 	r.do(func() (err error) {
 		if encoded, err = r.dev.EncodeTensorMap(m); device.Is(err, device.Refused) {
-			return explainTensorMap(m, err)
+			return cmp.Or(m.Check(), err) // the driver names no rule
 		}
 		return err
 	})

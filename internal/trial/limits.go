@@ -6,13 +6,9 @@ import (
 
 	"kerf/internal/base/human"
 	"kerf/internal/device"
-	"kerf/internal/spec/dtype"
 )
 
-const (
-	largestCluster = 16
-	largestBox     = 256
-)
+const largestCluster = 16
 
 func refuse(format string, args ...any) error { return device.Errorf(device.Refused, format, args...) }
 
@@ -109,29 +105,4 @@ func fitCluster(l *device.Launch, info device.Info) error {
 		}
 	}
 	return nil
-}
-
-// explainTensorMap names the rule behind the driver's refusal, if it can.
-func explainTensorMap(m device.TensorMap, refusal error) error {
-	element, _ := dtype.Named(m.Type)
-	row := m.Box[0] * int64(element.Size)
-	for _, stride := range m.Strides {
-		if stride%16 != 0 {
-			return refuse("a tensor map's strides must be multiples of 16 bytes, and one is %d", stride)
-		}
-	}
-	for _, size := range m.Box {
-		if size > largestBox {
-			return refuse("a tensor map's box is %d in one dimension, over the limit of %d", size, largestBox)
-		}
-	}
-	switch {
-	case m.Base%16 != 0:
-		return refuse("a tensor map must start at a multiple of 16 bytes")
-	case row%16 != 0:
-		return refuse("a row of a tensor map's box must be a multiple of 16 bytes, and is %d", row)
-	case m.Swizzle > 0 && row > int64(m.Swizzle):
-		return refuse("a row of a tensor map's box is %d bytes, over its swizzle of %d", row, m.Swizzle)
-	}
-	return refusal
 }

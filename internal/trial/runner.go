@@ -55,6 +55,7 @@ func (r *Runner) Prepare(job *Job) *Outcome {
 	r.job, r.outcome, r.err, r.unanswered = job, &Outcome{}, nil, nil
 	r.leftovers = nil
 	r.expectCompanions()
+	r.allow()
 	r.addImages(job.Images)
 	if r.info.Emulated() && slices.ContainsFunc(job.Images, func(image Image) bool { return image.Tile }) {
 		// Here, and not when it is loaded, since a reference at a card's sizes could take hours.
@@ -108,6 +109,23 @@ func (r *Runner) expectCompanions() {
 	}
 	if sharer, is := r.dev.(device.Sharer); is {
 		sharer.ExpectCompanions(companions)
+	}
+}
+
+// allow tells a device.Checker which mistakes to pass over: the job's, and these.
+func (r *Runner) allow(more ...device.Hazard) {
+	if checker, is := r.dev.(device.Checker); is {
+		checker.Allow(slices.Concat(r.job.Allow, more))
+	}
+}
+
+// markOutputsUnwritten lets a device.Checker find where a kernel uses an output's poison.
+func (r *Runner) markOutputsUnwritten() {
+	checker, is := r.dev.(device.Checker)
+	for _, b := range r.buffers {
+		if is && b.role == spec.Out && r.err == nil {
+			checker.MarkUnwritten(b.at, b.Bytes())
+		}
 	}
 }
 

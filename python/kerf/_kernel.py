@@ -25,6 +25,7 @@ _RUN_OPTIONS = {
     "cache",
     "device",
     "arch",
+    "allow",
     "timeout",
     "compile_timeout",
     "out",
@@ -182,7 +183,7 @@ class Kernel(Launcher):
         """Check and time one configuration, on copies of the arrays.
 
         The arguments come by position, by name, or in args. expect gives each output's right answer: an array, or a
-        function of arguments by name. The options are inout, roles, rtol, atol, work, cache, device, arch, timeout and out.
+        function of arguments by name. The options are inout, roles, rtol, atol, work, cache, device, arch, allow, timeout and out.
         """
         report, shown = self._trial("run", values, named | {"params": params, "expect": expect, "args": args})
         return Result(report["results"][0], shown)

@@ -20,6 +20,8 @@ def as_params(options: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in options.items():
         if name in _SETTINGS and isinstance(value, Mapping):
             value = [f"{key}={each}" for key, each in value.items()]
+        elif name == "allow" and isinstance(value, str):
+            value = value.split(",")
         elif name in _PATHS and value is not None:
             value = os.path.abspath(value)
         params[name + "_s" if name in _IN_SECONDS else name] = value

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"testing"
 
+	"kerf/internal/device"
 	"kerf/internal/device/nvidia/jitlink"
 	"kerf/internal/engine/diagnose/probe"
 	"kerf/internal/ptx"
@@ -23,7 +24,8 @@ func TestProbesChangeNoOutput(t *testing.T) {
 			module, err := ptx.Parse(text)
 			must(t, err)
 			var kernels []probe.Kernel
-			for _, c := range cases {
+			for i, c := range cases {
+				cases[i].allow = append(c.allow, device.GlobalRaces)
 				kernels = append(kernels, probe.Kernel{Function: module.Functions[c.kernel], Registers: 64})
 			}
 			// A first word of 1 has every block counted.

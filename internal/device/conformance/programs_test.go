@@ -21,12 +21,16 @@ const (
 	prelude = `
 #define KERNEL(name, blocks, threads) extern "C" __global__ void name(unsigned* out, const unsigned* in)
 #define COOPERATIVE KERNEL
+#define CLUSTERED(name, blocks, threads, size) extern "C" __global__ void __cluster_dims__(size) name(unsigned* out, const unsigned* in)
 #define T threadIdx.x
 #define I (blockIdx.x * blockDim.x + threadIdx.x)
 `
 )
 
-var kernelHeading = regexp.MustCompile(`(?m)^(KERNEL|COOPERATIVE)\((\w+), (\d+), (\d+)\)`)
+var kernelHeading = regexp.MustCompile(`(?m)^(KERNEL|COOPERATIVE|CLUSTERED)\((\w+), (\d+), (\d+)[,)]`)
+
+// madeOnPurpose has the mistakes of the kernels that show what a card does with one.
+var madeOnPurpose = map[string][]device.Hazard{"absentLanes": {device.UnwrittenValues}}
 
 // program returns a file of testdata with the prelude after its includes, and its kernels.
 func program(t *testing.T, path string) (source string, cases []testCase) {
@@ -42,17 +46,20 @@ func program(t *testing.T, path string) (source string, cases []testCase) {
 		blocks, _ := strconv.Atoi(heading[3])
 		threads, _ := strconv.Atoi(heading[4])
 		cases = append(cases, testCase{
-			name: heading[2], kernel: heading[2], input: input, outputBytes: 4 * programWords,
+			allow: madeOnPurpose[heading[2]],
+			name:  heading[2], kernel: heading[2], input: input, outputBytes: 4 * programWords,
 			launch: device.Launch{
 				Grid: device.Dim3{blocks, 1, 1}, Block: device.Dim3{threads, 1, 1},
 				SharedBytes: 4096, Carveout: device.DriverCarveout, Cooperative: heading[1] == "COOPERATIVE",
 			},
-			describe: func(output []byte, offset int) string {
-				return fmt.Sprintf("out[%d] = %#x", offset/4, binary.LittleEndian.Uint32(output[offset&^3:]))
-			},
+			describe: describeWord,
 		})
 	}
 	return source, cases
+}
+
+func describeWord(output []byte, offset int) string {
+	return fmt.Sprintf("out[%d] = %#x", offset/4, binary.LittleEndian.Uint32(output[offset&^3:]))
 }
 
 // The programs are correct, so a report of a race or of any other fault is a false alarm.

@@ -23,6 +23,9 @@ type testCase struct {
 	launch       device.Launch
 	input        []byte
 	outputBytes  int
+	allow        []device.Hazard
+	// moreArgs, if it is set, gives the arguments after the two buffers.
+	moreArgs func(d device.Device, out, in device.Ptr) [][]byte
 	// describe says what went into a byte of the output, and what came out.
 	describe func(output []byte, offset int) string
 }
@@ -48,9 +51,15 @@ func (c *testCase) run(t *testing.T, d device.Device, m device.Module) (output [
 	if l.Kernel, err = m.Kernel(c.kernel); err != nil {
 		return nil, err
 	}
+	if checker, is := d.(device.Checker); is {
+		checker.Allow(c.allow)
+	}
 	output = make([]byte, c.outputBytes)
 	out, in := upload(t, d, "out", output), upload(t, d, "in", c.input)
 	l.Args = [][]byte{binary.LittleEndian.AppendUint64(nil, uint64(out)), binary.LittleEndian.AppendUint64(nil, uint64(in))}
+	if c.moreArgs != nil {
+		l.Args = append(l.Args, c.moreArgs(d, out, in)...)
+	}
 	printed, err := withConsole(t, d, func() error {
 		if err := d.Launch(&l); err != nil {
 			return err

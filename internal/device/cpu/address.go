@@ -31,6 +31,7 @@ type access struct {
 	verb         string // "read", for messages
 	writes       bool
 
+	ordering
 	site           race.Access
 	mayBeUnwritten bool
 }
@@ -40,7 +41,7 @@ func (l *lowerer) takeSpace() space {
 	switch l.Take("global shared shared::cta shared::cluster local const param param::entry param::func") {
 	case "":
 		return generic
-	case "shared", "shared::cta", "shared::cluster": // a block is a cluster of one
+	case "shared", "shared::cta", "shared::cluster":
 		return shared
 	case "local":
 		return local
@@ -76,7 +77,7 @@ func (l *lowerer) access(o *ptx.Operand, s space, bytes int, verb string) *acces
 	if a.space == shared {
 		a.mask = math.MaxUint32
 	}
-	if a.space == shared || a.space == generic {
+	if a.space != local {
 		a.site, a.mayBeUnwritten = l.site(l.in), l.module.readsUnwritten(l.in)
 	}
 	return a
@@ -87,11 +88,14 @@ type span struct {
 	start, room uint64
 	hostStart   uint64 // the host address of start
 	regionSpace space
+	region      *region
 }
 
 // locate checks each active lane's address and puts its host address in core.hostAddresses. It
-// returns the lanes that are in shared memory.
+// returns the lanes that are in shared memory, and describes the others in core.located.
 func (w *warp) locate(a *access) (inShared uint32) {
+	found := &w.core.located
+	found.parts, found.inLocal = found.parts[:0], 0
 	if w.core.observer != nil {
 		return w.locateObserved(a)
 	}
@@ -105,6 +109,7 @@ func (w *warp) locate(a *access) (inShared uint32) {
 			if s.regionSpace == shared {
 				return allLanes
 			}
+			found.add(s.region, allLanes)
 			return 0
 		}
 	}
@@ -115,8 +120,13 @@ func (w *warp) locate(a *access) (inShared uint32) {
 			s = w.findSpan(a, lane, address)
 		}
 		hostAddresses[lane] = address - s.start + s.hostStart
-		if s.regionSpace == shared {
+		switch s.regionSpace {
+		case shared:
 			inShared |= 1 << lane
+		case local:
+			found.inLocal |= 1 << lane
+		default:
+			found.add(s.region, 1<<lane)
 		}
 	}
 	return inShared
@@ -126,9 +136,7 @@ func (w *warp) locate(a *access) (inShared uint32) {
 func (w *warp) findRegion(lane int, address uint64) (*region, space) {
 	switch address >> windowBits << windowBits {
 	case sharedWindow:
-		if window := (address - sharedWindow) >> sharedWindowBits; window > 0 && window < uint64(len(w.block.sharedRegions)) {
-			return &w.block.sharedRegions[window], shared
-		}
+		return w.sharedRegion(address), shared
 	case localWindow:
 		return w.localRegion(lane, address), local
 	case parameterWindow:
@@ -146,7 +154,7 @@ func (w *warp) findSpan(a *access, lane int, address uint64) span {
 		address&(a.bytes-1) != 0 || a.writes && r.readOnly {
 		w.stop(w.fault(lane, "%s", a.problem(address, r, regionSpace)))
 	}
-	return span{start: r.start, room: uint64(len(r.data)) - a.bytes + 1, hostStart: hostAddressOf(r.data), regionSpace: regionSpace}
+	return span{start: r.start, room: uint64(len(r.data)) - a.bytes + 1, hostStart: hostAddressOf(r.data), regionSpace: regionSpace, region: r}
 }
 
 func (r *region) holds(address, bytes uint64) bool {
@@ -161,6 +169,8 @@ func (a *access) problem(address uint64, r *region, regionSpace space) string {
 		return fmt.Sprintf("illegal address: %s at %#x, through a null pointer", a, address)
 	case r == nil && address>>heapWindowBits-heapStart>>heapWindowBits < 1<<32:
 		return fmt.Sprintf("illegal address: %s at %#x, which is not in a live block from malloc", a, address)
+	case r == nil && regionSpace == shared && address&rankMask != 0 && address&rankMask != rankMask:
+		return fmt.Sprintf("illegal address: %s in the block of rank %d, which the cluster lacks", a, address&rankMask>>rankShift-1)
 	case r == nil:
 		return fmt.Sprintf("out of bounds: %s at %#x, which is in no buffer", a, address-a.space.origin())
 	case a.space != generic && a.space != regionSpace:

@@ -1,11 +1,9 @@
 package cpu
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"kerf/internal/device/cpu/alu"
-	"kerf/internal/device/cpu/race"
 )
 
 var atomics = family{"atom": (*lowerer).atomic, "red": (*lowerer).atomic}
@@ -13,7 +11,11 @@ var atomics = family{"atom": (*lowerer).atomic, "red": (*lowerer).atomic}
 const atomicVerb = "atomic update"
 
 func (l *lowerer) atomic() {
-	l.takeOrder()
+	if l.Has("async") {
+		l.storeAsync(new(alu.LookupUpdate(l.Modifiers)))
+		return
+	}
+	order := l.takeOrder()
 	s, count, update := l.takeSpace(), l.takeVector(), alu.LookupUpdate(l.Modifiers)
 	returns := 0
 	if l.in.Opcode == "atom" {
@@ -22,7 +24,7 @@ func (l *lowerer) atomic() {
 	operands := l.operands(returns + 1 + update.Operands + l.takeCacheHints())
 	size := update.Type.Bytes()
 	a := l.access(&operands[returns], s, size*count, atomicVerb)
-	a.site |= race.Strong
+	l.makeStrong(a, order)
 	l.shared.noteStore(a, size)
 	values, swaps := l.sources(&operands[returns+1], update.Type, count), sink
 	if update.Operands == 2 {
@@ -32,11 +34,16 @@ func (l *lowerer) atomic() {
 	if returns == 1 {
 		results = l.destinations(&operands[0], count)
 	}
-	// Locks are often written without the fences that they need.
-	l.fenced = l.fenced || slices.Contains(l.in.Modifiers, "cas") || slices.Contains(l.in.Modifiers, "exch")
+	// Locks in shared memory are often written without the fences that they need.
+	l.fenced = l.fenced || s != global && l.in.Has("cas", "exch")
+	isFlag := update.Type.Kind != alu.Float
 	l.emit(func(w *warp) {
-		w.acquire()
 		inShared := w.locate(a)
+		if isFlag {
+			w.acquire()
+		}
+		w.checkBeyondCells(a, inShared, 0, uint32(a.bytes))
+		w.noteGlobalWrites(a, func(uint32, bool) bool { return true })
 		for i, value := range values {
 			old, b, c := &w.regs[results[i].slot], w.reg(value), w.reg(swaps)
 			for lane := range eachLane(w.active) {
@@ -50,7 +57,9 @@ func (l *lowerer) atomic() {
 				old[lane] = updateAtomically(hostAddress, size, f, b[lane], c[lane])
 			}
 		}
-		w.release()
+		if isFlag {
+			w.release(order)
+		}
 		if results[0].slot != sink {
 			w.poll(results[0])
 		}

@@ -50,6 +50,10 @@ func (l *lowerer) barrier() {
 		l.emitCollective(&collective{kind: "bar.warp", members: members})
 		return
 	}
+	if l.Has("cluster") {
+		l.clusterBarrier()
+		return
+	}
 	l.Take("cta")
 	aligned, mode := l.Has("aligned") || l.in.Opcode == "bar", l.Need("sync arrive red")
 	wait := &barrierWait{function: l.function, index: l.index, blocks: mode != "arrive"}
@@ -101,23 +105,14 @@ func (w *warp) arriveAtBarrier(wait *barrierWait, id, expected, lanes, votes uin
 	bar.arrived |= 1 << w.index
 	bar.count, bar.expected = bar.count+alu.Lanes, int(expected)
 	bar.votes, bar.voters = bar.votes+bits.OnesCount32(votes), bar.voters+bits.OnesCount32(lanes)
-	if wait.counted || !wait.blocks {
-		b.races.Release(w.index, &bar.clock)
+	if wait.counted || !wait.blocks || len(b.blocks) > 1 {
+		b.races.Release(w.number, &bar.clock)
 	}
 	if wait.blocks {
 		bar.waiting |= 1 << w.index
 		w.atBarrier, w.stopAt = wait, 0
 	}
 	b.releaseIfComplete(bar)
-}
-
-func (b *block) warpExited(w *warp) {
-	b.live &^= 1 << w.index
-	for i := range b.barriers {
-		if b.barriers[i].waiting != 0 {
-			b.releaseIfComplete(&b.barriers[i])
-		}
-	}
 }
 
 // releaseIfComplete releases the waiting warps once all have arrived. It does not wait for threads that have exited.
@@ -130,14 +125,17 @@ func (b *block) releaseIfComplete(bar *barrier) {
 		b.checkBypass(&b.warps[firstLane(bar.waiting)])
 	}
 	whole := bar.waiting == b.live || bar.expected == 0
-	if whole {
+	if whole && len(b.blocks) > 1 {
+		whole = false
+		bar.clock.Join(&b.exited)
+	} else if whole {
 		b.reportUnwritten()
-		b.races.SyncBlock()
+		b.races.SyncAll()
 	}
 	for index := range eachLane(bar.waiting) {
 		w := &b.warps[index]
 		if !whole {
-			b.races.Acquire(index, &bar.clock)
+			b.races.Acquire(w.number, &bar.clock)
 		}
 		if w.atBarrier.reduce != nil {
 			w.reduction = w.atBarrier.reduce(bar.votes, bar.voters)
@@ -197,15 +195,4 @@ func (f *function) reaches(from, to int) bool {
 		return holds(to)(b) || slices.ContainsFunc(b.Successors, visit)
 	}
 	return from < to && to < start.End || slices.ContainsFunc(start.Successors, visit)
-}
-
-// reportDeadlock faults a block in which every live warp waits at a barrier.
-func (b *block) reportDeadlock() {
-	first := &b.warps[firstLane(b.live)]
-	bar := &b.barriers[slices.IndexFunc(b.barriers[:], func(bar barrier) bool { return bar.waiting>>first.index&1 != 0 })]
-	if absent := b.live &^ bar.waiting; absent != 0 {
-		other := &b.warps[firstLane(absent)]
-		first.reportUnreached(first.barrierPath(), other, other.barrierPath(), firstLane(other.live))
-	}
-	first.reportBarrier(first.barrierPath(), fmt.Sprintf("it waits for %d threads, and the block has %d", bar.expected, b.launch.Block.Count()))
 }

@@ -8,102 +8,59 @@ import (
 
 // block is the state of one thread block. It is reused for later blocks.
 type block struct {
-	*core
-	index    int64
+	*cluster
+	rank     int // in the cluster
 	id       device.Dim3
 	warps    []warp
 	live     uint32 // a mask of warps
 	barriers [barriersPerBlock]barrier
+	exited   race.Clock // what the warps that have exited did
 
-	shared        []byte
+	ownShared     []byte
 	sharedRegions []region // by window
 	patterns      [patternsPerBlock]pattern
-	races         *race.Detector
-	released      race.Clock // by strong writes
-	// unwritten is the fault for a read of shared memory that nothing wrote. It is deferred
-	// until the next barrier: if a write comes before then, the real fault is a race.
-	unwritten error
+	// visits has, by warp of the cluster, the latest access from another block to this one's shared memory.
+	visits []race.Access
 }
 
-// progress is what a warp or a block did with its turn.
-type progress int
-
-const (
-	working progress = iota
-	spinning
-	finished
-)
-
-func newBlock(c *core) *block {
-	b := &block{core: c, warps: make([]warp, len(c.threadIDs))}
-	b.shared, b.sharedRegions = c.kernel.shared.allocate(c.launch.SharedBytes)
-	b.races = race.New(len(b.shared), c.kernel.shared.granularity, len(b.warps))
-	for i := range b.warps {
-		b.warps[i] = warp{block: b, core: c, index: i, constants: c.kernel.constants, deferredChecks: make([]deferredCheck, c.kernel.speculativeLoads)}
+func (b *block) prepare(cl *cluster, rank int, shared []byte) {
+	c := cl.core
+	*b = block{cluster: cl, rank: rank, warps: make([]warp, len(c.threadIDs)), ownShared: shared}
+	b.sharedRegions = c.kernel.shared.regions(shared, c.launch.SharedBytes)
+	if len(cl.blocks) > 1 {
+		b.visits = make([]race.Access, len(cl.blocks)*len(b.warps))
 	}
-	return b
+	for i := range b.warps {
+		b.warps[i] = warp{
+			block: b, core: c, races: cl.races, index: i, number: rank*len(b.warps) + i,
+			constants: c.kernel.constants, deferredChecks: make([]deferredCheck, c.kernel.speculativeLoads),
+		}
+	}
 }
 
-func (b *block) start(index int64) {
-	b.index, b.id = index, unflatten(int(index), b.launch.Grid)
-	b.live = 1<<len(b.warps) - 1
-	b.races.Restart()
+func (b *block) start() {
+	b.id, b.live = b.blockID(b.index, b.rank), 1<<len(b.warps)-1
+	b.exited.Reset()
+	clear(b.visits)
 	for i := range b.barriers {
-		b.barriers[i].arrivals = arrivals{}
+		b.barriers[i] = barrier{}
 	}
 	for i := range b.warps {
 		b.warps[i].start(1<<min(alu.Lanes, b.launch.Block.Count()-i*alu.Lanes) - 1)
 	}
 }
 
-// takeTurn runs the warps in rounds, until the block ends or has had its share of time.
-func (b *block) takeTurn() (state progress) {
-	const rounds, idleRounds = 256, 4
-	defer func() {
-		if err := recoveredError(recover()); err != nil {
-			b.fail(b.index, err)
-			state = finished
-		}
-	}()
-	idle, withSpins := 0, 0
-	for round := 0; round < rounds && idle < idleRounds && b.live != 0; round++ {
-		worked, spun := b.runRound()
-		idle++
-		if worked {
-			idle = 0
-		}
-		if spun {
-			withSpins++
+func (b *block) warpExited(w *warp) {
+	b.live &^= 1 << w.index
+	if len(b.blocks) > 1 {
+		b.races.Release(w.number, &b.exited)
+		if b.live == 0 {
+			w.checkVisitsEnded()
 		}
 	}
-	b.reportUnwritten()
-	switch {
-	case b.live == 0:
-		return finished
-	case idle == idleRounds || withSpins > rounds/4 || b.warps[firstLane(b.live)].spin.maySpin():
-		return spinning
-	}
-	return working
-}
-
-func (b *block) runRound() (worked, spun bool) {
-	for i := range b.warps {
-		if w := &b.warps[i]; w.live != 0 && w.atBarrier == nil {
-			state := w.takeTurn()
-			if b.observer != nil {
-				b.observer.countTurn(w)
-			}
-			worked, spun = worked || state != spinning, spun || state == spinning
+	for i := range b.barriers {
+		if b.barriers[i].waiting != 0 {
+			b.releaseIfComplete(&b.barriers[i])
 		}
-	}
-	if !worked && !spun {
-		b.reportDeadlock()
-	}
-	return worked, spun
-}
-
-func (b *block) reportUnwritten() {
-	if b.unwritten != nil {
-		panic(b.unwritten)
 	}
 }

@@ -32,12 +32,12 @@ func flagged(flags *alu.Vec) uint32 { return lanesWith(flags, 1, 1) }
 
 // emitMasked emits a collective whose last operand is the member mask, which
 // becomes its last input. Its outputs are a value and a predicate.
-func (l *lowerer) emitMasked(value, p destination, in []slot, apply func(lane int, members uint32, in []alu.Vec) (uint64, bool)) {
+func (l *lowerer) emitMasked(value, p destination, in []slot, apply func(lane int, members uint32, in []alu.Vec) (uint64, bool)) *collective {
 	members, flags := l.source(&l.in.Operands[len(l.in.Operands)-1], alu.U32), p
 	if p.slot != sink {
 		flags = l.scratch("flags", 0)
 	}
-	l.emitCollective(&collective{
+	c := &collective{
 		kind: l.in.Name(), members: members, in: append(in, members), out: []destination{value, flags},
 		apply: func(_ *warp, lanes uint32, in, out []alu.Vec) {
 			members := &in[len(in)-1]
@@ -49,10 +49,12 @@ func (l *lowerer) emitMasked(value, p destination, in []slot, apply func(lane in
 				}
 			}
 		},
-	})
+	}
+	l.emitCollective(c)
 	if p.slot != sink {
 		l.emit(func(w *warp) { w.setPredicate(p, flagged(&w.regs[flags.slot])) })
 	}
+	return c
 }
 
 // shuffles give the lane to read, and whether it is inside the segment.
@@ -71,15 +73,22 @@ func (l *lowerer) shuffle() {
 	operands := l.operands(5)
 	in := []slot{l.source(&operands[1], t), l.source(&operands[2], t), l.source(&operands[3], t)}
 	value, p := l.pair(&operands[0])
-	l.emitMasked(value, p, in, func(lane int, members uint32, in []alu.Vec) (uint64, bool) {
+	source := func(lane int, in []alu.Vec) (from int, inside bool) {
 		operand, clamp, segment := int(in[1][lane]&31), int(in[2][lane]&31), int(in[2][lane]>>8&31)
-		from, inside := pick(lane, operand, lane&segment, lane&segment|clamp&^segment, segment)
-		if !inside {
+		if from, inside = pick(lane, operand, lane&segment, lane&segment|clamp&^segment, segment); !inside {
 			from = lane
 		}
+		return from, inside
+	}
+	c := l.emitMasked(value, p, in, func(lane int, members uint32, in []alu.Vec) (uint64, bool) {
+		from, inside := source(lane, in)
 		// The value read from a lane that takes no part is undefined; an H100 gives 0.
 		return in[0][from] * uint64(members>>from&1), inside
 	})
+	c.source = func(lane int, in []alu.Vec) int {
+		from, _ := source(lane, in)
+		return from
+	}
 }
 
 func (l *lowerer) vote() {

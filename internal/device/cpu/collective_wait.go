@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kerf/internal/device/cpu/alu"
+	"kerf/internal/device/cpu/race"
 )
 
 const maxCollectiveOperands = 4
@@ -18,6 +19,8 @@ type collective struct {
 	in      []slot
 	out     []destination
 	apply   func(w *warp, lanes uint32, in, out []alu.Vec) // nil if it only synchronizes
+	// source is set for a shuffle. It gives the lane whose first input a lane gets.
+	source func(lane int, in []alu.Vec) int
 }
 
 func (c *collective) matches(other *collective) bool {
@@ -113,9 +116,12 @@ func (w *warp) runCollective(paths []path) {
 			copyLanes(&in[i], w.regOf(p.frame, s), p.lanes)
 		}
 	}
-	w.block.races.SyncWarp(w.index)
+	w.races.SyncWarp(w.number)
 	if c.apply != nil {
 		c.apply(w, lanes, in, out)
+	}
+	if c.source != nil {
+		w.shuffleUnset(paths, lanes, in)
 	}
 	for _, p := range paths {
 		for i, d := range p.waitingAt.out {
@@ -142,7 +148,7 @@ func (w *warp) reportDeadlock() {
 
 // reportUnreached faults a path that waits for a lane that waits elsewhere.
 func (w *warp) reportUnreached(waiting *path, other *warp, elsewhere *path, lane int) {
-	w.reportBarrier(waiting, fmt.Sprintf("%s waits at %s instead", w.threadName(other.thread(lane)), other.sourceLine(elsewhere)))
+	w.reportBarrier(waiting, fmt.Sprintf("%s waits at %s instead", w.nameOf(w.block.index, w.races.Now(other.number)+race.Access(lane)), other.sourceLine(elsewhere)))
 }
 
 func (w *warp) reportBarrier(waiting *path, why string) {

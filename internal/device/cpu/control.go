@@ -18,11 +18,17 @@ var control = family{
 	"brkpt": (*lowerer).trap,
 	"nanosleep": func(l *lowerer) {
 		l.Need("u32")
-		l.emit(func(w *warp) { w.spin.poll(0, 0) })
+		l.emit(func(w *warp) { w.spin.see(0, 0) })
 	},
 	// Launches never overlap here, so a dependent one has nothing to wait for.
 	"griddepcontrol": func(l *lowerer) { l.Need("launch_dependents wait") },
-	"pmevent":        func(l *lowerer) { l.Take("mask") },
+	// The emulator's registers are not shared out.
+	"setmaxnreg": func(l *lowerer) {
+		l.needSyncAligned()
+		l.Need("inc dec")
+		l.Need("u32")
+	},
+	"pmevent": func(l *lowerer) { l.Take("mask") },
 }
 
 // emitJump takes the index of an instruction.

@@ -1,7 +1,7 @@
 // Package cpu is the emulator: it implements device.Device by running PTX on the host's cores.
 //
 // A kernel is lowered once into flat operations, each of which works on a whole
-// warp. Every core runs one block at a time, and every access is checked.
+// warp. Every core runs one cluster of blocks at a time, and every access is checked.
 package cpu
 
 import (
@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"kerf/internal/device"
+	"kerf/internal/device/cpu/tma"
 )
 
 // The limits that all cards share, and that device.Info has no field for.
@@ -22,6 +23,7 @@ const (
 type emulator struct {
 	memory
 	console console
+	allowed []device.Hazard
 }
 
 // Open returns an emulator of an H100, with nothing allocated.
@@ -36,8 +38,16 @@ func (e *emulator) Sync() error { return nil }
 
 func (e *emulator) Printed() string { return e.console.drain() }
 
-func (e *emulator) EncodeTensorMap(device.TensorMap) ([]byte, error) {
-	return nil, device.Errorf(device.Unsupported, "the emulator does not support TMA (tensor maps); run this on a GPU")
+func (e *emulator) Allow(hazards []device.Hazard) { e.allowed = hazards }
+
+func (e *emulator) EncodeTensorMap(m device.TensorMap) ([]byte, error) {
+	if e.card.CC < 90 {
+		return nil, device.Errorf(device.Unsupported, "tensor maps need sm_90 or later, and the emulator stands in for %s", e.card.Arch)
+	}
+	if err := m.Check(); err != nil {
+		return nil, err
+	}
+	return tma.Encode(m), nil
 }
 
 // console collects the output of printf, up to a little over device.PrintfBytes.

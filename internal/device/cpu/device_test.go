@@ -147,6 +147,7 @@ func TestDisguisedWaitsMakeProgress(t *testing.T) {
   out[i] = 1; }
 WAIT(plain, __ldcg(out + last))
 WAIT(restless, atomicAdd(in, 1) >= 0 && atomicAdd(out + last, 0))`)
+	r.Device.(device.Checker).Allow([]device.Hazard{device.GlobalRaces})
 	for _, kernel := range []string{"plain", "restless"} {
 		for _, shape := range [][2]int{{1, 2}, {1, 33}, {2, 1}} {
 			must(t, r.run(kernel, shape[0], shape[1]))

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"strings"
 
 	"kerf/internal/device"
 	"kerf/internal/ptx"
@@ -10,7 +11,7 @@ import (
 )
 
 // Lowering and running both stop by panicking with a *device.Error, which keeps
-// error checks out of the inner loops. caught turns that back into an error.
+// error checks out of the inner loops. recoveredError turns that back into an error.
 func recoveredError(recovered any) error {
 	if recovered == nil {
 		return nil
@@ -32,8 +33,13 @@ func (w *warp) fault(lane int, format string, args ...any) error {
 }
 
 func (w *warp) faultAt(p *path, lane int, format string, args ...any) error {
-	return device.Errorf(device.Fault, "%s: %s, in kernel %s, block %s, %s",
-		w.sourceLine(p), fmt.Sprintf(format, args...), w.core.kernel.name(), triple(w.block.id), w.threadName(w.thread(lane)))
+	return w.faultIn(w.userInstruction(p), lane, format, args...)
+}
+
+func (w *warp) faultIn(in *ptx.Instruction, lane int, format string, args ...any) error {
+	m := w.core.kernel.module
+	return device.Errorf(device.Fault, "%s: %s, in kernel %s, block %s, %s%s",
+		m.sourceLine(in), fmt.Sprintf(format, args...), w.core.kernel.name(), triple(w.block.id), w.threadName(w.thread(lane)), m.calledFrom(in))
 }
 
 // stop ends the launch with this fault, or with an earlier one that was deferred.
@@ -48,15 +54,18 @@ func (w *warp) threadName(thread int) string {
 	return "thread " + triple(unflatten(thread, w.core.launch.Block))
 }
 
-// sourceLine is the line of the user's code that p is at, or is inside a call from.
-func (w *warp) sourceLine(p *path) string {
-	m := w.core.kernel.module
+// userInstruction is the one in the user's code that p is at, or is inside a call from.
+func (w *warp) userInstruction(p *path) *ptx.Instruction {
 	for at := *p; at.frame != nil; at = (path{frame: at.frame.caller, pc: at.frame.returnTo}) {
-		if in := at.instruction(); m.userLoc(in) != nil {
-			return m.sourceLine(in)
+		if in := at.instruction(); w.core.kernel.module.userLoc(in) != nil {
+			return in
 		}
 	}
-	return m.sourceLine(p.instruction())
+	return p.instruction()
+}
+
+func (w *warp) sourceLine(p *path) string {
+	return w.core.kernel.module.lineWithCaller(w.userInstruction(p))
 }
 
 // userLoc is the innermost place of in that is not in one of NVIDIA's headers, or nil.
@@ -79,6 +88,25 @@ func (m *module) sourceLine(in *ptx.Instruction) string {
 		return fmt.Sprintf("PTX line %d", in.Line)
 	}
 	return fmt.Sprintf("%s:%d", m.Files[loc.File], loc.Line)
+}
+
+// calledFrom lists the calls in the user's code through which in was inlined, since a wrapper's own line says little.
+func (m *module) calledFrom(in *ptx.Instruction) string {
+	var calls []string
+	for loc := m.userLoc(in); loc != nil && loc.InlinedAt != nil; loc = loc.InlinedAt {
+		if caller := loc.InlinedAt; caller.Line != 0 && !ptx.IsLibraryFile(m.Files[caller.File]) {
+			calls = append(calls, fmt.Sprintf("%s:%d", m.Files[caller.File], caller.Line))
+		}
+	}
+	if calls == nil {
+		return ""
+	}
+	const most = 2 // the outermost
+	return " (called from " + strings.Join(calls[max(0, len(calls)-most):], ", from ") + ")"
+}
+
+func (m *module) lineWithCaller(in *ptx.Instruction) string {
+	return m.sourceLine(in) + m.calledFrom(in)
 }
 
 func (m *module) functionLine(f *ptx.Function) string {

@@ -21,6 +21,8 @@ type frame struct {
 	lanes    uint32 // those that have not left it
 	base     int64  // of its local memory in each lane's stack
 	depth    int
+	// unset is nil until a register holds a value that nothing wrote.
+	unset, spareUnset []unsetRegister
 
 	caller   *frame
 	returnTo int
@@ -72,7 +74,7 @@ func (w *warp) newFrame(callee *function, caller *frame, lanes uint32) *frame {
 	if cap(f.regs) < callee.slots {
 		f.regs = make([]alu.Vec, callee.slots)
 	}
-	*f = frame{function: callee, regs: f.regs[:callee.slots], lanes: lanes, caller: caller}
+	*f = frame{function: callee, regs: f.regs[:callee.slots], lanes: lanes, caller: caller, spareUnset: f.spareUnset}
 	if caller != nil {
 		f.base, f.depth = roundUp(caller.top(), stackGap), caller.depth+1
 		if f.depth > maxDepth || f.top() > localBytesPerThread {
@@ -80,11 +82,15 @@ func (w *warp) newFrame(callee *function, caller *frame, lanes uint32) *frame {
 		}
 	}
 	if have := len(w.stacks[0]); int(f.top()) > have {
-		for lane, old := range w.stacks {
-			w.stacks[lane] = alignedBytes(max(int(f.top()), 2*have))
-			copy(w.stacks[lane], old)
+		for lane := range w.stacks {
+			size := max(int(f.top()), 2*have)
+			stack, unset := alignedBytes(size), make([]unsetID, size)
+			copy(stack, w.stacks[lane])
+			copy(unset, w.unsetStacks[lane])
+			w.stacks[lane], w.unsetStacks[lane] = stack, unset
 		}
 	}
+	w.markFrameUnset(f)
 	return f
 }
 

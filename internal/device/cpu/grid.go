@@ -9,7 +9,9 @@ import (
 
 	"kerf/internal/device"
 	"kerf/internal/device/cpu/alu"
+	"kerf/internal/device/cpu/race"
 	"kerf/internal/device/cpu/tensor"
+	"kerf/internal/device/cpu/tma"
 )
 
 // grid is a running launch.
@@ -20,8 +22,12 @@ type grid struct {
 	parameters region
 	workspace  uint64
 	threadIDs  [][3]alu.Vec // by warp
-	capacity   int64        // how many blocks a GPU would hold at once
-	observer   *observer    // nil for a usual launch
+	// clusterShape counts blocks, and clusterGrid clusters.
+	clusterShape, clusterGrid  device.Dim3
+	capacity                   int64 // how many clusters a GPU would hold at once
+	watchesGlobal, tracksUnset bool
+	ignoredFlags               race.Access
+	observer                   *observer // nil for a usual launch
 
 	_ [64]byte // the rest is written by all cores
 
@@ -29,9 +35,9 @@ type grid struct {
 	// order makes strong accesses and fences take effect in one order on all cores.
 	order sync.Mutex
 
-	faultMutex sync.Mutex
-	fault      error
-	faultBlock atomic.Int64
+	faultMutex   sync.Mutex
+	fault        error
+	faultCluster atomic.Int64
 }
 
 func unflatten(index int, shape device.Dim3) device.Dim3 {
@@ -40,23 +46,33 @@ func unflatten(index int, shape device.Dim3) device.Dim3 {
 
 func newGrid(e *emulator, k *kernel, l *device.Launch, parameters []byte, capacity int) *grid {
 	g := &grid{
-		emulator: e, kernel: k, launch: l, capacity: int64(capacity),
+		emulator: e, kernel: k, launch: l, clusterShape: k.clusterShape(l),
 		parameters: region{name: "the kernel's parameters", start: parameterWindow + middle, data: parameters, readOnly: true},
 		threadIDs:  make([][3]alu.Vec, (l.Block.Count()+alu.Lanes-1)/alu.Lanes),
+	}
+	g.capacity = int64(max(1, capacity/g.clusterShape.Count()))
+	for axis, size := range g.clusterShape {
+		g.clusterGrid[axis] = l.Grid[axis] / size
 	}
 	for thread := range l.Block.Count() {
 		for axis, id := range unflatten(thread, l.Block) {
 			g.threadIDs[thread/alu.Lanes][axis][thread%alu.Lanes] = uint64(id)
 		}
 	}
-	g.faultBlock.Store(math.MaxInt64)
+	g.faultCluster.Store(math.MaxInt64)
 	return g
 }
 
 func (g *grid) run() error {
 	var cores sync.WaitGroup
-	count := min(runtime.GOMAXPROCS(0), g.launch.Grid.Count())
-	if g.observer != nil {
+	defer g.watchGlobal()()
+	g.tracksUnset = g.observer == nil && !g.allows(device.UnwrittenValues)
+	if g.allows(device.VolatileRaces) {
+		g.ignoredFlags = race.Unpolled
+	}
+	count := min(runtime.GOMAXPROCS(0), g.clusterGrid.Count())
+	// What a lock or a flag orders depends on the schedule, and one core makes that the same each time.
+	if g.observer != nil || g.watchesGlobal && g.kernel.publishes {
 		count = 1
 	}
 	for range count {
@@ -66,48 +82,54 @@ func (g *grid) run() error {
 	return g.fault
 }
 
-// fail keeps the fault of the first block, so that a report does not depend on timing.
-func (g *grid) fail(block int64, fault error) {
+// fail keeps the fault of the first cluster, so that a report does not depend on timing.
+func (g *grid) fail(cluster int64, fault error) {
 	g.faultMutex.Lock()
 	defer g.faultMutex.Unlock()
-	if block < g.faultBlock.Load() {
+	if cluster < g.faultCluster.Load() {
 		g.fault = fault
-		g.faultBlock.Store(block)
+		g.faultCluster.Store(cluster)
 	}
 }
 
-func (g *grid) failed() bool { return g.faultBlock.Load() != math.MaxInt64 }
+func (g *grid) failed() bool { return g.faultCluster.Load() != math.MaxInt64 }
 
-// core runs blocks on one goroutine. It runs a single block at a time, unless that block
-// spins: then it starts more, since the block may be waiting for them.
+// core runs clusters on one goroutine. It runs a single cluster at a time, unless that cluster
+// spins: then it starts more, since the cluster may be waiting for them.
 type core struct {
 	*grid
-	blocks, spare []*block
+	clusters, spare []*cluster
 
 	// Scratch space for the operation under way.
-	hostAddresses alu.Vec
-	localVariable region
-	result        alu.Vec
-	in, out       [maxCollectiveOperands]alu.Vec
-	matrices      tensor.Scratch
+	hostAddresses                 alu.Vec
+	located                       located
+	globalAccess                  race.Global
+	localVariable, remoteVariable region
+	result                        alu.Vec
+	in, out                       [maxCollectiveOperands]alu.Vec
+	matrices                      tensor.Scratch
+	groupMatrices                 *tensor.GroupScratch // made on first use
+	box                           tma.Box
+
+	unsetValues unsetTable
 }
 
 func (c *core) run() {
-	const turnsAfterFault = 16 // for an earlier block to reach a fault of its own
+	const turnsAfterFault = 16 // for an earlier cluster to reach a fault of its own
 	for stalled, turnsLeft := true, turnsAfterFault; turnsLeft > 0; {
-		if stalled && !c.startBlocks(max(1, len(c.blocks))) {
-			if len(c.blocks) == 0 {
+		if stalled && !c.startClusters(max(1, len(c.clusters))) {
+			if len(c.clusters) == 0 {
 				return
 			}
 			runtime.Gosched()
 		}
 		stalled = true
-		c.blocks = slices.DeleteFunc(c.blocks, func(b *block) bool {
-			state := b.takeTurn()
+		c.clusters = slices.DeleteFunc(c.clusters, func(cl *cluster) bool {
+			state := cl.takeTurn()
 			stalled = stalled && state != working
 			if state == finished {
 				c.resident.Add(-1)
-				c.spare = append(c.spare, b)
+				c.spare = append(c.spare, cl)
 			}
 			return state == finished
 		})
@@ -117,24 +139,24 @@ func (c *core) run() {
 	}
 }
 
-// startBlocks starts up to count more blocks, and reports whether it started any.
-func (c *core) startBlocks(count int) (started bool) {
+// startClusters starts up to count more clusters, and reports whether it started any.
+func (c *core) startClusters(count int) (started bool) {
 	for ; count > 0 && !c.failed(); count-- {
 		if c.resident.Add(1) > c.capacity {
 			c.resident.Add(-1)
 			break
 		}
 		index := c.next.Add(1) - 1
-		if index >= int64(c.launch.Grid.Count()) {
+		if index >= int64(c.clusterGrid.Count()) {
 			c.resident.Add(-1)
 			break
 		}
 		if len(c.spare) == 0 {
-			c.spare = append(c.spare, newBlock(c))
+			c.spare = append(c.spare, newCluster(c))
 		}
-		b := c.spare[len(c.spare)-1]
-		b.start(index)
-		c.spare, c.blocks, started = c.spare[:len(c.spare)-1], append(c.blocks, b), true
+		cl := c.spare[len(c.spare)-1]
+		cl.start(index)
+		c.spare, c.clusters, started = c.spare[:len(c.spare)-1], append(c.clusters, cl), true
 	}
 	return started
 }

@@ -1,6 +1,10 @@
 package cpu
 
-import "sync"
+import (
+	"sync"
+
+	"kerf/internal/device/cpu/race"
+)
 
 // Each block from a kernel's malloc is in the middle of a window of its own,
 // above those of the buffers. Windows are never used again, so a use after free is seen.
@@ -73,7 +77,14 @@ func (h *heap) releaseAll(owner *module) {
 }
 
 func malloc(w *warp, _ int, args []uint64) uint64 {
-	return w.core.heap.reserve(w.core.kernel.module, args[0])
+	address := w.core.heap.reserve(w.core.kernel.module, args[0])
+	if r := w.core.heap.find(address); r != nil {
+		if w.core.watchesGlobal {
+			r.shadow = race.NewShadow(len(r.data))
+		}
+		r.unwritten = newUnwrittenBytes(len(r.data))
+	}
+	return address
 }
 
 func free(w *warp, lane int, args []uint64) uint64 {

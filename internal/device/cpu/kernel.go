@@ -22,12 +22,16 @@ type kernel struct {
 	parameters    layout
 	shared        sharedLayout
 	// sites maps a race.Access's site to its instruction. Site 0 is shared by all that are past race.MaxSite.
-	sites []*ptx.Instruction
+	sites   []*ptx.Instruction
+	siteOf  map[*ptx.Loc]int
+	targets writeTargets
 
 	speculativeLoads         int
 	callsPointers, syncsGrid bool
-	// fenced is set if the code can order accesses without a barrier.
-	fenced bool
+	// fenced is set if the code can order accesses without a barrier, and publishes if it can between clusters.
+	fenced, publishes bool
+	polls             bool // some loop waits for a volatile value
+	productRegisters  int  // that wgmma uses, in all its functions
 }
 
 // layout places variables one after another.
@@ -57,7 +61,8 @@ func (m *module) Kernel(name string) (device.Kernel, error) {
 	}
 	k := &kernel{
 		module: m, functions: map[*ptx.Function]*function{}, constantSlots: map[uint64]slot{},
-		shared: newSharedLayout(), sites: []*ptx.Instruction{nil},
+		shared: newSharedLayout(m.SharedVariables(source)), polls: pollsVolatile(m.Module, source),
+		sites: []*ptx.Instruction{nil}, siteOf: map[*ptx.Loc]int{},
 	}
 	for _, v := range source.Params {
 		k.parameters.place(v)
@@ -107,11 +112,6 @@ func (k *kernel) lowerAll() error {
 }
 
 func (k *kernel) checkLimits() error {
-	for _, directive := range []string{"explicitcluster", "reqnctapercluster"} {
-		if _, ok := k.entry.source.Directives[directive]; ok {
-			return unsupported(k.module.functionLine(k.entry.source), "clusters (."+directive+")")
-		}
-	}
 	for _, limit := range []struct {
 		what       string
 		used, most int64
@@ -141,13 +141,12 @@ func (k *kernel) constant(value uint64) slot {
 
 func (k *kernel) site(in *ptx.Instruction) race.Access {
 	// An unrolled loop has many instructions for one line.
-	site := slices.IndexFunc(k.sites, func(known *ptx.Instruction) bool {
-		return known != nil && known.Loc != nil && known.Loc == in.Loc
-	})
-	if site < 0 && len(k.sites) <= race.MaxSite {
+	site := k.siteOf[in.Loc]
+	if (site == 0 || in.Loc == nil) && len(k.sites) <= race.MaxSite {
 		site, k.sites = len(k.sites), append(k.sites, in)
+		k.siteOf[in.Loc] = site
 	}
-	return race.At(max(site, 0))
+	return race.At(site)
 }
 
 func (k *kernel) card() device.Info { return k.module.memory.card }

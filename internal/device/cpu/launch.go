@@ -72,11 +72,43 @@ func (k *kernel) checkGrid(l *device.Launch, capacity int) error {
 	if err := k.checkShape("grid", l.Grid, k.card().MaxGrid); err != nil {
 		return err
 	}
-	switch {
-	case l.Cluster.Count() > 1:
-		return unsupported(k.module.functionLine(k.entry.source), "clusters")
-	case l.Cooperative && l.Grid.Count() > capacity:
+	if err := k.checkCluster(l); err != nil {
+		return err
+	}
+	if l.Cooperative && l.Grid.Count() > capacity {
 		return k.refuse("a cooperative grid must fit on the device at once: it has %d blocks, and %d fit", l.Grid.Count(), capacity)
+	}
+	return nil
+}
+
+// clusterShape is the launch's, or else the one that the kernel requires.
+func (k *kernel) clusterShape(l *device.Launch) device.Dim3 {
+	if l.Cluster != (device.Dim3{}) {
+		return l.Cluster
+	}
+	return dimensions(k.entry.source.Directives["reqnctapercluster"])
+}
+
+func (k *kernel) checkCluster(l *device.Launch) error {
+	shape, directives := k.clusterShape(l), k.entry.source.Directives
+	if err := k.checkShape("cluster", shape, device.Dim3{largestCluster, largestCluster, largestCluster}); err != nil {
+		return err
+	}
+	most := largestCluster
+	if k.card().CC < 90 {
+		most = 1
+	} else if ranks := directives["maxclusterrank"]; len(ranks) == 1 {
+		most = min(most, ranks[0])
+	}
+	switch required, fixed := directives["reqnctapercluster"]; {
+	case fixed && dimensions(required) != shape:
+		return k.refuse("the cluster is %s, and the kernel requires %s", triple(shape), triple(dimensions(required)))
+	case shape.Count() > most:
+		return k.refuse("the cluster has %d blocks, and the limit is %d", shape.Count(), most)
+	case l.Grid[0]%shape[0]+l.Grid[1]%shape[1]+l.Grid[2]%shape[2] != 0:
+		return k.refuse("the grid is %s, and must be a multiple of the cluster, %s", triple(l.Grid), triple(shape))
+	case shape.Count() > 1 && len(k.shared.windows) > 1<<(rankShift-sharedWindowBits):
+		return unsupported(k.module.functionLine(k.entry.source), "so many shared variables in a cluster")
 	}
 	return nil
 }

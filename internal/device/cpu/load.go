@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"kerf/internal/device/cpu/alu"
-	"kerf/internal/device/cpu/race"
 	"kerf/internal/ptx"
 )
 
@@ -16,6 +15,7 @@ type load struct {
 	elementBytes uint32
 	gather       mover
 	plainWords   bool // of 32 bits, with no sign to extend
+	tracksUnset  bool
 }
 
 type element struct {
@@ -25,8 +25,10 @@ type element struct {
 }
 
 func (l *lowerer) load() {
-	s, strong, count, t := l.takeSpace(), l.takeOrder(), l.takeVector(), l.Type(memoryTypes)
-	strong = l.Take("ca cg cs lu cv") == "cv" || strong
+	s, order, count, t := l.takeSpace(), l.takeOrder(), l.takeVector(), l.Type(memoryTypes)
+	if l.Take("ca cg cs lu cv") == "cv" {
+		order = ordering{strong: true, volatile: true}
+	}
 	l.Take("nc")
 	operands, size := l.operands(2+l.takeCacheHints()), t.Bytes()
 	results := l.destinations(&operands[0], count)
@@ -34,12 +36,12 @@ func (l *lowerer) load() {
 		l.loadParameter(results, t, offset)
 		return
 	}
-	ld := &load{elementBytes: uint32(size), gather: gatherer(t), plainWords: size == 4 && t.Kind != alu.Signed}
+	ld := &load{elementBytes: uint32(size), gather: gatherer(t), plainWords: size == 4 && t.Kind != alu.Signed, tracksUnset: !l.module.readsUnwritten(l.in)}
 	offset, inFrame := l.namedVariable(&operands[1], &l.function.locals, size*count)
 	if !inFrame {
 		ld.access = l.access(&operands[1], s, size*count, "read")
-		if strong || l.precedesAtomic() {
-			ld.site |= race.Strong
+		if order.strong || l.precedesAtomic(s) {
+			l.makeStrong(ld.access, order)
 		}
 	}
 	for i, d := range results {
@@ -49,15 +51,16 @@ func (l *lowerer) load() {
 	}
 	switch {
 	case inFrame:
+		isLocal := l.in.Has("local")
 		l.emit(func(w *warp) {
-			w.locateInFrame(offset)
+			w.locateInFrame(offset, isLocal)
 			ld.fetch(w, 0)
 		})
-	case strong:
+	case order.strong:
 		run := ld.run
 		l.emit(func(w *warp) {
-			w.acquire()
 			w.inOrder(ld.access, run)
+			w.acquire()
 			w.poll(results[0])
 		})
 	default:
@@ -91,6 +94,10 @@ func (ld *load) fetch(w *warp, inShared uint32) {
 		default:
 			w.noteReads(ld.access, inShared, uint32(e.offset), ld.elementBytes)
 		}
+		if found := &w.core.located; len(found.parts) > 0 || found.inLocal != 0 || w.block.unsetShared != nil {
+			w.noteGlobalReads(ld.access, e.offset, ld.elementBytes)
+			w.loadUnset(ld, e, inShared)
+		}
 		ld.gather(&w.regs[e.result], &w.core.hostAddresses, e.offset, w.active)
 	}
 }
@@ -108,16 +115,18 @@ func (l *lowerer) loadParameter(results []destination, t alu.Type, offset int64)
 	}
 }
 
-// precedesAtomic reports whether a load may be the first guess of an atomic
-// operation on shared memory, as in a compare-and-swap loop. Such a load is
-// allowed to race with atomics.
-func (l *lowerer) precedesAtomic() bool {
+// precedesAtomic reports whether a load may be the first guess of an atomic operation, as in a
+// compare-and-swap loop. Such a load is allowed to race with atomics.
+func (l *lowerer) precedesAtomic(s space) bool {
 	const reach = 64
 	following := l.function.source.Body[l.index+1:]
 	for _, in := range following[:min(reach, len(following))] {
 		switch in.Opcode {
 		case "atom", "red":
-			return !slices.Contains(in.Modifiers, "global")
+			if s == global {
+				return in.Has("cas")
+			}
+			return !in.Has("global")
 		case "call": // with -G, atomicCAS is not inlined
 			return slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool { return strings.Contains(o.Name, "atomic") })
 		case "bar", "barrier", "st":

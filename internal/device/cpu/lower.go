@@ -18,6 +18,8 @@ type function struct {
 	code    []op
 	entry   int // a pc
 	slots   int
+	// unsetAtEntry has the registers that some path reads before it writes them.
+	unsetAtEntry []slot
 
 	// locals lays out a frame's local memory, which holds the .param variables too.
 	locals layout
@@ -38,6 +40,9 @@ type lowerer struct {
 	speculation speculation
 	flow        *dataflow
 	patterned   []register
+	used        []usedRegisters // by instruction
+	// inProducts numbers the registers that a wgmma uses, and their copies.
+	inProducts map[register]int
 	// starts has the pc of each instruction that begins a block.
 	starts []int
 }
@@ -49,14 +54,14 @@ type family map[string]func(*lowerer)
 var instructions = family{}
 
 func init() {
-	for _, f := range []family{computations, control, transfers, atomics, collectives, barriers, copies, matrices} {
+	for _, f := range []family{computations, control, transfers, atomics, collectives, barriers, copies, matrices, remoteAddresses} {
 		maps.Copy(instructions, f)
 	}
 }
 
 // pausesPath reports whether other lanes may run between the start and the end of in.
 func pausesPath(in *ptx.Instruction) bool {
-	return in.Opcode == "call" || collectives[in.Opcode] != nil || barriers[in.Opcode] != nil || matrices[in.Opcode] != nil
+	return in.Is("call", "tensormap") || collectives[in.Opcode] != nil || barriers[in.Opcode] != nil || matrices[in.Opcode] != nil
 }
 
 func lower(k *kernel, f *function) (err error) {
@@ -65,8 +70,11 @@ func lower(k *kernel, f *function) (err error) {
 	f.blocks = f.source.Blocks(pausesPath)
 	l := &lowerer{kernel: k, function: f, registers: analyzeRegisters(f.source, f.blocks), starts: make([]int, len(body)+1)}
 	l.in, l.flow = &ptx.Instruction{Line: f.source.Line}, newDataflow(k.module.Module, body)
+	l.used = make([]usedRegisters, len(body))
 	l.layOutFrame()
 	l.findSpeculation()
+	l.findWriteTargets()
+	l.findProductRegisters()
 	ranked := slices.SortedFunc(slices.Values(f.blocks), func(a, b *ptx.Block) int { return a.Rank - b.Rank })
 	for rank, b := range ranked {
 		l.starts[b.Start] = len(f.code)
@@ -82,6 +90,7 @@ func lower(k *kernel, f *function) (err error) {
 			l.emitJump(b.End)
 		}
 	}
+	l.findUnsetRegisters()
 	f.entry, f.slots = l.starts[0], l.count
 	return nil
 }
@@ -105,6 +114,8 @@ func (l *lowerer) instruction(in *ptx.Instruction) {
 			l.guard.invert = allLanes
 		}
 	}
+	first := len(l.function.code)
+	l.emitProductChecks()
 	if lowering := instructions[in.Opcode]; lowering != nil {
 		lowering(l)
 	} else if alu.Knows(in.Opcode) || otherOpcodes().MatchString(in.Opcode) {
@@ -113,6 +124,10 @@ func (l *lowerer) instruction(in *ptx.Instruction) {
 		l.malformed("%s is not a PTX instruction", in.Opcode)
 	}
 	l.checkForm()
+	l.used[l.index] = l.usedRegisters(in)
+	if first < len(l.function.code) {
+		l.function.code[first].follow = l.follower()
+	}
 	l.freeSlots(l.index)
 }
 

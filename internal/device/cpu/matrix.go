@@ -9,6 +9,7 @@ import (
 
 var matrices = family{
 	"mma":       (*lowerer).multiplyMatrices,
+	"wgmma":     (*lowerer).wgmma,
 	"wmma":      (*lowerer).wmma,
 	"ldmatrix":  (*lowerer).transferMatrices,
 	"stmatrix":  (*lowerer).transferMatrices,

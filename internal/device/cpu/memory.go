@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"kerf/internal/device"
+	"kerf/internal/device/cpu/race"
 	"kerf/internal/device/hostmem"
 
 	"golang.org/x/sys/unix"
@@ -33,15 +34,19 @@ type region struct {
 	start    uint64 // generic
 	data     []byte
 	readOnly bool
+	// shadow is set during a launch that may write it, and unwritten while some of it may hold no value.
+	shadow    *race.Shadow
+	unwritten unwrittenBytes
 }
 
 // mmapThreshold is the size from which memory is mapped, so that it goes back to the system as soon as it is freed.
 const mmapThreshold = 1 << 20
 
 type allocation struct {
-	whole    []byte
-	mapped   bool
-	labelled bool
+	whole      []byte
+	mapped     bool
+	labelled   bool
+	isVariable bool
 	region
 }
 
@@ -133,6 +138,7 @@ func (m *memory) View(p device.Ptr, bytes int64) ([]byte, error) {
 	if a == nil || offset < 0 || bytes < 0 || bytes > int64(len(a.whole))-offset {
 		return nil, device.Errorf(device.Refused, "%d bytes at %#x are not inside an allocation", bytes, p)
 	}
+	a.forgetUnwritten(uint64(p), uint64(bytes))
 	return a.whole[offset : offset+bytes], nil
 }
 

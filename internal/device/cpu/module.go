@@ -84,7 +84,7 @@ func (m *module) variableAddress(v *ptx.Variable) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	a.name, a.readOnly = ptx.SourceName(v.Name), v.Space == "const"
+	a.name, a.readOnly, a.isVariable = ptx.SourceName(v.Name), v.Space == "const", true
 	m.variables[v] = a
 	size := v.ElementSize()
 	for _, initial := range v.Init {

@@ -137,14 +137,14 @@ func (b *observedBuffer) record(a *access, offset int64) {
 	word.written |= unwritten
 }
 
-// locateForLane returns the host address of one lane's access to global memory.
-func (w *warp) locateForLane(a *access, lane int, address uint64) uint64 {
+// locateForLane returns the host address of one lane's access to global memory, and its region unless an observer has moved it.
+func (w *warp) locateForLane(a *access, lane int, address uint64) (uint64, *region) {
 	if o := w.core.observer; o != nil && address&(a.bytes-1) == 0 {
 		owner := w.core.owner(address)
 		if buffer := o.bufferOf(owner); buffer != nil {
-			return o.access(a, owner, buffer, address)
+			return o.access(a, owner, buffer, address), nil
 		}
 	}
 	s := w.findSpan(a, lane, address)
-	return s.hostStart + address - s.start
+	return s.hostStart + address - s.start, s.region
 }

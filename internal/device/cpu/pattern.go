@@ -57,20 +57,20 @@ func (w *warp) loadByPattern(p *pattern, load *load) bool {
 	base := w.reg(a.base)
 	address := uint64(uint32(base[0] + a.offset))
 	window := int(address >> sharedWindowBits)
-	if w.active != allLanes || window >= len(b.sharedRegions) {
+	if w.active != allLanes || window >= len(b.sharedRegions) || w.races.HasOperations() || b.unsetShared != nil {
 		return false
 	}
 	if p.base != *base {
 		p.analyze(base)
 	}
-	data, offset := b.sharedRegions[window].data, int64(address-sharedStart(window))
+	data, offset := b.sharedRegions[window].data, int64(address+sharedWindow-b.sharedRegions[window].start)
 	if offset+p.low < 0 || offset+p.high+int64(a.bytes) > int64(len(data)) || (address|p.bits)&(a.bytes-1) != 0 {
 		return false
 	}
 	hostAddress := hostAddressOf(data) + uint64(offset)
 	for _, e := range load.elements {
 		reads := race.Warp{Origin: hostAddressOf(b.shared) - hostAddress - e.offset, Lanes: allLanes, Bytes: load.elementBytes, By: w.accessNow(a)}
-		if b.races.ReadSettled(reads, &p.distances, &p.kept) != 0 {
+		if w.races.ReadSettled(reads, &p.distances, &p.kept) != 0 {
 			return false
 		}
 	}

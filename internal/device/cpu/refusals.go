@@ -12,13 +12,12 @@ var missingFeatures = []struct {
 	name    string
 	pattern func() *regexp.Regexp
 }{
-	{"wgmma", lazy.Regexp(`^(wgmma|setmaxnreg)\b`)},
-	{"TMA", lazy.Regexp(`^(cp\.(reduce\.)?async\.bulk|st\.bulk)|tensormap|_tx\b`)},
-	{"clusters", lazy.Regexp(`^(barrier\.cluster|mapa|getctarank|st\.async|red\.async|clusterlaunchcontrol|%.*cluster)`)},
+	{"TMA's im2col and gather modes", lazy.Regexp(`^cp\..*\.(im2col|tile::)`)},
+	{"cluster launch control", lazy.Regexp(`^clusterlaunchcontrol\b`)},
 	{"textures", lazy.Regexp(`^(tex|tld4|txq|istypep)\b`)},
 	{"surfaces", lazy.Regexp(`^(suld|sust|sured|suq)\b`)},
 	{"tcgen05", lazy.Regexp(`^tcgen05\b`)},
-	{"sparse matrix instructions", lazy.Regexp(`^mma\.sp\b`)},
+	{"sparse matrix instructions", lazy.Regexp(`^(mma|wgmma\.mma_async)\.sp\b`)},
 	{"multimem", lazy.Regexp(`^multimem\b`)},
 	{"dynamic parallelism", lazy.Regexp(`^_*cuda(CDP2)?(Launch|GetParameterBuffer)`)},
 }

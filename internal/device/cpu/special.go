@@ -24,17 +24,33 @@ var axisSpecials = map[string]func(w *warp, axis int) int{
 	"%ntid":   func(w *warp, axis int) int { return w.core.launch.Block[axis] },
 	"%nctaid": func(w *warp, axis int) int { return w.core.launch.Grid[axis] },
 	"%ctaid":  func(w *warp, axis int) int { return w.block.id[axis] },
+
+	"%nclusterid":     func(w *warp, axis int) int { return w.core.clusterGrid[axis] },
+	"%clusterid":      func(w *warp, axis int) int { return w.block.cluster.id[axis] },
+	"%cluster_nctaid": func(w *warp, axis int) int { return w.core.clusterShape[axis] },
+	"%cluster_ctaid":  func(w *warp, axis int) int { return w.block.id[axis] % w.core.clusterShape[axis] },
 }
 
 var warpSpecials = map[string]func(w *warp) uint64{
-	"%warpid":            func(w *warp) uint64 { return uint64(w.index) },
-	"%nwarpid":           func(w *warp) uint64 { return uint64(w.core.card.ThreadsPerSM / alu.Lanes) },
-	"%smid":              func(w *warp) uint64 { return uint64(w.block.index) % uint64(w.core.card.SMs) },
+	"%warpid":  func(w *warp) uint64 { return uint64(w.index) },
+	"%nwarpid": func(w *warp) uint64 { return uint64(w.core.card.ThreadsPerSM / alu.Lanes) },
+	"%smid": func(w *warp) uint64 {
+		return uint64(int(w.block.index)*len(w.block.blocks)+w.block.rank) % uint64(w.core.card.SMs)
+	},
 	"%nsmid":             func(w *warp) uint64 { return uint64(w.core.card.SMs) },
 	"%dynamic_smem_size": func(w *warp) uint64 { return uint64(w.core.launch.SharedBytes) },
 	"%total_smem_size":   func(w *warp) uint64 { return uint64(w.core.kernel.shared.size) + uint64(w.core.launch.SharedBytes) },
 	"%envreg1":           func(w *warp) uint64 { return w.core.workspace >> 32 },
 	"%envreg2":           func(w *warp) uint64 { return w.core.workspace },
+
+	"%cluster_ctarank":  func(w *warp) uint64 { return uint64(w.block.rank) },
+	"%cluster_nctarank": func(w *warp) uint64 { return uint64(len(w.block.blocks)) },
+	"%is_explicit_cluster": func(w *warp) uint64 {
+		if _, required := w.core.kernel.entry.source.Directives["reqnctapercluster"]; required || w.core.launch.Cluster.Count() > 0 {
+			return allLanes
+		}
+		return 0
+	},
 
 	"%clock": hostClock, "%clock64": hostClock, "%globaltimer": hostClock, "%globaltimer_lo": hostClock,
 	"%clock_hi":       func(w *warp) uint64 { return hostClock(w) >> 32 },

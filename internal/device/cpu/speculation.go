@@ -173,7 +173,8 @@ func (l *lowerer) speculativeLoadOf(element int, ld *load) *speculativeLoad {
 
 // deferCheck replaces noteReads for a speculative load. Every lane has the same address.
 func (w *warp) deferCheck(load *speculativeLoad, within uint32) {
-	races, v := w.block.races, &w.deferredChecks[load.id]
+	w.checkBeyondCells(load.access, w.active, within, load.bytes)
+	races, v := w.races, &w.deferredChecks[load.id]
 	offset := w.block.sharedOffset(w.core.hostAddresses[firstLane(w.active)]) + within
 	*v = deferredCheck{lanes: w.active, offset: offset, by: w.accessNow(load.access), unwritten: !races.Written(offset, load.bytes)}
 	if races.Settled(offset, load.bytes) {
@@ -198,7 +199,7 @@ func (l *lowerer) emitUses() {
 		}
 		l.emit(func(w *warp) {
 			v := &w.deferredChecks[u.load.id]
-			if lanes := v.lanes & w.active & (w.predicate(condition) ^ invert); lanes != 0 && w.block.races.SinceBarrier(v.by) {
+			if lanes := v.lanes & w.active & (w.predicate(condition) ^ invert); lanes != 0 && w.races.SinceBarrier(v.by) {
 				v.lanes &^= lanes
 				w.reportDeferredCheck(u.load, v, lanes)
 			}
@@ -216,5 +217,5 @@ func (w *warp) reportDeferredCheck(load *speculativeLoad, v *deferredCheck, lane
 		w.deferUnwritten(load.access, firstLane(lanes), v.offset)
 	}
 	w.pc = here
-	w.block.races.RecordRead(v.offset, load.bytes, v.by+race.Access(firstLane(lanes)))
+	w.races.RecordRead(v.offset, load.bytes, v.by+race.Access(firstLane(lanes)))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kerf/internal/device/cpu/alu"
+	"kerf/internal/device/cpu/race"
 	"kerf/internal/ptx"
 )
 
@@ -17,6 +18,8 @@ type op struct {
 	guard  slot   // 0 for none
 	invert uint32 // allLanes for "@!p"
 	in     *ptx.Instruction
+	// follow comes before the first operation of an instruction, in a frame that has unset values.
+	follow func(w *warp, o *op)
 }
 
 // path is a set of lanes that are at the same instruction of the same call.
@@ -40,20 +43,28 @@ type warp struct {
 	constants []alu.Vec
 	core      *core
 	block     *block
+	races     *race.Detector
 
-	index  int
-	live   uint32
-	parked []path
-	spin   spinDetector
+	index, number int // in the block, and in the cluster
+	live          uint32
+	parked        []path
+	spin          spinDetector
 
 	atBarrier      *barrierWait // nil unless the whole warp waits at a barrier
 	reduction      uint64       // the result of the last bar.red
 	lastStore      storeRecord
 	deferredChecks []deferredCheck
+	exitedAt       *ptx.Instruction
+
+	clusterArrivals, clusterWaits int          // at barrier.cluster
+	failedTest, passedTest        mbarrierTest // the latest of each
 
 	spareFrames []*frame
-	stacks      [alu.Lanes][]byte // local memory
-	copies      *[alu.Lanes]copyQueue
+	stacks      [alu.Lanes][]byte    // local memory
+	unsetStacks [alu.Lanes][]unsetID // for each of its bytes
+	copies      *[alu.Lanes]groupQueue[pendingCopy]
+	bulkStores  *[alu.Lanes]groupQueue[*bulkStore]
+	products    productQueue
 }
 
 // eachLane yields the lanes of a mask in order.
@@ -73,6 +84,7 @@ func firstLane(lanes uint32) int { return bits.TrailingZeros32(lanes) & (alu.Lan
 func (w *warp) start(lanes uint32) {
 	entry := w.core.kernel.entry
 	w.live, w.atBarrier, w.lastStore, w.spin = lanes, nil, storeRecord{}, spinDetector{}
+	w.clusterArrivals, w.clusterWaits, w.bulkStores, w.products = 0, 0, nil, productQueue{}
 	w.parked = append(w.parked[:0], path{frame: w.newFrame(entry, nil, lanes), pc: entry.entry, lanes: lanes})
 }
 
@@ -92,7 +104,7 @@ func (w *warp) takeTurn() progress {
 	case w.live == 0:
 		return finished
 	case yielded:
-		return spinning
+		return w.spin.whyYielded()
 	case w.atBarrier == nil && w.spin.loopsLeft > 0:
 		w.reportDeadlock()
 	}
@@ -100,6 +112,10 @@ func (w *warp) takeTurn() progress {
 }
 
 func (w *warp) execute() {
+	if w.frame.unset != nil {
+		w.executeFollowing()
+		return
+	}
 	code := w.frame.function.code
 	for w.pc < w.stopAt {
 		o := &code[w.pc]
@@ -195,7 +211,8 @@ func (w *warp) exit() {
 	for f := w.frame; f != nil; f = f.caller {
 		w.leaveFrame(f)
 	}
-	w.awaitCopies(func(int) int { return allCopies })
+	w.awaitCopies(allGroups)
+	w.exitedAt = w.instruction()
 	if w.live == 0 {
 		w.block.warpExited(w)
 	} else {

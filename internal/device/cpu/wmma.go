@@ -109,6 +109,7 @@ func (w *warp) loadFragment(f *fragmentInMemory, slots []slot) {
 	gather, values := gatherer(f.Type), &w.core.result
 	for element := range f.Elements() {
 		w.noteReads(f.element, w.locateElement(f, element), 0, uint32(f.element.bytes))
+		w.noteGlobalReads(f.element, 0, uint32(f.element.bytes))
 		gather(values, &w.core.hostAddresses, 0, allLanes)
 		register, shift := f.Register(element)
 		for lane, value := range values {
@@ -127,7 +128,9 @@ func (w *warp) storeFragment(f *fragmentInMemory, slots []slot) {
 		for lane, value := range w.reg(slots[register]) {
 			values[lane] = value >> shift
 		}
-		w.store(f.element, w.locateElement(f, element), func(lanes uint32) { scatter(&w.core.hostAddresses, values, 0, lanes) })
+		inShared := w.locateElement(f, element)
+		w.store(f.element, inShared, func(lanes uint32) { scatter(&w.core.hostAddresses, values, 0, lanes) })
+		w.storeUnset([]slot{sink}, f.element.bytes, inShared)
 	}
-	w.block.races.SyncWarp(w.index)
+	w.races.SyncWarp(w.number)
 }

@@ -1,7 +1,6 @@
 package gpu
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 
@@ -9,15 +8,12 @@ import (
 	"kerf/internal/device/nvidia/driver"
 )
 
-// widthTypes stand in for the buffer types that CUtensorMapDataType lacks. TMA only moves their bits.
-var widthTypes = map[string]string{"i8": "u8", "f8e4m3": "u8", "f8e5m2": "u8", "i16": "u16"}
-
 // TensorMapArguments spells a tensor map as cuTensorMapEncodeTiled takes it.
 func TensorMapArguments(m device.TensorMap) driver.TensorMap {
 	// The enums count 0, 1, 2 and 3 for no bytes, and then for sizes that double.
 	enum := func(bytes, smallest int) int { return bits.Len(uint(bytes / smallest)) }
 	args := driver.TensorMap{
-		Base: uint64(m.Base), Type: slices.Index(device.TensorMapTypes, cmp.Or(widthTypes[m.Type], m.Type)), Dims: m.Dims, Strides: m.Strides,
+		Base: uint64(m.Base), Type: slices.Index(device.TensorMapTypes, m.TypeName()), Dims: m.Dims, Strides: m.Strides,
 		Steps: []uint32{1, 1, 1, 1, 1}, Interleave: enum(m.Interleave, 16), Swizzle: enum(m.Swizzle, 32), L2Promotion: enum(m.L2Promotion, 64),
 	}
 	for _, size := range m.Box {

@@ -20,6 +20,7 @@ import (
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
 	"kerf/internal/compile/toolkit"
+	"kerf/internal/device"
 	"kerf/internal/engine/event"
 	"kerf/internal/engine/experiment"
 	"kerf/internal/record/capture"
@@ -101,6 +102,7 @@ type Setting struct {
 	Code      *job.Sources // the Backend's
 	// Options are for nvcc, beside the Program's own.
 	Options []string
+	Allow   []device.Hazard
 	Timeout time.Duration
 	Streams process.Streams
 	Listen  event.Listener
@@ -116,6 +118,7 @@ type run struct {
 	backend   experiment.Backend
 	code      *job.Sources
 	options   []string // as words, with absolute paths
+	allow     []device.Hazard
 	timeout   time.Duration
 	streams   process.Streams
 	reads     func(paths ...string)
@@ -139,7 +142,7 @@ func perform(ctx context.Context, p *Program, s Setting, e examiner) (*result.Re
 	defer scratch.Remove()
 	r := &run{
 		Program: p, Record: experiment.NewRecord(&s.Backend.Device, s.Listen), workspace: s.Workspace, backend: s.Backend, code: s.Code,
-		options: spec.CompilerWords(s.Workspace, slices.Concat(p.NVCC, s.Options)), timeout: s.Timeout, streams: s.Streams, reads: s.Reads, dir: scratch.Path(),
+		options: spec.CompilerWords(s.Workspace, slices.Concat(p.NVCC, s.Options)), allow: s.Allow, timeout: s.Timeout, streams: s.Streams, reads: s.Reads, dir: scratch.Path(),
 	}
 	if r.reads == nil {
 		r.reads = func(...string) {}
@@ -181,7 +184,7 @@ func (r *run) execute(ctx context.Context, dataDir string) (*process.Outcome, er
 		if err != nil {
 			return nil, err
 		}
-		runtime, p.Runtime = standInLinkage{library}, process.OnEmulator{CC: r.backend.Device.CC, Version: r.kit().Number(), Timeout: r.timeout}
+		runtime, p.Runtime = standInLinkage{library}, process.OnEmulator{CC: r.backend.Device.CC, Version: r.kit().Number(), Allow: r.allow, Timeout: r.timeout}
 	default:
 		setup, err := cupti.Prepare(ctx, r.workspace, r.kit(), r.backend.Device)
 		if err != nil {
@@ -246,7 +249,7 @@ func (r *run) examineAll(ctx context.Context, o *process.Outcome, e examiner) er
 		case !l.Finished || l.Missing != "":
 			found.Message, replayed = "it was not kept: "+cmp.Or(l.Missing, "the program's own launch did not finish"), result.NotReplayed
 		default:
-			replay := newReplay(l)
+			replay := newReplay(l, r.allow)
 			if found, err = e.examine(ctx, r, replay); err != nil {
 				return err
 			}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"kerf/internal/compile"
+	"kerf/internal/device"
 	"kerf/internal/engine/event"
 	"kerf/internal/engine/experiment"
 	"kerf/internal/record"
@@ -26,6 +27,7 @@ import (
 // replay is a captured launch on its way to being a spec.
 type replay struct {
 	*capture.Launch
+	allow   []device.Hazard
 	params  []param
 	buffers []*buffer
 	places  record.Allocations
@@ -49,8 +51,8 @@ type buffer struct {
 	unread bool
 }
 
-func newReplay(l *capture.Launch) *replay {
-	r := &replay{Launch: l, params: make([]param, len(l.Args))}
+func newReplay(l *capture.Launch, allow []device.Hazard) *replay {
+	r := &replay{Launch: l, allow: allow, params: make([]param, len(l.Args))}
 	if known := compile.ParamsOf(l.Symbol); len(known) == len(l.Args) {
 		for i, p := range known {
 			r.params[i].Param = p

@@ -85,6 +85,9 @@ func (r *replay) text(c code, with answers, path func(string) string) string {
 	if c.options != nil {
 		fmt.Fprintf(&text, "options = %s\n", list(c.options, quoteText))
 	}
+	if r.allow != nil {
+		fmt.Fprintf(&text, "allow = %s\n", list(r.allow, func(h device.Hazard) string { return quoteText(string(h)) }))
+	}
 	for _, table := range [][2]string{{"let", t.lets.String()}, {"buffers", buffers.String()}, {"tensor_maps", t.tensorMaps.String()}} {
 		if table[1] != "" {
 			fmt.Fprintf(&text, "\n[%s]\n%s", table[0], table[1])

@@ -5,6 +5,7 @@ package starter
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"kerf/internal/base/blame"
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile/source/outline"
+	"kerf/internal/device"
 	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
 	"kerf/internal/trial/job"
@@ -35,6 +37,8 @@ type Spec struct {
 	Idle bool
 	// TensorMaps names the parameters that take one. Nothing is guessed of those.
 	TensorMaps []string
+	// Race describes one on global memory that the spec allows, or is "".
+	Race string
 }
 
 const (
@@ -107,6 +111,12 @@ func (d *draft) complete(e *emulator) *Spec {
 	}
 	s.Text = d.text(final)
 	s.Result = e.run(s.Text, timeout)
+	// Guessed indices and sizes make threads meet that real ones keep apart.
+	if race := s.Result.Message; strings.HasSuffix(race, device.GlobalRaces.HowToAllow()) {
+		s.Race, _, _ = strings.Cut(race, ", with ")
+		s.Text = strings.Replace(s.Text, "\nsource = ", fmt.Sprintf("\nallow = [%q] # threads race with these guesses; remove this once they are right\nsource = ", device.GlobalRaces), 1)
+		s.Result = e.run(s.Text, timeout)
+	}
 	return s
 }
 

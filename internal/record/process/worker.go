@@ -26,8 +26,9 @@ type Runtime interface {
 
 // OnEmulator is for a program that is linked to the stand-in runtime.
 type OnEmulator struct {
-	CC      int           // that the emulator stands in for
-	Version int           // of CUDA, as 13000
+	CC      int // that the emulator stands in for
+	Version int // of CUDA, as 13000
+	Allow   []device.Hazard
 	Timeout time.Duration // of each launch
 }
 
@@ -40,7 +41,7 @@ func init() {
 }
 
 func (e OnEmulator) start(dir string, s *capture.Collector) record.Runtime {
-	return standin.New(cpu.Describe(e.CC), e.Version, standin.NewEmulated(e.CC, dir, e.Timeout), s.NewObserver())
+	return standin.New(cpu.Describe(e.CC), e.Version, standin.NewEmulated(e.CC, e.Allow, dir, e.Timeout), s.NewObserver())
 }
 
 func (c OnCard) start(dir string, s *capture.Collector) record.Runtime {

@@ -1,10 +1,7 @@
 package standin
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/binary"
-
+	"kerf/internal/device/cpu/tma"
 	"kerf/internal/record"
 )
 
@@ -30,18 +27,14 @@ func (r *Runtime) getEntryPoint(c *call, outcome uint64) error {
 	return nil
 }
 
-// encodeTensorMap hands out bytes that stand for the map. As on a card, its address comes first.
-// The second word is all ones, so that the bit which CuTe clears there shows. The rest differs from map to map.
+// encodeTensorMap hands out the emulator's bytes, which also stand for the map when a launcher is recorded for a card.
 func (r *Runtime) encodeTensorMap(c *call) error {
 	const alignment = 16
 	m, valid := record.ReadTensorMap(c.Thread, c.Args[:])
 	if !valid || m.Base%alignment != 0 {
 		return fail(invalidValue, "a tensor map needs a known type, from 1 to 5 dimensions, and an address that is a multiple of %d", alignment)
 	}
-	r.maps++
-	mark := sha256.Sum256(binary.LittleEndian.AppendUint64(nil, r.maps))
-	encoded := append(binary.LittleEndian.AppendUint64(nil, uint64(m.Base)), bytes.Repeat([]byte{0xFF}, 8)...)
-	encoded = append(encoded, bytes.Repeat(mark[:], 4)...)[:record.TensorMapBytes]
+	encoded := tma.Encode(m)
 	c.Write(c.Args[0], encoded)
 	r.observer.Encoded(record.EncodedMap{TensorMap: m, Bytes: encoded})
 	return nil

@@ -28,9 +28,10 @@ type Emulated struct {
 }
 
 // NewEmulated keeps the files of shared memory in dir. timeout limits each launch.
-func NewEmulated(cc int, dir string, timeout time.Duration) *Emulated {
+func NewEmulated(cc int, allowed []device.Hazard, dir string, timeout time.Duration) *Emulated {
 	const spares = 200
 	e := &Emulated{dev: cpu.OpenAs(cc), dir: dir, timeout: timeout, modules: map[*record.Module]device.Module{}, shared: map[uint64]*remote.Shared{}}
+	e.dev.(device.Checker).Allow(allowed)
 	for range spares {
 		p, _ := e.dev.Alloc(0) // it cannot fail
 		e.spare = append(e.spare, p)

@@ -40,7 +40,6 @@ type Runtime struct {
 	kernels     map[uint64]*kernel   // by the address of the host's stub
 	variables   map[uint64]*variable // by the address of the host's copy
 	handles     uint64               // counts streams, events and the handles of libraries
-	maps        uint64               // counts tensor maps
 	limits      map[int]uint64
 	texts       map[string]uint64
 	lastErrors  map[*remote.Thread]status

@@ -10,13 +10,14 @@ import (
 
 	"kerf/internal/base/suggest"
 	"kerf/internal/base/workspace"
+	"kerf/internal/device"
 	"kerf/internal/spec"
 	"kerf/internal/spec/document"
 	"kerf/internal/spec/expr"
 )
 
 var (
-	topScalars = []string{"format", "source", "options", "require", "seed", "defines", "compiler", "prepare", "link"}
+	topScalars = []string{"format", "source", "options", "require", "seed", "defines", "compiler", "prepare", "link", "allow"}
 	topTables  = []string{"problem", "params", "let", "buffers", "tensor_maps", "setup", "launch", "reference", "variant", "work", "timing"}
 )
 
@@ -52,6 +53,9 @@ func Read(w workspace.Workspace, path string, root *document.Node) (*spec.Spec, 
 		Timing:    r.timing(root.Get("timing")),
 	}
 	s.Options, s.Require, s.Lets = r.options(root.Get("options")), r.require(root.Get("require")), r.lets(root.Get("let"))
+	for _, n := range r.List(root.Get("allow")) {
+		s.Allow = append(s.Allow, device.Hazard(r.Choice(n, device.HazardNames()...)))
+	}
 	for _, n := range r.Entries(root.Get("buffers")) {
 		s.Buffers = append(s.Buffers, r.buffer(n))
 	}

@@ -168,7 +168,7 @@ func (d *Pending) Wait(ctx context.Context) (*trial.Job, []string, error) {
 	if d.unusable != nil {
 		return nil, nil, d.unusable.failure
 	}
-	j := &trial.Job{Timing: trial.Timing{TimingPlan: d.Plan.Timing}}
+	j := &trial.Job{Allow: d.Plan.Spec.Allow, Timing: trial.Timing{TimingPlan: d.Plan.Timing}}
 	var err error
 	if j.Images, j.Toolbox, err = d.builder.Code.toolbox().wait(ctx); err != nil {
 		return nil, nil, err

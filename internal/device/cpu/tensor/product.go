@@ -44,18 +44,18 @@ func (p *Product) Run(s *Scratch, d, a, b, c []*alu.Vec) {
 			case p.A.Type.Kind == alu.Float:
 				*sum = doubleDot(s.a[i:i+p.K], s.b[j:j+p.K], *sum)
 			default:
-				*sum = p.integerDot(s.a[i:i+p.K], s.b[j:j+p.K], *sum)
+				*sum = integerDot(s.a[i:i+p.K], s.b[j:j+p.K], *sum, p.Saturate)
 			}
 		}
 	}
 	p.D.pack(d, &s.c)
 }
 
-func (p *Product) integerDot(a, b []uint64, sum uint64) uint64 {
+func integerDot(a, b []uint64, sum uint64, saturate bool) uint64 {
 	for k := range a {
 		sum += a[k] * b[k]
 	}
-	if p.Saturate {
+	if saturate {
 		return uint64(min(max(int64(sum), math.MinInt32), math.MaxInt32))
 	}
 	return sum
@@ -130,8 +130,10 @@ func (p *Product) narrowDot(a, b []term, c uint64) uint64 {
 
 // alignedSum adds exact products as a tensor core does: it aligns them all to
 // the largest exponent, and cuts each off 25 bits below that.
-func alignedSum(a, b []term, c term) float64 {
-	const fractionBits, lowest = 25, -133
+func alignedSum(a, b []term, c term) float64 { return alignedSumOf(25, a, b, c) }
+
+func alignedSumOf(fractionBits int, a, b []term, c term) float64 {
+	const lowest = -133
 	b = b[:len(a)]
 	exponent := max(c.exponent, lowest)
 	for k := range a {

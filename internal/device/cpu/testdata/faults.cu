@@ -1,6 +1,6 @@
 // Each kernel has one mistake. A comment marks the line that the report must name.
 
-KERNEL(readPastEnd) { out[T] = in[blockIdx.x * 256 + T + 1]; } // readPastEnd
+KERNEL(readPastEnd) { out[blockIdx.x * 256 + T] = in[blockIdx.x * 256 + T + 1]; } // readPastEnd
 KERNEL(writeBeforeStart) { out[(int)T - 1] = 1; } // writeBeforeStart
 KERNEL(farAway) { out[T * 100000000LL] = 1; } // farAway
 KERNEL(vectorPastEnd) { ((int4*)out)[T + 1] = int4{}; } // vectorPastEnd
