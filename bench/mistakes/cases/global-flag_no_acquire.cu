@@ -1,0 +1,18 @@
+// One block hands a message to another. The writer releases, but the mistake's reader does not acquire.
+#include "hopper.cuh"
+
+KERNEL hand_over(int* y, int* message, int* ready, const int* x) {
+  const int t = threadIdx.x;
+  if (blockIdx.x == 0) {
+    message[t] = 2 * x[t];  // here
+    __syncthreads();
+    if (t == 0) store_release(ready, 1);
+  } else {
+    if (t == 0) {
+      const long long start = clock64();
+      while ((MISTAKE ? load_relaxed(ready) : load_acquire(ready)) == 0) give_up_if_late(start);
+    }
+    __syncthreads();
+    y[t] = message[t];  // here
+  }
+}

@@ -1,0 +1,18 @@
+// One tile's product. The mistake relies on wgmma.fence, which orders only registers.
+#include "hopper.cuh"
+
+KERNEL product(float* c, const half* a, const half* b) {
+  __shared__ Tile<64> left;
+  __shared__ Tile<32> right;
+  fill_tile(left, a, 64);   // here
+  fill_tile(right, b, 64);  // here
+  if (!MISTAKE) proxy_fence();
+  __syncthreads();
+  Accumulator d = {};
+  wgmma_fence(d);
+  wgmma(d, left, right);  // here
+  wgmma_commit();
+  wgmma_wait<0>();
+  pin(d);
+  store_result(c, d);
+}
