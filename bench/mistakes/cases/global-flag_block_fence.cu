@@ -13,7 +13,7 @@ KERNEL hand_over(int* y, int* message, int* ready, const int* x) {
     }
   } else {
     if (t == 0) {
-      for (const long long start = clock64(); atomicAdd(ready, 0) == 0;) give_up_if_late(start);
+      for (const Deadline deadline; atomicAdd(ready, 0) == 0;) deadline.check();
       __threadfence();
     }
     __syncthreads();

@@ -9,8 +9,8 @@ KERNEL hand_over(int* y, int* message, int* ready, const int* x) {
     if (t == 0) store_release(ready, 1);
   } else {
     if (t == 0) {
-      const long long start = clock64();
-      while ((MISTAKE ? load_relaxed(ready) : load_acquire(ready)) == 0) give_up_if_late(start);
+      const Deadline deadline;
+      while ((MISTAKE ? load_relaxed(ready) : load_acquire(ready)) == 0) deadline.check();
     }
     __syncthreads();
     y[t] = message[t];  // here

@@ -10,7 +10,7 @@ KERNEL hand_over(int* y, int* message, int* ready, const int* x) {
     if (t == 0) store_release(ready, 1);
   } else {
     if (t == 0) {
-      for (const long long start = clock64(); load_acquire(ready) == 0;) give_up_if_late(start);
+      for (const Deadline deadline; load_acquire(ready) == 0;) deadline.check();
     }
     __syncthreads();
     y[t] = message[t];  // here

@@ -10,7 +10,7 @@ KERNEL hand_over(int* y, int* message, int* ready, const int* x) {
     if (t == 0) atomicExch(ready, 1);
   } else {
     if (t == 0) {
-      for (const long long start = clock64(); atomicAdd(ready, 0) == 0;) give_up_if_late(start);
+      for (const Deadline deadline; atomicAdd(ready, 0) == 0;) deadline.check();
       __threadfence();
     }
     __syncthreads();

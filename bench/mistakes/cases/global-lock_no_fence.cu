@@ -4,7 +4,7 @@
 KERNEL total(int* y, int* lock, const int* x) {
   const int sum = __reduce_add_sync(~0u, x[global_thread()]);
   if (threadIdx.x != 0) return;
-  for (const long long start = clock64(); atomicCAS(lock, 0, 1) != 0;) give_up_if_late(start);
+  for (const Deadline deadline; atomicCAS(lock, 0, 1) != 0;) deadline.check();
   __threadfence();
   *y += sum;  // here
   if (!MISTAKE) __threadfence();

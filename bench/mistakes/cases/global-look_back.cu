@@ -18,7 +18,7 @@ KERNEL scan(int* y, int* own, int* state, int* tickets, const int* x) {
   publish(state + tile, OwnSum);
   for (int k = tile - 1; k >= 0; k--) {
     int seen;
-    for (const long long start = clock64(); (seen = load_acquire(state + k)) == Nothing;) give_up_if_late(start);
+    for (const Deadline deadline; (seen = load_acquire(state + k)) == Nothing;) deadline.check();
     sum += seen == RunningSum ? y[k] : own[k];  // here
     if (seen == RunningSum) break;
   }

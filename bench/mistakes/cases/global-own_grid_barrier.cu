@@ -8,7 +8,7 @@ KERNEL reverse_squares(int* y, int* squares, int* arrived, const int* x, int n) 
   if (threadIdx.x == 0) {
     __threadfence();
     atomicAdd(arrived, 1);
-    for (const long long start = clock64(); *(volatile int*)arrived < gridDim.x;) give_up_if_late(start);
+    for (const Deadline deadline; *(volatile int*)arrived < gridDim.x;) deadline.check();
     __threadfence();
   }
   __syncthreads();

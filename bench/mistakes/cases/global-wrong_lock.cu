@@ -6,7 +6,7 @@ KERNEL totals(int* y, int* locks, const int* x) {
   if (threadIdx.x != 0) return;
   const int which = blockIdx.x % 2;
   int* lock = locks + (MISTAKE ? blockIdx.x / 4 : which);
-  for (const long long start = clock64(); atomicCAS(lock, 0, 1) != 0;) give_up_if_late(start);
+  for (const Deadline deadline; atomicCAS(lock, 0, 1) != 0;) deadline.check();
   __threadfence();
   y[which] += sum;  // here
   __threadfence();

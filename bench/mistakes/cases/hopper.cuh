@@ -12,9 +12,22 @@ INLINE int global_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 // A mistake can make a wait endless, so each gives up after about a second on a card.
 // The benchmark never counts this trap as a finding.
-INLINE void give_up_if_late(long long start) {
-  if (clock64() - start > 2000000000) __trap();
-}
+class Deadline {
+ public:
+  INLINE Deadline() : cycles(clock64()), nanoseconds(now()) {}
+  // clock64 is one SM's count, which need not run on evenly while processes take turns on the card.
+  INLINE void check() const {
+    if (clock64() - cycles > 2000000000 || now() - nanoseconds > 1900000000) __trap();
+  }
+
+ private:
+  static INLINE long long now() {
+    long long time;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+  }
+  long long cycles, nanoseconds;
+};
 
 // Clusters
 
@@ -72,7 +85,7 @@ INLINE void barrier_arrive_expect(Barrier* b, int bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(b)), "r"(bytes) : "memory");
 }
 INLINE void barrier_wait(Barrier* b, int parity) {
-  for (const long long start = clock64();; give_up_if_late(start)) {
+  for (const Deadline deadline;; deadline.check()) {
     int done;
     asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"
                  : "=r"(done) : "r"(shared_address(b)), "r"(parity) : "memory");
