@@ -63,8 +63,9 @@ func TestExamples(t *testing.T) {
 				t.Fatal(err)
 			}
 			args := []string{"tune", filepath.Join(copied, name)}
-			refused := func(feature string, flags ...string) {
-				report, status := kerf(t, variables, append([]string{"run", args[1]}, flags...)...)
+			var smaller []string
+			refused := func(feature string) {
+				report, status := kerf(t, variables, "run", args[1])
 				if r := report.Results[0]; status != 3 || r.Status != result.Unsupported || !strings.Contains(r.Message, feature) {
 					t.Errorf("the emulator should refuse %s: exit %d, %+v", feature, status, r)
 				}
@@ -76,15 +77,14 @@ func TestExamples(t *testing.T) {
 				t.Skip("it needs `kerf setup --nvcc`")
 			case kerftest.WantGPU():
 			case name == "tma":
-				refused("TMA", "--set", "rows=64", "--set", "cols=64")
-				return
+				smaller = []string{"--set", "rows=100", "--set", "cols=300"}
 			case name == "tile-matmul":
 				refused("Tile kernels")
 				return
 			case name == "sgemm":
 				args = append(args, "--set", "BK=16", "--set", "TM=4") // all 195 take two cores half a minute
 			}
-			report, status := kerf(t, variables, args...)
+			report, status := kerf(t, variables, append(args, smaller...)...)
 			for _, r := range report.Results {
 				if r.Status != result.OK || status != 0 {
 					t.Fatalf("exit %d; %s %s: %s: %s", status, r.Problem, r.Params, r.Status, r.Message)
@@ -99,7 +99,7 @@ func TestExamples(t *testing.T) {
 			if err := os.WriteFile(source, []byte(strings.Replace(string(text), mistake.right, mistake.wrong, 1)), 0o666); err != nil {
 				t.Fatal(err)
 			}
-			report, status = kerf(t, variables, "run", args[1])
+			report, status = kerf(t, variables, append([]string{"run", args[1], "--allow", "global_races"}, smaller...)...)
 			for _, r := range report.Results {
 				if r.Status != result.Wrong || r.Time != nil || status != 1 {
 					t.Errorf("with the mistake: exit %d; %s: %s %s", status, r.Problem, r.Status, r.Message)

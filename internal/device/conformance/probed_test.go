@@ -25,7 +25,7 @@ func TestProbesChangeNoOutput(t *testing.T) {
 			must(t, err)
 			var kernels []probe.Kernel
 			for i, c := range cases {
-				cases[i].allow = append(c.allow, device.GlobalRaces)
+				cases[i].allow = device.Hazards
 				kernels = append(kernels, probe.Kernel{Function: module.Functions[c.kernel], Registers: 64})
 			}
 			// A first word of 1 has every block counted.

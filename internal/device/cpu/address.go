@@ -32,6 +32,7 @@ type access struct {
 	writes       bool
 
 	ordering
+	cached         bool // a read that may be served by L1
 	site           race.Access
 	mayBeUnwritten bool
 }

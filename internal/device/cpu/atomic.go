@@ -36,11 +36,13 @@ func (l *lowerer) atomic() {
 	}
 	// Locks in shared memory are often written without the fences that they need.
 	l.fenced = l.fenced || s != global && l.in.Has("cas", "exch")
+	// The usual last-block reduction has no fence after it takes its ticket, and cards run it correctly.
+	order.acquires = order.acquires || !l.isPolled()
 	isFlag := update.Type.Kind != alu.Float
 	l.emit(func(w *warp) {
 		inShared := w.locate(a)
 		if isFlag {
-			w.acquire()
+			w.acquire(order)
 		}
 		w.checkBeyondCells(a, inShared, 0, uint32(a.bytes))
 		w.noteGlobalWrites(a, func(uint32, bool) bool { return true })

@@ -20,7 +20,7 @@ type block struct {
 	sharedRegions []region // by window
 	patterns      [patternsPerBlock]pattern
 	// visits has, by warp of the cluster, the latest access from another block to this one's shared memory.
-	visits []race.Access
+	visits []remoteAccess
 }
 
 func (b *block) prepare(cl *cluster, rank int, shared []byte) {
@@ -28,7 +28,7 @@ func (b *block) prepare(cl *cluster, rank int, shared []byte) {
 	*b = block{cluster: cl, rank: rank, warps: make([]warp, len(c.threadIDs)), ownShared: shared}
 	b.sharedRegions = c.kernel.shared.regions(shared, c.launch.SharedBytes)
 	if len(cl.blocks) > 1 {
-		b.visits = make([]race.Access, len(cl.blocks)*len(b.warps))
+		b.visits = make([]remoteAccess, len(cl.blocks)*len(b.warps))
 	}
 	for i := range b.warps {
 		b.warps[i] = warp{

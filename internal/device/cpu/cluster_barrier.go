@@ -16,18 +16,18 @@ type clusterBarrier struct {
 
 var clusterWait = &barrierWait{}
 
-// clusterBarrier takes a relaxed arrival for a release, since it usually follows a fence of the one thing that it is to publish.
+// clusterBarrier takes a relaxed arrival for a release if the kernel has any fence.
 func (l *lowerer) clusterBarrier() {
 	c := &collective{members: l.constant(allLanes)}
 	arrives := l.Need("arrive wait") == "arrive"
-	l.Take("release relaxed acquire")
+	isRelaxed := l.Take("release relaxed acquire") == "relaxed"
 	if !l.Has("aligned") {
 		c.kind = l.in.Name()
 	}
 	l.operands(0)
 	c.apply = func(w *warp, lanes uint32, _, _ []alu.Vec) {
 		if arrives {
-			w.arriveInCluster(firstLane(lanes))
+			w.arriveInCluster(firstLane(lanes), !isRelaxed || w.core.kernel.fenced)
 		} else {
 			w.waitInCluster(firstLane(lanes))
 		}
@@ -35,13 +35,15 @@ func (l *lowerer) clusterBarrier() {
 	l.emitCollective(c)
 }
 
-func (w *warp) arriveInCluster(lane int) {
+func (w *warp) arriveInCluster(lane int, releases bool) {
 	bar := &w.block.barrier
 	if w.clusterArrivals > bar.phase {
 		w.stop(w.fault(lane, "a second barrier.cluster.arrive, with no barrier.cluster.wait between"))
 	}
 	w.clusterArrivals, bar.inUse = bar.phase+1, true
-	w.races.Release(w.number, &bar.arrivals)
+	if releases {
+		w.races.Release(w.number, &bar.arrivals)
+	}
 }
 
 func (w *warp) waitInCluster(lane int) {

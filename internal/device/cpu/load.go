@@ -26,7 +26,8 @@ type element struct {
 
 func (l *lowerer) load() {
 	s, order, count, t := l.takeSpace(), l.takeOrder(), l.takeVector(), l.Type(memoryTypes)
-	if l.Take("ca cg cs lu cv") == "cv" {
+	cache := l.Take("ca cg cs lu cv")
+	if cache == "cv" {
 		order = ordering{strong: true, volatile: true}
 	}
 	l.Take("nc")
@@ -40,6 +41,7 @@ func (l *lowerer) load() {
 	offset, inFrame := l.namedVariable(&operands[1], &l.function.locals, size*count)
 	if !inFrame {
 		ld.access = l.access(&operands[1], s, size*count, "read")
+		ld.cached = !order.strong && cache != "cg"
 		if order.strong || l.precedesAtomic(s) {
 			l.makeStrong(ld.access, order)
 		}
@@ -60,7 +62,7 @@ func (l *lowerer) load() {
 		run := ld.run
 		l.emit(func(w *warp) {
 			w.inOrder(ld.access, run)
-			w.acquire()
+			w.acquire(order)
 			w.poll(results[0])
 		})
 	default:

@@ -36,6 +36,8 @@ type lowerer struct {
 	function    *function
 	in          *ptx.Instruction
 	index       int // of in
+	block       *ptx.Block
+	loops       map[*ptx.Block]*ptx.Loop // nil until isPolled needs them
 	guard       op
 	speculation speculation
 	flow        *dataflow
@@ -77,7 +79,7 @@ func lower(k *kernel, f *function) (err error) {
 	l.findProductRegisters()
 	ranked := slices.SortedFunc(slices.Values(f.blocks), func(a, b *ptx.Block) int { return a.Rank - b.Rank })
 	for rank, b := range ranked {
-		l.starts[b.Start] = len(f.code)
+		l.block, l.starts[b.Start] = b, len(f.code)
 		for l.index = b.Start; l.index < b.End; l.index++ {
 			l.instruction(&body[l.index])
 		}

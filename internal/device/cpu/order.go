@@ -1,15 +1,11 @@
 package cpu
 
-import (
-	"slices"
-
-	"kerf/internal/device/cpu/race"
-)
+import "kerf/internal/device/cpu/race"
 
 // ordering is what the modifiers of an access say about the memory model.
 type ordering struct {
-	strong, volatile, releases bool
-	scope                      race.Scope
+	strong, volatile, acquires, releases bool
+	scope                                race.Scope
 }
 
 const scopes = "cta cluster gpu sys"
@@ -22,7 +18,8 @@ func (l *lowerer) takeScope() race.Scope {
 func (l *lowerer) takeOrder() ordering {
 	l.Take("mmio")
 	scope, order := l.takeScope(), l.Take("weak volatile relaxed acquire release acq_rel")
-	o := ordering{strong: order != "" && order != "weak", volatile: order == "volatile", releases: order == "release" || order == "acq_rel", scope: scope}
+	o := ordering{strong: order != "" && order != "weak", volatile: order == "volatile", acquires: (order == "acquire" || order == "acq_rel") && scope == race.Device,
+		releases: order == "release" || order == "acq_rel", scope: scope}
 	l.fenced = l.fenced || o.releases || order == "acquire"
 	l.publishes = l.publishes || o.releases && scope == race.Device
 	return o
@@ -62,12 +59,17 @@ func (w *warp) fence(scope race.Scope) {
 	}
 }
 
-// proxyFence takes a fence of one state space for a fence of both.
 func (l *lowerer) proxyFence() {
-	isAsync := slices.ContainsFunc(l.in.Modifiers, func(m string) bool { return m == "async" || m == "async::generic" })
+	in := l.in
 	l.hint()
-	if isAsync {
-		l.emit(func(w *warp) { w.races.FenceProxy(w.number) })
+	if !in.Has("async", "async::generic") {
+		return
+	}
+	if !in.Has("global") {
+		l.emit(func(w *warp) { w.races.FenceProxy(w.number, race.InShared) })
+	}
+	if !in.Has("shared::cta", "shared::cluster") {
+		l.emit(func(w *warp) { w.races.FenceProxy(w.number, race.InGlobal) })
 	}
 }
 
@@ -105,12 +107,12 @@ func (w *warp) eachFlag(visit func(within *race.Clock, shadow *race.Shadow, offs
 
 // acquire orders what was released at a lock or a flag before the warp's next access.
 // Within a cluster, a fence anywhere in the kernel makes every strong access count.
-func (w *warp) acquire() {
+func (w *warp) acquire(o ordering) {
 	if k := w.core.kernel; k.fenced {
 		w.eachFlag(func(within *race.Clock, shadow *race.Shadow, offset uint64) {
 			w.races.Acquire(w.number, within)
 			if k.publishes && shadow != nil {
-				w.races.Observe(w.number, shadow, offset)
+				w.races.Observe(w.number, shadow, offset, o.acquires)
 			}
 		})
 	}

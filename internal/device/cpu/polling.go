@@ -27,6 +27,15 @@ func pollsVolatile(m *ptx.Module, entry *ptx.Function) bool {
 	})
 }
 
+// isPolled reports whether the innermost loop around the current instruction may end because of its result.
+func (l *lowerer) isPolled() bool {
+	if l.loops == nil {
+		l.loops = ptx.InnermostLoops(l.function.blocks)
+	}
+	loop := l.loops[l.block]
+	return loop != nil && l.in.Is("atom") && endsBecauseOf(l.function.source, loop, func(index int) bool { return index == l.index })
+}
+
 // endsBecauseOf follows the results of some of a loop's instructions to its exits: through registers,
 // through memory of any address, and through barriers' reductions.
 func endsBecauseOf(f *ptx.Function, loop *ptx.Loop, isSource func(index int) bool) bool {

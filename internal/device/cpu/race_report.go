@@ -100,6 +100,8 @@ func (w *warp) checkGlobalRace(a *access, r *region, c *race.GlobalConflict) {
 		did, missing = "began a bulk copy to", "no cp.async.bulk.wait_group since (one with .read does not wait for the target)"
 	case c.Unfinished:
 		did, missing = "began a bulk copy from", "no wait for its mbarrier since"
+	case c.NeedsAcquire:
+		missing = "no acquire since the flag was read (a missing __threadfence after the wait?)"
 	case c.TooNarrow:
 		missing = "a scope that leaves out one of the two threads (an atomic of block or cluster scope?)"
 	case c.Cluster == w.block.index:

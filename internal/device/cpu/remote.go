@@ -74,6 +74,12 @@ func (cl *cluster) blockAt(offset uint32) *block {
 	return &cl.blocks[int(offset)/len(cl.blocks[0].ownShared)]
 }
 
+// remoteAccess is one to the shared memory of another block.
+type remoteAccess struct {
+	by              race.Access
+	clusterArrivals int // of its warp, before it
+}
+
 // visit checks that the block which has an offset is running, whatever the schedule.
 func (w *warp) visit(a *access, lane int, offset uint32) {
 	host := w.block.blockAt(offset)
@@ -84,10 +90,10 @@ func (w *warp) visit(a *access, lane int, offset uint32) {
 		w.stop(w.fault(lane, "%s of %s after that block has exited at %s (a missing cluster sync before it exits?)",
 			a.verb, w.block.sharedByte(offset), host.exitLine()))
 	}
-	if !host.hasStartedFor(w) {
+	if w.clusterWaits == 0 && !host.hasStartedFor(w) {
 		w.stop(w.fault(lane, "%s of %s before that block is known to have started (a missing cluster sync?)", a.verb, w.block.sharedByte(offset)))
 	}
-	host.visits[w.number] = w.accessNow(a) + race.Access(lane)
+	host.visits[w.number] = remoteAccess{w.accessNow(a) + race.Access(lane), w.clusterArrivals}
 }
 
 func (b *block) hasStartedFor(visitor *warp) bool {
@@ -105,10 +111,14 @@ func (b *block) exitLine() string { return b.kernel.module.sourceLine(b.warps[0]
 func (w *warp) checkVisitsEnded() {
 	b := w.block
 	w.races.Acquire(w.number, &b.exited)
+	waits := 0
+	for i := range b.warps {
+		waits = max(waits, b.warps[i].clusterWaits)
+	}
 	for _, visit := range b.visits {
-		if visit != 0 && !w.races.Precedes(visit, w.number) {
+		if visit.by != 0 && waits <= visit.clusterArrivals && !w.races.Precedes(visit.by, w.number) {
 			w.stop(w.fault(firstLane(w.active), "the block exits while %s may still access its shared memory%s (a missing cluster sync before it exits?)",
-				w.nameOf(b.index, visit), b.kernel.atSite(visit)))
+				w.nameOf(b.index, visit.by), b.kernel.atSite(visit.by)))
 		}
 	}
 }

@@ -11,6 +11,7 @@ type Global struct {
 	Warp
 	Shadow    *Shadow
 	Scope     Scope
+	Cached    bool // a read that may be served by L1
 	Addresses *alu.Vec
 }
 
@@ -99,12 +100,15 @@ func (d *Detector) mayHaveWritten(p *page, cell uint64, by record) bool {
 		return last&agreedInWarp != 0 && d.warpOf(last) == d.warpOf(by)
 	}
 	first := p.get(otherWrite, cell)
-	return d.repeatedWrite || d.isOwn(first) || d.common.others != nil || d.clocks[d.warpOf(by)-d.firstWarp].others != nil
+	return d.repeatedWrite || d.isOwn(first) || d.common.observed != nil || d.clocks[d.warpOf(by)-d.firstWarp].observed != nil
 }
 
 // ReadGlobal records a read, or returns the write that it races with.
 func (d *Detector) ReadGlobal(g *Global) *GlobalConflict {
 	first := d.newRecord(g.By, g.Scope)
+	if g.Cached {
+		first |= cached
+	}
 	if d.asWarp(g, first, nil) {
 		return nil
 	}
@@ -189,14 +193,14 @@ func (d *Detector) agree(p *page, start, end uint64, by record) {
 func (d *Detector) Publish(warp int, s *Shadow, offset uint64) {
 	clock := &d.clocks[warp]
 	clock.joinFences(&d.common)
-	known := clock.others
+	known := clock.observed
 	if clock.fenced != nil {
 		ticks := make([]uint64, len(clock.fenced))
 		for i, time := range clock.fenced {
 			ticks[i] = d.ticks(time)
 		}
 		known = known.join(newHistory(d.depth, d.cluster, ticks))
-		clock.others = known
+		clock.observed = known
 	}
 	if p := s.page(offset); known != nil {
 		if p.flags == nil {
@@ -206,10 +210,14 @@ func (d *Detector) Publish(warp int, s *Shadow, offset uint64) {
 	}
 }
 
-// Observe orders what was published at a flag before warp's next access. It asks for no fence after
-// the read, since the usual last-block reduction has none, and cards run it correctly.
-func (d *Detector) Observe(warp int, s *Shadow, offset uint64) {
-	if known := s.page(offset).flags[offset]; known != nil {
-		d.clocks[warp].others, d.uncommon = d.clocks[warp].others.join(known), true
+// Observe orders what was published at a flag before warp's next access. Unless it acquires, a read through L1 needs a Fence first.
+func (d *Detector) Observe(warp int, s *Shadow, offset uint64, acquires bool) {
+	known, clock := s.page(offset).flags[offset], &d.clocks[warp]
+	if known == nil {
+		return
+	}
+	clock.observed, d.uncommon = clock.observed.join(known), true
+	if acquires {
+		clock.others = clock.others.join(known)
 	}
 }

@@ -44,7 +44,7 @@ func (d *Detector) BeginGlobalCopy(r Range, by Access, isUnchanged bool) *Global
 			}
 		} else if write := d.unorderedWriteIn(p, cell, begun); write != 0 && !d.mayHaveWritten(p, cell, begun) {
 			return d.conflict(write, begun, true, offset)
-		} else if last != 0 && last&asynchronous == 0 && d.isOwn(last) && !d.isProxied(d.time(last), by.Warp()) {
+		} else if last != 0 && last&asynchronous == 0 && d.isOwn(last) && !d.isProxied(d.time(last), by.Warp(), InGlobal) {
 			conflict := d.conflict(last, begun, true, offset)
 			conflict.NeedsProxyFence = true
 			return conflict

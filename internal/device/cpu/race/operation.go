@@ -98,7 +98,7 @@ func (d *Detector) CheckAsync(offset, bytes uint32, by Access, writes bool) Conf
 			if conflict := d.unorderedRead(c, by); conflict.With != 0 {
 				return conflict
 			}
-		} else if c.write >= d.start && c.write&Copied == 0 && !d.isProxied(c.write, by.Warp()) {
+		} else if c.write >= d.start && c.write&Copied == 0 && !d.isProxied(c.write, by.Warp(), InShared) {
 			return Conflict{With: c.write, Wrote: true, NeedsProxyFence: true}
 		}
 	}

@@ -14,12 +14,23 @@ func (t *times) join(other times) {
 
 func (t times) includes(a Access) bool { return t != nil && a < t[a.Warp()] }
 
+// Memory is a state space.
+type Memory int
+
+// The state spaces that have races.
+const (
+	InShared Memory = iota
+	InGlobal
+)
+
 // Clock says which accesses are known to be over. The zero Clock knows of none.
 type Clock struct {
 	seen times
 	// A fence has made these visible to other clusters, and a proxy fence these to bulk copies and wgmma.
-	fenced, proxied times
-	others          *history
+	fenced  times
+	proxied [2]times // by Memory
+	// observed is what flags have shown of other clusters. others is the part of it that has also been acquired.
+	observed, others *history
 }
 
 // Join adds what other knows.
@@ -30,8 +41,10 @@ func (c *Clock) Join(other *Clock) {
 
 func (c *Clock) joinFences(other *Clock) {
 	c.fenced.join(other.fenced)
-	c.proxied.join(other.proxied)
-	c.others = c.others.join(other.others)
+	for memory := range c.proxied {
+		c.proxied[memory].join(other.proxied[memory])
+	}
+	c.observed, c.others = c.observed.join(other.observed), c.others.join(other.others)
 }
 
 // Reset makes the Clock ready for another cluster.
@@ -87,11 +100,16 @@ func (o *order) Release(warp int, to *Clock) {
 // Acquire orders what was released to a clock before warp's next access.
 func (o *order) Acquire(warp int, from *Clock) { o.clocks[warp].Join(from) }
 
-// Fence lets a later flag show other clusters what warp has done and seen.
-func (o *order) Fence(warp int) { o.fence(warp, &o.clocks[warp].fenced) }
+// Fence lets a later flag show other clusters what warp has done and seen, and acquires what flags have shown it.
+func (o *order) Fence(warp int) {
+	c := &o.clocks[warp]
+	o.fence(warp, &c.fenced)
+	c.observed = c.observed.join(o.common.observed)
+	c.others = c.observed
+}
 
 // FenceProxy lets later Operations read what warp has written and seen.
-func (o *order) FenceProxy(warp int) { o.fence(warp, &o.clocks[warp].proxied) }
+func (o *order) FenceProxy(warp int, m Memory) { o.fence(warp, &o.clocks[warp].proxied[m]) }
 
 func (o *order) fence(warp int, visible *times) {
 	o.SyncWarp(warp)
@@ -126,6 +144,6 @@ func (o *order) ordered(earlier, by Access) bool {
 	return earlier < o.clocks[by.Warp()].seen[earlier.Warp()]
 }
 
-func (o *order) isProxied(write Access, warp int) bool {
-	return o.common.proxied.includes(write) || o.clocks[warp].proxied.includes(write)
+func (o *order) isProxied(write Access, warp int, m Memory) bool {
+	return o.common.proxied[m].includes(write) || o.clocks[warp].proxied[m].includes(write)
 }

@@ -23,8 +23,10 @@ const (
 	agreedInWarps
 	// asynchronous marks a bulk copy's access.
 	asynchronous
+	// cached marks a read that may be served by L1, and so may get an old value.
+	cached
 
-	scopeShift      = laneShift + 5
+	scopeShift      = laneShift + 6
 	recordSiteShift = scopeShift + 2
 	recordWarpShift = recordSiteShift + 12
 )
@@ -105,14 +107,24 @@ func (d *Detector) follows(earlier, by record) bool {
 	}
 	clock := &d.clocks[d.warpOf(by)-d.firstWarp]
 	if !d.isOwn(earlier) {
-		cluster, within := int64(warp)/int64(len(d.clocks)), int(warp)%len(d.clocks)
-		return ticks < clock.others.tick(d.depth, cluster, within) || ticks < d.common.others.tick(d.depth, cluster, within)
+		return d.knows(clock, earlier, by&cached == 0)
 	}
 	if warp == d.warpOf(by) && ((earlier^by)%(1<<laneShift) == 0 || (earlier|by)&strong != 0) {
 		return true
 	}
 	time := d.time(earlier)
 	return time < d.epoch || clock.seen.includes(time)
+}
+
+// knows reports whether another cluster's access is over. Only a read through L1 needs that to have been acquired.
+func (d *Detector) knows(clock *Clock, earlier record, observedIsEnough bool) bool {
+	known := [...]*history{clock.others, d.common.others}
+	if observedIsEnough {
+		known = [...]*history{clock.observed, d.common.observed}
+	}
+	ticks, warp := uint64(earlier)>>d.tickShift, d.warpOf(earlier)
+	cluster, within := int64(warp)/int64(len(d.clocks)), int(warp)%len(d.clocks)
+	return ticks < known[0].tick(d.depth, cluster, within) || ticks < known[1].tick(d.depth, cluster, within)
 }
 
 // GlobalConflict is the earlier of the two accesses in a race on global memory.
@@ -129,6 +141,8 @@ type GlobalConflict struct {
 	// TooNarrow is set if a wider scope would make the two atomic.
 	TooNarrow       bool
 	NeedsProxyFence bool
+	// NeedsAcquire is set if a flag has shown that the earlier access is over, but no fence has followed.
+	NeedsAcquire bool
 }
 
 func (d *Detector) conflict(earlier, by record, wrote bool, offset uint64) *GlobalConflict {
@@ -138,5 +152,6 @@ func (d *Detector) conflict(earlier, by record, wrote bool, offset uint64) *Glob
 		Lane: int(by % (1 << laneShift)), Offset: offset, Cluster: int64(warp / warps), Wrote: wrote,
 		With:       with | Access(warp%warps)<<laneShift | Access(earlier)&laneBits,
 		Unfinished: uint64(earlier)>>d.tickShift == d.unfinished(), TooNarrow: earlier&by&(strong|unpolled) == strong,
+		NeedsAcquire: by&cached != 0 && d.follows(earlier, by&^cached),
 	}
 }

@@ -29,6 +29,7 @@ func probed(t *testing.T, source string) func(blocks, threads, stride int, numbe
 	parsed := must(ptx.Parse(text))
 	k := Kernel{Function: parsed.Functions["k"], Registers: 64, Blocks: 1024}
 	program, dev := Insert(string(text), parsed, []Kernel{k}, 90), cpu.Open()
+	dev.(device.Checker).Allow(device.Hazards)
 	module, memory := must(dev.Load([]byte(program.Text))), must(dev.Alloc(1<<20))
 	counters, bytes, _ := module.Variable(Symbol)
 	return func(blocks, threads, stride int, numbers [32]int32) *Profile {
