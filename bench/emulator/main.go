@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"kerf/bench/internal/launch"
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile/toolkit"
 	"kerf/internal/device"
@@ -35,10 +36,14 @@ func main() {
 	numbaSize := flag.Int("numba-size", 64, "the size of the product that Numba's simulator runs, a multiple of 16")
 	kerf := flag.String("kerf", "bin/kerf", "kerf's path")
 	release := flag.String("release", "", "the `PATH` of an earlier kerf; without one that comparison is left out")
+	releaseBench := flag.String("release-bench", "", "the `PATH` of this benchmark as an earlier kerf had it, already built")
 	flag.Parse()
 	if err := run(*python, *numbaSize); err != nil {
 		fmt.Fprintln(os.Stderr, "emulator:", err)
 		os.Exit(1)
+	}
+	if *releaseBench != "" {
+		againstReleaseBench(*releaseBench)
 	}
 	if *release != "" {
 		againstRelease(*kerf, *release)
@@ -138,7 +143,11 @@ func (b *bench) againstLoop() error {
 	if err != nil {
 		return err
 	}
-	times, err := medians(p.loop, p.rowLoop, b.onCores(1, &p.launch), b.onCores(2, &p.launch))
+	groups, err := b.withGroups(*p)
+	if err != nil {
+		return err
+	}
+	times, err := medians(p.loop, p.rowLoop, b.onCores(1, &p.launch), b.onCores(2, &p.launch), b.onCores(1, &groups.launch))
 	if err != nil {
 		return err
 	}
@@ -146,7 +155,8 @@ func (b *bench) againstLoop() error {
 	fmt.Printf("256×256 product, one core: emulator %.1f ms: %.1f times the textbook Go loop (%.1f ms), %.1f times one by rows (%.1f ms)\n",
 		one, one/loop, loop, one/rowLoop, rowLoop)
 	fmt.Printf("256×256 product, two cores: emulator %.1f ms: %.2f times one core's speed\n", two, one/two)
-	return p.check(b)
+	fmt.Printf("the same with wgmma, one core: %.1f ms: %.2f times the tiled product's, which %s\n", times[4], times[4]/one, launch.AgainstTarget(times[4] <= 2*one, "at most 2"))
+	return errors.Join(p.check(b), groups.check(b))
 }
 
 func (b *bench) againstNumba(python string, n int) error {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"kerf/internal/base/minifloat"
 	"kerf/internal/device"
 )
 
@@ -23,7 +24,8 @@ func (b *bench) newProduct(n int) (*product, error) {
 	p := &product{n: n, a: make([]float32, n*n), b: make([]float32, n*n), c: make([]float32, n*n)}
 	r := rand.New(rand.NewPCG(1, 2))
 	for i := range p.a {
-		p.a[i], p.b[i] = r.Float32(), r.Float32()
+		// These are exact in f16 too.
+		p.a[i], p.b[i] = float32(r.IntN(1<<10))/(1<<10), float32(r.IntN(1<<10))/(1<<10)
 	}
 	kernel, err := b.module.Kernel("product")
 	if err != nil {
@@ -40,6 +42,30 @@ func (b *bench) newProduct(n int) (*product, error) {
 	p.result = device.Ptr(binary.LittleEndian.Uint64(p.launch.Args[0]))
 	p.launch.Args = append(p.launch.Args, binary.LittleEndian.AppendUint32(nil, uint32(n)))
 	return p, nil
+}
+
+// withGroups returns the same product as a launch of the kernel that uses wgmma.
+func (b *bench) withGroups(p product) (*product, error) {
+	kernel, err := b.module.Kernel("groupProduct")
+	if err != nil {
+		return nil, err
+	}
+	left, right := make([]uint16, len(p.a)), make([]uint16, len(p.b))
+	for i := range left {
+		half := func(value float32) uint16 { return uint16(minifloat.F16.Round(float64(value), minifloat.NearestEven)) }
+		left[i], right[i] = half(p.a[i]), half(p.b[i%p.n*p.n+i/p.n])
+	}
+	size := p.launch.Args[3]
+	p.launch = device.Launch{Kernel: kernel, Grid: device.Dim3{p.n / 64, p.n / 64, 1}, Block: device.Dim3{128, 1, 1}}
+	for _, matrix := range []any{make([]float32, len(p.c)), left, right} {
+		argument, err := b.upload(matrix)
+		if err != nil {
+			return nil, err
+		}
+		p.launch.Args = append(p.launch.Args, argument)
+	}
+	p.result, p.launch.Args = device.Ptr(binary.LittleEndian.Uint64(p.launch.Args[0])), append(p.launch.Args, size)
+	return &p, nil
 }
 
 // loop is the textbook product: the kernel's sums, in the kernel's order.

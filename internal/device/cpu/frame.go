@@ -49,6 +49,9 @@ func (l *lowerer) layOutFrame() {
 		} else {
 			f.locals.place(v)
 		}
+		if v.Space == "local" {
+			f.localArrays = append(f.localArrays, f.addressable[len(f.addressable)-1])
+		}
 	}
 	if !source.Entry {
 		f.params, f.returns = l.declaredLocations(source.Params), l.declaredLocations(source.Returns)

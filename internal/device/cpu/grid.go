@@ -76,7 +76,7 @@ func (g *grid) run() error {
 		count = 1
 	}
 	for range count {
-		cores.Go((&core{grid: g, localVariable: region{name: "local memory"}}).run)
+		cores.Go((&core{grid: g, unsetValues: newUnsetTable(), localVariable: region{name: "local memory"}}).run)
 	}
 	cores.Wait()
 	return g.fault

@@ -25,6 +25,7 @@ type function struct {
 	locals layout
 	// addressable lists the variables that a pointer may reach.
 	addressable     []valueLocation
+	localArrays     []valueLocation // those that are no parameters
 	params, returns []valueLocation
 }
 

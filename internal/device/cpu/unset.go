@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"slices"
 
 	"kerf/internal/device"
 	"kerf/internal/device/cpu/alu"
@@ -27,10 +28,17 @@ type unsetTable struct {
 	ids    map[unsetValue]unsetID
 }
 
+// Every table starts with these.
+const (
+	neverSet unsetID = iota + 1
+	freshLocal
+)
+
+func newUnsetTable() unsetTable {
+	return unsetTable{[]unsetValue{neverSet: {origin: "a variable that was never set"}, freshLocal: {origin: "a read of local memory"}}, map[unsetValue]unsetID{}}
+}
+
 func (t *unsetTable) id(v unsetValue) unsetID {
-	if t.ids == nil {
-		t.values, t.ids = make([]unsetValue, 1), map[unsetValue]unsetID{}
-	}
 	id, known := t.ids[v]
 	if !known && len(t.values) < 1<<16 {
 		id, t.values = unsetID(len(t.values)), append(t.values, v)
@@ -69,7 +77,10 @@ func (f *frame) unsetAt(s slot, lane int) unsetID {
 // markUnset makes the frame follow unset values from now on, unless id is 0.
 func (w *warp) markUnset(f *frame, s slot, lane int, id unsetID) {
 	if f.unset == nil && id != 0 {
-		f.spareUnset = append(f.spareUnset[:0], make([]unsetRegister, len(f.regs))...)
+		f.spareUnset = slices.Grow(f.spareUnset[:0], len(f.regs))[:len(f.regs)]
+		for i := range f.spareUnset {
+			f.spareUnset[i].lanes = 0
+		}
 		f.unset, w.stopAt = f.spareUnset, 0
 	}
 	if f.unset != nil {

@@ -77,25 +77,28 @@ func (w *warp) markFrameUnset(f *frame) {
 	if !w.core.tracksUnset {
 		return
 	}
-	for lane := range eachLane(f.lanes) {
-		if f.function.locals.size == 0 && f.function.unsetAtEntry == nil {
-			break
-		}
-		stack := w.unsetStacks[lane][f.base:f.top()]
-		clear(stack)
-		for _, v := range f.function.source.Variables {
-			if v.Space == "local" {
-				fill(stack[f.function.locals.offsets[v]:][:v.Size], w.core.unsetValues.id(unsetValue{origin: "a read of local memory"}))
-			}
-		}
+	if f.function.locals.size > 0 {
+		w.markLocalsUnset(f)
 	}
-	if f.function.unsetAtEntry != nil {
-		id := w.core.unsetValues.id(unsetValue{origin: "a variable that was never set"})
-		w.markUnset(f, sink, 0, id)
-		for _, s := range f.function.unsetAtEntry {
-			f.unset[s].lanes = allLanes
-			fill(f.unset[s].ids[:], id)
-		}
+	if f.function.unsetAtEntry == nil {
+		return
+	}
+	unset := unsetRegister{lanes: allLanes}
+	fill(unset.ids[:], neverSet)
+	w.markUnset(f, sink, 0, neverSet)
+	for _, s := range f.function.unsetAtEntry {
+		f.unset[s] = unset
+	}
+}
+
+func (w *warp) markLocalsUnset(f *frame) {
+	first := w.unsetStacks[firstLane(f.lanes)][f.base:f.top()]
+	clear(first)
+	for _, v := range f.function.localArrays {
+		fill(first[v.offset:][:v.size], freshLocal)
+	}
+	for lane := range eachLane(f.lanes) {
+		copy(w.unsetStacks[lane][f.base:], first)
 	}
 }
 

@@ -97,15 +97,27 @@ func (l *lowerer) follower() func(w *warp, o *op) {
 		for _, s := range decisive {
 			w.requireSet(s, w.active, consequence)
 		}
-		for _, s := range u.writes {
-			w.frame.unset[s].lanes &^= w.active
-		}
+		w.markWritten(u.writes)
+	}
+}
+
+func (w *warp) markWritten(writes []slot) {
+	for _, s := range writes {
+		w.frame.unset[s].lanes &^= w.active
 	}
 }
 
 func (w *warp) followComputation(u *usedRegisters, rule unsetRule, guard slot) {
 	f := w.frame
+	if anyUnset(w, u.reads)&w.active|f.unsetLanes(guard) == 0 {
+		w.markWritten(u.writes)
+		return
+	}
 	lanes, byGuard := rule.lanes(w, u.reads)&w.active, f.unsetLanes(guard)&w.lanes
+	if len(u.reads) == 1 && !rule.computes && byGuard == 0 { // the compiler's copies of a variable that is set later
+		w.assignUnset(u.writes, &unsetRegister{lanes, f.unset[u.reads[0]].ids})
+		return
+	}
 	var result unsetRegister
 	for lane := range eachLane(lanes | byGuard) {
 		id := f.unsetAt(guard, lane)
@@ -124,6 +136,10 @@ func (w *warp) assignUnset(writes []slot, result *unsetRegister) {
 	for _, s := range writes {
 		to := &w.frame.unset[s]
 		to.lanes = to.lanes&^w.active | result.lanes
+		if result.lanes == allLanes {
+			to.ids = result.ids
+			continue
+		}
 		for lane := range eachLane(result.lanes) {
 			to.ids[lane] = result.ids[lane]
 		}

@@ -29,15 +29,21 @@ func (s *survey) run(m *memory) {
 				counts[nansWord]++
 			case !e.isFinite(bits):
 				counts[infinitiesWord]++
-			case e.magnitude(bits) == 0:
-				counts[zerosWord]++
 			default:
-				if size := e.absolute(bits); size <= math.FMA(s.RTol, size, s.ATol) {
-					counts[lenientWord]++
-				}
+				isZero, size := oneIf(e.magnitude(bits) == 0), e.absolute(bits)
+				counts[zerosWord] += isZero
+				counts[lenientWord] += oneIf(size <= math.FMA(s.RTol, size, s.ATol)) &^ isZero
 			}
 		}
 	}, add)
+}
+
+// oneIf counts without a branch, which data with zeros here and there would mispredict.
+func oneIf(holds bool) uint64 {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 type checksum struct {
@@ -70,9 +76,8 @@ func (h *histogram) run(m *memory) {
 	m.total(h.Result, 256, h.N, func(bins []uint64, start, end int64) {
 		shift := uint(h.Shift) % 64
 		for i := start; i < end; i++ {
-			if size := e.magnitude(want.get(i)); size>>shift>>8 == h.Prefix && size != 0 && size <= e.largest && mask.duty(i) == checked {
-				bins[byte(size>>shift)]++
-			}
+			size := e.magnitude(want.get(i))
+			bins[byte(size>>shift)] += oneIf(size>>shift>>8 == h.Prefix) & oneIf(size-1 < e.largest) & oneIf(mask.duty(i) == checked)
 		}
 	}, add)
 }

@@ -76,24 +76,25 @@ func nearest64(o *operation, lane func(a, b, c, _ uint64) uint64) func(d, a, b, 
 
 // extreme32 works on the bits, so that it has no branch to mispredict.
 func extreme32(largest bool) func(d, a, b, _ *Vec) {
-	const infinity = 0x7f800000
 	flip := -int32(bit(largest))
-	// key orders numbers with the result first, and NaN last.
-	key := func(bits uint64) int32 {
-		x := int32(bits)
-		ordered := x ^ x>>31&math.MaxInt32 ^ flip
-		if x&math.MaxInt32 > infinity {
-			ordered = math.MaxInt32
-		}
-		return ordered
-	}
 	return func(d, a, b, _ *Vec) {
 		for i := range d {
-			winner := min(key(a[i]), key(b[i]))
+			winner := min(extremeKey(a[i], flip), extremeKey(b[i], flip))
 			if winner != math.MaxInt32 {
 				winner ^= flip
 			}
 			d[i] = uint64(winner ^ winner>>31&math.MaxInt32)
 		}
 	}
+}
+
+// extremeKey orders numbers with the result first, and NaN last.
+func extremeKey(bits uint64, flip int32) int32 {
+	const infinity = 0x7f800000
+	x := int32(bits)
+	ordered := x ^ x>>31&math.MaxInt32 ^ flip
+	if x&math.MaxInt32 > infinity {
+		ordered = math.MaxInt32
+	}
+	return ordered
 }
