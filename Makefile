@@ -19,6 +19,7 @@ test: setup
 
 test-long: setup
 	go test -run '$(LONG_TESTS)' ./cmd/kerf ./internal/trial
+	go run ./bench/mistakes emulator -runs 2 -skip unset-partial_sums # that one reads scratch, which makes it wrong and no fault
 
 race: setup
 	.ci/race

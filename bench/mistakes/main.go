@@ -20,6 +20,7 @@ var (
 	kerf    = flag.String("kerf", "bin/kerf", "kerf's path")
 	folder  = flag.String("cases", "bench/mistakes/cases", "the `FOLDER` of the cases")
 	only    = flag.String("only", "", "take only the cases whose name has a match of `REGEXP`")
+	skip    = flag.String("skip", "", "leave out the case of this `NAME`")
 	runs    = flag.Int("runs", 10, "how often the emulator must find each mistake")
 	jobs    = flag.Int("jobs", runtime.NumCPU(), "how many commands run at once")
 	verbose = flag.Bool("v", false, "print every report")
@@ -45,7 +46,7 @@ func main() {
 	must(err)
 	cases, err := readCases(*folder, filter)
 	must(err)
-	if !part(cases) {
+	if !part(keep(cases, func(c *planted) bool { return c.name != *skip })) {
 		os.Exit(1)
 	}
 }

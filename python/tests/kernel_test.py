@@ -254,6 +254,12 @@ def test_importing_takes_no_other_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 
+def test_allow_turns_a_check_of_the_emulator_off():
+    kernel = kerf.Kernel("__global__ void k(int* y) { *y = threadIdx.x; }", grid=1, block=64)
+    assert kernel.run(np.zeros(1, np.int32), device="cpu").status == "fault"
+    assert kernel.run(np.zeros(1, np.int32), device="cpu", allow="global_races").status == "unchecked"
+
+
 def test_arch_has_the_emulator_stand_in_for_another_card():
     kernel = kerf.Kernel("__global__ void k(int* y) { *y = __CUDA_ARCH__; }", grid=1, block=1)
     assert kernel.run(np.zeros(1, np.int32), expect={"y": [860]}, arch="sm_86").status == "ok"

@@ -36,9 +36,9 @@ func (l *lowerer) atomic() {
 	}
 	// Locks in shared memory are often written without the fences that they need.
 	l.fenced = l.fenced || s != global && l.in.Has("cas", "exch")
-	// The usual last-block reduction has no fence after it takes its ticket, and cards run it correctly.
-	order.acquires = order.acquires || !l.isPolled()
 	isFlag := update.Type.Kind != alu.Float
+	// The usual last-block reduction has no fence after it takes its ticket, and cards run it correctly.
+	order.acquires = order.acquires || !isFlag || results[0].slot == sink || !l.isPolled()
 	l.emit(func(w *warp) {
 		inShared := w.locate(a)
 		if isFlag {

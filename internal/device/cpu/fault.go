@@ -118,4 +118,11 @@ func (m *module) functionLine(f *ptx.Function) string {
 	return fmt.Sprintf("PTX line %d", f.Line)
 }
 
-func functionName(f *ptx.Function) string { return demangle.Filter(f.Name, demangle.NoParams) }
+// functionName leaves out template arguments that would bury the rest of a message, as CuTe's do.
+func functionName(f *ptx.Function) string {
+	const longest = 120
+	if name := demangle.Filter(f.Name, demangle.NoParams); len(name) <= longest {
+		return name
+	}
+	return demangle.Filter(f.Name, demangle.NoParams, demangle.NoTemplateParams)
+}

@@ -21,6 +21,8 @@ type harness struct {
 	image   []byte
 	module  device.Module
 	out, in device.Ptr
+	// beforeLaunch, if it is set, runs once the buffers have been reset.
+	beforeLaunch func()
 }
 
 func must(t testing.TB, err error) {
@@ -78,6 +80,9 @@ func (r *harness) launch(name string, l device.Launch) (err error) {
 	}
 	for _, p := range []device.Ptr{r.out, r.in} {
 		l.Args = append(l.Args, binary.LittleEndian.AppendUint64(nil, uint64(p)))
+	}
+	if r.beforeLaunch != nil {
+		r.beforeLaunch()
 	}
 	return r.Launch(&l)
 }

@@ -41,6 +41,9 @@ func (l *lowerer) usedRegisters(in *ptx.Instruction) (u usedRegisters) {
 			add(&u.reads, &in.Operands[i])
 		}
 	}
+	if isProduct(in) {
+		u.reads = append(u.reads, u.writes...)
+	}
 	return u
 }
 

@@ -95,6 +95,7 @@ func (l *lowerer) emitProduct(p *tensor.Product, padding int) {
 			}
 		}
 		p.Run(&w.core.matrices, regs[0][:], regs[1][:], regs[2][:], regs[3][:])
+		w.accumulateUnset(slots[0], slots[3], allLanes)
 	})
 }
 

@@ -33,7 +33,7 @@ func (l *lowerer) isPolled() bool {
 		l.loops = ptx.InnermostLoops(l.function.blocks)
 	}
 	loop := l.loops[l.block]
-	return loop != nil && l.in.Is("atom") && endsBecauseOf(l.function.source, loop, func(index int) bool { return index == l.index })
+	return loop != nil && endsBecauseOf(l.function.source, loop, func(index int) bool { return index == l.index })
 }
 
 // endsBecauseOf follows the results of some of a loop's instructions to its exits: through registers,

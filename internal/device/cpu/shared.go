@@ -34,11 +34,11 @@ func (b *block) sharedByte(offset uint32) string {
 	return text
 }
 
-// readsUnwritten reports whether in belongs to CUB, which reads past what it
-// wrote, in a merge for example, and then ignores the value.
+// readsUnwritten reports whether in belongs to CUB or Thrust, which read past what they
+// wrote, in a merge for example, and then ignore the value.
 func (m *module) readsUnwritten(in *ptx.Instruction) bool {
 	for loc := in.Loc; loc != nil; loc = loc.InlinedAt {
-		if strings.Contains(m.Files[loc.File], "/cub/") {
+		if path := m.Files[loc.File]; strings.Contains(path, "/cub/") || strings.Contains(path, "/thrust/system/") {
 			return true
 		}
 	}

@@ -85,6 +85,9 @@ func (l *lowerer) follower() func(w *warp, o *op) {
 	case in.Is("brx"):
 		decisive, consequence = u.reads, "decides a branch"
 	}
+	if isProduct(in) || in.Is("mma") || in.Is("wmma") && in.Has("mma") {
+		u.writes = nil // accumulateUnset sees to them
+	}
 	if in.Is("shfl") { // its value may also be its source, so only its predicate is set here
 		value, _ := l.pair(&in.Operands[0])
 		u.writes = slices.DeleteFunc(slices.Clone(u.writes), func(s slot) bool { return s == value.slot })
@@ -143,6 +146,21 @@ func (w *warp) assignUnset(writes []slot, result *unsetRegister) {
 		for lane := range eachLane(result.lanes) {
 			to.ids[lane] = result.ids[lane]
 		}
+	}
+}
+
+// accumulateUnset is for a matrix product that adds c in some lanes. Unset factors are usually padding, and are not followed.
+func (w *warp) accumulateUnset(d, c []slot, adds uint32) {
+	if w.frame.unset == nil {
+		return
+	}
+	for i, s := range d {
+		var result unsetRegister
+		from := c[i*len(c)/len(d)]
+		for lane := range eachLane(w.frame.unsetLanes(from) & adds) {
+			result.set(lane, w.computedFrom(w.frame.unsetAt(from, lane)))
+		}
+		w.frame.unset[s] = result
 	}
 }
 

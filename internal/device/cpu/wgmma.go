@@ -189,6 +189,7 @@ func (p *groupProduct) run(group []warp, batch *productBatch) {
 		s.A.Decode(tensor.WarpRows*p.K(), &p.A, p.Negate)
 		w.beginOnRegisters(&p.registers, batch)
 		p.Run(s, w.registersAt(p.d), w.predicate(p.adds))
+		w.accumulateUnset(p.d, p.d, w.predicate(p.adds))
 	}
 }
 
