@@ -79,7 +79,7 @@ func (l *lowerer) access(o *ptx.Operand, s space, bytes int, verb string) *acces
 		a.mask = math.MaxUint32
 	}
 	if a.space != local {
-		a.site, a.mayBeUnwritten = l.site(l.in), l.module.readsUnwritten(l.in)
+		a.site, a.mayBeUnwritten = l.site(l.in), l.module.isCUB(l.in)
 	}
 	return a
 }

@@ -126,3 +126,13 @@ func functionName(f *ptx.Function) string {
 	}
 	return demangle.Filter(f.Name, demangle.NoParams, demangle.NoTemplateParams)
 }
+
+// isCUB reports whether in belongs to CUB or Thrust. They read past what they wrote, in a merge for example, and then ignore the value.
+func (m *module) isCUB(in *ptx.Instruction) bool {
+	for loc := in.Loc; loc != nil; loc = loc.InlinedAt {
+		if path := m.Files[loc.File]; strings.Contains(path, "/cub/") || strings.Contains(path, "/thrust/system/") {
+			return true
+		}
+	}
+	return false
+}

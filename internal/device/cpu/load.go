@@ -37,7 +37,7 @@ func (l *lowerer) load() {
 		l.loadParameter(results, t, offset)
 		return
 	}
-	ld := &load{elementBytes: uint32(size), gather: gatherer(t), plainWords: size == 4 && t.Kind != alu.Signed, tracksUnset: !l.module.readsUnwritten(l.in)}
+	ld := &load{elementBytes: uint32(size), gather: gatherer(t), plainWords: size == 4 && t.Kind != alu.Signed, tracksUnset: !l.module.isCUB(l.in)}
 	offset, inFrame := l.namedVariable(&operands[1], &l.function.locals, size*count)
 	if !inFrame {
 		ld.access = l.access(&operands[1], s, size*count, "read")

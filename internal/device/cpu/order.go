@@ -20,6 +20,10 @@ func (l *lowerer) takeOrder() ordering {
 	scope, order := l.takeScope(), l.Take("weak volatile relaxed acquire release acq_rel")
 	o := ordering{strong: order != "" && order != "weak", volatile: order == "volatile", acquires: (order == "acquire" || order == "acq_rel") && scope == race.Device,
 		releases: order == "release" || order == "acq_rel", scope: scope}
+	if o.strong && l.module.isCUB(l.in) {
+		// Its look-back in place counts on a block's loads being over once that block has published their sum.
+		o.acquires, o.releases = true, o.releases || l.in.Is("st") && !l.in.Has("shared")
+	}
 	l.fenced = l.fenced || o.releases || order == "acquire"
 	l.publishes = l.publishes || o.releases && scope == race.Device
 	return o

@@ -2,11 +2,9 @@ package cpu
 
 import (
 	"fmt"
-	"strings"
 
 	"kerf/internal/device"
 	"kerf/internal/device/cpu/race"
-	"kerf/internal/ptx"
 )
 
 // sharedOffset turns a host address in the cluster's shared memory into an index.
@@ -32,17 +30,6 @@ func (b *block) sharedByte(offset uint32) string {
 		text += " of block " + triple(host.id)
 	}
 	return text
-}
-
-// readsUnwritten reports whether in belongs to CUB or Thrust, which read past what they
-// wrote, in a merge for example, and then ignore the value.
-func (m *module) readsUnwritten(in *ptx.Instruction) bool {
-	for loc := in.Loc; loc != nil; loc = loc.InlinedAt {
-		if path := m.Files[loc.File]; strings.Contains(path, "/cub/") || strings.Contains(path, "/thrust/system/") {
-			return true
-		}
-	}
-	return false
 }
 
 func (w *warp) accessNow(a *access) race.Access {

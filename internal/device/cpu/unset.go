@@ -152,7 +152,7 @@ func (w *warp) shuffleUnset(paths []path, lanes uint32, in []alu.Vec) {
 		for lane := range eachLane(p.lanes) {
 			from := c.source(lane, in)
 			id := sent[from]
-			if lanes&uint32(in[len(in)-1][lane])>>from&1 == 0 && !w.core.kernel.module.readsUnwritten(p.instruction()) {
+			if lanes&uint32(in[len(in)-1][lane])>>from&1 == 0 && !w.core.kernel.module.isCUB(p.instruction()) {
 				origin := fmt.Sprintf("lane %d, which takes no part in the shuffle", from)
 				id = w.core.unsetValues.id(unsetValue{origin: origin, read: w.userInstruction(&p)})
 			}

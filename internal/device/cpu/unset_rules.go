@@ -56,7 +56,7 @@ func (l *lowerer) unsetRule(u *usedRegisters) unsetRule {
 		return unsetRule{noneUnset, false}
 	case merges, in.Is("and", "mov", "shl", "shr", "bfe", "cvta"), in.Is("cvt") && isIntegral:
 		return unsetRule{allUnset, false}
-	case l.module.readsUnwritten(in):
+	case l.module.isCUB(in):
 		return unsetRule{noneUnset, false}
 	case in.Is("cvt") && isPacked, in.Is("slct"), in.Is("setp", "set") && in.Has("and", "or"):
 		return unsetRule{allUnset, true}
@@ -77,7 +77,7 @@ func (l *lowerer) follower() func(w *warp, o *op) {
 	var decisive []slot
 	consequence := "gives an address"
 	switch {
-	case l.module.readsUnwritten(in):
+	case l.module.isCUB(in):
 	case in.Is("ld", "st"):
 		decisive = u.addresses
 	case in.Is("atom", "red"):
@@ -92,7 +92,7 @@ func (l *lowerer) follower() func(w *warp, o *op) {
 		value, _ := l.pair(&in.Operands[0])
 		u.writes = slices.DeleteFunc(slices.Clone(u.writes), func(s slot) bool { return s == value.slot })
 	}
-	checksGuard := !l.module.readsUnwritten(in)
+	checksGuard := !l.module.isCUB(in)
 	return func(w *warp, o *op) {
 		if checksGuard {
 			w.requireSet(o.guard, w.lanes, "decides a branch")
@@ -171,7 +171,7 @@ func (l *lowerer) selectionFollower(u *usedRegisters) func(w *warp, o *op) {
 			slots[i] = l.registerSlot(o)
 		}
 	}
-	isLenient := l.module.readsUnwritten(l.in) || l.in.Operands[3].Negated
+	isLenient := l.module.isCUB(l.in) || l.in.Operands[3].Negated
 	return func(w *warp, _ *op) {
 		var result unsetRegister
 		f, holds := w.frame, w.predicate(slots[2])

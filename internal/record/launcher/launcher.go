@@ -112,7 +112,7 @@ func (r *Recorder) environmentFor(ctx context.Context, l *job.Launcher) (env env
 	if err != nil {
 		return nil, err
 	}
-	if len(r.standIn.Lacks(symbols)) == 0 || r.Device.Emulated() {
+	if r.standIn.SuitsCard(symbols) || r.Device.Emulated() {
 		return standInEnvironment{r}, nil
 	}
 	card := cardEnvironment{libraries: []string{"libcuda.so.1"}}

@@ -83,6 +83,14 @@ func (l *Library) Lacks(symbols []elf.Symbol) (names []string) {
 	return names
 }
 
+// SuitsCard reports whether the Library gives these symbols all that a card's own runtime would.
+func (l *Library) SuitsCard(symbols []elf.Symbol) bool {
+	isEstimated := func(s elf.Symbol) bool {
+		return strings.HasPrefix(s.Name, "cudaOccupancy") && strings.Contains(s.Name, "Cluster")
+	}
+	return l.Lacks(symbols) == nil && !slices.ContainsFunc(symbols, isEstimated)
+}
+
 // Stubs is C source for those functions. A program links, and is refused by name only when it calls one.
 func Stubs(names []string) string {
 	source := "unsigned long kerf_missing(const char*);\n"

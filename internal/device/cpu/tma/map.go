@@ -24,6 +24,8 @@ type Map struct {
 	Dims, Box, Steps [5]uint32
 	// The rest are numbered as tensormap.replace takes them.
 	LastAxis, Type, Interleave, Swizzle, FillNaN uint8
+	// These only keep maps apart that differ on a card.
+	promotion, driverType uint8
 }
 
 // elementType is what TMA knows of a type.
@@ -44,6 +46,7 @@ func Encode(m device.TensorMap) []byte {
 		Base: uint64(m.Base), ignored: math.MaxUint64, Steps: [5]uint32{1, 1, 1, 1, 1}, LastAxis: uint8(len(m.Dims) - 1),
 		Type:       uint8(slices.IndexFunc(elementTypes, func(t elementType) bool { return t.name == m.TypeName() })),
 		Interleave: uint8(m.Interleave / 16), Swizzle: uint8(bits.Len(uint(m.Swizzle / 32))),
+		promotion: uint8(m.L2Promotion / 64), driverType: uint8(slices.Index(device.TensorMapTypes, m.TypeName())),
 	}
 	for axis, size := range m.Dims {
 		encoded.Dims[axis], encoded.Box[axis] = uint32(size), uint32(m.Box[axis])

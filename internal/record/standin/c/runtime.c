@@ -97,3 +97,22 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int threads, size_t shared) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, kernel, threads, shared, 0);
 }
+
+// These two leave out how a card groups its SMs, so build.go keeps them for the emulator.
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, const cudaLaunchConfig_t* c) {
+  struct cudaDeviceProp p;
+  int perSM = 0, threads = c->blockDim.x * c->blockDim.y * c->blockDim.z, size = 1;
+  cudaError_t status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&perSM, kernel, threads, c->dynamicSmemBytes);
+  if (status != cudaSuccess || (status = cudaGetDeviceProperties(&p, 0)) != cudaSuccess) return status;
+  for (const cudaLaunchAttribute* a = c->attrs; a < c->attrs + c->numAttrs; a++)
+    if (a->id == cudaLaunchAttributeClusterDimension) size = a->val.clusterDim.x * a->val.clusterDim.y * a->val.clusterDim.z;
+  if (size < 1) return cudaErrorInvalidClusterSize;
+  *clusters = perSM * p.multiProcessorCount / size;
+  return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void* kernel, const cudaLaunchConfig_t* c) {
+  (void)kernel, (void)c;
+  *size = 8;  // the most that is portable
+  return cudaSuccess;
+}
