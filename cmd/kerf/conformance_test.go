@@ -17,6 +17,8 @@ func TestConformanceKernelsRaiseNoFalseAlarm(t *testing.T) {
 	const prelude = `
 #define KERNEL(name, blocks, threads) extern "C" __global__ void NAMED(name)(unsigned* out, const unsigned* in)
 #define COOPERATIVE KERNEL
+#define CLUSTERED(name, blocks, threads, size) extern "C" __global__ void __cluster_dims__(size) NAMED(name)(unsigned* out, const unsigned* in)
+#define ONE_PER_SM(name, blocks, threads) extern "C" __global__ void __launch_bounds__(threads, 1) NAMED(name)(unsigned* out, const unsigned* in)
 #define T threadIdx.x
 #define I (blockIdx.x * blockDim.x + threadIdx.x)
 `
@@ -34,7 +36,7 @@ args = ["out", "input"]
 	for _, path := range paths {
 		text, _ := os.ReadFile(path)
 		var rows []string
-		for _, h := range regexp.MustCompile(`(?m)^(KERNEL|COOPERATIVE)\((\w+), (\d+), (\d+)\)`).FindAllStringSubmatch(string(text), -1) {
+		for _, h := range regexp.MustCompile(`(?m)^([A-Z_]+)\((\w+), (\d+), (\d+)[,)]`).FindAllStringSubmatch(string(text), -1) {
 			rows = append(rows, fmt.Sprintf("[%q, %s, %s, %t]", h[2], h[3], h[4], h[1] == "COOPERATIVE"))
 		}
 		includes := regexp.MustCompile(`(?s)^.*#include <[^\n]*\n`).Find(text)
@@ -56,7 +58,7 @@ input = { type = "u32", size = 16384, fill = "integers(0, 2**32)" }
 		} {
 			os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666)
 		}
-		report, _ := kerf(t, variables, "tune", dir)
+		report, _ := kerf(t, variables, "tune", dir, "--allow", "unwritten_values") // one kernel shows what a card gives for an absent lane
 		for _, r := range report.Results {
 			checked++
 			if r.Status != result.OK {
@@ -64,7 +66,7 @@ input = { type = "u32", size = 16384, fill = "integers(0, 2**32)" }
 			}
 		}
 	}
-	if checked < 65 {
+	if checked < 79 {
 		t.Errorf("only %d kernels ran", checked)
 	}
 }

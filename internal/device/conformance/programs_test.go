@@ -22,12 +22,13 @@ const (
 #define KERNEL(name, blocks, threads) extern "C" __global__ void name(unsigned* out, const unsigned* in)
 #define COOPERATIVE KERNEL
 #define CLUSTERED(name, blocks, threads, size) extern "C" __global__ void __cluster_dims__(size) name(unsigned* out, const unsigned* in)
+#define ONE_PER_SM(name, blocks, threads) extern "C" __global__ void __launch_bounds__(threads, 1) name(unsigned* out, const unsigned* in)
 #define T threadIdx.x
 #define I (blockIdx.x * blockDim.x + threadIdx.x)
 `
 )
 
-var kernelHeading = regexp.MustCompile(`(?m)^(KERNEL|COOPERATIVE|CLUSTERED)\((\w+), (\d+), (\d+)[,)]`)
+var kernelHeading = regexp.MustCompile(`(?m)^([A-Z_]+)\((\w+), (\d+), (\d+)[,)]`)
 
 // madeOnPurpose has the mistakes of the kernels that show what a card does with one.
 var madeOnPurpose = map[string][]device.Hazard{"absentLanes": {device.UnwrittenValues}}

@@ -33,6 +33,7 @@ type access struct {
 
 	ordering
 	cached         bool // a read that may be served by L1
+	returning      bool // an atomic operation whose result is used
 	site           race.Access
 	mayBeUnwritten bool
 }

@@ -36,9 +36,10 @@ func (l *lowerer) atomic() {
 	}
 	// Locks in shared memory are often written without the fences that they need.
 	l.fenced = l.fenced || s != global && l.in.Has("cas", "exch")
+	a.returning = results[0].slot != sink
 	isFlag := update.Type.Kind != alu.Float
 	// The usual last-block reduction has no fence after it takes its ticket, and cards run it correctly.
-	order.acquires = order.acquires || !isFlag || results[0].slot == sink || !l.isPolled()
+	order.acquires = order.acquires || !isFlag || !a.returning || !l.isPolled()
 	l.emit(func(w *warp) {
 		inShared := w.locate(a)
 		if isFlag {
@@ -62,7 +63,7 @@ func (l *lowerer) atomic() {
 		if isFlag {
 			w.release(order)
 		}
-		if results[0].slot != sink {
+		if a.returning {
 			w.poll(results[0])
 		}
 	})

@@ -71,7 +71,7 @@ func (g *grid) mayWrite(a *allocation) bool {
 func (w *warp) globalAccess(a *access, p part, within uint64, bytes uint32) *race.Global {
 	w.core.globalAccess = race.Global{
 		Warp:   race.Warp{Origin: hostAddressOf(p.region.data) - within, Lanes: p.lanes, Bytes: bytes, By: w.accessNow(a)},
-		Shadow: p.region.shadow, Scope: a.scope, Cached: a.cached, Addresses: &w.core.hostAddresses,
+		Shadow: p.region.shadow, Scope: a.scope, Cached: a.cached, Returning: a.returning, Addresses: &w.core.hostAddresses,
 	}
 	return &w.core.globalAccess
 }

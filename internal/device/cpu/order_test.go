@@ -39,6 +39,7 @@ func TestUnorderedKernels(t *testing.T) {
 		{"readThenWrite", 4, 64, "of byte 36 of in", device.GlobalRaces},
 		{"agreedThenRead", 4, 64, "of byte 36 of in", device.GlobalRaces},
 		{"oneByteOfAWarp", 2, 32, "thread (7, 0, 0)", device.GlobalRaces},
+		{"readsCountEarly", 2, 32, "of byte 0 of in", device.GlobalRaces},
 		{"lanesOfOneWarp", 1, 32, "write of byte 0 of in, which thread (0, 0, 0) wrote", device.GlobalRaces},
 		{"throughStoredPointer", 2, 1, "write of byte 0 of out", device.GlobalRaces},
 		{"onVariable", 2, 1, "write of byte 0 of variable", device.GlobalRaces},

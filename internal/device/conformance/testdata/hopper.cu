@@ -235,10 +235,7 @@ KERNEL(alignedMemcpyAsync, 2, 128) {
   out[I] = tile[T] ^ tile[511 - T];
 }
 
-#undef KERNEL
-#define KERNEL(name, blocks, threads) extern "C" __global__ void __launch_bounds__(threads, 1) name(unsigned* out, const unsigned* in)
-
-KERNEL(specializedWarps, 2, 384) {
+ONE_PER_SM(specializedWarps, 2, 384) {
   asm volatile("griddepcontrol.wait;" ::: "memory");
   if (T < 128) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
   else asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");

@@ -12,6 +12,7 @@ type Global struct {
 	Shadow    *Shadow
 	Scope     Scope
 	Cached    bool // a read that may be served by L1
+	Returning bool // an atomic operation whose result is used
 	Addresses *alu.Vec
 }
 
@@ -47,6 +48,18 @@ func (g *Global) offset(lanes uint32) uint64 {
 	return g.Addresses[bits.TrailingZeros32(lanes)%alu.Lanes] - g.Origin
 }
 
+// firstRecord is that of lane 0.
+func (d *Detector) firstRecord(g *Global) record {
+	r := d.newRecord(g.By, g.Scope)
+	if g.Cached {
+		r |= cached
+	}
+	if g.Returning {
+		r |= returning
+	}
+	return r
+}
+
 // asWarp records a contiguous access in one cell, and then calls store. It returns false if the lanes must be taken one by one.
 func (d *Detector) asWarp(g *Global, by record, store Store) bool {
 	if !g.isContiguous() {
@@ -72,15 +85,23 @@ func (d *Detector) asWarp(g *Global, by record, store Store) bool {
 }
 
 func (d *Detector) unorderedWriteIn(p *page, cell uint64, by record) record {
-	last := p.get(lastWrite, cell)
-	if !d.follows(last, by) {
-		return last
+	write := p.get(lastWrite, cell)
+	if d.follows(write, by) {
+		if write&strong == 0 { // a plain write came after all others
+			return 0
+		}
+		write = p.get(otherWrite, cell)
 	}
-	// A plain write came after all others.
-	if other := p.get(otherWrite, cell); last&strong != 0 && !d.follows(other, by) {
-		return other
+	if d.follows(write, by) || write&^by&strong != 0 && d.hasSeenFlag(p, cell, by) {
+		return 0
 	}
-	return 0
+	return write
+}
+
+// hasSeenFlag reports whether by comes after a ticket or a poll of the cell, as when the last block resets a counter.
+func (d *Detector) hasSeenFlag(p *page, cell uint64, by record) bool {
+	ticket, poll := p.get(lastWrite, cell), p.get(lastRead, cell)
+	return ticket&returning != 0 && d.follows(ticket, by) || poll&(strong|unpolled) == strong && d.follows(poll, by)
 }
 
 // unorderedReadIn skips a warp's own reads: its lanes load together before they store.
@@ -105,10 +126,7 @@ func (d *Detector) mayHaveWritten(p *page, cell uint64, by record) bool {
 
 // ReadGlobal records a read, or returns the write that it races with.
 func (d *Detector) ReadGlobal(g *Global) *GlobalConflict {
-	first := d.newRecord(g.By, g.Scope)
-	if g.Cached {
-		first |= cached
-	}
+	first := d.firstRecord(g)
 	if d.asWarp(g, first, nil) {
 		return nil
 	}
@@ -133,7 +151,7 @@ func (d *Detector) ReadGlobal(g *Global) *GlobalConflict {
 // WriteGlobal records a write and calls store to do it, or returns the access that it races with.
 // A write that changes nothing does not race with the write whose value it repeats.
 func (d *Detector) WriteGlobal(g *Global, store Store) *GlobalConflict {
-	first := d.newRecord(g.By, g.Scope)
+	first := d.firstRecord(g)
 	if d.asWarp(g, first, store) {
 		return nil
 	}

@@ -25,8 +25,10 @@ const (
 	asynchronous
 	// cached marks a read that may be served by L1, and so may get an old value.
 	cached
+	// returning marks an atomic operation whose result is used. Its thread then knows of those before it.
+	returning
 
-	scopeShift      = laneShift + 6
+	scopeShift      = laneShift + 7
 	recordSiteShift = scopeShift + 2
 	recordWarpShift = recordSiteShift + 12
 )
@@ -45,7 +47,7 @@ type globalView struct {
 }
 
 // MaxWarps is the most that a launch may have, if global memory is to be watched.
-const MaxWarps = 1 << 30
+const MaxWarps = 1 << 28
 
 // WatchGlobal prepares for accesses to global memory, in a launch of so many clusters.
 func (d *Detector) WatchGlobal(clusters int64, warpsInBlock int) {

@@ -1,19 +1,20 @@
 #include <cuda/atomic>
 // Correct kernels that meet in global memory, or that handle unset values. Each of 8 blocks of 64 threads must leave 60 in each thread's place.
-// in has a ramp from 0, and out starts unwritten. Variables are left as zeros.
+// in has a ramp from 0, and out starts unwritten.
 #define I (blockIdx.x * 64 + T)
 
 __device__ unsigned tickets, lock;
 __device__ int parts[512], total;
 
-// All threads fence, and then one takes the ticket with no fence of its own.
+// All threads fence, and then one takes the ticket with no fence of its own. The counter is reset with a plain store.
 KERNEL(lastBlock) {
   __shared__ bool isLast;
   parts[I] = in[60];
   __threadfence();
   __syncthreads();
-  if (T == 0) isLast = atomicInc(&tickets, 7) == 7;
+  if (T == 0) isLast = atomicAdd(&tickets, 1) == 7;
   __syncthreads();
+  if (T == 63 && isLast) tickets = 0;
   for (int i = T; isLast && i < 512; i += 64) out[i] = parts[511 - i];
 }
 
@@ -76,6 +77,16 @@ KERNEL(releaseAndAcquire) {
   out[I] = blockIdx.x ? out[I - 1 - T] : 60;
   __syncthreads();
   if (T == 0) turn.store(blockIdx.x + 1, cuda::memory_order_release);
+}
+
+KERNEL(pollerResetsFlag) {
+  cuda::atomic_ref<int, cuda::thread_scope_device> flag(in[0]);
+  if (I == 511) flag.store(1);
+  if (I == 0) {
+    while (!flag.load()) {}
+    in[0] = 0;
+  }
+  out[I] = 60;
 }
 
 KERNEL(sameValueThenOwnRead) {

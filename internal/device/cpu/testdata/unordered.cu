@@ -8,6 +8,7 @@ KERNEL(writeThenRead) { if (I == 0) in[9] = 1; if (I == 255) out[0] = in[9]; } /
 KERNEL(readThenWrite) { if (I == 255) in[9] = 1; if (I == 0) out[0] = in[9]; } // readThenWrite
 KERNEL(agreedThenRead) { if (blockIdx.x < 3) in[9] = 1; else out[T] = in[9]; } // agreedThenRead
 KERNEL(oneByteOfAWarp) { if (blockIdx.x == 0) in[T] = 1; else if (T == 5) ((char*)in)[30] = 2; } // oneByteOfAWarp
+KERNEL(readsCountEarly) { out[I] = atomicAdd(in, 1); out[512 + I] = in[0]; } // readsCountEarly
 KERNEL(lanesOfOneWarp) { in[0] += in[T + 1]; } // lanesOfOneWarp
 KERNEL(throughStoredPointer) { int* p = (int*)(in[0] + (volatile long long)out); p[0] = I; } // throughStoredPointer
 __device__ int variable;
