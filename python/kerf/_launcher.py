@@ -95,8 +95,8 @@ class Launcher:
         **named: Any,
     ) -> None:
         """Launch with these arguments, by position or by name. args holds any that is itself called params or args."""
-        torch = sys.modules.get("torch")
-        if torch is not None and torch.compiler.is_dynamo_compiling():
+        torch = _torch_op.tracing_torch()
+        if torch is not None:
             return _torch_op.trace(torch, self._handle, params, values, {**named, **(args or {})})
         if params is not None:
             return self._variant(params)(*values, args=args, **named)

@@ -1,6 +1,7 @@
 """The custom operator through which torch.compile calls kernels."""
 
 import functools
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -48,8 +49,22 @@ def _describe(
     return launcher._handle, names, tuple(places.values()), tuple(p.writable for p in parameters if p.name in places)
 
 
+def _has_torch() -> bool:
+    """Keep sys.modules out of traced code: Dynamo would copy it, and fail if an import changed it meanwhile."""
+    return "torch" in sys.modules
+
+
 # This is what torch.compiler.assume_constant_result does, without importing torch: the function is run, and not traced.
-vars(_describe)["_dynamo_marked_constant"] = True
+vars(_describe)["_dynamo_marked_constant"] = vars(_has_torch)["_dynamo_marked_constant"] = True
+
+
+def tracing_torch() -> Any:
+    """Return PyTorch if torch.compile is tracing the caller, and otherwise None."""
+    if not _has_torch():
+        return None
+    import torch
+
+    return torch if torch.compiler.is_dynamo_compiling() else None
 
 
 def trace(

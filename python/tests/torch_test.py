@@ -1,5 +1,7 @@
 """PyTorch's tensors: on the GPU under KERF_TEST_GPU=1, and otherwise on the host."""
 
+import sys
+
 import pytest
 
 import kerf
@@ -40,6 +42,18 @@ def test_narrow_floats(torch, device):
     assert kernel.run(torch.empty_like(x, dtype=torch.bfloat16), x, expect={"y": lambda x: x.float()}).status == "ok"
     right = x.float().cpu().numpy()
     assert kernel.run(torch.empty_like(x, dtype=torch.bfloat16), x, expect={"y": right}).status == "ok"
+
+
+def test_compile_leaves_the_table_of_modules_alone(scale, torch, device, monkeypatch):
+    """Dynamo copies a dictionary that traced code reads, and fails if an import changes it meanwhile."""
+    from torch._dynamo.variables.builder import VariableBuilder
+
+    read, wrap = [], VariableBuilder.__call__
+    monkeypatch.setattr(VariableBuilder, "__call__", lambda self, value: read.append(value) or wrap(self, value))
+    x, y = torch.ones(8, device=device), torch.empty(8, device=device)
+    torch.compile(lambda: scale(y, x, 8, 2.0), fullgraph=True, backend="aot_eager")()
+    assert torch.equal(y, 2 * x)
+    assert read and not any(value is sys.modules for value in read)
 
 
 @pytest.mark.parametrize("dynamic", [False, True])
