@@ -62,6 +62,7 @@ func TestUnorderedKernels(t *testing.T) {
 
 		{"halfAWarpgroup", 1, 64, "wgmma needs a whole warpgroup of 128 threads, and the block has 64", ""},
 		{"wildDescriptor", 1, 128, "a wrong descriptor?", ""},
+		{"otherGroupsCopy", 1, 256, "thread (128, 0, 0)", device.SharedRaces},
 		{"noProductFence", 1, 128, "no wgmma.fence before it", ""},
 		{"warpLeavesItsGroup", 1, 128, "other warps of its warpgroup have exited", ""},
 

@@ -201,10 +201,12 @@ func (p *groupProduct) readOperand(readers []warp, batch *productBatch, to *tens
 	var offset uint32
 	for index := range 2 * rows {
 		offset = w.cardOffset(a, descriptor.Chunk(uint32(2*firstRow+index), from.transposed))
-		for i := 1; i < len(readers); i++ {
-			readers[i].checkRace(a, 0, offset, w.races.CheckAsync(offset, tensor.ChunkBytes, readers[i].accessNow(a), false))
+		for i := range readers {
+			if conflict := w.races.CheckAsync(offset, tensor.ChunkBytes, readers[i].accessNow(a), false); !w.groupHasCopied(conflict) {
+				readers[i].checkRace(a, 0, offset, conflict)
+			}
 		}
-		w.beginAsync(a, op, offset, tensor.ChunkBytes)
+		w.races.Begin(op, offset, tensor.ChunkBytes)
 		written = written || w.races.Written(offset, tensor.ChunkBytes)
 		to.SetChunk(index, at[[2]uint64](hostAddressOf(w.block.shared[offset:])), t, from.transposed)
 	}
@@ -212,6 +214,13 @@ func (p *groupProduct) readOperand(readers []warp, batch *productBatch, to *tens
 	if !written && firstRow == 0 {
 		w.deferUnwritten(a, 0, offset)
 	}
+}
+
+// groupHasCopied reports whether a conflict is with a cp.async that a warp of this group has waited for. PTX asks for a barrier
+// there, but an H100 starts a wgmma only once all four warps have reached it, and CuTe's tutorial counts on that.
+func (w *warp) groupHasCopied(c race.Conflict) bool {
+	first := w.number - w.index%warpsPerGroup
+	return c.Operation == nil && c.With&race.Copied != 0 && !c.With.InFlight() && c.With.Warp() >= first && c.With.Warp() < first+warpsPerGroup
 }
 
 // cardOffset turns an address as a card has it into an offset in the cluster's shared memory.

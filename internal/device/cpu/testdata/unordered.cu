@@ -56,6 +56,12 @@ KERNEL(unsetSums) {
   asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" : "+r"(d[0]));
   out[T] = d[0];
 }
+// Thread 0 copies the tile. The warpgroup that it is not in needs a barrier.
+KERNEL(otherGroupsCopy) {
+  __shared__ alignas(128) int tile[32];
+  for (int k = 0; T == 0 && k < 32; k += 4) asm volatile("cp.async.cg.shared.global [%0], [%1], 16; cp.async.wait_all;" ::SHARED(tile + k), "l"(in));
+  FENCE PRODUCT(__cvta_generic_to_shared(tile) >> 4 & 0x3fff); // otherGroupsCopy
+}
 KERNEL(noProductFence) { int d[4]; PRODUCT(0ull); } // noProductFence
 KERNEL(warpLeavesItsGroup) { if (T >= 96) return; FENCE PRODUCT(0ull); } // warpLeavesItsGroup
 
