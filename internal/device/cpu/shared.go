@@ -104,6 +104,7 @@ func (w *warp) storeShared(a *access, lane int, write func()) {
 func (w *warp) changes(a *access, lane int, write func()) bool {
 	var room [64]byte
 	target := bytesAt(w.core.hostAddresses[lane], a.bytes)
+	//lint:ignore S1001 the race detector sees a copy, even here
 	for i, old := range target {
 		room[i] = old
 	}

@@ -170,7 +170,7 @@ func (d *Detector) WriteGlobal(g *Global, store Store) *GlobalConflict {
 			}
 			store(unstored, false)
 			unstored = 0
-			if conflict.Unfinished || store(lane, true) || p.get(lastWrite, start) == 0 {
+			if !conflict.Wrote || conflict.Unfinished || store(lane, true) {
 				return conflict
 			}
 			d.agree(p, start, end, by)
