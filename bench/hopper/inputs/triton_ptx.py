@@ -37,9 +37,13 @@ def main(tutorial: str, name: str, out: str, *settings: str) -> None:
     kernel = load_kernel(Path(tutorial), name)
     given = dict(setting.split("=") for setting in settings)
     options = {key: int(given.pop(key)) for key in ("num_warps", "num_stages") if key in given}
-    constants = {key: ast.literal_eval(value) for key, value in given.items() if not value.startswith(("*", "fp", "tensordesc"))}
+    constants = {
+        key: ast.literal_eval(value) for key, value in given.items() if not value.startswith(("*", "fp", "tensordesc"))
+    }
     signature = {key: "constexpr" if key in constants else given.get(key, "i32") for key in kernel.arg_names}
-    aligned = [key for key, kind in signature.items() if kind.startswith("*") or kind == "i32" and key not in ("Z", "H")]
+    aligned = [
+        key for key, kind in signature.items() if kind.startswith("*") or kind == "i32" and key not in ("Z", "H")
+    ]
     attributes = {(kernel.arg_names.index(key),): [["tt.divisibility", 16]] for key in aligned}
     source = triton.compiler.ASTSource(kernel, signature, constants, attributes)
     compiled = triton.compile(source, target=GPUTarget("cuda", 90, 32), options=options)
