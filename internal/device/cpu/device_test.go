@@ -191,7 +191,8 @@ func TestPrintfBufferIsBounded(t *testing.T) {
 }
 
 func TestMemoryDoesNotGrowWithTheGrid(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	// Each core that gets a block allocates, and the scheduler decides whether a second one does.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	r := compile(t, `__device__ __noinline__ int pick(int* in) { int own[4] = {in[0], in[1], in[2], in[3]}; return own[in[1]]; }
 KERNEL(count) {
   __shared__ int tile[64];
@@ -207,6 +208,7 @@ KERNEL(count) {
 		r.expect(t, 1, func(int) int { return blocks })
 		return after.TotalAlloc - before.TotalAlloc
 	}
+	allocated(1) // the first launch also prepares the kernel
 	if few, many := allocated(100), allocated(20000); many > few+64<<10 {
 		t.Errorf("100 blocks allocate %d bytes, and 20000 blocks %d", few, many)
 	}
