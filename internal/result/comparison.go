@@ -41,6 +41,46 @@ type Ratio struct {
 	Rounds int `json:"rounds,omitempty"`
 }
 
+// Against names side A and keeps the ratio, which a result file could not otherwise give back: it rests on paired samples.
+type Against struct {
+	Problem space.Point `json:"problem"`
+	Params  space.Point `json:"params"`
+	Ratio   Ratio       `json:"ratio"`
+}
+
+// KeepInB gives side B its Against.
+func (c *Comparison) KeepInB() {
+	c.B.Against = nil
+	if c.Ratio != nil {
+		c.B.Against = &Against{c.A.Problem, c.A.Params, *c.Ratio}
+	}
+}
+
+// Comparisons pairs each side B with its side A. A side B without Against is set against the A before it, as if they were separate runs.
+func (f *File) Comparisons() (all []*Comparison) {
+	var latestA *Result
+	for _, r := range f.Results {
+		if r.Side == SideA {
+			latestA = r
+			continue
+		}
+		c := &Comparison{Problem: r.Problem, A: latestA, B: r}
+		if r.Against != nil {
+			c.A = f.Find(Key(r.Against.Problem, r.Against.Params) + SideA)
+		}
+		if r.Side != SideB || c.A == nil {
+			continue
+		}
+		if r.Against != nil {
+			c.Judge(r.Against.Ratio)
+		} else if c.A.CanWin() && r.CanWin() {
+			c.Judge(RatioOfRuns(*c.A.Time, *r.Time))
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
 // Judge sets the Ratio and the Verdict. It reports a difference only if the whole interval is beyond SameSpeed.
 func (c *Comparison) Judge(r Ratio) {
 	c.Ratio, c.Verdict = &r, NoDifference

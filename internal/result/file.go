@@ -103,6 +103,8 @@ func Parse(path string, data []byte) (*File, error) {
 		Results []*Result `json:"results"`
 		Notes   []string  `json:"notes"`
 		Error   string    `json:"error"`
+
+		Comparisons []Comparison `json:"comparisons"`
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	err := decoder.Decode(&first)
@@ -125,6 +127,12 @@ func Parse(path string, data []byte) (*File, error) {
 	for _, r := range first.Results {
 		if r != nil {
 			f.Put(r)
+		}
+	}
+	for _, c := range first.Comparisons {
+		if c.A != nil && c.B != nil {
+			c.KeepInB()
+			f.Put(c.B)
 		}
 	}
 	start := int(decoder.InputOffset())

@@ -61,6 +61,10 @@ type Result struct {
 	Card string `json:"card,omitempty"`
 	// Side is set after kerf compare.
 	Side string `json:"side,omitempty"`
+	// Against is set on side B of a comparison that was timed.
+	Against *Against `json:"against,omitempty"`
+	// SpaceSize is how many configurations a tuning had to choose from for this problem, or Unlisted.
+	SpaceSize int `json:"space_size,omitempty"`
 	// Replayed is set if the result was read from a recording, and not measured.
 	Replayed bool `json:"replayed,omitempty"`
 	// TimeoutSeconds is the limit that a Timeout ran into.
@@ -80,6 +84,9 @@ type Result struct {
 	Output string   `json:"output,omitempty"` // of device printf
 	Log    string   `json:"log,omitempty"`    // the compiler's, after an error
 }
+
+// Unlisted is the SpaceSize of a space that is too large to list.
+const Unlisted = -1
 
 // MessageSeparator joins the findings in a wrong result's message.
 const MessageSeparator = "; "

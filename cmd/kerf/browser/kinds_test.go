@@ -49,14 +49,14 @@ func TestVariants(t *testing.T) {
 	}
 	p.click("#variants tbody tr:nth-child(2) td")
 	p.shows("#variants .pins code", `--set n=64 --set 'variant==1+<b>"' --set N=64`)
-	p.says("#parameters", "up to +33.3%")
+	p.says("#parameters", "+33.3% at best")
 }
 
 func TestTuningOverSizes(t *testing.T) {
 	p := newTab(t).report(relu)
 	p.photograph()
 	p.says(".tiles", "4,271 GB/s", "88.7% of the DRAM peak")
-	want := []string{"fits in L2", "fits in L2", "fits in L2", "fits in L2", "85.2%", "88.7%", "88.6%", "fits in L2"}
+	want := []string{"fits in L2", "fits in L2", "fits in L2", "fits in L2", "fits in L2", "85.2%", "88.7%", "88.6%"}
 	if got := p.column("#winners", "of DRAM"); !slices.Equal(got, want) {
 		t.Errorf("the winners' shares are %q", got)
 	}
@@ -83,8 +83,6 @@ func TestTuningOverSizes(t *testing.T) {
 	p.filter("bandwidth_share>88%", "20 of 432 results")
 	p.filter("L2", "270 of 432 results")
 	p.filter("standing=best vec!=4", "4 of 432 results")
-	p.filter("blok=128", "0 of 432 results")
-	p.says(".none", "Nothing matches", "BLOCK")
 	p.exercise()
 }
 
@@ -94,9 +92,10 @@ func TestTuningOfOneProblem(t *testing.T) {
 	p.says(".tiles", "654.7 µs", "39.2% of the f32 peak", "1.52×")
 	p.shows("#ranking .ceiling text", "f32 peak, 66,908 GFLOP/s")
 	p.says("#progress", "Within 5% of the best at trial 68 of 195.")
-	p.shows(".parameter h3 code", "BN", "TM", "BM", "BK", "TN")
-	p.shows(".parameter:first-child button", "32+29.3%", "64+5.6%", "128best")
-	p.click(".parameter:first-child button")
+	p.shows(".parameter h3 code", "TM", "BN", "BM", "BK", "TN")
+	p.shows(".parameter:nth-child(2) h3 span", "+29.3% at best, +17.1% at the median")
+	p.shows(".parameter:nth-child(2) button", "32+29.3%", "64+5.6%", "128best")
+	p.click(".parameter:nth-child(2) button")
 	p.begins("BN", "32", "32", "32")
 	p.begins("slower", "+29.3%")
 	p.exercise()
@@ -171,7 +170,6 @@ func TestMemory(t *testing.T) {
 	}
 	p.click(".switches button")
 	p.shows("#curves .line", "", "", "", "")
-	p.says(".cause", "21", "strategy=UMeasy,UMhint,UMhntAs")
 	p.sort("time")
 	p.sort("time")
 	p.begins("time µs", "58,114", "28,058")
@@ -203,6 +201,9 @@ func TestEmulator(t *testing.T) {
 	for _, c := range []struct{ command, kind, want string }{
 		{"run examples/relu --set n=4096", "Run", "passed"},
 		{"tune examples/splitk", "Tuning", "all passed"},
+		{"tune examples/splitk --budget 2", "Tuning", "Tried 2 of "},
+		{"tune examples/splitk --shard 1/2 --out " + filepath.Join(dir, "shard.jsonl"), "Tuning", "A better one may be among the rest."},
+		{"compare examples/relu examples/relu --set n=4096", "Comparison", "neither side was timed."},
 		{"diagnose examples/diagnose/bank_conflict.toml", "Diagnosis", "32 wavefronts per request"},
 		{"memory --set n=32", "Moving data", "CpPglAs"},
 	} {

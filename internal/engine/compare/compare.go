@@ -111,6 +111,7 @@ func compareOne(ctx context.Context, sides [2]*experiment.Experiment, both [2]*e
 }
 
 func add(report *result.Report, c *result.Comparison) {
+	c.KeepInB()
 	report.Results, report.Comparisons = append(report.Results, c.A, c.B), append(report.Comparisons, c)
 }
 

@@ -80,8 +80,11 @@ func TestCompareSeesTwoPercentThroughDrift(t *testing.T) {
 	}
 	for microseconds, want := range map[string]result.Verdict{"100": result.NoDifference, "102": result.Slower, "98": result.Faster} {
 		for seed := range uint64(20) {
-			if c := compare(microseconds, &drifting{Rand: rand.New(rand.NewPCG(seed, 1)), slowness: 1}); c.Verdict != want {
+			c := compare(microseconds, &drifting{Rand: rand.New(rand.NewPCG(seed, 1)), slowness: 1})
+			if c.Verdict != want {
 				t.Errorf("100 against %s, seed %d: %s, %+v", microseconds, seed, c.Verdict, c.Ratio)
+			} else if c.B.Against == nil || c.B.Against.Ratio != *c.Ratio {
+				t.Errorf("side B keeps %+v of the ratio %+v", c.B.Against, c.Ratio)
 			}
 		}
 	}

@@ -44,6 +44,8 @@ type supply struct {
 	earlier []*result.Result // come ahead of them
 	entries <-chan entry
 	owed    int
+	// spaceSize goes into each new result.
+	spaceSize int
 	// learn, if set, gets each new result, and may raise owed.
 	learn func(*result.Result) error
 	// timeUp, if set, ends the work once there is a result. Trials that have begun are finished.
@@ -116,7 +118,7 @@ func (t *tuning) work(ctx context.Context, s *supply) error {
 			if f.err != nil {
 				return f.err
 			}
-			f.result.Card = f.card.label
+			f.result.Card, f.result.SpaceSize = f.card.label, s.spaceSize
 			if err := t.RecordReads(); err != nil {
 				return err
 			}

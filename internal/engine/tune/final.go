@@ -67,7 +67,7 @@ func (t *tuning) final(ctx context.Context, finalists []*result.Result) error {
 			c.Latest.Finalist, c.Latest.Notes = true, c.Notes()
 			t.AddTime(c.Latest, c.Job.Plan, c.Total)
 		}
-		c.Latest.Output = c.Before.Output
+		c.Latest.Output, c.Latest.SpaceSize = c.Before.Output, c.Before.SpaceSize
 		if c.Before.Card != "" {
 			c.Latest.Card = t.Device.UUID
 		}

@@ -143,7 +143,12 @@ func (t *replaying) replay(ctx context.Context, rec Recorded) error {
 			return err
 		}
 		start, end := len(t.Report.Results), time.Now().Add(time.Until(deadline)/time.Duration(len(problems)-i))
-		if err := t.answerProposals(ctx, p, end, func(params space.Point) *result.Result { return rec.Find(result.Key(results[0].Problem, params)) }); err != nil {
+		replayed := func(params space.Point) *result.Result {
+			r := *rec.Find(result.Key(results[0].Problem, params))
+			r.Replayed, r.SpaceSize = true, len(results)
+			return &r
+		}
+		if err := t.answerProposals(ctx, p, end, replayed); err != nil {
 			return err
 		}
 		t.NameWinner(t.Report.Results[start:])
@@ -152,7 +157,7 @@ func (t *replaying) replay(ctx context.Context, rec Recorded) error {
 }
 
 // answerProposals answers proposals from a recording, a batch behind.
-func (t *replaying) answerProposals(ctx context.Context, p *proposer, end time.Time, recorded func(space.Point) *result.Result) error {
+func (t *replaying) answerProposals(ctx context.Context, p *proposer, end time.Time, replayed func(space.Point) *result.Result) error {
 	defer p.stop()
 	var awaited []space.Point
 	for ctx.Err() == nil {
@@ -164,8 +169,8 @@ func (t *replaying) answerProposals(ctx context.Context, p *proposer, end time.T
 		} else if len(awaited) == 0 {
 			break
 		}
-		r := new(*recorded(awaited[0]))
-		r.Replayed, awaited, t.Report.Results = true, awaited[1:], append(t.Report.Results, r)
+		r := replayed(awaited[0])
+		awaited, t.Report.Results = awaited[1:], append(t.Report.Results, r)
 		if err := t.Save(r); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"sync"
@@ -178,7 +179,10 @@ func (t *tuning) searchOne(ctx context.Context, q *searched, p *proposer, allowe
 	}
 	batch := t.batch(p.left)
 	ready := make(chan entry, batch)
-	s := &supply{earlier: q.earlier, entries: ready}
+	s := &supply{earlier: q.earlier, entries: ready, spaceSize: q.size}
+	if q.size == math.MaxInt {
+		s.spaceSize = result.Unlisted
+	}
 	if t.Search.Budget.Time > 0 {
 		s.timeUp = time.After(allowed)
 	}

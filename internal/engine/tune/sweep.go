@@ -42,8 +42,12 @@ func (t *tuning) sweep(ctx context.Context) error {
 	if err := t.planned(len(problems), trials, len(done)); err != nil {
 		return err
 	}
+	sizes := map[string]int{} // a shard has only a part of each
+	for _, p := range whole {
+		sizes[p.Point.Key()] = len(p.Configurations)
+	}
 	for _, p := range problems {
-		if err := t.solve(ctx, &supply{entries: entries, owed: len(p.Configurations)}); err != nil {
+		if err := t.solve(ctx, &supply{entries: entries, owed: len(p.Configurations), spaceSize: sizes[p.Point.Key()]}); err != nil {
 			return err
 		}
 	}

@@ -31,8 +31,8 @@ func (t Text) Comparisons(all []*result.Comparison) {
 	writeTable(t.To, "", slices.Concat(columns, []comparisonColumn{
 		{heading: "A" + unit, cell: func(c *result.Comparison) string { return sideCell(c.A) }},
 		{heading: "B" + unit, cell: func(c *result.Comparison) string { return sideCell(c.B) }},
-		{heading: "B/A", cell: ofRatio(func(r *result.Ratio) string { return fmt.Sprintf("%.3f", r.Median) })},
-		{heading: "interval", cell: ofRatio(func(r *result.Ratio) string { return fmt.Sprintf("%.3f to %.3f", r.Low, r.High) })},
+		{heading: "B/A", cell: ofRatio(ratioText)},
+		{heading: "interval", cell: ofRatio(intervalText)},
 		{"B is", true, func(c *result.Comparison) string {
 			if tint, coloured := map[result.Verdict]colour{result.Faster: green, result.Slower: red}[c.Verdict]; coloured {
 				return t.paint(tint, string(c.Verdict))
@@ -61,6 +61,10 @@ func sideCell(r *result.Result) string {
 	}
 	return human.Figure(r.Time.Median)
 }
+
+func ratioText(r *result.Ratio) string { return fmt.Sprintf("%.3f", r.Median) }
+
+func intervalText(r *result.Ratio) string { return fmt.Sprintf("%.3f to %.3f", r.Low, r.High) }
 
 func ofRatio(cell func(*result.Ratio) string) func(*result.Comparison) string {
 	return func(c *result.Comparison) string {

@@ -43,10 +43,21 @@ func (m *memorySection) columns(rows []entry) []pageColumn {
 		median := ifAny(timed, func(all *result.Phases) float64 { return p.of(all).Median })
 		m.Phases = append(m.Phases, pagePhase{p.key, p.title, p.whole})
 		s.number(p.key, p.title+" µs", "detail", "figure", median)
-		s.number(p.key+"_gbps", p.title+" GB/s", "", "figure", func(r entry) float64 { return positive(p.gbps(r.Result, median(r))) })
+		s.number(p.key+"_gbps", p.title+" GB/s", "", "figure", func(r entry) float64 {
+			if !p.waitsForItsWork(r.Strategy) {
+				return math.NaN()
+			}
+			return positive(p.gbps(r.Result, median(r)))
+		})
 	}
 	s.number("wait", "final wait µs", "detail", "figure", ifAny(timed, finalWait))
 	return s.columns
+}
+
+// waitsForItsWork reports whether the phase lasts until its bytes have moved. Only then does it have a rate.
+func (p phase) waitsForItsWork(strategy string) bool {
+	s, err := transfer.Lookup(strategy)
+	return p.whole || err == nil && !s.Async
 }
 
 // finalWait is taken run by run, since medians do not subtract.

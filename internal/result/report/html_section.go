@@ -3,8 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +10,6 @@ import (
 	"kerf/internal/base/blame"
 	"kerf/internal/base/human"
 	"kerf/internal/base/lazy"
-	"kerf/internal/device"
 	"kerf/internal/result"
 	"kerf/internal/result/recording"
 )
@@ -34,29 +31,13 @@ type section struct {
 
 	Diagnosed *diagnosisSection `json:"diagnosed,omitempty"`
 	Moved     *memorySection    `json:"moved,omitempty"`
+	Verdict   string            `json:"verdict,omitempty"` // of a comparison
 }
 
 // caveat is a warning about how to read the results.
 type caveat struct {
 	Name    string `json:"name"`
 	Meaning string `json:"meaning"`
-}
-
-// problem is a run of the section's rows, in the order first tried.
-type problem struct {
-	Label  string `json:"label"`
-	First  int    `json:"first"`
-	Count  int    `json:"count"`
-	Passed int    `json:"passed"`
-	Winner *int   `json:"winner"` // a row
-	Ties   int    `json:"ties"`
-	// Peaks has, by a rate's column, the ceiling of which the winner gives a share.
-	Peaks map[string]peak `json:"peaks,omitempty"`
-}
-
-type peak struct {
-	Name  string  `json:"name"`
-	Value float64 `json:"value"`
 }
 
 // entry is a row of the section.
@@ -73,7 +54,7 @@ func newSection(in Input) (*section, error) {
 	s := &section{Kind: in.kind(), Title: filepath.Base(cmp.Or(in.Spec, in.Paths[0])), Spec: in.Spec, Files: in.Paths,
 		Device: cmp.Or(in.Device.Name, "an unnamed device"), Cards: in.cards(), Compiler: in.Compiler, Caveats: in.caveats(), Notes: in.notes()}
 	var rows []entry
-	for _, results := range result.ByProblem(in.Results) {
+	for _, results := range inOrderOfSize(result.ByProblem(in.Results)) {
 		rows = s.addProblem(rows, results, in.Device)
 	}
 	numberCauses(rows)
@@ -81,6 +62,8 @@ func newSection(in Input) (*section, error) {
 	switch s.Kind {
 	case "diagnose":
 		s.Diagnosed = newDiagnosisSection(in.Workspace, rows, filepath.Dir(in.Paths[0]))
+	case "compare":
+		s.addComparisons(rows, in.Comparisons())
 	case "memory":
 		s.Moved = &memorySection{Advice: Advice(in.Results)}
 		s.Columns = append(s.Columns, s.Moved.columns(rows)...)
@@ -175,43 +158,6 @@ func (in Input) notes() []string {
 	return slices.Concat(in.Remarks, notes)
 }
 
-func (s *section) addProblem(rows []entry, results []*result.Result, card device.Info) []entry {
-	p := problem{Label: results[0].Problem.String(), First: len(rows), Count: len(results)}
-	rivals, ranks := result.Ranked(results), map[*result.Result]int{}
-	if s.Kind == "compare" {
-		rivals = nil // its verdict rests on paired samples, which a ranking of medians could contradict
-	}
-	for i, r := range rivals {
-		ranks[r] = i + 1
-	}
-	winner, _ := result.Best(rivals)
-	for _, r := range results {
-		if r == winner.Result {
-			p.Winner, p.Ties, p.Peaks = new(len(rows)), len(winner.Ties), peaks(r.Rates, card)
-		}
-		if r.Status.Passed() {
-			p.Passed++
-		}
-		rows = append(rows, entry{Result: r, winner: winner.Result, rank: ranks[r]})
-	}
-	s.Problems = append(s.Problems, p)
-	return rows
-}
-
-// peaks finds which of the card's peaks the shares are of. A result does not name its kind of arithmetic.
-func peaks(r result.Rates, card device.Info) map[string]peak {
-	found := map[string]peak{}
-	if r.BandwidthShare > 0 && card.PeakGBps > 0 {
-		found["gbps"] = peak{"DRAM", card.PeakGBps}
-	}
-	for _, kind := range slices.Sorted(maps.Keys(card.PeakGFlops)) {
-		if value := card.PeakGFlops[kind]; r.FlopsShare > 0 && math.Abs(r.GFlops/value-r.FlopsShare) < 1e-6 {
-			found["gflops"] = peak{strings.TrimPrefix(found["gflops"].Name+" or "+kind, " or "), value}
-		}
-	}
-	return found
-}
-
 // numbers matches figures, but not the digits that end a name.
 var numbers = lazy.Regexp(`-?\b(0x[0-9a-fA-F]+|\d[\d,.]*(e[-+]?\d+)?)`)
 
@@ -219,7 +165,7 @@ var numbers = lazy.Regexp(`-?\b(0x[0-9a-fA-F]+|\d[\d,.]*(e[-+]?\d+)?)`)
 func numberCauses(rows []entry) {
 	index := map[string]int{}
 	for i, r := range rows {
-		if r.Status.Passed() {
+		if !failed(r.Result) {
 			continue
 		}
 		key := string(r.Status) + numbers().ReplaceAllString(r.Message, "0")

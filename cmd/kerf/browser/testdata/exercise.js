@@ -10,6 +10,9 @@
       if (!chart.querySelector('svg')) faults.add('a chart was not drawn: ' + chart.ariaLabel);
       press(chart, 'ArrowRight');
     }
+    for (const row of all('.grid tr')) {
+      if (new Set([...row.cells].map(cell => cell.offsetTop)).size > 1) faults.add('the cells of a row are not side by side');
+    }
     const main = document.querySelector('main'), nonsense = main.innerHTML.match(/.{0,60}(NaN|undefined|Infinity|\bnull\b|\[object).{0,20}/);
     if (nonsense) faults.add(nonsense[0]);
     if (document.documentElement.scrollWidth > innerWidth) faults.add('the page scrolls sideways');

@@ -1,6 +1,6 @@
 // The report of kerf diagnose.
 
-function diagnosisView(section, table) {
+function diagnosisView(section, table, choices) {
   const {results = [], sources = [], headings} = section.diagnosed;
   if (!results.length) return tiles(passedTile(section, table, 'Results'));
   const telling = table.varying(table.rows, 'problem', 'param');
@@ -18,10 +18,15 @@ function diagnosisView(section, table) {
       rooflinePanel(d, results, describe),
       launches.map(launch => launchPanel(launch, launches, sources, headings)));
   }
-  const first = Math.max(0, results.findIndex(d => found(d).length));
+  const chosen = results.findIndex(d => describe(d.row) === choices.get('problem'));
+  const first = chosen >= 0 ? chosen : Math.max(0, results.findIndex(d => found(d).length));
+  const choose = i => {
+    choices.set('problem', describe(results[i].row));
+    show(i);
+  };
   const names = results.map(d => `${describe(d.row)} (${plural(found(d).length, 'finding')})`);
   show(first);
-  return [results.length > 1 && h('div.scope', h('h2', 'Result'), menu('Result', names, first, show)), body];
+  return [results.length > 1 && h('div.scope', h('h2', 'Result'), menu('Result', names, first, choose)), body];
 }
 
 const kindOf = finding => finding.kind.replaceAll('_', ' ');

@@ -3,7 +3,7 @@
 // The parts of a run, in the order that they begin.
 const STEPS = [['cpu_access', 'CPU access'], ['copy_in', 'copy in'], ['launch', 'launch call'], ['copy_out', 'copy out'], ['wait', 'final wait']];
 
-function memoryView(section, table) {
+function memoryView(section, table, choices) {
   const {advice, phases} = section.moved;
   const sizeOf = problem => table.value('size', most(rowsOf(problem), row => table.value('size', row) ?? 0));
   const problems = section.problems.map(p => ({...p, size: sizeOf(p)})).sort((a, b) => a.size - b.size);
@@ -22,7 +22,7 @@ function memoryView(section, table) {
   return [
     advice && h('p.callout.advice', advice),
     timed.length > 0 && won.length > 1 && curvesPanel(table, won, timed, phases),
-    timed.length > 0 && won.length > 0 && phasesPanel(table, won, timed),
+    timed.length > 0 && won.length > 0 && phasesPanel(table, won, timed, choices),
     matrixPanel(table, problems, timed.length ? series.filter(s => s.offered) : series),
   ];
 }
@@ -40,11 +40,14 @@ function curvesPanel(table, problems, series, phases) {
     const fastest = p => Math.min(...shown.map(s => value(s, p) || Infinity));
     const layers = shown.flatMap(s => {
       const points = problems.map((p, i) => ({x: bySize ? p.size : i, y: view.relative ? value(s, p) / fastest(p) : value(s, p), problem: p}));
-      const tip = ({problem}) => [s.name, problem.title, `${phase.title}: ${table.text(phase.key, s.rowFor(problem))} µs, ${table.text(phase.key + '_gbps', s.rowFor(problem))} GB/s`];
+      const tip = ({problem}) => {
+        const row = s.rowFor(problem), rate = table.text(phase.key + '_gbps', row);
+        return [s.name, problem.title, `${phase.title}: ${table.text(phase.key, row)} µs${rate && `, ${rate} GB/s`}`];
+      };
       return [bySize && {type: 'line', class: s.colour, points}, {type: 'dots', class: s.colour, points, tip}];
     });
     fill(body, chart({label: `${phase.title} against size`, height: 360, x, y: view.y, layers}));
-    fill(caution, !phase.whole && ' An asynchronous call may return before its work is done, so this time does not compare across strategies.');
+    fill(caution, !phase.whole && ' An asynchronous call may return before its work is done, so its time does not compare across strategies, and it has no rate.');
   }
   draw();
   const switches = series.map(s => h('li', h('button', {type: 'button', 'aria-pressed': true, onclick({currentTarget}) {
@@ -57,7 +60,7 @@ function curvesPanel(table, problems, series, phases) {
     body, h('ul.legend.switches', switches));
 }
 
-function phasesPanel(table, problems, series) {
+function phasesPanel(table, problems, series, choices) {
   const body = h('div.phases');
   function draw(i) {
     const runs = series.map(s => ({s, row: s.rowFor(problems[i])})).filter(({row}) => table.value('overall', row) != null);
@@ -69,9 +72,14 @@ function phasesPanel(table, problems, series) {
       })),
       h('span.number', {'data-standing': table.text('standing', row)}, table.text('overall', row) + ' µs')]));
   }
-  draw(problems.length - 1);
+  const first = problems.indexOf(problems.find(p => p.title === choices.get('problem')) ?? problems.at(-1));
+  const choose = i => {
+    choices.set('problem', problems[i].title);
+    draw(i);
+  };
+  draw(first);
   return panel('phases', 'Where the time goes', "Each phase's median in µs, and at the right the overall one. Medians need not add up.",
-    menu('Size', problems.map(p => p.title), problems.length - 1, draw) || h('code', problems[0].title),
+    menu('Size', problems.map(p => p.title), first, choose) || h('code', problems[0].title),
     body, legend(...STEPS.map(([, name], step) => ['square step' + step, name])));
 }
 
@@ -83,5 +91,13 @@ function matrixPanel(table, problems, series) {
     timed ? ['Marked: ', h('span.standing', {'data-standing': 'best'}, 'the fastest'), ' and ', h('span.standing', {'data-standing': 'tie'}, 'what cannot be told from it')] : 'How each way of moving the data fared.', null,
     h('div.sideways', {tabindex: 0, role: 'group', 'aria-label': 'Strategies by size'}, h('table.matrix',
       h('thead', h('tr', h('th', 'size'), series.map(s => h('th.number', {scope: 'col', title: s.meaning}, s.name)))),
-      h('tbody', problems.map(p => h('tr', h('th', {scope: 'row'}, p.title), series.map(s => h('td.number', entry(s.rowFor(p))))))))));
+      h('tbody', problems.map(p => h('tr', h('th', {scope: 'row'}, p.title), series.map(s => h('td.number', entry(s.rowFor(p))))))))),
+    unavailableNotes(table));
+}
+
+// unavailableNotes says once, for each reason, which strategies could not run.
+function unavailableNotes(table) {
+  const rows = table.rows.filter(row => table.text('status', row) === 'unavailable');
+  return [...Map.groupBy(rows, row => table.text('message', row))].map(([reason, own]) =>
+    h('p.caption.unavailable', `Not available: ${[...new Set(own.map(row => table.text('strategy', row)))].join(', ')}`, reason && ` (${reason})`, '.'));
 }

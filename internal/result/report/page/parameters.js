@@ -20,7 +20,15 @@ function effects(table, problem, column) {
   }
   // A parameter that the winning variant lacks costs only what it adds to its own variant's best.
   const bests = values.map(value => value.best).filter(Boolean), least = most(bests, best => -best) ?? 1;
-  return {column, values, cost: (most(bests, best => best) ?? 1) / least, failed: most(values, value => value.failed).failed};
+  const medians = values.map(value => value.typical).filter(Boolean);
+  const medianCost = (most(medians, x => x) ?? 1) / (most(medians, x => -x) ?? 1);
+  return {column, values, cost: (most(bests, best => best) ?? 1) / least, medianCost, failed: most(values, value => value.failed).failed};
+}
+
+// costOf speaks of the median too: a value that can match the winner may still be slow in most configurations.
+function costOf({cost, medianCost, failed}) {
+  if (cost >= 1.005 || medianCost >= 1.005) return `${ratio(cost)} at best, ${ratio(medianCost)} at the median`;
+  return 'no cost at best or at the median' + (failed ? ', where it passes' : '');
 }
 
 function parametersPanel(table, problem, filter) {
@@ -38,13 +46,13 @@ function parametersPanel(table, problem, filter) {
       h('span.gauge', bar(timed ? 1 / value.best || 0 : passed / value.tried), value.best && h('i', {'--share': 1 / value.typical})),
       h('span', {class: passed ? null : 'bad'}, outcome));
   };
-  const cards = columns.map(column => effects(table, problem, column)).sort((a, b) => b.cost - a.cost || b.failed - a.failed)
-    .map(({column, values, cost}) => fewFirst(
-      h('div.parameter', h('h3', h('code', column.name), timed && h('span.quiet', cost < 1.005 ? 'no cost' : `up to ${ratio(cost)}`))),
+  const cards = columns.map(column => effects(table, problem, column)).sort((a, b) => b.cost * b.medianCost - a.cost * a.medianCost || b.failed - a.failed)
+    .map(({column, values, ...costs}) => fewFirst(
+      h('div.parameter', h('h3', h('code', column.name), timed && h('span.quiet', costOf(costs)))),
       values.length > SHOWN_VALUES + 1 ? values.toSorted((a, b) => (a.best ?? 1e9) - (b.best ?? 1e9)) : values, SHOWN_VALUES, value => line(column, value)));
 
   return panel('parameters', timed ? 'What each parameter contributes' : 'Where the failures are',
-    timed ? "A bar is the speed of the fastest configuration tried with that value, and its notch the median one's. The figure is the time lost to the winner. Costliest first."
+    timed ? "A bar is the speed of the fastest configuration tried with that value, and its notch the median one's. The figure is the time lost to the winner. A heading sets the worst value against the best, by their fastest and by their median. Costliest first."
       : 'A bar is the share of the configurations with that value that passed.',
     null, h('div.parameters', cards));
 }

@@ -1,29 +1,35 @@
 // The two panels that end every kind of report: failures by cause, and every result.
 
 // resultsPanel returns its element, and a function that sets its filter and brings it into view.
-function resultsPanel(section, table) {
+function resultsPanel(section, table, choices) {
   const ranked = section.problems.flatMap(p => rankedRows(table, p).concat(rowsOf(p).filter(row => !table.value('rank', row))));
   const [sizes, params] = ['problem', 'param'].map(role => table.rows.length > 1 ? table.varying(table.rows, role) : table.withRole(role));
   // The outcome comes before the parameters, which may run off the screen.
   const outcome = table.pick('side', 'strategy', 'status', 'time', 'spread', 'slower', 'standing');
   const columns = [...new Set([...sizes, ...outcome, ...params, ...table.withRole('main')])], sample = params[0] ?? sizes[0];
-  const detail = h('div.detail', {'aria-live': 'polite'}), tally = h('span', {id: 'tally', role: 'status'}), none = h('p.none');
+  const detail = h('div.detail', {'aria-live': 'polite'}), tally = h('span', {id: 'tally', role: 'status'}), none = h('p.none', {role: 'status'});
   const grid = new Grid('Results', columns, 15, row => fill(detail, details(table, row)));
 
   const statuses = table.pick('status')[0].labels;
-  const status = menu('Status', statuses.length > 1 ? ['Any status', ...statuses.map(s => s.replace('_', ' '))] : [], 0, () => refresh());
+  const status = menu('Status', statuses.length > 1 ? ['Any status', ...statuses.map(s => s.replace('_', ' '))] : [], statuses.indexOf(choices.get('status')) + 1, () => changed());
   const example = [sample && term(sample, sample.labels[0]), table.has('slower') ? 'slower<5%' : 'status=' + statuses[0]];
   const input = h('input', {type: 'search', 'aria-label': 'Filter', spellcheck: false, autocapitalize: 'off',
-    placeholder: 'Filter, as in ' + example.filter(Boolean).join(' '), oninput: () => refresh()});
+    placeholder: 'Filter, as in ' + example.filter(Boolean).join(' '), value: choices.get('filter'), oninput: () => changed()});
 
   function refresh() {
-    const matches = table.matcher(input.value), wanted = status ? status.selectedIndex - 1 : -1;
+    const {matches, fault} = readFilter(table.columns, input.value), wanted = status ? status.selectedIndex - 1 : -1;
     const rows = ranked.filter(row => (wanted < 0 || table.value('status', row) === wanted) && matches(row));
     if (!rows.includes(grid.chosen)) fill(detail);
     grid.show(rows);
     fill(tally, rows.length < ranked.length && count(rows.length) + ' of ', plural(ranked.length, 'result'));
-    fill(none, !rows.length && ['Nothing matches. A filter is text to find, or compares one of these with =, !=, < or >: ',
+    input.setAttribute('aria-invalid', Boolean(fault));
+    fill(none, !rows.length && [fault ? h('b.bad', 'The filter cannot be read. ' + fault) : 'Nothing matches.', ' A filter is text to find, or compares one of these with =, !=, < or >: ',
       h('code', table.columns.filter(c => c.role || c.key === 'rank').map(c => c.key ?? c.name).join(' '))]);
+  }
+  function changed() {
+    choices.set('status', statuses[status?.selectedIndex - 1] ?? '');
+    choices.set('filter', input.value);
+    refresh();
   }
   refresh();
 
@@ -33,7 +39,7 @@ function resultsPanel(section, table) {
   return {element, filter(text) {
     input.value = text;
     if (status) status.selectedIndex = 0;
-    refresh();
+    changed();
     grid.element.focus({preventScroll: true});
     element.scrollIntoView();
   }};

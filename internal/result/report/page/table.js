@@ -1,12 +1,6 @@
 // A section's results, held by column. A row is an index.
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
-const COMPARISONS = {
-  '=': (a, b) => a === b, '<': (a, b) => a < b, '<=': (a, b) => a <= b, '>': (a, b) => a > b, '>=': (a, b) => a >= b,
-};
-
-// tight drops the spaces around comparisons, so that `time < 2` is one term.
-const tight = text => text.replace(/\s*(!=|[<>=]=?)\s*/g, '$1');
 
 class Table {
   constructor(columns) {
@@ -38,44 +32,6 @@ class Table {
   // point spells a row's problem or parameters as --set does.
   point(row, columns) {
     return columns.filter(c => c.data[row] != null).map(c => `${c.name}=${c.text(row)}`).join(' ');
-  }
-
-  // matcher turns a filter into a test of a row. Every term must hold: NAME=A,B or NAME<N and the like, or text to find.
-  matcher(filter) {
-    const terms = tight(filter).match(/("[^"]*"|\S)+/g) ?? [];
-    const tests = terms.map(term => {
-      const [, name, operator, wanted] = term.match(/^([^!<>="]+)(!=|[<>=]=?)(.*)$/) ?? [];
-      const column = name && this.named(name);
-      return column ? this.comparing(column, operator, wanted) : this.containing(term.replaceAll('"', '').toLowerCase());
-    });
-    return row => tests.every(test => test(row));
-  }
-
-  named(name) {
-    const id = c => c.key ?? c.name;
-    return this.columns.find(c => id(c) === name) ?? this.columns.find(c => id(c).toLowerCase() === name.toLowerCase());
-  }
-
-  comparing(column, operator, wanted) {
-    const values = (wanted.match(/("[^"]*"|[^,])+/g) ?? []).map(value => value.replaceAll('"', ''));
-    if (!values.length) return () => true; // still being typed
-    const read = text => NUMBER.test(text.replace(/%$/, '')) ? this.amount(column, text) : text.toLowerCase().replaceAll(' ', '_');
-    const compare = COMPARISONS[operator] ?? COMPARISONS['='], targets = values.map(read);
-    const holds = value => targets.some(target => compare(value, target)) !== (operator === '!=');
-    const verdicts = column.labels?.map(label => holds(read(label)));
-    return row => column.data[row] == null ? operator === '!=' : verdicts?.[column.data[row]] ?? holds(column.data[row]);
-  }
-
-  // amount reads 80% as a share, and as 1.8 where a column shows a ratio that way.
-  amount(column, text) {
-    return text.endsWith('%') ? parseFloat(text) / 100 + (column.format === 'ratio') : parseFloat(text);
-  }
-
-  containing(text) {
-    const found = this.columns.filter(c => c.labels)
-      .map(c => [c.data, c.labels.map(label => tight(label).toLowerCase().includes(text))])
-      .filter(([, verdicts]) => verdicts.includes(true));
-    return row => found.some(([data, verdicts]) => verdicts[data[row]]);
   }
 }
 

@@ -1,13 +1,18 @@
 // The report of kerf tune and kerf run.
 
-function tuningView(section, table, filter) {
-  const won = section.problems.filter(p => p.winner != null), choices = measures(table, won.map(p => p.winner));
+function tuningView(section, table, choices, filter) {
+  const won = section.problems.filter(p => p.winner != null), units = measures(table, won.map(p => p.winner));
   const searched = section.problems.length < table.rows.length;
   const listed = section.problems.filter(p => p.count > 1 && (p.winner != null || p.passed < p.count));
   const within = h('div.stack'), chosen = h('div'), name = h('code');
-  const winners = searched && won.length > 0 && winnersGrid(table, won, show);
+  const winners = searched && won.length > 0 && winnersGrid(table, won, choose);
   // Of more problems than a menu can hold, the table of winners chooses.
-  const picker = listed.length <= 1000 && menu('Problem', listed.map(p => p.label), 0, i => show(listed[i]));
+  const picker = listed.length <= 1000 && menu('Problem', listed.map(p => p.label), 0, i => choose(listed[i]));
+
+  function choose(problem) {
+    choices.set('problem', problem.label);
+    show(problem);
+  }
 
   function show(problem) {
     if (winners) {
@@ -20,23 +25,39 @@ function tuningView(section, table, filter) {
     const ranked = rankedRows(table, problem);
     fill(within, variantsPanel(table, problem, ranked), parametersPanel(table, problem, filter), ranked.length > 1 && h('div.pair',
       progressPanel(table, problem, section.cards > 1),
-      measured('ranking', 'Every configuration', spreadOf(table, ranked), choices, measure => rankingChart(table, problem, ranked, measure))));
+      measured('ranking', 'Every configuration', spreadOf(table, ranked), units, measure => rankingChart(table, problem, ranked, measure))));
   }
   // The longest problem has the most to gain.
-  show(most(listed, p => table.value('time', p.winner) ?? 0) ?? section.problems[0]);
+  const longest = most(listed, p => table.value('time', p.winner) ?? 0) ?? section.problems[0];
+  show(section.problems.find(p => p.label && p.label === choices.get('problem')) ?? longest);
 
   const lost = section.problems.filter(p => !p.passed);
   return [
-    tuningTiles(section, table, won, choices[0]),
+    tuningTiles(section, table, won, units[0]),
     lost.length > 0 && searched && h('p.callout.bad', 'No configuration passed', lost[0].label && [' for ', lost.slice(0, 8).map(p => p.label).join('; ')],
       lost.length > 8 && ` and ${count(lost.length - 8)} more`, '.'),
+    section.kind === 'tune' && coverageCallout(section),
     winners && panel('winners', won.length > 1 ? 'Winners' : 'Winner',
-      `The fastest configuration that passed${won.length > 1 ? ', for each problem' : ''}. Ties are those that cannot be told from it.`, null, winners.element, chosen),
-    won.length > 1 && measured('throughput', choices.length > 1 ? 'Throughput against size' : 'Time against size',
-      choices.length === 1 && 'A [work] table in the spec would give rates, and their share of the peak.', choices, measure => sizeChart(table, won, measure, show)),
+      `The fastest configuration that was tried and passed${won.length > 1 ? ', for each problem' : ''}. Ties are those that cannot be told from it.`, null, winners.element, chosen),
+    won.length > 1 && measured('throughput', units.length > 1 ? 'Throughput against size' : 'Time against size',
+      units.length === 1 && 'A [work] table in the spec would give rates, and their share of the peak.', units, measure => sizeChart(table, won, measure, choose)),
     section.problems.length > 1 && listed.length > 0 && h('div.scope', h('h2', 'Within one problem'), picker || name),
     within,
   ];
+}
+
+const isPartial = problem => problem.space < 0 || problem.space > problem.count;
+
+// coverageOf says how much of some problems' spaces was tried.
+function coverageOf(problems) {
+  const sum = key => problems.reduce((total, p) => total + p[key], 0), tried = sum('count'), all = sum('space');
+  if (problems.some(p => p.space < 0)) return `Tried ${plural(tried, 'configuration')} of too many to list.`;
+  if (problems.some(p => !p.space)) return `Tried ${plural(tried, 'configuration')}; the results do not say of how many.`;
+  return tried === all ? `Tried all ${plural(all, 'configuration')}.` : `Tried ${count(tried)} of ${plural(all, 'configuration')} (${rough(100 * tried / all, 3)}%).`;
+}
+
+function coverageCallout({problems}) {
+  return problems.some(isPartial) && h('p.callout.coverage', coverageOf(problems), ' A better one may be among the rest.');
 }
 
 // gain is how many times faster the winner is than the median configuration.
@@ -50,9 +71,9 @@ function spreadOf(table, ranked) {
 }
 
 // measured is a panel whose chart can be had in several units.
-function measured(id, title, caption, choices, draw) {
-  const body = h('div', draw(choices[0]));
-  return panel(id, title, caption, toggle('Unit', choices.map(m => m.unit), 0, i => fill(body, draw(choices[i]))), body);
+function measured(id, title, caption, units, draw) {
+  const body = h('div', draw(units[0]));
+  return panel(id, title, caption, toggle('Unit', units.map(m => m.unit), 0, i => fill(body, draw(units[i]))), body);
 }
 
 function tuningTiles(section, table, won, measure) {
@@ -111,12 +132,14 @@ function progressPanel(table, problem, shared) {
   const records = [];
   for (const trial of trials) if (trial.y && !(trial.y >= records.at(-1)?.y)) records.push(trial);
   const failed = trials.filter(t => table.value('cause', t.row)).map(({x, row}) => ({x, row}));
+  const last = records.at(-1), since = trials.length - last?.x;
   const near = records.find(t => isNear(table, t.row)), tip = t => ['Trial ' + count(t.x), ...rowTip(table, t.row, problem)];
   return panel('progress', 'Progress of the search',
-    [near && `Within 5% of the best at trial ${count(near.x)} of ${count(trials.length)}.`, shared && " Several cards shared the work: this is the file's order."], null,
+    [coverageOf([problem]), near && ` Within 5% of the best at trial ${count(near.x)} of ${count(trials.length)}.`,
+      last && ` The best last improved at trial ${count(last.x)}, ${since ? plural(since, 'trial') + ' before the end' : 'the last one'}.`, shared && " Several cards shared the work: this is the file's order."], null,
     chart({label: 'Time of each trial, in the order tried', height: 280, x: {title: 'trial', whole: true, margin: 0.03}, y: measureAxis(TIME), layers: [
       {type: 'cloud', points: trials, tip}, {type: 'rug', points: failed, tip},
-      {type: 'steps', class: 'accent', points: [...records, {x: trials.length, y: records.at(-1)?.y}]},
+      {type: 'steps', class: 'accent', points: [...records, {x: trials.length, y: last?.y}]},
       {type: 'dots', class: 'accent', points: records, tip}]}),
     legend(['accent', 'the best so far'], ['faint', 'a trial'], failed.length > 0 && ['rug', 'a failure']));
 }
