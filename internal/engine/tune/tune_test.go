@@ -116,7 +116,7 @@ func TestTheFinalNamesTheWinner(t *testing.T) {
 	} {
 		report := c.tune(t, t.TempDir())
 		winner := report.Best[0]
-		if got := fmt.Sprint(winner.Params, winner.Ties); got != c.want || !winner.Finalist || winner.Time.Samples < 20 || len(report.Results) != len(c.sweep) {
+		if got := fmt.Sprint(winner.Params, winner.Ties); got != c.want || !winner.Finalist || winner.Time.Samples < 20 || len(report.Results) != len(c.sweep) || winner.SpaceSize != len(c.sweep) {
 			t.Errorf("%s: got %s from %+v, want %s", name, got, winner.Time, c.want)
 		}
 	}
