@@ -14,7 +14,7 @@ func setupCommand(c *console) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "setup",
 		Short: "Install NVIDIA's compiler, unless this machine has one",
-		Long: "Install NVRTC, nvJitLink and their headers into your own folder, with pip or else with micromamba or conda,\n" +
+		Long: "Install NVRTC, nvJitLink and their headers into your own folder, with pip, uv, micromamba or conda,\n" +
 			"unless this machine has a toolkit. No other command downloads anything.",
 		Example: "  kerf setup\n  kerf setup --nvcc\n  kerf setup --tile\n  kerf setup --sass\n  kerf setup --with curand,cutlass",
 		Args:    cobra.NoArgs,

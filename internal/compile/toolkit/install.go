@@ -1,6 +1,7 @@
 package toolkit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,8 @@ import (
 func (r release) installers(dir string) (commands [][]string) {
 	if r.wheels != nil {
 		pip := append([]string{"pip", "install", "--no-deps", "--no-compile", "--only-binary=:all:", "--disable-pip-version-check", "--target", dir}, r.wheels...)
-		commands = append(commands, append([]string{"python3", "-m"}, pip...), pip)
+		commands = append(commands, append([]string{"python3", "-m"}, pip...), pip,
+			append([]string{"uv", "pip", "install", "--no-deps", "--only-binary=:all:", "--link-mode=copy", "--target", dir}, r.wheels...))
 	}
 	if r.conda != nil {
 		for _, program := range []string{"micromamba", "mamba", "conda"} {
@@ -74,9 +76,9 @@ func (r release) install(ctx context.Context, w workspace.Workspace, log io.Writ
 		}
 	}
 	if len(failures) == 0 {
-		return blame.Environment.Errorf("installing %s needs %s", r, r.needs())
+		return blame.Environment.Errorf("installing %s needs %s, and none is on PATH", r, r.needs())
 	}
-	return blame.Environment.Errorf("installing %s: %s", r, strings.Join(failures, "; "))
+	return blame.Environment.Errorf("installing %s needs %s, and those on PATH failed: %s", r, r.needs(), strings.Join(failures, "; "))
 }
 
 // installWith runs one installer in a folder of its own and renames that into
@@ -94,10 +96,13 @@ func (r release) installWith(ctx context.Context, w workspace.Workspace, install
 	dir := filepath.Join(staging, "toolkit")
 	args := r.installers(dir)[installer]
 	command := w.Command(ctx, args[0], args[1:]...)
-	command.Stdout, command.Stderr = log, log
+	var said strings.Builder
+	command.Stdout = io.MultiWriter(log, &said)
+	command.Stderr = command.Stdout
 	command.Env = append(command.Env, "PIP_USER=0", "PIP_REQUIRE_VIRTUALENV=0", "PIP_ROOT_USER_ACTION=ignore", "TMPDIR="+staging)
 	if err := command.Run(); err != nil {
-		return fmt.Errorf("%s: %w", args[0], err)
+		lines := strings.Split(strings.TrimSpace(said.String()), "\n")
+		return fmt.Errorf("%s: %s (%w)", args[0], cmp.Or(strings.TrimSpace(lines[len(lines)-1]), "it gave no reason"), err)
 	}
 	if !r.isComplete(dir) {
 		return fmt.Errorf("%s succeeded but left no complete toolkit", args[0])

@@ -62,15 +62,15 @@ func (r release) String() string {
 	return fmt.Sprintf("%s %d.%d", map[string]string{"cuda": "CUDA", "nvcc": "nvcc", "nvdisasm": "nvdisasm", "tile": "CUDA Tile"}[r.kind], r.major, r.minor)
 }
 
-// needs names the installers that are all missing.
+// needs names the installers that can supply the release.
 func (r release) needs() string {
 	switch {
 	case r.wheels == nil:
-		return "micromamba, mamba or conda, since its wheels do not hold the program, and none is on PATH"
+		return "micromamba, mamba or conda, since its wheels do not hold the program"
 	case r.conda == nil:
-		return "pip, which is not on PATH"
+		return "pip or uv"
 	}
-	return "pip, micromamba or conda, and none is on PATH"
+	return "pip, uv, micromamba or conda"
 }
 
 // dir is where the release is installed. It exists only when complete.

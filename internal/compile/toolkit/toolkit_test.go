@@ -80,7 +80,7 @@ func installerOf(t *testing.T, whole, path, flag, last string) {
 
 func TestInstallFallsBackToConda(t *testing.T) {
 	bin := bare(t)
-	if _, err := Install(t.Context(), workspace.Workspace{}, Need{}, io.Discard); err == nil || !strings.Contains(err.Error(), "needs pip, micromamba or conda") {
+	if _, err := Install(t.Context(), workspace.Workspace{}, Need{}, io.Discard); err == nil || !strings.Contains(err.Error(), "needs pip, uv, micromamba or conda") {
 		t.Errorf("with no installer: %v", err)
 	}
 	installer(t, bin+"/pip", "--target", "exit 1")
@@ -90,6 +90,19 @@ func TestInstallFallsBackToConda(t *testing.T) {
 	}
 	if kit, err := Find(workspace.Workspace{}, Need{}); err != nil || kit.Origin != "kerf setup" {
 		t.Errorf("got %+v, %v", kit, err)
+	}
+}
+
+func TestAPythonWithoutPip(t *testing.T) {
+	bin := bare(t)
+	create(t, bin+"/python3", "#!/bin/sh\necho 'No module named pip' >&2\nexit 1\n")
+	const want = "needs pip, uv, micromamba or conda, and those on PATH failed: python3: No module named pip"
+	if _, err := Install(t.Context(), workspace.Workspace{}, Need{}, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("with no other installer: %v", err)
+	}
+	installer(t, bin+"/uv", "--target", "")
+	if _, err := Install(t.Context(), workspace.Workspace{}, Need{}, io.Discard); err != nil {
+		t.Errorf("with uv: %v", err)
 	}
 }
 
