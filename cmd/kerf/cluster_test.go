@@ -27,9 +27,9 @@ ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
-GresTypes=gpu
-NodeName=left NodeHostname=localhost NodeAddr=127.0.0.1 Port=7001 CPUs=1 Gres=gpu:1
-NodeName=right NodeHostname=localhost NodeAddr=127.0.0.1 Port=7002 CPUs=1 Gres=gpu:1
+GresTypes=gpu,scratch
+NodeName=left NodeHostname=localhost NodeAddr=127.0.0.1 Port=7001 CPUs=1 Gres=gpu:1,scratch:10
+NodeName=right NodeHostname=localhost NodeAddr=127.0.0.1 Port=7002 CPUs=1 Gres=gpu:1,scratch:10
 PartitionName=all Nodes=left,right Default=YES
 `
 
@@ -76,7 +76,7 @@ func startSlurm(t *testing.T) desk {
 	d.output("ip", "link", "set", "lo", "up")
 	d.output("ip", "address", "add", "127.0.0.2/8", "dev", "lo") // with only 127.0.0.1, no name resolves
 	d.write("slurm.conf", strings.ReplaceAll(slurmConf, "DIR", d.dir))
-	d.write("gres.conf", "Name=gpu File=/dev/null\n")
+	d.write("gres.conf", "Name=gpu File=/dev/null\nName=scratch Count=10 Flags=CountOnly\n")
 	d.write("key", rand.Text()+rand.Text())
 	d.start("munged", "--foreground", "--force", "--key-file=key", "--socket="+d.path("munge"), "--pid-file="+d.path("munge.pid"), "--seed-file="+d.path("seed"))
 	eventually(t, "munged listens", func() bool { _, err := os.Stat(d.path("munge")); return err == nil })

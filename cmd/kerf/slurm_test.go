@@ -92,13 +92,16 @@ func (c cluster) holdsEachOnce(out string) {
 
 func (c cluster) requeuedTaskResumes() {
 	const out = awkward + ".jsonl"
-	p, job := c.napping(out)
-	if said := c.output("squeue", "--noheader", "--format=%k %b", "--jobs", job+"_1"); !strings.Contains(said, "two words") || !strings.Contains(said, "gpu:1") {
+	p, job := c.napping(out, "--sbatch", "--gres=scratch:2")
+	if said := c.output("squeue", "--noheader", "--format=%k %b", "--jobs", job+"_1"); !strings.Contains(said, "two words") || !strings.Contains(said, "gpu:1") || !strings.Contains(said, "scratch:2") {
 		c.Errorf("the job was submitted with %s", said)
 	}
 	c.expect(2, "another kerf is waiting", c.command(out)...)
 	c.output("scontrol", "requeue", job+"_1")
 	c.ends(p, 0, "8 of 9 configurations passed")
+	if strings.Contains(c.read(out), `"kind":"cpu"`) != strings.Contains(p.said.String(), "the jobs found no GPU") {
+		c.Errorf("the note about the emulator does not fit the results:\n%s", p.said)
+	}
 	if log := c.read(out + ".shards/1-of-3.log"); !strings.Contains(log, "holds 1 of the 3 results") || !regexp.MustCompile(`[1-8] of 9 tried.* running`).MatchString(p.said.String()) {
 		c.Errorf("the task did not resume, or its progress was not shown:\n%s%s", log, p.said)
 	}

@@ -35,6 +35,9 @@ func (c *command) submit(r TuneRequest, in *input) (*result.Report, error) {
 	if merged == nil {
 		return nil, err
 	}
+	if t.GPUs > 0 && merged.Device.Emulated() {
+		c.note("the jobs found no GPU and used the emulator, so nothing was timed: check the partition and --sbatch, or give --device cuda to make this an error")
+	}
 	c.listen(event.Started{Title: fmt.Sprintf("%s on %s, through Slurm", in.Spec.Path, merged.Device.Name), Device: &merged.Device})
 	return tune.Show(merged, c.listen), err
 }

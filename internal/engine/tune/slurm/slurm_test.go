@@ -21,6 +21,31 @@ func TestAQuotedWordIsTextToTheShell(t *testing.T) {
 	})
 }
 
+func TestOtherResourcesKeepTheGPU(t *testing.T) {
+	for given, added := range map[string]string{
+		"":                                   "--gres=gpu:2",
+		"--gres=lscratch:10":                 "--gres=lscratch:10,gpu:2",
+		"--gres lscratch:10 --time=5":        "--gres=lscratch:10,gpu:2",
+		"--gres=gpu:1 --gres=gpumem:20g":     "--gres=gpumem:20g,gpu:2",
+		"--tres-per-task=cpu=4":              "--gres=gpu:2",
+		"--gres-flags=enforce-binding":       "--gres=gpu:2",
+		"--gres=lscratch:10,gpu:a100:1":      "",
+		"--gres gpu":                         "",
+		"--gres=shard:1":                     "",
+		"--gres=none":                        "",
+		"--gres=lscratch:10 -G1":             "",
+		"--gpus-per-node 1":                  "",
+		"--tres-per-task=cpu=4,gres/gpu:a=1": "",
+	} {
+		if got, want := strings.Join(withGPUs(strings.Fields(given), 2), " "), strings.TrimSpace(given+" "+added); got != want {
+			t.Errorf("%q became %q, want %q", given, got, want)
+		}
+	}
+	if got := withGPUs(nil, 0); got != nil {
+		t.Errorf("the emulator's jobs ask for %q", got)
+	}
+}
+
 func TestRanges(t *testing.T) {
 	if got := ranges([]int{0, 1, 2, 5, 7, 8}); got != "0-2,5,7-8" {
 		t.Error(got)

@@ -188,11 +188,7 @@ func (c *submission) runScript(ctx context.Context, what, name, flags, log strin
 	if err := errors.Join(outfile.Write(c.workspace, script, []byte(text)), ctx.Err()); err != nil {
 		return nil, err
 	}
-	options := c.Options
-	if c.GPUs > 0 && !slices.ContainsFunc(options, asksForGPUs) {
-		options = append([]string{fmt.Sprint("--gres=gpu:", c.GPUs)}, options...)
-	}
-	a, err := submit(c.workspace, script, indexes, options)
+	a, err := submit(c.workspace, script, indexes, withGPUs(c.Options, c.GPUs))
 	if err != nil {
 		return nil, err
 	}
@@ -201,8 +197,4 @@ func (c *submission) runScript(ctx context.Context, what, name, flags, log strin
 		return nil, errors.Join(err, a.cancel(c.workspace))
 	}
 	return c.follow(ctx, a)
-}
-
-func asksForGPUs(option string) bool {
-	return slices.ContainsFunc([]string{"--gres=", "--gpus", "-G", "--tres-per-task"}, func(flag string) bool { return strings.HasPrefix(option+"=", flag) })
 }
