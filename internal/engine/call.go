@@ -73,7 +73,7 @@ func (e *Engine) Load(ctx context.Context, r LoadRequest, listen event.Listener)
 		switch {
 		case err != nil:
 			return nil, err
-		case r.Spec == "" && cmp.Or(in.Spec.UnamendedDigest, in.Spec.Digest) != cmp.Or(file.UnamendedDigest, file.SpecDigest):
+		case r.Spec == "" && in.Spec.FileDigest() != file.FileDigest():
 			return nil, blame.Input.Errorf("%s is not the spec as it was tuned: tune it again, or name it with spec to use it all the same", path)
 		case file.UnamendedDigest != "" && in.Spec.Digest != file.SpecDigest:
 			c.note(r.Results + " was tuned with flags that change the spec: give any -I or -D again, as include and define")

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
@@ -89,6 +90,10 @@ func (c *command) applyOptions(in *input, o TrialOptions, counts Counts) (err er
 		return err
 	}
 	c.note(in.Best.Loss)
+	if tuned := in.Best.FileDigest(); tuned != "" && tuned != in.Spec.FileDigest() {
+		c.note(fmt.Sprintf("%s comes from another spec, or from this one before a change (%s), so its winners may not be the best for %s",
+			o.Best, cmp.Or(in.Best.Spec, "a recording"), in.Spec.Path))
+	}
 	return nil
 }
 

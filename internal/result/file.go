@@ -2,6 +2,7 @@ package result
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -31,6 +32,9 @@ type Header struct {
 	// Function is set for a kernel that was called from Python. Spec is then the path of its source.
 	Function json.RawMessage `json:"function,omitempty"`
 }
+
+// FileDigest is that of the spec file alone, whatever flags changed.
+func (h *Header) FileDigest() string { return cmp.Or(h.UnamendedDigest, h.SpecDigest) }
 
 // SpecPlaces lists where the spec may be: as seen from here, and from the folder of the result file at path.
 func (h *Header) SpecPlaces(path string) []string {

@@ -19,7 +19,7 @@ const (
 
 // amend adds an override to the Digest, so that results with and without it are never mixed.
 func (s *Spec) amend(change ...any) {
-	s.UnamendedDigest = cmp.Or(s.UnamendedDigest, s.Digest)
+	s.UnamendedDigest = s.FileDigest()
 	s.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln([]byte(s.Digest), change...)))
 }
 
@@ -114,3 +114,6 @@ func replaceAxes(params, axes []Axis) ([]Axis, error) {
 	}
 	return replaced, nil
 }
+
+// FileDigest is that of the spec file alone, whatever flags changed.
+func (s *Spec) FileDigest() string { return cmp.Or(s.UnamendedDigest, s.Digest) }

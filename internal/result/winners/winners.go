@@ -2,7 +2,6 @@
 package winners
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 
@@ -50,7 +49,7 @@ func Read(w workspace.Workspace, f *result.File, path, specPath string) (*Table,
 
 // asTuned reports whether s is the spec that was tuned. It ignores a flag such as --iters, which changes no launch.
 func asTuned(s *spec.Spec, h result.Header) bool {
-	return s.Digest == cmp.Or(h.UnamendedDigest, h.SpecDigest)
+	return s.Digest == h.FileDigest()
 }
 
 func findSpec(w workspace.Workspace, h result.Header, results string) (*spec.Spec, error) {
