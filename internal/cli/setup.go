@@ -23,6 +23,7 @@ func setupCommand(c *console) *cobra.Command {
 			return err
 		},
 	}
+	command.Flags().IntVar(&request.CUDA, "cuda", 0, "make sure of this `release`, 12 or 13, whatever this machine's driver")
 	command.Flags().BoolVar(&request.NVCC, "nvcc", false, "also install nvcc, for the sources that NVRTC cannot compile")
 	command.Flags().StringSliceVar(&request.With, "with", nil, "also install the `library` cublas, curand or cutlass")
 	command.Flags().BoolVar(&request.Tile, "tile", false, "also install the compilers for Tile kernels")

@@ -12,6 +12,7 @@ import (
 // SetupRequest says which of NVIDIA's compilers to install, where the machine lacks them. Each field stands for the flag of its name.
 type SetupRequest struct {
 	workspace.Workspace
+	CUDA  int      `json:"cuda,omitempty"`
 	NVCC  bool     `json:"nvcc,omitempty"`
 	Tile  bool     `json:"tile,omitempty"`
 	SASS  bool     `json:"sass,omitempty"`
@@ -22,7 +23,7 @@ type SetupRequest struct {
 // Setup installs compilers into the user's own folder. Its events say what it did.
 func (e *Engine) Setup(ctx context.Context, r SetupRequest, listen event.Listener) (*struct{}, error) {
 	return perform(ctx, e, r.Workspace, listen, func(c *command) (*struct{}, error) {
-		return &struct{}{}, setup.Installer{Workspace: c.Workspace, Listen: c.listen}.Install(c.ctx, setup.Parts{NVCC: r.NVCC, Tile: r.Tile, SASS: r.SASS, Libraries: r.With}, r.Force)
+		return &struct{}{}, setup.Installer{Workspace: c.Workspace, Listen: c.listen}.Install(c.ctx, setup.Parts{NVCC: r.NVCC, Tile: r.Tile, SASS: r.SASS, Libraries: r.With, Major: r.CUDA}, r.Force)
 	})
 }
 

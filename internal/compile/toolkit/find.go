@@ -14,12 +14,13 @@ import (
 type Need struct {
 	DriverMajor int // a driver runs no code from a later major release
 	CC          int
+	Major       int // the release that the user asked for
 }
 
 // suits reports whether code from a toolkit of this release runs here.
 func (n Need) suits(major, minor int) bool {
 	switch {
-	case n.DriverMajor != 0 && major > n.DriverMajor:
+	case major < 12, n.DriverMajor != 0 && major > n.DriverMajor, n.Major != 0 && major != n.Major:
 		return false
 	case n.CC != 0 && n.CC < 75:
 		return major == 12 // CUDA 13 starts at Turing
@@ -34,6 +35,7 @@ func (n Need) suits(major, minor int) bool {
 func Find(w workspace.Workspace, need Need) (*Toolkit, error) {
 	var partial, unsuited *Toolkit
 	for t := range All(w) {
+		t.need = need
 		switch {
 		case !need.suits(t.Major, t.Minor):
 			unsuited = cmp.Or(unsuited, t)

@@ -42,7 +42,7 @@ func Install(ctx context.Context, w workspace.Workspace, need Need, log io.Write
 		return nil, err
 	}
 	kit := completeToolkit(releases[at].dir(w))
-	kit.workspace = w
+	kit.workspace, kit.need = w, need
 	return kit, nil
 }
 

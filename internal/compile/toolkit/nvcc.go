@@ -5,21 +5,23 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/lazy"
 	"kerf/internal/base/workspace"
 )
 
 // OwnNVCC returns the nvcc that came with the toolkit, or "".
 func (t *Toolkit) OwnNVCC() string { return programIn(t.Root, "nvcc") }
 
-// NVCC returns the toolkit's own nvcc, else the one on PATH, else one that kerf installed, else "".
+// NVCC returns the toolkit's own nvcc, else a suitable one on PATH, else one that kerf installed, else "".
 func (t *Toolkit) NVCC() string {
 	if path := t.OwnNVCC(); path != "" {
 		return path
 	}
-	if path, err := t.workspace.LookPath("nvcc"); err == nil {
+	if path, err := t.workspace.LookPath("nvcc"); err == nil && t.canUse(path) {
 		return path
 	}
 	for _, r := range []release{nvccReleases[t.Major], tileRelease} {
@@ -28,6 +30,20 @@ func (t *Toolkit) NVCC() string {
 		}
 	}
 	return ""
+}
+
+var nvccVersion = lazy.Regexp(`release (\d+)\.(\d+)`)
+
+// canUse reports whether an nvcc's release suits the driver and the card. A wrapper that names no release is trusted.
+func (t *Toolkit) canUse(nvcc string) bool {
+	said, _ := t.workspace.Command(context.Background(), nvcc, "--version").Output()
+	version := nvccVersion().FindStringSubmatch(string(said))
+	if version == nil {
+		return true
+	}
+	major, _ := strconv.Atoi(version[1])
+	minor, _ := strconv.Atoi(version[2])
+	return t.need.suits(major, minor)
 }
 
 // InstallNVCC gives the toolkit an nvcc of its own major release, and returns its path. The toolkit itself is not touched.

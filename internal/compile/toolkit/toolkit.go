@@ -24,6 +24,7 @@ type Toolkit struct {
 	Includes []string
 
 	workspace workspace.Workspace // in which it was found
+	need      Need                // for which it was chosen
 }
 
 // Version is the CUDA release, such as "13.0".

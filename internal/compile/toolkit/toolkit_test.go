@@ -153,6 +153,29 @@ func TestNVCCIsInstalledBesideAToolkit(t *testing.T) {
 	}
 }
 
+func TestAnNVCCOnPathMustSuit(t *testing.T) {
+	bin, root := bare(t), t.TempDir()
+	lay(t, root, "lib", "include", "12", "9")
+	t.Setenv("CUDA_HOME", root)
+	for _, c := range []struct {
+		release string
+		need    Need
+		taken   bool
+	}{
+		{"11.5", Need{}, false},
+		{"12.4", Need{DriverMajor: 12, CC: 80}, true},
+		{"13.0", Need{DriverMajor: 12, CC: 80}, false},
+		{"13.0", Need{DriverMajor: 13, CC: 80}, true},
+		{"13.0", Need{DriverMajor: 13, CC: 70}, false},
+		{"12.4", Need{DriverMajor: 13, CC: 120}, false},
+	} {
+		create(t, bin+"/nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release "+c.release+", V"+c.release+".119'\n")
+		if kit, err := Find(workspace.Workspace{}, c.need); err != nil || (kit.NVCC() != "") != c.taken {
+			t.Errorf("%+v: got %+v, %v", c, kit, err)
+		}
+	}
+}
+
 func TestWhereNVDisasmIsFound(t *testing.T) {
 	bin, root, packages := bare(t), t.TempDir(), t.TempDir()
 	t.Setenv("PATH", bin+"/programs")

@@ -44,6 +44,8 @@ func (in Installer) say(format string, args ...any) {
 type Parts struct {
 	NVCC, Tile, SASS bool
 	Libraries        []string
+	// Major is the toolkit's release, or 0 for any that suits this machine.
+	Major int
 }
 
 // Install makes sure of a toolkit, and of the parts. force installs what was asked for even if it is found.
@@ -53,13 +55,16 @@ func (in Installer) Install(ctx context.Context, parts Parts, force bool) error 
 			return blame.Input.Errorf("--with takes %s, not %q", strings.Join(known, ", "), name)
 		}
 	}
+	if parts.Major != 0 && parts.Major != 12 && parts.Major != 13 {
+		return blame.Input.Errorf("--cuda takes 12 or 13, not %d", parts.Major)
+	}
 	// This goes first, since it is a whole toolkit and has an nvcc.
 	if parts.Tile {
 		if err := in.installTile(ctx, force); err != nil {
 			return err
 		}
 	}
-	kit, err := in.installToolkit(ctx, force && !parts.Tile && !parts.NVCC && !parts.SASS && parts.Libraries == nil)
+	kit, err := in.installToolkit(ctx, parts.Major, force && !parts.Tile && !parts.NVCC && !parts.SASS && parts.Libraries == nil)
 	if err != nil {
 		return err
 	}
@@ -100,18 +105,29 @@ func (in Installer) installLibrary(ctx context.Context, kit *toolkit.Toolkit, na
 	return err
 }
 
-func (in Installer) installToolkit(ctx context.Context, force bool) (*toolkit.Toolkit, error) {
+func (in Installer) installToolkit(ctx context.Context, major int, force bool) (*toolkit.Toolkit, error) {
 	info, _ := gpu.Describe(0) // without a card, any release suits
-	kit, err := toolkit.Find(in.Workspace, NeedOf(info))
-	if err == nil && !force {
-		in.say("CUDA %s is in %s (%s): nothing to install", kit.Version(), kit.Root, kit.Origin)
-		for _, part := range kit.Missing() {
-			in.Listen(event.Note{Text: "it lacks " + part + "; `kerf setup --force` installs a whole toolkit"})
-		}
-		return kit, nil
+	need := NeedOf(info)
+	if major != 0 {
+		need = toolkit.Need{Major: major} // it may be for another machine's card
 	}
-	if kit, err = toolkit.Install(ctx, in.Workspace, NeedOf(info), &in); err == nil {
+	found, _ := toolkit.Find(in.Workspace, need)
+	if found != nil && !force && (found.Missing() == nil || found.Origin == "CUDA_HOME") {
+		in.say("CUDA %s is in %s (%s): nothing to install", found.Version(), found.Root, found.Origin)
+		for _, part := range found.Missing() {
+			in.Listen(event.Note{Text: "it lacks " + part + "; without CUDA_HOME, `kerf setup` installs a whole toolkit"})
+		}
+		return found, nil
+	}
+	if found != nil && !force {
+		need.Major = found.Major // as the environment's other libraries are
+	}
+	kit, err := toolkit.Install(ctx, in.Workspace, need, &in)
+	if err == nil {
 		in.say("installed CUDA %s in %s", kit.Version(), kit.Root)
+	} else if found != nil && !force && ctx.Err() == nil {
+		in.Listen(event.Note{Text: fmt.Sprintf("%v; kerf will use CUDA %s in %s, which lacks %s", err, found.Version(), found.Root, strings.Join(found.Missing(), " and "))})
+		return found, nil
 	}
 	return kit, err
 }
