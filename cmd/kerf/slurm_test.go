@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"regexp"
 	"slices"
 	"strings"
@@ -123,6 +124,7 @@ func (c cluster) killedTaskIsNamedAndRunAgain() {
 }
 
 func (c cluster) jobsOutliveKerfButNotCtrlC() {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // under nohup, kerf would otherwise inherit an ignored SIGHUP
 	held := c.command("held.jsonl", "--sbatch", "--hold")
 	p := c.start("kerf", held...)
 	c.await(p, "3 pending (JobHeldUser)")
