@@ -42,7 +42,7 @@ def test_an_output_is_poisoned_though_it_holds_the_answer(scale):
     assert "out[999] was never written" in scale.run(2 * x, x, 999, 2.0, expect={"out": 2 * x}).message
 
 
-def test_roles():
+def test_roles(device):
     add = kerf.Kernel(
         "__global__ void add(float* y, float* x) { y[threadIdx.x] += x[threadIdx.x]++; }", grid=1, block=8
     )
@@ -56,7 +56,9 @@ def test_roles():
     assert add.run(y, x, expect={"y": in_place}, roles={"x": "scratch"}).status == "ok"
     assert (y == 5).all()
     assert add.run(y, x, expect={"y": y + x, "x": x + 1}, inout=["y", "x"]).status == "ok"
-    assert add.run(y, x, expect={"y": y + x}, inout="x").status == "wrong"
+    # y is only an output here, and the emulator sees the kernel read it.
+    assert add.run(y, x, expect={"y": y + x}, inout="x").status == {"cpu": "fault", "cuda": "wrong"}[device]
+    assert add.run(y, x, expect={"y": y + x}, inout="x", allow="unwritten_values").status == "wrong"
     assert add.run(y, x).status == "unchecked"
 
 

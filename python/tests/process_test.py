@@ -14,7 +14,8 @@ import kerf
 
 # It takes seconds on a card, and far longer on the emulator.
 SLOW = """
-import os, sys, numpy, kerf
+import os, signal, sys, numpy, kerf
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 slow = kerf.Kernel("__global__ void slow(volatile int* y, int n) { for (int i = 0; i < n; i++) *y += 1; }", grid=1, block=1)
 y = numpy.zeros(1, numpy.int32)
 slow.run(y, 1)
