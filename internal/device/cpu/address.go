@@ -93,6 +93,9 @@ type span struct {
 	region      *region
 }
 
+// hostAddress takes an address within the span.
+func (s *span) hostAddress(address uint64) uint64 { return s.hostStart + address - s.start }
+
 // locate checks each active lane's address and puts its host address in core.hostAddresses. It
 // returns the lanes that are in shared memory, and describes the others in core.located.
 func (w *warp) locate(a *access) (inShared uint32) {

@@ -176,7 +176,7 @@ func (w *warp) eachChunk(a *access, lane int, address uint64, visit func(offset 
 		if at-s.start >= s.room {
 			s = w.findSpan(a, lane, at)
 		}
-		visit(w.block.sharedOffset(s.hostStart+at-s.start), box.Data[i*tma.ChunkBytes:][:tma.ChunkBytes])
+		visit(w.block.sharedOffset(s.hostAddress(at)), box.Data[i*tma.ChunkBytes:][:tma.ChunkBytes])
 	}
 }
 
@@ -200,6 +200,6 @@ func (w *warp) eachRun(a *access, lane int, visit func(data, memory []byte, r *r
 // beginInGlobal records one side of a bulk copy, and returns the Range to end later.
 func (w *warp) beginInGlobal(a *access, lane int, memory []byte, r *region, isUnchanged bool) race.Range {
 	found := race.Range{Shadow: r.shadow, Offset: hostAddressOf(memory) - hostAddressOf(r.data), Bytes: uint64(len(memory)), Writes: a.writes}
-	w.checkGlobalRace(a, r, w.races.BeginGlobalCopy(found, w.accessNow(a)+race.Access(lane), isUnchanged))
+	w.checkGlobalRace(a, r, w.races.BeginGlobalCopy(found, w.laneAccess(a, lane), isUnchanged))
 	return found
 }

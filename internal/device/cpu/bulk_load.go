@@ -10,7 +10,7 @@ import (
 
 // loadInBulk does one lane's copy to shared memory, from global memory or from its own block.
 func (w *warp) loadInBulk(c *bulkCopy, lane int, m *tma.Map) {
-	by := w.accessNow(c.from) + race.Access(lane)
+	by := w.laneAccess(c.from, lane)
 	var sources []race.Range
 	if c.from.space == shared {
 		p := w.signalledBy(c.mbarrier, lane, w.address(c.mbarrier, lane)).phase
@@ -77,7 +77,7 @@ func (w *warp) sharedOffsetOf(a *access, lane int, address uint64) uint32 {
 	if s.regionSpace != shared {
 		w.stop(w.fault(lane, "illegal address: %s outside shared memory", a.verb))
 	}
-	return w.block.sharedOffset(s.hostStart + address - s.start)
+	return w.block.sharedOffset(s.hostAddress(address))
 }
 
 func (w *warp) signalledBy(a *access, lane int, address uint64) *mbarrier {
@@ -91,7 +91,7 @@ func (w *warp) writeSignalling(a *access, lane int, address uint64, m *mbarrier)
 		w.stop(w.fault(lane, "%s of %s, with an mbarrier in another block", a.verb, w.block.sharedByte(offset)))
 	}
 	w.visit(a, lane, offset)
-	return &race.Operation{By: w.accessNow(a) + race.Access(lane), Writes: true, Done: &m.phase.done, About: m.phase}
+	return &race.Operation{By: w.laneAccess(a, lane), Writes: true, Done: &m.phase.done, About: m.phase}
 }
 
 // writeAsync stores data, or with an update combines it with what is there.

@@ -30,7 +30,7 @@ func (w *warp) storeQueue(lane int) *groupQueue[*bulkStore] {
 
 // storeInBulk does one lane's copy to global memory.
 func (w *warp) storeInBulk(c *bulkCopy, lane int, m *tma.Map) {
-	store := &bulkStore{by: w.accessNow(c.to) + race.Access(lane)}
+	store := &bulkStore{by: w.laneAccess(c.to, lane)}
 	var update *alu.Update
 	if c.reduction != nil {
 		update = c.reduction(m)
@@ -38,7 +38,7 @@ func (w *warp) storeInBulk(c *bulkCopy, lane int, m *tma.Map) {
 	if c.reduction != nil && update == nil {
 		w.stop(w.fault(lane, "%s with a tensor map whose type has no such reduction", w.instruction().Name()))
 	}
-	w.readChunks(c.from, lane, &race.Operation{By: w.accessNow(c.from) + race.Access(lane), Done: &store.read, About: store})
+	w.readChunks(c.from, lane, &race.Operation{By: w.laneAccess(c.from, lane), Done: &store.read, About: store})
 	w.eachRun(c.to, lane, func(data, memory []byte, r *region) {
 		if r != nil && r.shadow != nil {
 			w.inOrder(c.to, func(w *warp) { // so that two equal stores see each other

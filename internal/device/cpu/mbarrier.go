@@ -92,7 +92,7 @@ func (w *warp) mbarrierAt(a *access, lane int, offset uint32) *mbarrier {
 		m.beginPhase()
 		w.block.mbarriers[offset] = m
 	}
-	by := w.accessNow(a) + race.Access(lane)
+	by := w.laneAccess(a, lane)
 	w.checkRace(a, lane, offset, w.races.CheckRead(offset, mbarrierBytes, by))
 	w.races.RecordRead(offset, mbarrierBytes, by)
 	if m.initialized == 0 && w.block.unwritten == nil {
@@ -128,7 +128,7 @@ func (l *lowerer) initMbarrier() {
 	count := l.source(&operands[1], alu.U32)
 	l.emit(func(w *warp) {
 		w.eachMbarrier(a, func(lane int, offset uint32) {
-			m := &mbarrier{offset: offset, expected: w.mbarrierCount(count, lane, 1), initialized: w.accessNow(a) + race.Access(lane)}
+			m := &mbarrier{offset: offset, expected: w.mbarrierCount(count, lane, 1), initialized: w.laneAccess(a, lane)}
 			m.beginPhase()
 			old := w.block.mbarriers[offset]
 			repeats := old != nil && old.expected == m.expected && old.number == 0 && old.phase.lastArrival == 0
@@ -162,7 +162,7 @@ func (l *lowerer) arriveAtMbarrier(drops bool) {
 		w.eachMbarrier(a, func(lane int, offset uint32) {
 			m, n := w.mbarrierAt(a, lane, offset), w.mbarrierCount(count, lane, 0)
 			if expects {
-				m.expectBytes(w.mbarrierCount(bytes, lane, 0), w.accessNow(a)+race.Access(lane))
+				m.expectBytes(w.mbarrierCount(bytes, lane, 0), w.laneAccess(a, lane))
 			}
 			w.regs[state.slot][lane] = uint64(m.number) | uint64(m.pending)<<32
 			if drops {
@@ -177,7 +177,7 @@ func (w *warp) arriveAt(m *mbarrier, a *access, lane, count int) {
 	if count > m.pending {
 		w.stop(w.fault(lane, "an arrival too many at the mbarrier at %s: %s", w.block.sharedByte(m.offset), w.describePhase(m)))
 	}
-	m.phase.lastArrival = w.accessNow(a) + race.Access(lane)
+	m.phase.lastArrival = w.laneAccess(a, lane)
 	w.releaseTo(m)
 	m.pending -= count
 	m.advance()
@@ -194,7 +194,7 @@ func (m *mbarrier) expectBytes(bytes int, by race.Access) {
 
 // deliver counts bytes that have arrived.
 func (w *warp) deliver(m *mbarrier, a *access, lane, bytes int) {
-	m.phase.gotBytes, m.phase.lastTransfer = m.phase.gotBytes+bytes, w.accessNow(a)+race.Access(lane)
+	m.phase.gotBytes, m.phase.lastTransfer = m.phase.gotBytes+bytes, w.laneAccess(a, lane)
 	w.releaseTo(m)
 	m.advance()
 }
@@ -205,7 +205,7 @@ func (l *lowerer) countBytes(expects bool) {
 	l.emit(func(w *warp) {
 		w.eachMbarrier(a, func(lane int, offset uint32) {
 			if m, bytes := w.mbarrierAt(a, lane, offset), w.mbarrierCount(count, lane, 0); expects {
-				m.expectBytes(bytes, w.accessNow(a)+race.Access(lane))
+				m.expectBytes(bytes, w.laneAccess(a, lane))
 				m.advance()
 			} else {
 				w.deliver(m, a, lane, bytes)

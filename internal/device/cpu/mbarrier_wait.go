@@ -27,7 +27,7 @@ func (l *lowerer) testMbarrier() {
 		w.eachMbarrier(a, func(lane int, offset uint32) {
 			if parity := uint32(w.reg(state)[lane]) & 1; test.barrier == nil || test.barrier.offset != offset || test.parity != parity {
 				m := w.mbarrierAt(a, lane, offset)
-				test = mbarrierTest{m, w.accessNow(a) + race.Access(lane), w.path, parity, m.number}
+				test = mbarrierTest{m, w.laneAccess(a, lane), w.path, parity, m.number}
 				w.noteTest(test)
 			}
 			lanes |= (test.parity ^ test.phase) & 1 << lane

@@ -146,5 +146,5 @@ func (w *warp) locateForLane(a *access, lane int, address uint64) (uint64, *regi
 		}
 	}
 	s := w.findSpan(a, lane, address)
-	return s.hostStart + address - s.start, s.region
+	return s.hostAddress(address), s.region
 }

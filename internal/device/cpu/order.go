@@ -102,7 +102,9 @@ func (w *warp) eachFlag(visit func(within *race.Clock, shadow *race.Shadow, offs
 		if r := w.core.located.regionOf(lane); r != nil {
 			shadow, offset = r.shadow, address-hostAddressOf(r.data)
 			address = offset + r.start
-		} else if address = offset; offset >= uint64(len(w.block.shared)) {
+		} else if offset < uint64(len(w.block.shared)) {
+			address = offset
+		} else {
 			continue
 		}
 		visit(&w.block.flags[address%flagsPerCluster], shadow, offset)

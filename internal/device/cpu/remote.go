@@ -93,7 +93,7 @@ func (w *warp) visit(a *access, lane int, offset uint32) {
 	if w.clusterWaits == 0 && !host.hasStartedFor(w) {
 		w.stop(w.fault(lane, "%s of %s before that block is known to have started (a missing cluster sync?)", a.verb, w.block.sharedByte(offset)))
 	}
-	host.visits[w.number] = remoteAccess{w.accessNow(a) + race.Access(lane), w.clusterArrivals}
+	host.visits[w.number] = remoteAccess{w.laneAccess(a, lane), w.clusterArrivals}
 }
 
 func (b *block) hasStartedFor(visitor *warp) bool {

@@ -36,6 +36,9 @@ func (w *warp) accessNow(a *access) race.Access {
 	return w.races.Now(w.number) | a.site&^w.core.ignoredFlags
 }
 
+// laneAccess is accessNow for one lane.
+func (w *warp) laneAccess(a *access, lane int) race.Access { return w.accessNow(a) + race.Access(lane) }
+
 // checkBeyondCells holds the lanes' accesses to what the cells do not show: asynchronous operations, and other blocks' lives.
 func (w *warp) checkBeyondCells(a *access, lanes, within, bytes uint32) {
 	b := w.block
@@ -64,7 +67,7 @@ func (w *warp) noteReads(a *access, lanes, offset, bytes uint32) {
 }
 
 func (w *warp) noteRead(a *access, lane int, offset, bytes uint32) {
-	by := w.accessNow(a) + race.Access(lane)
+	by := w.laneAccess(a, lane)
 	w.checkRace(a, lane, offset, w.races.CheckRead(offset, bytes, by))
 	w.races.RecordRead(offset, bytes, by)
 	w.checkWritten(a, lane, offset, bytes)
@@ -87,7 +90,7 @@ func (w *warp) deferUnwritten(a *access, lane int, offset uint32) {
 }
 
 func (w *warp) noteWrite(a *access, lane int, offset, bytes uint32, changed bool) {
-	w.checkRace(a, lane, offset, w.races.Write(offset, bytes, w.accessNow(a)+race.Access(lane), changed))
+	w.checkRace(a, lane, offset, w.races.Write(offset, bytes, w.laneAccess(a, lane), changed))
 	w.block.markSet(offset, bytes)
 }
 

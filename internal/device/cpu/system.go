@@ -51,7 +51,7 @@ type laneMemory struct {
 
 func (m laneMemory) Load(address uint64, bytes int) uint64 {
 	s := m.findSpan(&access{space: generic, bytes: uint64(bytes), verb: "read"}, m.lane, address)
-	return littleEndian(bytesAt(s.hostStart+address-s.start, uint64(bytes)))
+	return littleEndian(bytesAt(s.hostAddress(address), uint64(bytes)))
 }
 
 func printf(w *warp, lane int, args []uint64) uint64 {

@@ -60,7 +60,7 @@ func (w *warp) tensorMapBytes(address uint64, lane int, writes bool) []byte {
 	a := &access{bytes: alignment, verb: "a tensor map's access", writes: writes}
 	w.findSpan(a, lane, address+alignment)
 	s := w.findSpan(a, lane, address)
-	hostAddress := s.hostStart + address - s.start
+	hostAddress := s.hostAddress(address)
 	if writes && s.region.unwritten != nil {
 		s.region.unwritten.write(address-s.start, tma.MapBytes)
 	}

@@ -48,6 +48,9 @@ function amountAt(column, text) {
 /** @param {string} text @returns {string} */
 const folded = text => text.toLowerCase().replaceAll('_', ' ');
 
+/** joinThousands drops the commas of the number that a text begins with. @param {string} text @returns {string} */
+const joinThousands = text => text.replace(THOUSANDS, digits => digits.replaceAll(',', ''));
+
 /** tight drops the spaces around comparisons. @param {string} text @returns {string} */
 const tight = text => text.replace(/\s*(!=|[<>=]=?)\s*/g, '$1');
 
@@ -132,7 +135,7 @@ class FilterReader {
 
   /** limit reads the one number after < or >. @param {Column} column @returns {number} */
   limit(column) {
-    const value = this.value(column, this.rest.replace(THOUSANDS, digits => digits.replaceAll(',', '')));
+    const value = this.value(column, joinThousands(this.rest));
     if (typeof value === 'string') throw new UnreadableFilter(`< and > need a number, and "${value}" is none.`);
     if (/^,\d/.test(this.rest)) throw new UnreadableFilter(`< and > take one number, and a comma in it only before three digits. Write a fraction as 1.5.`);
     return value;
@@ -189,7 +192,7 @@ class FilterReader {
 
   /** amount reads a figure that has a unit and no name, such as 16 KiB. @returns {RowTest | null} */
   amount() {
-    const text = this.rest.replace(THOUSANDS, digits => digits.replaceAll(',', '')), before = this.rest;
+    const text = joinThousands(this.rest), before = this.rest;
     const tests = this.columns.flatMap(column => {
       const amount = amountAt(column, text);
       if (!amount?.hasUnit) return [];
