@@ -37,7 +37,7 @@ func TestListingTiesMachineCodeToPTX(t *testing.T) {
 	for _, way := range []struct {
 		compiler string
 		target   Target
-	}{{"nvrtc", Target{90, true}}, {"nvrtc", Target{CC: 75}}, {"nvrtc", Target{CC: 86}}, {"nvrtc", Target{CC: 120}}, {"nvcc", Target{CC: 90}}, {"ptx", Target{CC: 90}}} {
+	}{{"nvrtc", Target{CC: 90, PTX: true}}, {"nvrtc", Target{CC: 75}}, {"nvrtc", Target{CC: 86}}, {"nvrtc", Target{CC: 120}}, {"nvcc", Target{CC: 90}}, {"ptx", Target{CC: 90}}} {
 		if way.compiler == "nvcc" && kerftest.NVCC(t) == "" {
 			continue
 		}

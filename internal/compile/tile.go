@@ -20,8 +20,17 @@ import (
 	"github.com/ianlancetaylor/demangle"
 )
 
-// leastTileCC is the oldest architecture that tileiras knows.
-const leastTileCC = 80
+// CheckTile is an error if Tile kernels cannot run on the target, whichever compilers are installed.
+func (t Target) CheckTile() error {
+	const leastCC, leastDriver = 80, 13
+	switch {
+	case t.CC < leastCC:
+		return blame.Environment.Errorf("Tile kernels need sm_%d or later, not sm_%d", leastCC, t.CC)
+	case t.DriverMajor != 0 && t.DriverMajor < leastDriver:
+		return blame.Environment.Errorf("Tile kernels need a driver for CUDA %d (release 580 or later), and this one is for CUDA %d", leastDriver, t.DriverMajor)
+	}
+	return nil
+}
 
 // tools is a toolkit, with what a cache key needs to know of it.
 type tools struct {
@@ -43,8 +52,8 @@ func (f *tileFinder) find(w workspace.Workspace, target Target) (tools, error) {
 }
 
 func findTileTools(w workspace.Workspace, target Target) (tools, error) {
-	if target.CC < leastTileCC {
-		return tools{}, blame.Environment.Errorf("Tile kernels need sm_%d or later, not sm_%d", leastTileCC, target.CC)
+	if err := target.CheckTile(); err != nil {
+		return tools{}, err
 	}
 	kit, err := toolkit.FindTile(w)
 	if err != nil {

@@ -15,10 +15,12 @@ type Target struct {
 	CC int
 	// PTX asks for PTX with line numbers, for the emulator, rather than a cubin.
 	PTX bool
+	// DriverMajor is the newest major release of CUDA whose code will run, or 0 for any.
+	DriverMajor int
 }
 
 // TargetOf returns the Target that suits a device.
-func TargetOf(info device.Info) Target { return Target{info.CC, info.Emulated()} }
+func TargetOf(info device.Info) Target { return Target{info.CC, info.Emulated(), info.DriverMajor()} }
 
 // arch is the number in sm_90a. From Hopper on, the suffix unlocks the card's own instructions.
 func (t Target) arch() string {

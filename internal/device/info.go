@@ -2,6 +2,7 @@ package device
 
 import (
 	"strconv"
+	"strings"
 
 	"kerf/internal/base/lazy"
 )
@@ -33,41 +34,22 @@ type Info struct {
 
 	// The rest is zero on the emulator.
 	ClockMHz   int                `json:"clock_mhz,omitempty"`
-	PeakGBps   float64            `json:"peak_gbps,omitempty"`
-	PeakGFlops map[string]float64 `json:"peak_gflops,omitempty"` // by [work] math
+	PeakGBps   float64            `json:"peak_gbps,omitempty"`   // 0 where the driver's figures cannot be trusted
+	PeakGFlops map[string]float64 `json:"peak_gflops,omitempty"` // by Maths; only the sure ones
+}
+
+// Maths lists the kinds of arithmetic that have peaks. Those from tf32 on are the tensor cores', with sums in 32 bits unless the name says 16.
+var Maths = []string{"f64", "f32", "tf32", "f16", "bf16", "f8", "f4", "i8", "f16_acc16", "f8_acc16", "f64_tensor"}
+
+// DriverMajor is the first number of Driver, or 0 without one.
+func (i Info) DriverMajor() int {
+	text, _, _ := strings.Cut(i.Driver, ".")
+	major, _ := strconv.Atoi(text)
+	return major
 }
 
 // Emulated reports whether the device runs PTX on the host and so measures no time.
 func (i Info) Emulated() bool { return i.Kind == KindCPU }
-
-// BlocksPerSM is the most blocks that an SM holds, however small they are.
-func (i Info) BlocksPerSM() int {
-	if most, fewer := map[int]int{75: 16, 86: 16, 87: 16, 89: 24, 110: 24, 120: 24, 121: 24}[i.CC]; fewer {
-		return most
-	}
-	return 32
-}
-
-// ReservedSharedBytes is the shared memory that the system takes from each block.
-func (i Info) ReservedSharedBytes() int {
-	if i.CC < 80 {
-		return 0
-	}
-	return 1 << 10
-}
-
-// An SM has four schedulers, each with its own registers, which it hands out in eights.
-const (
-	Schedulers    = 4
-	RegistersEach = 16 << 10
-	RegisterUnit  = 8
-)
-
-// WarpsByRegisters is how many warps fit on an SM of any card, if each thread has so many registers.
-func WarpsByRegisters(registers int) int {
-	const lanes = 32
-	return RegistersEach / lanes / max((registers+RegisterUnit-1)/RegisterUnit*RegisterUnit, RegisterUnit) * Schedulers
-}
 
 var archName = lazy.Regexp(`^(?:sm_)?([1-9]\d\d?)a?$`)
 

@@ -9,10 +9,22 @@ type Timer interface {
 	Time(samples []Sample) (times []float64, total float64, err error)
 	// QueuedAhead reports whether every batch so far was queued in full before it started, so that it never waited for the host.
 	QueuedAhead() bool
+	// VaryStart makes each later batch start at a phase of the event clock that has nothing to do with the last one's.
+	VaryStart()
+	// Boost says how fast the card's SMs run.
+	Boost() Boost
 	// Record turns the work that queue gives the device into a Graph, without running it.
 	Record(queue func() error) (Graph, error)
 	// Disturbances lists what makes the latest times less trustworthy.
 	Disturbances() []string
+}
+
+// Boost is the state of a card's clock. It lags by about 0.1 s, and is zero where NVML does not report it.
+type Boost struct {
+	// AtPowerLimit is set if that limit holds the clock down at all, and Slowed if it does so by over 3%.
+	AtPowerLimit, Slowed bool
+	// HighestMHz is the highest clock seen so far.
+	HighestMHz int
 }
 
 // Sample is one measurement. Before may be nil.

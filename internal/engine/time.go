@@ -59,7 +59,7 @@ func (e *Engine) Time(ctx context.Context, r TimeRequest, listen event.Listener)
 		if len(t.functions) == 2 {
 			return t.Finish(t.compare())
 		}
-		samples, err := t.measure(0, timing.Goal{Warmup: spec.Adaptive, Runs: spec.Adaptive, Careful: true, Budget: callableBudget})
+		samples, err := t.measure(0, timing.Goal{Warmup: spec.Adaptive, Runs: spec.Adaptive, Careful: true, Sustain: timing.Sustain, Budget: callableBudget})
 		if err == nil {
 			t.add(samples, "")
 		}
@@ -90,15 +90,15 @@ func (t *callerTiming) explain(index int, err error) error {
 	return err
 }
 
-func (t *callerTiming) measure(index int, goal timing.Goal) ([]float64, error) {
+func (t *callerTiming) measure(index int, goal timing.Goal) (timing.Samples, error) {
 	m, err := t.functions[index].Measure(t.Warm, goal)
 	t.Note(m.Notes...)
-	return m.Times, t.explain(index, err)
+	return m.Samples, t.explain(index, err)
 }
 
-func (t *callerTiming) add(samples []float64, side string) *result.Result {
+func (t *callerTiming) add(samples timing.Samples, side string) *result.Result {
 	r := &result.Result{
-		Problem: space.Point{}, Params: space.Point{}, Side: side, Time: new(result.Summarize(timing.SpreadOverTicks(samples), 1)),
+		Problem: space.Point{}, Params: space.Point{}, Side: side, Time: new(samples.Summary()), Sustained: samples.Sustained,
 		Status: result.Unchecked, Message: "a function is only timed",
 	}
 	t.Report.Results = append(t.Report.Results, r)
@@ -106,20 +106,23 @@ func (t *callerTiming) add(samples []float64, side string) *result.Result {
 }
 
 func (t *callerTiming) compare() error {
-	var pace result.Time
-	var all [2][]float64
+	var all [2]timing.Samples
 	for side := range all {
-		samples, err := t.measure(side, timing.Goal{Warmup: spec.Adaptive, Runs: spec.Adaptive})
-		if err != nil {
+		var err error
+		if all[side], err = t.measure(side, timing.Goal{Warmup: spec.Adaptive, Runs: spec.Adaptive, Sustain: timing.Sustain}); err != nil {
 			return err
 		}
-		pace.Median = max(pace.Median, result.Summarize(samples, 1).Median)
 	}
-	ratio, err := compare.InTurns(func(side, round int) ([]float64, error) {
+	pace := compare.Pace(all[0].Summary(), all[1].Summary())
+	all[0].Times, all[1].Times = nil, nil
+	ratio, err := compare.InTurns(func(side, round int) (*result.Time, error) {
 		plan := experiment.TurnPlan(spec.TimingPlan{Warmup: spec.Adaptive, Runs: spec.Adaptive}, pace, round)
 		samples, err := t.measure(side, timing.Goal{Warmup: plan.Warmup, Runs: plan.Runs})
-		all[side] = append(all[side], samples...)
-		return samples, err
+		if err != nil {
+			return nil, err
+		}
+		all[side].Times = append(all[side].Times, samples.Times...)
+		return new(samples.Summary()), nil
 	})
 	if err != nil {
 		return err

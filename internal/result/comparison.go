@@ -2,7 +2,6 @@ package result
 
 import (
 	"cmp"
-	"slices"
 
 	"kerf/internal/spec/space"
 )
@@ -92,27 +91,22 @@ func (c *Comparison) Judge(r Ratio) {
 	}
 }
 
-// RatioOfTurns takes each side's samples, round by round. A clock's drift affects both sides of a round, and so cancels.
-func RatioOfTurns(a, b [][]float64) Ratio {
-	ratios := make([]float64, len(a))
-	for i := range ratios {
-		ratios[i] = middle(b[i]) / middle(a[i])
+// RatioOfTurns takes each side's time, round by round. A drift of the card's speed affects both sides of a round, and so cancels.
+func RatioOfTurns(a, b []Time) Ratio {
+	e := estimate{samples: make([]float64, len(a))}
+	for i := range a {
+		over := max(a[i].Median, leastTime)
+		e.samples[i] = max(b[i].Median, leastTime) / over
+		e.step = max(e.step, b[i].Step/float64(b[i].Samples)/over) // what one reading more or less does
 	}
-	t := Summarize(ratios, 1)
-	return Ratio{t.Median, t.Low, t.High, len(ratios)}
+	e.reach = max(e.step, SameSpeed/5)
+	center := e.center()
+	low, high := e.interval(center)
+	return Ratio{tidy(center), tidy(low), tidy(high), len(a)}
 }
 
 // leastTime keeps a ratio finite, in microseconds.
 const leastTime = 0.001
-
-// middle is the mean of the middle half, which outliers do not move, and which is finer than the clock's ticks.
-func middle(samples []float64) (mean float64) {
-	kept := slices.Sorted(slices.Values(samples))[len(samples)/4 : len(samples)-len(samples)/4]
-	for _, sample := range kept {
-		mean += sample / float64(len(kept))
-	}
-	return max(mean, leastTime)
-}
 
 // RatioOfRuns is for times from separate runs. Those differ by more than their own intervals say.
 func RatioOfRuns(a, b Time) Ratio {

@@ -16,7 +16,7 @@ func (c *Counted) Time() Time {
 	if c.Each == nil {
 		return Time{Median: overall, Low: overall, High: overall, Samples: 1, Repeats: c.Runs, Mean: overall}
 	}
-	t, sum := Summarize(c.Each, 1), 0.0
+	t, sum := Clock{Step: StepOf(c.Each)}.Summarize(c.Each, 1), 0.0
 	for _, run := range c.Each {
 		sum += run
 	}

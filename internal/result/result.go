@@ -36,12 +36,14 @@ func (s Status) Passed() bool { return s == OK || s == Unchecked }
 type Result struct {
 	Problem space.Point `json:"problem"`
 	// Variant is set for a spec that has variants. The first of Params then holds it too.
-	Variant   string      `json:"variant,omitempty"`
-	Params    space.Point `json:"params"`
-	Status    Status      `json:"status"`
-	Message   string      `json:"message"`
-	Time      *Time       `json:"time_us"`
-	*Transfer             // nil but after kerf memory
+	Variant string      `json:"variant,omitempty"`
+	Params  space.Point `json:"params"`
+	Status  Status      `json:"status"`
+	Message string      `json:"message"`
+	Time    *Time       `json:"time_us"`
+	// Sustained is the time in microseconds once the card's power limit has lowered its clock, if that is over 2% longer.
+	Sustained float64 `json:"sustained_us,omitempty"`
+	*Transfer         // nil but after kerf memory
 	// MaxError is the largest finite abs(got - want), where there was a right answer.
 	MaxError *float64 `json:"max_error,omitempty"`
 	// Difference is the first wrong element of the first wrong output.

@@ -19,10 +19,10 @@ func timed(block int64, median, low, high float64) *Result {
 func TestSummarize(t *testing.T) {
 	samples := []float64{1000, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 1}
 	// Of 20 samples, the 6th and the 15th hold the median between them 95.9% of the time.
-	if got, want := Summarize(samples, 4), (Time{10.5, 6, 15, 20, 4, 0, 0}); got != want {
+	if got, want := Summarize(samples, 4), (Time{Median: 10.5, Low: 6, High: 15, Samples: 20, Repeats: 4}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if got, want := Summarize([]float64{3, 1, 2}, 1), (Time{2, 1, 3, 3, 1, 0, 0}); got != want {
+	if got, want := Summarize([]float64{3, 1, 2}, 1), (Time{Median: 2, Low: 1, High: 3, Samples: 3, Repeats: 1}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -40,7 +40,7 @@ func TestBest(t *testing.T) {
 }
 
 func TestNoShareIsOverThePeak(t *testing.T) {
-	card := device.Info{L2Bytes: 50e6, PeakGBps: 4000, PeakGFlops: map[string]float64{"f32": 1000, "f16": 8000}}
+	card := device.Info{L2Bytes: 50e6, PeakGBps: 4000, PeakGFlops: map[string]float64{"f32": 1000, "f16": 8000, "f64": 2000, "f64_tensor": 4000}}
 	for _, c := range []struct {
 		work  Work
 		time  float64
@@ -52,11 +52,13 @@ func TestNoShareIsOverThePeak(t *testing.T) {
 		{Work{Bytes: 1e6, Footprint: 1e6}, 1, Rates{GBps: 1000, BandwidthShare: 0.25}, false},
 		{Work{Bytes: 6e7, Footprint: 6e7, Warm: true}, 12, Rates{GBps: 5000, L2: PartlyInL2}, false},
 		{Work{Bytes: 1e10, Footprint: 1e9}, 500, Rates{GBps: 20000}, true},
-		{Work{Flops: 2e9, Math: "f16"}, 1000, Rates{GFlops: 2000, FlopsShare: 0.25}, false},
+		{Work{Flops: 2e9, Math: "f16"}, 1000, Rates{GFlops: 2000, FlopsShare: 0.25, PeakMath: "f16"}, false},
+		{Work{Flops: 3e9, Math: "f64"}, 1000, Rates{GFlops: 3000, FlopsShare: 0.75, PeakMath: "f64_tensor"}, true},
+		{Work{Flops: 2e9, Math: "f8"}, 1000, Rates{GFlops: 2000}, true},
 		{Work{Flops: 2e9}, 1000, Rates{GFlops: 2000}, true},
 	} {
 		r := timed(1, c.time, c.time, c.time)
-		r.Rate(c.work, card)
+		r.Rate(c.work, Limits{Card: card})
 		if r.Rates != c.want || (r.Notes != nil) != c.noted {
 			t.Errorf("%+v: got %+v %q, want %+v", c.work, r.Rates, r.Notes, c.want)
 		}

@@ -8,10 +8,14 @@ import (
 	"golang.org/x/perf/benchmath"
 )
 
-const confidence = 0.95
+const (
+	confidence = 0.95
+	// LeastForInterval is the fewest samples that give such an interval.
+	LeastForInterval = 6
+)
 
-// Time is the median of the samples in microseconds, with its 95% interval.
-// Under six samples there is no such interval, and Low and High are the extremes.
+// Time is the center of the samples in microseconds, with its 95% interval.
+// With too few samples for one, Low and High span them all.
 type Time struct {
 	Median  float64 `json:"median"`
 	Low     float64 `json:"low"`
@@ -22,9 +26,11 @@ type Time struct {
 	// Mean is set for Counted runs, and MeanWithGaps if they were timed apart.
 	Mean         float64 `json:"mean,omitempty"`
 	MeanWithGaps float64 `json:"mean_with_gaps,omitempty"`
+	// Step is that of the card's clock, divided by Repeats. It is 0 for the host's clock.
+	Step float64 `json:"step,omitempty"`
 }
 
-// Summarize takes at least one sample. It assumes no distribution.
+// Summarize gives the median of at least one sample, by a clock whose step is too small to matter. It assumes no distribution.
 func Summarize(samples []float64, repeats int) Time {
 	sample := benchmath.NewSample(slices.Clone(samples), &benchmath.DefaultThresholds)
 	summary := benchmath.AssumeNothing.Summary(sample, confidence)
@@ -44,4 +50,16 @@ func (t Time) Spread() float64 {
 		return 0
 	}
 	return max(t.High-t.Median, t.Median-t.Low) / t.Median
+}
+
+// SamplesToAverage is how many samples it takes for the clock's rounding to leave a standard error of about 1%.
+func (t Time) SamplesToAverage() int {
+	const share, most = 0.01, 256
+	return int(min(math.Pow(t.Step/2/share/max(t.Median, leastTime), 2), most))
+}
+
+// OfSingleRuns is the Time as samples of one run each would give it.
+func (t Time) OfSingleRuns() Time {
+	t.Step, t.Repeats = t.Step*float64(max(t.Repeats, 1)), 1
+	return t
 }

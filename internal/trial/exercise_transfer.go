@@ -45,6 +45,7 @@ type transferRuns struct {
 	launches                  []*readyLaunch
 	// staying is what the launches change and what does not move. Each run starts with it restored.
 	staying []leftover
+	tables  []pointerTable
 }
 
 func (plan Transfer) run(r *Runner) {

@@ -10,6 +10,7 @@ import (
 	"kerf/internal/device"
 	"kerf/internal/result"
 	"kerf/internal/spec"
+	"kerf/internal/trial/timing"
 )
 
 // Job is one configuration, compiled. It is plain data, so that it can travel to a worker process.
@@ -88,6 +89,8 @@ type Timing struct {
 	spec.TimingPlan
 	// Careful asks for a figure to report rather than one to rank by.
 	Careful bool
+	// Sustain is that of a timing.Goal.
+	Sustain time.Duration
 	// Repeats is the number of runs in each sample, or 0 to let the trial choose.
 	Repeats int
 	// Beat is the best time so far in microseconds, or 0. A job far slower gets few samples.
@@ -113,9 +116,7 @@ type Outcome struct {
 	// Unprepared is set if the trial ended before its first [[launch]].
 	Unprepared bool
 
-	Times   []float64 // microseconds for one run, warm-up left out
-	Repeats int
-	Dropped bool
+	timing.Samples
 	// Restored is set if a warm run gains from what the last one left, so that each sample restored that.
 	Restored bool
 	// Thorough is set if the job has passed the checks that a sweep keeps for its leaders.

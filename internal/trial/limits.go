@@ -8,8 +8,6 @@ import (
 	"kerf/internal/device"
 )
 
-const largestCluster = 16
-
 func refuse(format string, args ...any) error { return device.Errorf(device.Refused, format, args...) }
 
 // fit chooses among grids by occupancy, and names the limit that a launch is
@@ -93,11 +91,11 @@ func fitCluster(l *device.Launch, info device.Info) error {
 	if info.CC < 90 {
 		return device.Errorf(device.Unsupported, "clusters need sm_90 or later, and %s is %s", info.Name, info.Arch)
 	}
-	if err := fitSizes("cluster", l.Cluster, device.Dim3{largestCluster, largestCluster, largestCluster}); err != nil {
+	if err := fitSizes("cluster", l.Cluster, device.Dim3{device.LargestCluster, device.LargestCluster, device.LargestCluster}); err != nil {
 		return err
 	}
-	if l.Cluster.Count() > largestCluster {
-		return refuse("a cluster of %d blocks is over the limit of %d", l.Cluster.Count(), largestCluster)
+	if l.Cluster.Count() > device.LargestCluster {
+		return refuse("a cluster of %d blocks is over the limit of %d", l.Cluster.Count(), device.LargestCluster)
 	}
 	for axis, size := range l.Cluster {
 		if l.Grid[axis]%size != 0 {

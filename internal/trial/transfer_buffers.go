@@ -35,11 +35,11 @@ type inputSet struct {
 	hasPassed bool
 }
 
-// listMoving picks the inputs and outputs that the launches are given, and puts back what the first launch changed.
+// listMoving picks the inputs and outputs that the launches reach, and puts back what the first launch changed.
 func (t *transferRuns) listMoving() {
-	given, moved := buffersOf(t.job.Launches...), t.outcome.Transfer
+	given, moved := t.followPointers(), t.outcome.Transfer
 	for _, b := range t.buffers {
-		if b.role == spec.Scratch || b.role == spec.State || b.Len == 0 || !slices.Contains(given, b.Name) {
+		if b.role == spec.Scratch || b.role == spec.State || b.Len == 0 || !slices.Contains(given, b.Name) || t.isTable(b) {
 			continue
 		}
 		c := &hostBuffer{buffer: b, sets: []inputSet{{buffer: b}}, needsPoison: true}
@@ -72,6 +72,7 @@ func (t *transferRuns) placeOnHost() {
 	if t.err != nil {
 		return
 	}
+	t.redirectTables(true)
 	t.launches = t.ready(t.redirect(t.job.Launches))
 	for _, c := range t.moving {
 		for _, l := range t.launches {
@@ -165,6 +166,7 @@ func (t *transferRuns) redirect(calls []Call) []Call {
 // freeOnHost works even after an error, when copies may still be under way.
 func (t *transferRuns) freeOnHost() {
 	t.fail(t.dev.Sync())
+	t.redirectTables(false)
 	t.pageable.Free()
 	for _, c := range t.moving {
 		if c.block.Bytes != nil {

@@ -47,6 +47,8 @@ const (
 
 func (c *card) Label(string, device.Ptr, int64) {}
 func (c *card) QueuedAhead() bool               { return true }
+func (c *card) VaryStart()                      {}
+func (c *card) Boost() device.Boost             { return device.Boost{} }
 func (c *card) Disturbances() []string          { return nil }
 
 func (c *card) Info() device.Info {
@@ -111,6 +113,7 @@ func (c *card) Time(samples []device.Sample) (times []float64, total float64, er
 			return nil, 0, err
 		}
 		times, c.log = append(times, c.clock+sampleOverhead), append(c.log, "]")
+		total += c.clock + sampleOverhead + result.FineStep
 	}
 	return times, total, err
 }

@@ -82,7 +82,7 @@ func (r *Runner) gainsFrom(launches sampled, restored, rest []leftover, samples 
 			}
 		}
 		r.sample(launches, slices.Concat(restored, rest), prepare, func(work timing.Work) (err error) {
-			microseconds, err = r.sampler.Fastest(work, samples, slices.Max(r.outcome.Times), r.deadline)
+			microseconds, err = r.sampler.Undisturbed(work, samples, slices.Max(r.outcome.Times), r.deadline)
 			return err
 		})
 		return microseconds

@@ -56,7 +56,8 @@ def _time(functions: dict[str, Any], cache: str) -> dict[str, Any]:
 def time(function: Callable[[], object], *, cache: str = "cold") -> Time:
     """Time what a function gives the GPU to do on the current stream, without the host's own time."""
     report = _time({"the function": function}, cache)
-    return Time(report["results"][0]["time_us"] | {"notes": report.get("notes", [])})
+    found = report["results"][0]
+    return Time(found["time_us"] | {"sustained": found.get("sustained_us"), "notes": report.get("notes", [])})
 
 
 @overload

@@ -39,10 +39,13 @@ class Time(Record):
     high: float
     samples: int
     repeats: int
+    step: float | None
+    sustained: float | None
     notes: list[str]
 
     def __repr__(self) -> str:
-        return f"{self.median:.4g} µs ({self.low:.4g} to {self.high:.4g}, {self.samples:,} samples)"
+        sustained = f"; {self.sustained:.4g} sustained" if self.sustained else ""
+        return f"{self.median:.4g} µs ({self.low:.4g} to {self.high:.4g}, {self.samples:,} samples{sustained})"
 
 
 class Finding(Record):
@@ -111,6 +114,7 @@ class Result(_Shown):
     params: dict[str, Any]
     variant: str | None
     time_us: Time | None
+    sustained_us: float | None
     max_error: float | None
     gbps: float | None
     gflops: float | None

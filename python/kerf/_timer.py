@@ -10,7 +10,7 @@ from typing import Any
 
 from . import _arrays, _driver
 
-_CLOCK_KHZ, _SM_COUNT, _L2_BYTES = 13, 16, 38  # a card's attributes
+_CLOCK_KHZ, _SM_COUNT, _L2_BYTES, _MAJOR = 13, 16, 38, 75  # a card's attributes
 _FLUSH_THREADS, _FLUSH_BLOCKS_PER_SM = 256, 8
 
 
@@ -97,8 +97,9 @@ class Timer:
         with _driver.context(self._ordinal):
             return getattr(self, "_" + method.removeprefix("timer/"))(**params)
 
-    def _open(self, ptx: str) -> dict[str, Any]:
-        self._card = card = _card(self._ordinal, ptx)
+    def _open(self, ptx: str, ptx_sm_80: str) -> dict[str, Any]:
+        major = _driver.get("cuDeviceGetAttribute", _MAJOR, self._ordinal)
+        self._card = card = _card(self._ordinal, ptx_sm_80 if major >= 8 else ptx)
         stream, context, event = self._stream, _driver.primary_context(self._ordinal), card.order_event
 
         def hold_all() -> None:

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"kerf/internal/base/blame"
 	"kerf/internal/base/workspace"
@@ -65,7 +66,7 @@ func All(w workspace.Workspace) iter.Seq[*Toolkit] {
 			}
 			seen[resolved] = true
 			for _, t := range inspect(w.Abs(root), origin) {
-				t.workspace = w
+				t.workspace, t.nvccVersions = w, &sync.Map{}
 				if !yield(t) {
 					return
 				}

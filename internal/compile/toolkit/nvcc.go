@@ -36,8 +36,12 @@ var nvccVersion = lazy.Regexp(`release (\d+)\.(\d+)`)
 
 // canUse reports whether an nvcc's release suits the driver and the card. A wrapper that names no release is trusted.
 func (t *Toolkit) canUse(nvcc string) bool {
-	said, _ := t.workspace.Command(context.Background(), nvcc, "--version").Output()
-	version := nvccVersion().FindStringSubmatch(string(said))
+	said, asked := t.nvccVersions.Load(nvcc)
+	if !asked {
+		said, _ = t.workspace.Command(context.Background(), nvcc, "--version").Output()
+		t.nvccVersions.Store(nvcc, said)
+	}
+	version := nvccVersion().FindStringSubmatch(string(said.([]byte)))
 	if version == nil {
 		return true
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"kerf/internal/base/lazy"
 	"kerf/internal/base/workspace"
@@ -23,8 +24,9 @@ type Toolkit struct {
 	JitLink  string // empty if there is none
 	Includes []string
 
-	workspace workspace.Workspace // in which it was found
-	need      Need                // for which it was chosen
+	workspace    workspace.Workspace // in which it was found
+	need         Need                // for which it was chosen
+	nvccVersions *sync.Map           // what each nvcc on PATH has printed, by its path
 }
 
 // Version is the CUDA release, such as "13.0".

@@ -180,9 +180,7 @@ func (k *kernel) BlocksPerSM(l *device.Launch) (int, error) {
 	if err := k.checkBlock(l); err != nil {
 		return 0, err
 	}
-	const sharedUnit = 128
 	card := k.card()
-	shared := roundUp(max(k.shared.size+int64(l.SharedBytes+card.ReservedSharedBytes()), 1), sharedUnit)
 	warps := min(card.ThreadsPerSM/alu.Lanes, device.WarpsByRegisters(k.registers()))
-	return min(card.BlocksPerSM(), warps/((l.Block.Count()+alu.Lanes-1)/alu.Lanes), card.SharedPerSM/int(shared)), nil
+	return min(card.BlocksPerSM(), warps/((l.Block.Count()+alu.Lanes-1)/alu.Lanes), card.BlocksByShared(int(k.shared.size)+l.SharedBytes)), nil
 }

@@ -91,10 +91,10 @@ func (k *kernel) clusterShape(l *device.Launch) device.Dim3 {
 
 func (k *kernel) checkCluster(l *device.Launch) error {
 	shape, directives := k.clusterShape(l), k.entry.source.Directives
-	if err := k.checkShape("cluster", shape, device.Dim3{largestCluster, largestCluster, largestCluster}); err != nil {
+	if err := k.checkShape("cluster", shape, device.Dim3{device.LargestCluster, device.LargestCluster, device.LargestCluster}); err != nil {
 		return err
 	}
-	most := largestCluster
+	most := device.LargestCluster
 	if k.card().CC < 90 {
 		most = 1
 	} else if ranks := directives["maxclusterrank"]; len(ranks) == 1 {

@@ -10,9 +10,8 @@ import (
 
 // Distributed shared memory. The top bits of a shared address hold 1 more than the rank of its block, or 0 for the thread's own.
 const (
-	rankShift      = 27
-	rankMask       = math.MaxUint32 &^ (1<<rankShift - 1)
-	largestCluster = 16
+	rankShift = 27
+	rankMask  = math.MaxUint32 &^ (1<<rankShift - 1)
 )
 
 var remoteAddresses = family{"mapa": (*lowerer).mapAddress, "getctarank": (*lowerer).rankOfAddress}

@@ -56,8 +56,11 @@ func describe(ordinal int) (driver.Device, device.Info, error) {
 		SharedPerSM:     get(driver.MaxSharedPerSM),
 		L2Bytes:         int64(get(driver.L2Bytes)),
 		ClockMHz:        get(driver.ClockKHz) / 1000,
-		// Two transfers a clock.
-		PeakGBps: 2 * float64(get(driver.MemoryClockKHz)) * float64(get(driver.MemoryBusBits)/8) / 1e6,
+	}
+	// A Jetson's driver gives the GPU's clock as the memory's, and half of the bus.
+	if get(driver.Integrated) == 0 {
+		const transfersPerClock = 2
+		info.PeakGBps = transfersPerClock * float64(get(driver.MemoryClockKHz)) * float64(get(driver.MemoryBusBits)/8) / 1e6
 	}
 	var nameErr, uuidErr, memoryErr error
 	info.Name, nameErr = card.Name()
@@ -71,28 +74,4 @@ func describe(ordinal int) (driver.Device, device.Info, error) {
 		return 0, info, device.Errorf(device.Broken, "asking the driver about cuda:%d: %v", ordinal, err)
 	}
 	return card, info, nil
-}
-
-// flopsPerClock is one SM's dense rate, by compute capability: ordinary units
-// for f64 and f32, tensor cores for the rest. Tensor rates that differ between
-// the cards of one capability are left out rather than guessed.
-var flopsPerClock = map[int]map[string]float64{
-	60:  {"f64": 64, "f32": 128},
-	61:  {"f64": 8, "f32": 256},
-	70:  {"f64": 64, "f32": 128, "f16": 1024},
-	75:  {"f64": 4, "f32": 128, "f16": 1024},
-	80:  {"f64": 64, "f32": 128, "tf32": 1024, "f16": 2048, "bf16": 2048},
-	86:  {"f64": 4, "f32": 256, "f16": 1024},
-	89:  {"f64": 4, "f32": 256, "f16": 1024, "f8": 2048},
-	90:  {"f64": 128, "f32": 256, "tf32": 2048, "f16": 4096, "bf16": 4096, "f8": 8192},
-	100: {"f64": 128, "f32": 256, "tf32": 4096, "f16": 8192, "bf16": 8192, "f8": 16384},
-	120: {"f64": 4, "f32": 256, "f16": 1024, "f8": 2048},
-}
-
-func peakGFlops(info device.Info) map[string]float64 {
-	peaks := map[string]float64{}
-	for math, rate := range flopsPerClock[info.CC] {
-		peaks[math] = rate * float64(info.SMs) * float64(info.ClockMHz) / 1000
-	}
-	return peaks
 }

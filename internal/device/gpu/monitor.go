@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -12,6 +13,7 @@ import (
 const (
 	// readingMaxAge keeps NVML's cost out of a sweep of millisecond trials.
 	readingMaxAge = 100 * time.Millisecond
+	boostMaxAge   = 10 * time.Millisecond
 	// droppedClock is the share of the best clock below which times shift noticeably.
 	droppedClock = 0.97
 )
@@ -24,6 +26,8 @@ type Monitor struct {
 	companions int
 	readAt     time.Time
 	notes      []string
+	boost      device.Boost
+	boostAt    time.Time
 }
 
 // StartMonitor needs only the card's UUID and ClockMHz.
@@ -43,7 +47,9 @@ func (m *Monitor) ExpectCompanions(processes int) {
 // Disturbances lists what makes the latest times less trustworthy.
 func (m *Monitor) Disturbances() []string {
 	card, err := m.card()
-	if err != nil {
+	if errors.Is(err, nvml.ErrUnavailable) {
+		return nil // nothing can be done about it, and kerf doctor says so
+	} else if err != nil {
 		return []string{"a dropped clock or another process on the card would go unnoticed: " + err.Error()}
 	}
 	if time.Since(m.readAt) > readingMaxAge {
@@ -58,7 +64,7 @@ func (m *Monitor) notesFor(r nvml.Reading) (notes []string) {
 		notes = append(notes, "another process is using this GPU, so times may be too long")
 	}
 	m.bestMHz = max(m.bestMHz, r.ClockMHz)
-	below := func(mhz int) bool { return r.ClockMHz > 0 && float64(r.ClockMHz) < droppedClock*float64(mhz) }
+	below := func(mhz int) bool { return hasDropped(r, mhz) }
 	switch {
 	case r.Reasons&nvml.ReasonThermal != 0 && below(m.ratedMHz):
 		notes = append(notes, fmt.Sprintf("the GPU's clock dropped below its %d MHz because the card is hot", m.ratedMHz))
@@ -71,3 +77,23 @@ func (m *Monitor) notesFor(r nvml.Reading) (notes []string) {
 }
 
 func (g *GPU) Disturbances() []string { return g.monitor.Disturbances() }
+
+func hasDropped(r nvml.Reading, fromMHz int) bool {
+	return r.ClockMHz > 0 && float64(r.ClockMHz) < droppedClock*float64(fromMHz)
+}
+
+// Boost says how fast the card's SMs run.
+func (m *Monitor) Boost() device.Boost {
+	if card, err := m.card(); err == nil && time.Since(m.boostAt) > boostMaxAge {
+		m.boost, m.boostAt = m.boostFor(card.ReadClock()), time.Now()
+	}
+	return m.boost
+}
+
+func (m *Monitor) boostFor(r nvml.Reading) device.Boost {
+	m.bestMHz = max(m.bestMHz, r.ClockMHz)
+	limited := r.Reasons&nvml.ReasonPower != 0
+	return device.Boost{AtPowerLimit: limited, Slowed: limited && hasDropped(r, max(m.ratedMHz, m.bestMHz)), HighestMHz: m.bestMHz}
+}
+
+func (g *GPU) Boost() device.Boost { return g.monitor.Boost() }

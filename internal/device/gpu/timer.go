@@ -1,30 +1,24 @@
 package gpu
 
 import (
-	"sync/atomic"
-	"time"
-	"unsafe"
-
 	"kerf/internal/device"
 	"kerf/internal/device/nvidia/driver"
 )
 
-// gateTimeout is how long queueing may take before the gate is opened to end
-// a deadlock. Queueing a batch takes about a millisecond.
-const gateTimeout = time.Second
-
-// timerState has the events and the gate. The gate is a flag in host memory on which the stream
-// waits while samples are queued. The card then runs them back to back, whatever the host does.
+// timerState has the events and the gate.
 type timerState struct {
-	gate    *atomic.Uint32
-	gatePtr uint64
+	gate    gate
+	words   *gateWords
 	ungated bool
 	events  []driver.Event
 }
 
 func (g *GPU) Time(samples []device.Sample) (times []float64, total float64, err error) {
+	var open func()
 	if err = g.prepareTimer(2*len(samples) + 1); err == nil {
-		open := g.closeGate()
+		open, err = g.closeGate()
+	}
+	if err == nil {
 		err = g.queue(samples)
 		open()
 	}
@@ -52,13 +46,12 @@ func (g *GPU) QueuedAhead() bool { return !g.ungated }
 
 // prepareTimer makes the gate and enough events.
 func (g *GPU) prepareTimer(events int) error {
-	if g.gate == nil {
-		word, p, err := driver.AllocMapped(4) // it lives as long as the context
+	if g.words == nil {
+		words, err := newGateWords()
 		if err != nil {
 			return err
 		}
-		g.gate, g.gatePtr = (*atomic.Uint32)(unsafe.Pointer(&word[0])), p
-		g.gate.Store(0)
+		g.words, g.gate = words, &streamGate{gateWords: words}
 	}
 	for len(g.events) < events {
 		event, err := driver.NewEvent()
@@ -97,23 +90,25 @@ func (g *GPU) Pause() (resume func(), err error) {
 	if err := g.prepareTimer(0); err != nil {
 		return nil, classify(err)
 	}
-	return g.closeGate(), nil
+	resume, err = g.closeGate()
+	return resume, classify(err)
 }
 
-// closeGate holds the stream back until open is called. Under a profiler or
-// CUDA_LAUNCH_BLOCKING a launch waits for the stream, and so for ever: a
-// watchdog then opens the gate, and it is not used again.
-func (g *GPU) closeGate() (open func()) {
+// VaryStart takes the gate that is a kernel, which ends whenever the host's write arrives. The stream's own wait may poll by the event clock.
+func (g *GPU) VaryStart() { g.gate = &kernelGate{gateWords: g.words} }
+
+// closeGate holds the stream back until open is called. Under a profiler or CUDA_LAUNCH_BLOCKING a launch
+// waits for the stream, and so the gate times out. It is then not used again.
+func (g *GPU) closeGate() (open func(), err error) {
 	if g.ungated {
-		return func() {}
+		return func() {}, nil
 	}
-	openValue := g.gate.Load() + 1
-	watchdog := time.AfterFunc(gateTimeout, func() { g.gate.Store(openValue) })
-	closed := g.stream.WaitUntil(g.gatePtr, openValue) == nil
-	return func() {
-		g.ungated = !watchdog.Stop() || !closed
-		g.gate.Store(openValue)
+	held, err := g.gate.close(g.stream)
+	if _, isStreams := g.gate.(*streamGate); isStreams && device.Is(classify(err), device.Refused) {
+		g.gate = &kernelGate{gateWords: g.words}
+		return g.closeGate()
 	}
+	return func() { g.ungated = !held() }, err
 }
 
 type graph struct {

@@ -17,6 +17,7 @@ import (
 	"kerf/internal/device/gpu"
 	"kerf/internal/engine/event"
 	"kerf/internal/engine/experiment"
+	"kerf/internal/engine/setup"
 	"kerf/internal/result"
 	"kerf/internal/result/report"
 	"kerf/internal/spec/space"
@@ -26,7 +27,8 @@ import (
 // architectures are those before Blackwell. A later one is for its compiler to judge.
 var architectures = []int{50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 88, 89, 90}
 
-// Card stands in for a card of this architecture or, for "", of the first GPU's. Nothing that is compiled may rest on the rest of its facts.
+// Card stands in for a card of this architecture or, for "", of the first GPU's. Only the latter has a Driver.
+// Nothing that is compiled may rest on the rest of its facts.
 func Card(arch string) (device.Info, error) {
 	card := cpu.Describe(cpu.DefaultCC)
 	if cc, named := device.ParseArch(arch); named {
@@ -37,7 +39,7 @@ func Card(arch string) (device.Info, error) {
 	} else if arch != "" {
 		return card, blame.Input.Errorf("--arch %s: write one architecture, such as sm_90", arch)
 	} else if here, err := gpu.Describe(0); err == nil {
-		card.CC = here.CC
+		card.CC, card.Driver = here.CC, here.Driver
 	} else {
 		return card, blame.Input.Errorf("with no GPU here, kerf build needs --arch, such as sm_90; `kerf doctor` on the GPU's machine shows it")
 	}
@@ -64,10 +66,9 @@ type Request struct {
 // Write compiles for the card and, if that can stand in for it, for the emulator. The reply lists the configurations that failed.
 func (r Request) Write(ctx context.Context, listen event.Listener) (*report.Built, error) {
 	w := r.Spec.Workspace
-	kit, err := toolkit.Find(w, toolkit.Need{CC: r.Card.CC})
-	if other, _ := toolkit.Find(w, toolkit.Need{}); err != nil && other != nil {
-		return nil, blame.Environment.Errorf("CUDA %s cannot compile for %s: set CUDA_HOME to a toolkit that can", other.Version(), r.Card.Arch)
-	} else if err != nil {
+	here, _ := gpu.Describe(0)
+	kit, err := r.findToolkit(here)
+	if err != nil {
 		return nil, err
 	}
 	to, err := bundle.Create(w, r.Path)
@@ -95,9 +96,27 @@ func (r Request) Write(ctx context.Context, listen event.Listener) (*report.Buil
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return built, err
 	}
+	if here.CC == r.Card.CC && here.DriverMajor() < to.CUDA {
+		listen(event.Note{Text: fmt.Sprintf("the bundle needs a driver for CUDA %d, so it will not run on this machine's, which supports %s", to.CUDA, here.Driver)})
+	}
 	built.Compilers, built.Emulator = to.Compilers, to.Targets[device.KindCPU] != nil
 	built.Bytes, err = to.Finish(r.SpecText, r.SpaceText)
 	return built, err
+}
+
+// findToolkit prefers one whose code runs on the card here, if the bundle is for such a card. Only --arch allows another.
+func (r Request) findToolkit(here device.Info) (*toolkit.Toolkit, error) {
+	w := r.Spec.Workspace
+	if here.CC == r.Card.CC {
+		if kit, err := toolkit.Find(w, setup.NeedOf(here)); err == nil || r.Card.Driver != "" {
+			return kit, err
+		}
+	}
+	kit, err := toolkit.Find(w, toolkit.Need{CC: r.Card.CC})
+	if other, _ := toolkit.Find(w, toolkit.Need{}); err != nil && other != nil {
+		return nil, blame.Environment.Errorf("CUDA %s cannot compile for %s: set CUDA_HOME to a toolkit that can", other.Version(), r.Card.Arch)
+	}
+	return kit, err
 }
 
 // compileFor returns the configurations that failed.

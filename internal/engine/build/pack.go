@@ -11,9 +11,11 @@ import (
 	"kerf/internal/device"
 	"kerf/internal/engine/event"
 	"kerf/internal/engine/experiment"
+	"kerf/internal/ptx/cubin"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/spec/space"
+	"kerf/internal/trial"
 	"kerf/internal/trial/job"
 )
 
@@ -122,7 +124,12 @@ func (b *build) pack(ctx context.Context, problem space.Point, configs []space.P
 			return err
 		}
 		r := &result.Result{Problem: problem, Variant: pending.Plan.Spec.VariantName(), Params: pending.Plan.Params, Status: result.Unchecked}
-		_, notes, err := pending.Wait(ctx)
+		j, notes, err := pending.Wait(ctx)
+		if err == nil {
+			if err := b.requireRunnable(j); err != nil {
+				return err
+			}
+		}
 		if pending.IsSpecError(err) && fromFirst && i == 0 {
 			return err
 		} else if err != nil {
@@ -137,6 +144,18 @@ func (b *build) pack(ctx context.Context, problem space.Point, configs []space.P
 	for _, spare := range spares {
 		if err := b.packer.Add(ctx, spare, true); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// requireRunnable refuses machine code that the card could not load, as a .cubin source may hold.
+func (b *build) requireRunnable(j *trial.Job) error {
+	for _, call := range slices.Concat(j.Setup, j.Opening, j.Launches, j.Reference) {
+		for _, image := range j.Images {
+			if cc, isCubin := cubin.Architecture(image.Bytes); image.Hash == call.Image && isCubin && !cubin.RunsOn(cc, b.Device.CC) {
+				return blame.Input.Errorf("%s is in a cubin for sm_%d, which does not run on %s: compile it for that, or give --arch sm_%[2]d", call.Name, cc, b.Device.Arch)
+			}
 		}
 	}
 	return nil

@@ -115,9 +115,9 @@ func add(report *result.Report, c *result.Comparison) {
 	report.Results, report.Comparisons = append(report.Results, c.A, c.B), append(report.Comparisons, c)
 }
 
-// InTurns has each side go first in every other round. It stops early, with no Ratio, if turn returns no samples.
-func InTurns(turn func(side, round int) ([]float64, error)) (*result.Ratio, error) {
-	var turns [2][][]float64
+// InTurns has each side go first in every other round. It stops early, with no Ratio, if turn returns no time.
+func InTurns(turn func(side, round int) (*result.Time, error)) (*result.Ratio, error) {
+	var turns [2][]result.Time
 	var ratio result.Ratio
 	for round, started := 0, time.Now(); ; round++ {
 		late, settled := time.Since(started) > roundsBudget, round >= usualRounds && ratio.Width() < result.SameSpeed/2
@@ -126,25 +126,35 @@ func InTurns(turn func(side, round int) ([]float64, error)) (*result.Ratio, erro
 		}
 		for i := range turns {
 			side := (i + round) % 2
-			samples, err := turn(side, round)
-			if err != nil || len(samples) == 0 {
+			t, err := turn(side, round)
+			if err != nil || t == nil {
 				return nil, err
 			}
-			turns[side] = append(turns[side], samples)
+			turns[side] = append(turns[side], *t)
 		}
 		ratio = result.RatioOfTurns(turns[0], turns[1])
 	}
 }
 
+// Pace is the kind of sample that suits both sides.
+func Pace(a, b result.Time) result.Time {
+	return result.Time{Median: max(a.Median, b.Median), Repeats: min(a.Repeats, b.Repeats), Step: max(a.Step, b.Step)}
+}
+
 func timeInTurns(ctx context.Context, sides [2]*experiment.Experiment, both [2]*experiment.Contender, found *result.Comparison) error {
-	pace := result.Time{Median: max(found.A.Time.Median, found.B.Time.Median), Repeats: min(found.A.Time.Repeats, found.B.Time.Repeats)}
-	ratio, err := InTurns(func(side, round int) ([]float64, error) {
+	for side, c := range both {
+		if err := sides[side].FindSustained(ctx, c); err != nil {
+			return err
+		}
+	}
+	pace := Pace(*found.A.Time, *found.B.Time)
+	ratio, err := InTurns(func(side, round int) (*result.Time, error) {
 		c := both[side]
-		samples, err := sides[side].TakeTurn(ctx, c, pace, round)
+		t, err := sides[side].TakeTurn(ctx, c, pace, round)
 		if err == nil && !c.Latest.Status.Passed() {
 			*c.Before = *c.Latest
 		}
-		return samples, err
+		return t, err
 	})
 	if ratio == nil {
 		return err

@@ -19,6 +19,7 @@ import (
 	"kerf/internal/testkit/kerftest"
 	"kerf/internal/trial"
 	"kerf/internal/trial/job"
+	"kerf/internal/trial/timing"
 )
 
 func TestMain(m *testing.M) {
@@ -44,7 +45,7 @@ func (d *drifting) Try(_ context.Context, j trial.Job, _ time.Duration) (*trial.
 	if d.IntN(20) == 0 {
 		d.slowness *= 1.1
 	}
-	o := &trial.Outcome{Status: result.OK, Repeats: 1}
+	o := &trial.Outcome{Status: result.OK, Samples: timing.Samples{Repeats: 1}}
 	for range max(j.Timing.Runs, 6) {
 		t := float64(binary.LittleEndian.Uint32(j.Launches[0].Args[0].Bytes)) * d.slowness * (1 + 0.005*d.NormFloat64())
 		if d.IntN(15) == 0 {
@@ -88,7 +89,7 @@ func TestCompareSeesTwoPercentThroughDrift(t *testing.T) {
 			}
 		}
 	}
-	if c := compare("90", &drifting{Rand: rand.New(rand.NewPCG(0, 0)), slowness: 1, wrongAt: 5}); c.Ratio != nil || c.B.Status != result.Wrong || c.B.Time != nil {
+	if c := compare("90", &drifting{Rand: rand.New(rand.NewPCG(0, 0)), slowness: 1, wrongAt: 7}); c.Ratio != nil || c.B.Status != result.Wrong || c.B.Time != nil {
 		t.Errorf("a side that goes wrong in its turn gave %+v and %+v", c.Ratio, c.B)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kerf/internal/compile"
+	"kerf/internal/engine/ceiling"
 	"kerf/internal/engine/diagnose/finding"
 	"kerf/internal/engine/diagnose/model"
 	"kerf/internal/engine/diagnose/probe"
@@ -28,8 +29,8 @@ func Run(ctx context.Context, x *experiment.Experiment, code *job.Sources, disas
 
 // Diagnoser diagnoses jobs on one device, whose ceilings it measures once.
 type Diagnoser struct {
-	compiler   *compile.Compiler
-	benchmarks *benchmarks
+	compiler *compile.Compiler
+	meter    *ceiling.Meter // nil on the emulator
 
 	disassembler *Disassembler // nil unless machine code is wanted
 }
@@ -37,7 +38,11 @@ type Diagnoser struct {
 // New takes the Backend's Code, which has made no job yet.
 func New(backend experiment.Backend, code *job.Sources, timeout time.Duration, disassembler *Disassembler) *Diagnoser {
 	code.Inspect = true
-	return &Diagnoser{code.Compiler, newBenchmarks(backend, code, timeout), disassembler}
+	var meter *ceiling.Meter
+	if !backend.Device.Emulated() {
+		meter = ceiling.NewMeter(backend.Device, backend.Executor, code, timeout)
+	}
+	return &Diagnoser{code.Compiler, meter, disassembler}
 }
 
 // Diagnose may return a result along with an error.
@@ -78,7 +83,7 @@ func (s *diagnosis) run(ctx context.Context) (err error) {
 		return err
 	}
 	// The benchmarks come first, since their buffers take the place of the spec's.
-	if s.rates, err = s.benchmarks.rates(ctx, s.launches); err != nil {
+	if s.rates, err = measureRates(ctx, s.meter, s.Device.ClockMHz, s.launches); err != nil {
 		return err
 	}
 	for _, l := range s.launches {

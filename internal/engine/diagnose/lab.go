@@ -112,6 +112,10 @@ func (p program) try(ctx context.Context, setting finding.Setting, counters tria
 		}
 		image.Hash, image.Bytes = binary.Hash, binary.Image
 	}
+	var pace result.Time
+	if l.Time != nil {
+		pace = l.Time.OfSingleRuns()
+	}
 	r, o, err := p.diagnosis.Try(ctx, p.diagnosis.Pending, func(j *trial.Job) {
 		if image.Hash != l.image.Hash {
 			useImage(j, l.image, image, j.Launches[l.index:l.index+1])
@@ -120,7 +124,7 @@ func (p program) try(ctx context.Context, setting finding.Setting, counters tria
 		shape.Grids, shape.Shared = setting.Grids, setting.Shared
 		j.Exercise = trial.Inspected{Exercise: trial.Altered{Launch: l.index, Anchors: alter.Anchors, Buffers: setting.Buffers, Probe: counters}}
 		j.Timing.Restored = p.diagnosis.result.Restored
-		j.Timing.Warmup, j.Timing.Runs = 1, min(max(int(sampledMicroseconds/l.Microseconds()), leastRuns), mostRuns)
+		j.Timing.Warmup, j.Timing.Runs = 1, max(min(int(sampledMicroseconds/l.Microseconds()), mostRuns), leastRuns, pace.SamplesToAverage())
 	})
 	if err == nil && !r.Status.Passed() {
 		err = fmt.Errorf("the changed kernel ended with the status %s", r.Status)

@@ -55,9 +55,10 @@ type Experiment struct {
 	Backend
 	Request
 	*Record
-	builder *job.Builder
-	inputs  *inputs
-	failed  failedPreparation
+	builder  *job.Builder
+	inputs   *inputs
+	failed   failedPreparation
+	measured *result.Ceilings // shared with the copies that On makes
 }
 
 // New starts nothing yet.
@@ -66,7 +67,7 @@ func New(backend Backend, request Request, listen event.Listener) *Experiment {
 	if builder.Convention == nil {
 		builder.Convention = job.Declared{}
 	}
-	return &Experiment{Backend: backend, Request: request, Record: NewRecord(&backend.Device, listen), builder: builder}
+	return &Experiment{Backend: backend, Request: request, Record: NewRecord(&backend.Device, listen), builder: builder, measured: &result.Ceilings{}}
 }
 
 // On returns the same Experiment with another Executor, which may run trials at the same time as this one.
@@ -137,6 +138,9 @@ func (x *Experiment) Begin(ctx context.Context, command string, problems []Probl
 		if _, _, err := first.Wait(ctx); first.IsSpecError(err) {
 			return nil, err
 		}
+	}
+	if err := x.measureCeilings(ctx, firsts); err != nil {
+		return nil, err
 	}
 	return firsts, x.RecordReads()
 }

@@ -115,6 +115,7 @@ func (x *Experiment) AddTime(r *result.Result, plan *spec.Plan, o *trial.Outcome
 	if len(o.Times) == 0 {
 		return
 	}
-	r.Time = new(result.Summarize(o.Times, o.Repeats))
-	r.Rate(result.Work{Bytes: plan.Bytes, Flops: plan.Flops, Math: plan.Spec.Work.Math, Footprint: o.Footprint, Warm: plan.Timing.Warm}, x.Device)
+	r.Time, r.Sustained = new(o.Summary()), o.Sustained
+	r.Rate(result.Work{Bytes: plan.Bytes, Flops: plan.Flops, Math: plan.Spec.Work.Math, Footprint: o.Footprint, Warm: plan.Timing.Warm},
+		result.Limits{Card: x.Device, ClockMHz: o.ClockMHz, Measured: *x.measured})
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/trial"
 	"kerf/internal/trial/job"
+	"kerf/internal/trial/timing"
 )
 
 // FixedRounds is how many turns share out the runs that a spec fixes.
@@ -20,11 +22,29 @@ type Contender struct {
 	// Before is its result from before the turns, and Latest that of its latest turn, with the notes of them all.
 	Before, Latest *result.Result
 	// Total holds the samples of all its turns.
-	Total *trial.Outcome
+	Total     *trial.Outcome
+	sustained float64
 }
 
-// TakeTurn times a Contender for about a millisecond, in samples like those of pace. It returns the new samples.
-func (x *Experiment) TakeTurn(ctx context.Context, c *Contender, pace result.Time, round int) ([]float64, error) {
+// FindSustained keeps the card busy with a Contender, before its turns. If it reaches the power limit, the turns are then paced.
+func (x *Experiment) FindSustained(ctx context.Context, c *Contender) error {
+	// The card may be at its limit already, and NVML needs this long to say so.
+	const span = 150 * time.Millisecond
+	if c.Before.Time.Median < timing.LeastHungry || c.Job.Plan.Timing.Runs != spec.Adaptive {
+		return nil
+	}
+	r, _, err := x.Try(ctx, c.Job, func(j *trial.Job) {
+		j.Timing.Proven, j.Timing.Restored, j.Timing.Sustain = c.Before.Thorough, c.Before.Restored, span
+	})
+	if err != nil {
+		return err
+	}
+	c.Latest, c.sustained = r, r.Sustained
+	return nil
+}
+
+// TakeTurn times a Contender for about a millisecond, in samples like those of pace. It returns the turn's time, if it has one.
+func (x *Experiment) TakeTurn(ctx context.Context, c *Contender, pace result.Time, round int) (*result.Time, error) {
 	plan := TurnPlan(c.Job.Plan.Timing, pace, round)
 	if plan.Runs == 0 || c.Latest != nil && !c.Latest.Status.Passed() {
 		return nil, nil
@@ -46,10 +66,11 @@ func (x *Experiment) TakeTurn(ctx context.Context, c *Contender, pace result.Tim
 		return nil, nil
 	case c.Total == nil:
 		c.Total = new(*o)
+		c.Total.Sustained = c.sustained
 	default:
 		c.Total.Times = append(c.Total.Times, o.Times...)
 	}
-	return o.Times, nil
+	return latest.Time, nil
 }
 
 // Notes lists those from before the turns and from all of them.
@@ -60,6 +81,9 @@ func TurnPlan(plan spec.TimingPlan, pace result.Time, round int) spec.TimingPlan
 	const turnMicroseconds, slowMicroseconds, flushMicroseconds = 800, 20_000, 50
 	sample := pace.Median * float64(max(pace.Repeats, 1))
 	warmup, runs := 1, min(max(int(turnMicroseconds/(sample+flushMicroseconds)), 4), 16)
+	if pace.Step > result.FineStep {
+		runs = max(runs, pace.SamplesToAverage())
+	}
 	if sample > slowMicroseconds {
 		warmup, runs = 0, 2
 	}

@@ -8,6 +8,7 @@ import (
 	"kerf/internal/result"
 	"kerf/internal/trial"
 	"kerf/internal/trial/job"
+	"kerf/internal/trial/timing"
 )
 
 // Spec runs the first valid configuration of each problem. After an error the report holds what was found until then.
@@ -18,6 +19,6 @@ func Spec(ctx context.Context, x *experiment.Experiment) (*result.Report, error)
 }
 
 func timeWithCare(ctx context.Context, x *experiment.Experiment, pending *job.Pending) (*result.Result, error) {
-	r, _, err := x.Try(ctx, pending, func(j *trial.Job) { j.Timing.Careful = true })
+	r, _, err := x.Try(ctx, pending, func(j *trial.Job) { j.Timing.Careful, j.Timing.Sustain = true, timing.Sustain })
 	return r, err
 }

@@ -9,6 +9,7 @@ import (
 	"kerf/internal/device"
 	"kerf/internal/device/gpu"
 	"kerf/internal/device/nvidia/driver"
+	"kerf/internal/device/nvidia/nvml"
 	"kerf/internal/device/nvidia/nvrtc"
 	"kerf/internal/result"
 	"kerf/internal/result/report"
@@ -40,6 +41,9 @@ func Examine(w workspace.Workspace) (m *report.Machine, fatal error) {
 	}
 	var need toolkit.Need
 	if len(m.GPUs) > 0 {
+		if _, err := nvml.Open(m.GPUs[0].UUID); err != nil {
+			m.Missing = append(m.Missing, "readings of the card (only to notice a dropped clock, the power limit or another process): "+err.Error())
+		}
 		need = NeedOf(m.GPUs[0])
 	}
 	kit, err := toolkit.Find(w, need)
@@ -56,7 +60,9 @@ func Examine(w workspace.Workspace) (m *report.Machine, fatal error) {
 	if m.NVCC == "" {
 		m.Missing = append(m.Missing, "nvcc (only for sources that NVRTC cannot compile): `kerf setup --nvcc` installs it")
 	}
-	if tile, err := toolkit.FindTile(w); err == nil {
+	if err := checkTile(m.GPUs); err != nil {
+		m.Missing = append(m.Missing, "Tile kernels: "+err.Error())
+	} else if tile, err := toolkit.FindTile(w); err == nil {
 		m.Tile = describe(tile)
 	} else {
 		m.Missing = append(m.Missing, "a Tile compiler (only for Tile kernels): `kerf setup --tile` installs it")
@@ -65,6 +71,13 @@ func Examine(w workspace.Workspace) (m *report.Machine, fatal error) {
 		m.Missing = append(m.Missing, "nvdisasm (only for `kerf diagnose --sass`): `kerf setup --sass` installs it")
 	}
 	return m, fatal
+}
+
+func checkTile(cards []device.Info) error {
+	if len(cards) == 0 {
+		return nil
+	}
+	return compile.TargetOf(cards[0]).CheckTile()
 }
 
 func describe(kit *toolkit.Toolkit) *report.Toolkit {

@@ -18,8 +18,7 @@ import (
 // NeedOf says which toolkits suit a device. Any suits the emulator.
 func NeedOf(info device.Info) (need toolkit.Need) {
 	if info.Kind == device.KindCUDA {
-		need.CC = info.CC
-		_, _ = fmt.Sscanf(info.Driver, "%d", &need.DriverMajor)
+		need.CC, need.DriverMajor = info.CC, info.DriverMajor()
 	}
 	return need
 }

@@ -54,6 +54,12 @@ func (t *tuning) final(ctx context.Context, finalists []*result.Result) error {
 		contenders[i] = &experiment.Contender{Job: jobs[i], Before: r}
 	}
 	t.Submit(jobs...)
+	// This takes longer than the rest of a final, so a kernel that only moves bytes is spared it.
+	if plan := jobs[0].Plan; plan.Bytes == 0 || plan.Flops > 0 {
+		if err := t.FindSustained(ctx, contenders[0]); err != nil {
+			return err
+		}
+	}
 	pace := *finalists[0].Time
 	for round := range experiment.FixedRounds {
 		for i := range contenders {

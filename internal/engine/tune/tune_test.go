@@ -21,6 +21,7 @@ import (
 	"kerf/internal/trial"
 	"kerf/internal/trial/executor"
 	"kerf/internal/trial/job"
+	"kerf/internal/trial/timing"
 )
 
 func TestMain(m *testing.M) {
@@ -47,7 +48,7 @@ func (s *script) Try(_ context.Context, j trial.Job, _ time.Duration) (*trial.Ou
 	if microseconds == 0 {
 		return &trial.Outcome{Status: result.Wrong}, nil
 	}
-	return &trial.Outcome{Status: result.OK, Times: slices.Repeat([]float64{microseconds}, samples), Repeats: 1}, nil
+	return &trial.Outcome{Status: result.OK, Samples: timing.Samples{Times: slices.Repeat([]float64{microseconds}, samples), Repeats: 1}}, nil
 }
 
 func (s *script) tune(t *testing.T, dir string) *result.Report {

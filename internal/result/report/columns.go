@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 
 	"kerf/internal/base/human"
@@ -56,13 +57,23 @@ func timed(counted bool, cell func(*result.Time) string) func(*result.Result) st
 
 var timeColumns = []resultColumn{
 	{heading: "time µs", cell: timed(false, func(t *result.Time) string { return human.Figure(t.Median) })},
-	{heading: "±", cell: timed(false, func(t *result.Time) string { return percent(t.Spread()) })},
+	{heading: "±", cell: timed(false, func(t *result.Time) string { return percent(shownSpread(t)) })},
+	{heading: "sustained µs", cell: func(r *result.Result) string { return rate(r.Sustained) }},
 	{heading: "mean µs", cell: timed(true, func(t *result.Time) string { return human.Figure(t.Mean) })},
 	{heading: "rate", cell: perf},
 	{heading: "GB/s", cell: func(r *result.Result) string { return rate(r.GBps) }},
 	{heading: "of DRAM", cell: bandwidthShare},
 	{heading: "GFLOP/s", cell: func(r *result.Result) string { return rate(r.GFlops) }},
 	{heading: "of peak", cell: func(r *result.Result) string { return share(r.FlopsShare) }},
+}
+
+// shownSpread keeps an interval that has a width from reading as 0.0%.
+func shownSpread(t *result.Time) float64 {
+	const finest = 0.001
+	if t.High > t.Low {
+		return math.Max(t.Spread(), finest)
+	}
+	return 0
 }
 
 func perf(r *result.Result) string {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -31,6 +32,8 @@ func (t Text) Comparisons(all []*result.Comparison) {
 	writeTable(t.To, "", slices.Concat(columns, []comparisonColumn{
 		{heading: "A" + unit, cell: func(c *result.Comparison) string { return sideCell(c.A) }},
 		{heading: "B" + unit, cell: func(c *result.Comparison) string { return sideCell(c.B) }},
+		{heading: "A sustained", cell: func(c *result.Comparison) string { return rate(c.A.Sustained) }},
+		{heading: "B sustained", cell: func(c *result.Comparison) string { return rate(c.B.Sustained) }},
 		{heading: "B/A", cell: ofRatio(ratioText)},
 		{heading: "interval", cell: ofRatio(intervalText)},
 		{"B is", true, func(c *result.Comparison) string {
@@ -64,7 +67,10 @@ func sideCell(r *result.Result) string {
 
 func ratioText(r *result.Ratio) string { return fmt.Sprintf("%.3f", r.Median) }
 
-func intervalText(r *result.Ratio) string { return fmt.Sprintf("%.3f to %.3f", r.Low, r.High) }
+// intervalText rounds outwards, so as not to claim more than was resolved.
+func intervalText(r *result.Ratio) string {
+	return fmt.Sprintf("%.3f to %.3f", math.Floor(r.Low*1e3+1e-6)/1e3, math.Ceil(r.High*1e3-1e-6)/1e3)
+}
 
 func ofRatio(cell func(*result.Ratio) string) func(*result.Comparison) string {
 	return func(c *result.Comparison) string {

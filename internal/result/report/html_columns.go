@@ -170,8 +170,9 @@ func (s *columnSet) times() {
 		if t.Samples < 2 || t.Mean > 0 || t.Low == t.High {
 			return math.NaN()
 		}
-		return t.Spread()
+		return shownSpread(t)
 	}))
+	s.number("sustained", "sustained µs", "main", "figure", func(r entry) float64 { return positive(r.Sustained) })
 	s.number("samples", "samples", "detail", "count", ifAny(time, func(t *result.Time) float64 { return positive(t.Samples) }))
 	s.number("rank", "rank", "", "count", func(r entry) float64 { return positive(r.rank) })
 	if !slices.ContainsFunc(s.rows, func(r entry) bool { return r.rank > 1 }) {

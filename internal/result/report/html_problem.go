@@ -68,11 +68,21 @@ func spaceSize(results []*result.Result) int {
 	return size
 }
 
-// peaks finds which of the card's peaks the shares are of. A result does not name its kind of arithmetic.
+// peaks finds which of the card's peaks the shares are of. A result from an earlier release does not name its kind of arithmetic.
 func peaks(r result.Rates, card device.Info) map[string]peak {
 	found := map[string]peak{}
 	if r.BandwidthShare > 0 && card.PeakGBps > 0 {
 		found["gbps"] = peak{"DRAM", card.PeakGBps}
+	} else if r.BandwidthShare > 0 {
+		found["gbps"] = peak{"measured DRAM", r.GBps / r.BandwidthShare}
+	}
+	if r.PeakMath != "" && r.FlopsShare > 0 {
+		name := r.PeakMath
+		if card.PeakGFlops[name] == 0 {
+			name = "measured " + name
+		}
+		found["gflops"] = peak{name, r.GFlops / r.FlopsShare}
+		return found
 	}
 	for _, kind := range slices.Sorted(maps.Keys(card.PeakGFlops)) {
 		if value := card.PeakGFlops[kind]; r.FlopsShare > 0 && math.Abs(r.GFlops/value-r.FlopsShare) < 1e-6 {

@@ -47,12 +47,16 @@ func (m *Machine) Write(w io.Writer) {
 	}
 	for i, g := range m.GPUs {
 		line(fmt.Sprint("cuda:", i), "%s, %s, %d SMs at %s MHz", g.Name, g.Arch, g.SMs, human.Count(g.ClockMHz))
-		line("", "memory: %s at %s GB/s, %s of L2", human.Bytes(g.MemoryBytes), human.Figure(g.PeakGBps), human.Bytes(g.L2Bytes))
+		speed := ""
+		if g.PeakGBps > 0 {
+			speed = " at " + human.Figure(g.PeakGBps) + " GB/s"
+		}
+		line("", "memory: %s%s, %s of L2", human.Bytes(g.MemoryBytes), speed, human.Bytes(g.L2Bytes))
 		line("", "a block: %s threads, %s bytes shared; an SM: %s threads, %s bytes shared",
 			human.Count(g.ThreadsPerBlock), human.Count(g.SharedPerBlock), human.Count(g.ThreadsPerSM), human.Count(g.SharedPerSM))
 		var peaks []string
-		for _, math := range []string{"f64", "f32", "tf32", "f16", "bf16", "f8"} {
-			if peak := g.PeakGFlops[math]; peak > 0 {
+		for _, math := range device.Maths {
+			if peak := g.PeakGFlops[math]; peak > 0 && !repeatsPlainPeak(g, math) {
 				peaks = append(peaks, math+" "+human.Figure(peak/1000))
 			}
 		}
@@ -79,4 +83,10 @@ func (m *Machine) Write(w io.Writer) {
 	for _, missing := range m.Missing {
 		line("missing", "%s", missing)
 	}
+}
+
+// repeatsPlainPeak reports whether sums in 16 bits make no difference to this arithmetic.
+func repeatsPlainPeak(card device.Info, math string) bool {
+	plain, narrow := strings.CutSuffix(math, "_acc16")
+	return narrow && card.PeakGFlops[plain] == card.PeakGFlops[math]
 }

@@ -149,7 +149,7 @@ func (r *reader) axes(table *document.Node) (axes []spec.Axis) {
 
 func (r *reader) work(n *document.Node) spec.Work {
 	r.allow(n, "[work]", "bytes", "flops", "math")
-	return spec.Work{Bytes: r.Expr(n.Get("bytes")), Flops: r.Expr(n.Get("flops")), Math: r.Choice(n.Get("math"), "f64", "f32", "tf32", "f16", "bf16", "f8")}
+	return spec.Work{Bytes: r.Expr(n.Get("bytes")), Flops: r.Expr(n.Get("flops")), Math: r.Choice(n.Get("math"), device.Maths...)}
 }
 
 func (r *reader) timing(n *document.Node) spec.Timing {

@@ -4,11 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 
-	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/trial/timing"
 )
@@ -104,15 +102,6 @@ func TestWhatWouldMisleadIsRefused(t *testing.T) {
 		_, err := measure(m, false)
 		if refusal, is := errors.AsType[*Refusal](err); !is || !strings.HasPrefix(refusal.Reason, reason) {
 			t.Errorf("got %v, want a refusal: %s", err, reason)
-		}
-	}
-}
-
-func TestTheMedianMovesByLessThanATick(t *testing.T) {
-	for lower, want := range map[int]float64{0: 2.032, 45: 2.019, 55: 2.013, 100: 2} {
-		times := append(slices.Repeat([]float64{2}, lower), slices.Repeat([]float64{2.032}, 100-lower)...)
-		if got := result.Summarize(timing.SpreadOverTicks(times), 1).Median; math.Abs(got-want) > 0.001 {
-			t.Errorf("with %d of 100 a tick lower, the median is %g, want %g", lower, got, want)
 		}
 	}
 }

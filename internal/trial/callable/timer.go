@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"kerf/internal/device"
@@ -14,7 +15,13 @@ import (
 )
 
 //go:embed kernels.ptx
-var kernels string
+var kernelText string
+
+// kernelsByCard has the PTX for any card, and that for sm_80 and later, which keeps the lines that begin with "//80".
+var kernelsByCard = map[string]string{
+	"ptx":       kernelText + gpu.GatePTX,
+	"ptx_sm_80": strings.NewReplacer("//80", "", ".version 7.0", ".version 7.4", "sm_60", "sm_80").Replace(kernelText) + gpu.GatePTX,
+}
 
 // Peer is the process that has the functions. docs/protocol.md lists what it is asked.
 type Peer interface {
@@ -55,7 +62,7 @@ type Timer struct {
 // Open readies the Peer's card, on which so many other processes only wait.
 func (t *Timer) Open(peer Peer, companions int) error {
 	var now place
-	if err := peer.Ask("timer/open", map[string]string{"ptx": kernels}, &now); err != nil {
+	if err := peer.Ask("timer/open", kernelsByCard, &now); err != nil {
 		return err
 	}
 	if now.Card.UUID != t.place.Card.UUID || t.monitor == nil {
@@ -133,6 +140,11 @@ func (t *Timer) Time(samples []device.Sample) (times []float64, total float64, e
 
 // QueuedAhead is always true, since a batch that was not is never used.
 func (t *Timer) QueuedAhead() bool { return true }
+
+// VaryStart has nothing to do, since the gate is a kernel that the host ends.
+func (t *Timer) VaryStart() {}
+
+func (t *Timer) Boost() device.Boost { return t.monitor.Boost() }
 
 func (t *Timer) Disturbances() []string { return t.monitor.Disturbances() }
 

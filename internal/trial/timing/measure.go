@@ -6,8 +6,12 @@ import (
 	"time"
 
 	"kerf/internal/device"
+	"kerf/internal/result"
 	"kerf/internal/spec"
 )
+
+// Sustain is long enough for an H200's power limit to act on a rested card, which takes 30 to 40 ms.
+const Sustain = 60 * time.Millisecond
 
 // Goal says how many samples to take.
 type Goal struct {
@@ -22,25 +26,50 @@ type Goal struct {
 	Deadline time.Time
 	// Budget, unless it is 0, replaces the time that may be spent on narrowing the interval.
 	Budget time.Duration
+	// Sustain, unless it is 0, asks for Samples.Sustained. It is how long to keep the card busy at least, to see its power limit act.
+	Sustain time.Duration
 }
 
-// Measurement is the samples that count.
+// Measurement is what Measure found.
 type Measurement struct {
+	Samples
+	Notes []string
+}
+
+// Samples is those that count.
+type Samples struct {
 	Times   []float64 // microseconds for one run, warm-up left out
 	Repeats int
+	Clock   result.Clock
+	// Sustained is the time of a run at the card's power limit, or 0 if that is hardly longer.
+	Sustained float64
+	// ClockMHz is the highest that the SMs have had, or 0 if that is not known.
+	ClockMHz int
 	// Dropped is set if sampling stopped early, because the work is far slower than the Goal's Beat.
 	Dropped bool
-	Notes   []string
 }
+
+// Summary needs at least one sample.
+func (s Samples) Summary() result.Time { return s.Clock.Summarize(s.Times, s.Repeats) }
 
 // Measure takes samples until they meet the goal.
 func (s *Sampler) Measure(work Work, goal Goal) (Measurement, error) {
 	samples := s.newSeries(work, goal.Deadline)
+	samples.mostIdle = mostIdle
+	if goal.Beat > 0 {
+		samples.mostIdle = leastIdle
+	}
 	m := samples.measure(goal, work.Repeatable)
 	if samples.err != nil {
 		return Measurement{}, samples.err
 	}
 	m.Repeats, m.Notes = samples.repeats, append(m.Notes, s.Disturbances()...)
+	if len(m.Times) > 0 {
+		m.Clock, m.ClockMHz = s.overhead.clock, s.timer.Boost().HighestMHz
+		if m.Sustained <= sustainedFrom*samples.summary(m.Times).Median {
+			m.Sustained = 0
+		}
+	}
 	return m, nil
 }
 
@@ -60,11 +89,11 @@ func (s *series) measure(goal Goal, repeatable bool) (m Measurement) {
 	repeats := goal.Repeats
 	if goal.Runs == spec.Adaptive {
 		// One sample may have been disturbed, and must neither drop a configuration nor shape a reported time.
-		if goal.Careful || hopeless(first[0], goal.Beat) {
+		if goal.Careful || s.hopeless(first[0], goal.Beat) {
 			first = append(first, s.take(min(2, s.affordable(rule.patience/4)))...)
 		}
-		if hopeless(slices.Min(first), goal.Beat) {
-			return Measurement{Times: first, Dropped: true}
+		if s.hopeless(slices.Min(first), goal.Beat) {
+			return Measurement{Samples: Samples{Times: first, Dropped: true}}
 		}
 		repeats = repeatsFor(slices.Min(first), goal.Careful)
 	}
@@ -75,20 +104,29 @@ func (s *series) measure(goal Goal, repeatable bool) (m Measurement) {
 			m.Notes = append(m.Notes, "this launch cannot be put in a graph, so each sample is one launch")
 		}
 	}
+	if goal.Careful && goal.Runs == spec.Adaptive && s.err == nil {
+		// A busy host may leave time for few samples, and a coarse clock needs many.
+		const multiple = 6
+		rule.least = max(rule.least, multiple*s.summary(first).SamplesToAverage())
+	}
 	s.take(max(goal.Warmup, 0))
 	if goal.Runs != spec.Adaptive {
 		if goal.Warmup == spec.Adaptive {
 			s.untilSettled(toRank)
 		}
-		m.Times = s.take(goal.Runs)
+		m.Times = s.inBursts(func() []float64 { return s.take(goal.Runs) })
 		return m
 	}
-	m.Times = s.untilSettled(rule)
+	if goal.Sustain > 0 {
+		m.Times, m.Sustained = s.underLoad(rule, goal.Sustain)
+	} else {
+		m.Times = s.inBursts(func() []float64 { return afterWarmup(s.untilSettled(rule)) })
+	}
 	if len(m.Times) == 0 {
 		s.repeats, m.Times = 1, first
 	}
-	if goal.Careful {
-		m.Notes = append(m.Notes, rule.doubts(m.Times)...)
+	if goal.Careful && s.err == nil {
+		m.Notes = append(m.Notes, s.doubts(m.Times)...)
 	}
 	return m
 }
@@ -102,7 +140,7 @@ func (s *series) useGraph(repeats int) device.Graph {
 		s.err = err
 		return nil
 	}
-	s.sample.Timed, s.repeats, s.cost = graph.Replay, repeats, 0
+	s.sample.Timed, s.repeats, s.cost, s.length = graph.Replay, repeats, 0, s.length*time.Duration(repeats)
 	// Its first replay may set things up, which must not happen behind the gate.
 	s.err = graph.Replay()
 	return graph
@@ -118,16 +156,16 @@ func repeat(run func() error, count int) func() error {
 	}
 }
 
-// untilSettled returns the samples after the warm-up.
+// untilSettled returns the samples with their warm-up.
 func (s *series) untilSettled(rule stoppingRule) []float64 {
 	started := time.Now()
 	times := s.take(min(rule.least, max(s.affordable(rule.patience), min(3, s.affordable(time.Hour)))))
-	for s.err == nil && len(times) > 0 && !rule.settled(afterWarmup(times)) {
+	for s.err == nil && len(times) > 0 && !s.settled(afterWarmup(times), rule) {
 		more := min(max(len(times)/2, 4), s.affordable(rule.budget-time.Since(started)), mostSamples-len(times))
 		if more == 0 {
 			break
 		}
 		times = append(times, s.take(more)...)
 	}
-	return afterWarmup(times)
+	return times
 }

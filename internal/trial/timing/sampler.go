@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kerf/internal/device"
+	"kerf/internal/result"
 )
 
 // opsPerBatch keeps the gated queue far shorter than the driver's, which would block when full.
@@ -33,18 +34,19 @@ type Sampler struct {
 	timer    device.Timer
 	runEmpty func() error
 	overhead *overhead // nil until the first samples
+	pacer    pacer
 }
 
 // NewSampler takes a function that queues an empty kernel, with which it measures what a sample itself costs.
 func NewSampler(timer device.Timer, runEmpty func() error) *Sampler {
-	return &Sampler{timer: timer, runEmpty: runEmpty}
+	return &Sampler{timer: timer, runEmpty: runEmpty, pacer: pacer{timer: timer}}
 }
 
 // Disturbances lists what makes the latest times less trustworthy.
 func (s *Sampler) Disturbances() []string {
 	notes := s.timer.Disturbances()
 	if !s.timer.QueuedAhead() {
-		notes = append(notes, "timed without the gate (a profiler, or CUDA_LAUNCH_BLOCKING?), so times include the host's jitter")
+		notes = append(notes, "launches wait for the card (a profiler, or CUDA_LAUNCH_BLOCKING?), so times include the host's jitter and the events' own cost")
 	}
 	return notes
 }
@@ -66,6 +68,9 @@ type series struct {
 	repeats    int // runs in each sample
 	deadline   time.Time
 	cost       time.Duration // of one sample in the latest batch, by the host's clock
+	length     time.Duration // the same by the card's
+	busy       time.Duration // the sum of the lengths
+	mostIdle   int           // that the pacer may leave, as a multiple of a burst
 	err        error
 }
 
@@ -78,9 +83,18 @@ func (s *Sampler) newSeries(work Work, deadline time.Time) *series {
 func (s *series) read(count int) (readings []float64, total float64) {
 	for len(readings) < count && s.err == nil {
 		size := min(count-len(readings), max(opsPerBatch/s.operations, 1))
-		started := time.Now()
+		started, paced := time.Now(), s.mostIdle > 0 && s.pacer.active()
+		if paced {
+			size = min(size, max(int(longestBurst/max(s.length, 1)), 1))
+			s.pacer.wait()
+		}
 		batch, span, err := s.timer.Time(slices.Repeat([]device.Sample{s.sample}, size))
-		s.cost, s.err = time.Since(started)/time.Duration(size), err
+		burst := time.Duration(span * float64(time.Microsecond))
+		if paced {
+			s.pacer.ran(burst, s.mostIdle)
+		}
+		s.cost, s.length = time.Since(started)/time.Duration(size), max(burst/time.Duration(size), 1)
+		s.busy, s.err = s.busy+burst, err
 		readings, total = append(readings, batch...), total+span
 	}
 	return readings, total
@@ -101,6 +115,11 @@ func (s *series) take(count int) []float64 {
 	return times
 }
 
+// summary leaves out the overhead's doubt, which no number of samples can lessen.
+func (s *series) summary(times []float64) result.Time {
+	return result.Clock{Step: s.overhead.clock.Step}.Summarize(times, s.repeats)
+}
+
 // affordable is how many samples fit in span, and before the deadline.
 func (s *series) affordable(span time.Duration) int {
 	if !s.deadline.IsZero() {
@@ -109,13 +128,21 @@ func (s *series) affordable(span time.Duration) int {
 	return int(max(span, 0) / max(s.cost, time.Microsecond))
 }
 
-// Fastest returns the least time of up to count single runs, of which each is expected to take so many microseconds.
-func (s *Sampler) Fastest(work Work, count int, expected float64, deadline time.Time) (float64, error) {
+// Undisturbed returns the time of a single run, which is expected to take so many microseconds.
+// That is the least of up to count samples or, where that would only show the clock's rounding, the center of more.
+func (s *Sampler) Undisturbed(work Work, count int, expected float64, deadline time.Time) (float64, error) {
 	samples := s.newSeries(work, deadline)
 	samples.cost = time.Duration(expected * float64(time.Microsecond))
-	times := samples.take(max(min(count, samples.affordable(time.Second)), 1))
-	if samples.err != nil {
+	averaged := 0
+	if s.overhead != nil && s.overhead.clock.Step > coarseFrom {
+		averaged = result.Time{Median: expected, Step: s.overhead.clock.Step}.SamplesToAverage()
+	}
+	times := samples.take(max(min(max(count, averaged), samples.affordable(time.Second)), 1))
+	switch {
+	case samples.err != nil:
 		return 0, samples.err
+	case averaged > 1:
+		return samples.summary(times).Median, nil
 	}
 	return slices.Min(times), nil
 }

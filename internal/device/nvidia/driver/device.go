@@ -32,6 +32,7 @@ const (
 	MaxGridDimX            DeviceAttribute = 5
 	ClockKHz               DeviceAttribute = 13
 	SMCount                DeviceAttribute = 16
+	Integrated             DeviceAttribute = 18
 	CanMapHostMemory       DeviceAttribute = 19
 	MemoryClockKHz         DeviceAttribute = 36
 	MemoryBusBits          DeviceAttribute = 37

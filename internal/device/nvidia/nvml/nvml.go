@@ -4,6 +4,7 @@ package nvml
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"unsafe"
 
 	"kerf/internal/device/nvidia/ffi"
@@ -19,21 +20,31 @@ const (
 	clockSM          = 1
 	notSupported     = 3
 	noPermission     = 4
+	notFound         = 6
 	insufficientSize = 7
 )
+
+// statusTexts has the failures that a user may meet.
+var statusTexts = map[int]string{
+	notSupported: "not supported", noPermission: "no permission", notFound: "not found",
+	9: "the driver is not loaded", 15: "the GPU is lost", 17: "the operating system blocks the GPU", 18: "the library and the driver are of different releases",
+}
 
 // Card is one GPU.
 type Card struct {
 	library                   ffi.Library
-	handle                    uintptr
+	handle, whole             uintptr // they differ for a MIG slice
 	clock, reasons, processes ffi.Func
 }
 
-// Open finds the card whose UUID is, say, "GPU-5f1c…".
+// ErrUnavailable means that NVML is not installed or does not serve this card, as on a Jetson.
+var ErrUnavailable = errors.New("NVML does not serve this card")
+
+// Open finds the card or the MIG slice whose UUID is, say, "GPU-5f1c…". A slice has the clock of its whole card.
 func Open(uuid string) (*Card, error) {
 	lib, err := ffi.Open("libnvidia-ml.so.1")
 	if err != nil {
-		return nil, fmt.Errorf("loading NVML: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	c := Card{library: lib}
 	var start, find ffi.Func
@@ -42,15 +53,37 @@ func Open(uuid string) (*Card, error) {
 		"nvmlDeviceGetCurrentClocksThrottleReasons": &c.reasons, "nvmlDeviceGetComputeRunningProcesses_v3": &c.processes,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("loading NVML: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	if status := start.Call(); status != 0 {
-		return nil, fmt.Errorf("starting NVML: status %d", status)
+		return nil, failure("starting NVML", status)
 	}
-	if status := find.Call(uintptr(unsafe.Pointer(ffi.CString(uuid))), uintptr(unsafe.Pointer(&c.handle))); status != 0 {
-		return nil, fmt.Errorf("finding %s in NVML: status %d", uuid, status)
+	lookUp := func(name string) int {
+		return find.Call(uintptr(unsafe.Pointer(ffi.CString(name))), uintptr(unsafe.Pointer(&c.handle)))
+	}
+	status := lookUp(uuid)
+	c.whole = c.handle
+	// The driver gives a slice's UUID as it does a card's, and NVML knows it by another prefix.
+	if parent := lib.Find("nvmlDeviceGetDeviceHandleFromMigDeviceHandle"); status == notFound && parent != 0 {
+		if status = lookUp(strings.Replace(uuid, "GPU-", "MIG-", 1)); status == 0 {
+			status = parent.Call(c.handle, uintptr(unsafe.Pointer(&c.whole)))
+		}
+	}
+	if status != 0 {
+		return nil, failure("finding "+uuid+" in NVML", status)
 	}
 	return &c, nil
+}
+
+func failure(action string, status int) error {
+	reason, known := statusTexts[status]
+	switch {
+	case status == notSupported || status == notFound:
+		return fmt.Errorf("%w: %s: %s", ErrUnavailable, action, reason)
+	case !known:
+		reason = fmt.Sprint("its error ", status)
+	}
+	return fmt.Errorf("%s: %s", action, reason)
 }
 
 // Reading is the card's state at one moment. A field that NVML does not report is zero.
@@ -60,17 +93,24 @@ type Reading struct {
 	Processes int // with a compute context
 }
 
+// ReadClock takes a Reading without Processes, in some 10 µs.
+func (c *Card) ReadClock() Reading {
+	var mhz uint32
+	var reasons uint64
+	c.clock.Call(c.whole, clockSM, uintptr(unsafe.Pointer(&mhz)))
+	c.reasons.Call(c.whole, uintptr(unsafe.Pointer(&reasons)))
+	return Reading{ClockMHz: int(mhz), Reasons: reasons}
+}
+
 // Read takes a Reading.
 func (c *Card) Read() Reading {
-	var mhz, processes uint32
-	var reasons uint64
-	c.clock.Call(c.handle, clockSM, uintptr(unsafe.Pointer(&mhz)))
-	c.reasons.Call(c.handle, uintptr(unsafe.Pointer(&reasons)))
+	reading := c.ReadClock()
+	var processes uint32
 	// Asked with no room for the list, NVML gives its length.
-	if c.processes.Call(c.handle, uintptr(unsafe.Pointer(&processes)), 0) != insufficientSize {
-		processes = 0
+	if c.processes.Call(c.handle, uintptr(unsafe.Pointer(&processes)), 0) == insufficientSize {
+		reading.Processes = int(processes)
 	}
-	return Reading{int(mhz), reasons, int(processes)}
+	return reading
 }
 
 // LockClock holds the SMs at this clock until UnlockClock, even after the process has ended.
@@ -94,6 +134,6 @@ func (c *Card) change(name string, args ...uintptr) error {
 	case notSupported:
 		return errors.New("this GPU's clock cannot be locked")
 	default:
-		return fmt.Errorf("%s: status %d", name, status)
+		return failure(name, status)
 	}
 }

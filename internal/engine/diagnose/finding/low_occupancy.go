@@ -83,7 +83,7 @@ func (s *Subject) lessShared() []experiment {
 		trim.shared = min(needed, trim.shared)
 	}
 	unused := s.Shape.Shared - trim.shared
-	roomy := filter(s.Profile.StaticShared, func(v probe.SharedUse) bool { return int(v.Size)-v.Used >= model.SharedUnit })
+	roomy := filter(s.Profile.StaticShared, func(v probe.SharedUse) bool { return int(v.Size)-v.Used >= s.Card.SharedUnit() })
 	for _, v := range roomy {
 		unused += int(v.Size) - v.Used
 		trim.fix = "make the shared arrays no larger than the kernel needs"
@@ -110,7 +110,7 @@ func (fewerBlocks) start(b *bench) run {
 		return refused("the kernel uses all that it takes of an SM").start(b)
 	}
 	// The least that keeps one more block out leaves the L1 cache the most.
-	shared := b.Shape.Shared + b.Card.SharedPerSM/(fewer+1) - b.Card.ReservedSharedBytes() - b.SharedBytes + 2*model.SharedUnit
+	shared := b.Shape.Shared + b.Card.SharedPerSM/(fewer+1) - b.Card.ReservedSharedBytes() - b.SharedBytes + 2*b.Card.SharedUnit()
 	return func(ctx context.Context) (outcome, error) {
 		before, after, err := b.compare(ctx, b.Lab.Original(), Setting{Grids: b.Shape.Grids, Shared: shared})
 		if err != nil {

@@ -69,7 +69,7 @@ const (
 	cachedWait = 40
 )
 
-var mathUnits = [probe.Maths]Unit{F32, F64, F16, Tensor, Tensor, Tensor, Tensor}
+var mathUnits = [probe.Maths]Unit{F32, F64, F16, Tensor, Tensor, Tensor, Tensor, Tensor}
 
 // Demand is that of the launch, if it did what a Profile says.
 func (l *Launch) Demand(p *probe.Profile) (d Demand) {

@@ -21,7 +21,7 @@ type Rates struct {
 // Nominal is roughly an H100's. On the emulator it weighs suspects against each other, and no figure comes of it.
 var Nominal = Rates{
 	DRAM: 3e6, L2: 5e6, Scatters: 60e3, Atomics: 550, Starts: 1500, Cycles: 1800,
-	Flops: [probe.Maths]float64{60e6, 30e6, 120e6, 60e6, 400e6, 800e6, 1600e6},
+	Flops: [probe.Maths]float64{60e6, 30e6, 120e6, 60e6, 400e6, 800e6, 1600e6, 3200e6},
 }
 
 // Ceilings gives the rates that a user sees.

@@ -9,8 +9,6 @@ const (
 	mostRegisters = 255
 	// LeastRegisters is what a call needs.
 	LeastRegisters = 24
-	// SharedUnit is the bytes in which an SM hands out shared memory.
-	SharedUnit = 128
 )
 
 // What can limit the blocks on an SM.
@@ -22,8 +20,6 @@ const (
 	ByLaunch    = "carveout or barriers"
 )
 
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
-
 // Fit works out how many blocks an SM would hold if each had these resources, and what would stop another.
 func (l *Launch) Fit(registers, sharedBytes int) (blocks int, limit string) {
 	blocks, limit = l.Card.ThreadsPerSM/probe.WarpSize/l.Warps(), ByThreads
@@ -34,7 +30,7 @@ func (l *Launch) Fit(registers, sharedBytes int) (blocks int, limit string) {
 	}
 	lower(l.Card.BlocksPerSM(), ByBlocks)
 	lower(device.WarpsByRegisters(registers)/l.Warps(), ByRegisters)
-	lower(l.Card.SharedPerSM/roundUp(max(sharedBytes+l.Card.ReservedSharedBytes(), 1), SharedUnit), ByShared)
+	lower(l.Card.BlocksByShared(sharedBytes), ByShared)
 	return blocks, limit
 }
 

@@ -2,7 +2,7 @@ package probe
 
 import (
 	"regexp"
-	"strconv"
+	"slices"
 
 	"kerf/internal/base/lazy"
 	"kerf/internal/ptx"
@@ -19,11 +19,12 @@ const (
 	TensorTF32
 	Tensor16
 	Tensor8
+	Tensor4
 	Maths
 )
 
 func (m Math) String() string {
-	return [Maths]string{"f32", "f64", "f16", "tensor f64", "tensor tf32", "tensor f16", "tensor 8-bit"}[m]
+	return [Maths]string{"f32", "f64", "f16", "tensor f64", "tensor tf32", "tensor f16", "tensor 8-bit", "tensor 4-bit"}[m]
 }
 
 // Work is the arithmetic that instructions do, and the issue slots and units that they occupy.
@@ -60,13 +61,7 @@ func (w Work) AllFlops() (flops float64) {
 // WarpSize is the lanes of a warp.
 const WarpSize = 32
 
-var (
-	flopsOf     = map[string]float64{"add": 1, "sub": 1, "mul": 1, "div": 1, "fma": 2, "mad": 2}
-	matrixShape = lazy.Regexp(`^m(\d+)n(\d+)k(\d+)$`)
-	tensorMaths = map[string]Math{
-		"f64": TensorF64, "tf32": TensorTF32, "f16": Tensor16, "bf16": Tensor16, "e4m3": Tensor8, "e5m2": Tensor8, "s8": Tensor8, "u8": Tensor8,
-	}
-)
+var flopsOf = map[string]float64{"add": 1, "sub": 1, "mul": 1, "div": 1, "fma": 2, "mad": 2}
 
 // workOf gives the Work of a full warp that runs the instruction once.
 func workOf(in *ptx.Instruction) (w Work) {
@@ -75,9 +70,9 @@ func workOf(in *ptx.Instruction) (w Work) {
 		return w
 	}
 	w.Slots = 1
-	isFloat := in.Has("f16", "f16x2", "bf16", "bf16x2", "f32", "f64")
+	isFloat := in.Has("f16", "f16x2", "bf16", "bf16x2", "f32", "f32x2", "f64")
 	switch {
-	case in.Opcode == "mma" || in.Has("mma", "mma_async") && in.Opcode != "tcgen05":
+	case isMatrixProduct(in):
 		return matrixWork(in)
 	case in.Is("div", "rem") && !isFloat:
 		return integerDivisionWork(in)
@@ -96,6 +91,8 @@ func workOf(in *ptx.Instruction) (w Work) {
 		switch {
 		case in.Has("f32"):
 			w.Flops[F32], w.Pipe[F32] = flops, WarpSize*2
+		case in.Has("f32x2"):
+			w.Flops[F32], w.Pipe[F32] = 2*flops, WarpSize*4
 		case in.Has("f64"):
 			w.Flops[F64], w.Pipe[F64] = flops, WarpSize*2*w.Slots
 		case in.Has("f16", "bf16"):
@@ -117,40 +114,31 @@ func integerDivisionWork(in *ptx.Instruction) Work {
 	return w
 }
 
-func matrixWork(in *ptx.Instruction) Work {
-	w, math, sizes := Work{Slots: 1}, Tensor16, [3]float64{} // wmma names no input type for f16
-	for _, modifier := range in.Modifiers {
-		if known, ok := tensorMaths[modifier]; ok {
-			math = known // the inputs' types follow the result's
-		} else if shape := matrixShape().FindStringSubmatch(modifier); shape != nil {
-			for i := range sizes {
-				sizes[i], _ = strconv.ParseFloat(shape[1+i], 64)
-			}
-		}
-	}
-	flops := 2 * sizes[0] * sizes[1] * sizes[2]
-	if in.Opcode == "wgmma" {
-		// Four warps share it. A row of either matrix has 32 bytes, and the first matrix may be in registers.
-		const warps, rowBytes = 4, 32
-		rows := sizes[1]
-		if len(in.Operands) > 1 && in.Operands[1].Kind != ptx.Vector {
-			rows += sizes[0]
-		}
-		flops, w.Wavefronts = flops/warps, rows*rowBytes/WavefrontBytes/warps
-	}
-	w.Flops[math], w.Pipe[math] = flops, flops
-	return w
+// Form is a Math in one of the forms whose speeds differ on some cards. Its Name is that of its ceiling.
+type Form struct {
+	Math Math
+	Name string
 }
 
-// MathsIn lists the arithmetic that a kernel has instructions for.
-func MathsIn(module *ptx.Module, kernel *ptx.Function) (found [Maths]bool) {
+// FormsIn lists the arithmetic that a kernel has instructions for.
+func FormsIn(module *ptx.Module, kernel *ptx.Function) (forms []Form) {
+	add := func(form Form) {
+		if !slices.Contains(forms, form) {
+			forms = append(forms, form)
+		}
+	}
 	module.AnyReachable(kernel.Body, func(in *ptx.Instruction) bool {
-		for math, operations := range workOf(in).Pipe {
-			found[math] = found[math] || operations > 0
+		if isMatrixProduct(in) {
+			add(matrixForm(in))
+		}
+		for _, plain := range []Form{{F32, "f32"}, {F64, "f64"}, {F16, "f16_plain"}} {
+			if workOf(in).Pipe[plain.Math] > 0 {
+				add(plain)
+			}
 		}
 		return false
 	})
-	return found
+	return forms
 }
 
 // uncounted names the instructions that move or compute what no probe sees.
@@ -160,5 +148,6 @@ var uncounted = []struct {
 }{
 	{"textures and surfaces", lazy.Regexp(`^(tex|tld4|suld|sust|sured)\.`)},
 	{"wmma's loads and stores", lazy.Regexp(`^wmma\.(load|store)\.`)},
+	{"products of bits", lazy.Regexp(`^w?mma\..*\.b1\b`)},
 	{"tcgen05", lazy.Regexp(`^tcgen05\.mma\b`)},
 }

@@ -24,12 +24,19 @@ BENCHMARK(kerf_atomics) { atomicAdd(&to->x, 1.f); }
 
 BENCHMARK(kerf_blocks) {}
 
+// For Blackwell the compiler would unroll 32 rounds, and take ten seconds over it.
+#if __CUDA_ARCH__ >= 1000
+#define FEW_ROUNDS _Pragma("unroll 4")
+#else
+#define FEW_ROUNDS
+#endif
+
 // Each of the n rounds has 64 operations in eight chains. A chain's registers are all of one type.
 #define CHAINS(name, type, step)                                             \
   BENCHMARK(name) {                                                           \
     type x[8][4], a = ((const type*)from)[0], b = ((const type*)from)[1];    \
     for (int i = 0; i < 32; i++) x[i / 4][i % 4] = ((const type*)from)[i + threadIdx.x]; \
-    for (int round = 0; round < n; round++) {                                \
+    FEW_ROUNDS for (int round = 0; round < n; round++) {                     \
       _Pragma("unroll") for (int i = 0; i < 64; i++) {                       \
         type* c = x[i % 8];                                                  \
         step;                                                                \
@@ -42,14 +49,14 @@ BENCHMARK(kerf_blocks) {}
 
 CHAINS(kerf_f32, float, c[0] = fmaf(c[0], a, b))
 CHAINS(kerf_f64, double, c[0] = fma(c[0], a, b))
-CHAINS(kerf_f16, unsigned, asm("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(c[0]) : "r"(a), "r"(b)))
+CHAINS(kerf_f16_plain, unsigned, asm("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(c[0]) : "r"(a), "r"(b)))
 
 #if __CUDA_ARCH__ >= 900
-CHAINS(kerf_tensor_f64, double,
+CHAINS(kerf_f64_tensor, double,
        if (i % 2) asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %4}, {%5}, {%0, %1, %2, %3};"
                                : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3]) : "d"(a), "d"(b)))
 #elif __CUDA_ARCH__ >= 800
-CHAINS(kerf_tensor_f64, double,
+CHAINS(kerf_f64_tensor, double,
        asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};" : "+d"(c[0]), "+d"(c[1]) : "d"(a), "d"(b)))
 #endif
 
@@ -74,15 +81,43 @@ CHAINS(kerf_tensor_f64, double,
       if (first == 1) to->x = first;                                                                   \
     }                                                                                                  \
   }
-TENSOR(kerf_tensor_tf32, "k8.f32.tf32.tf32", "")
-TENSOR(kerf_tensor_f16, "k16.f32.f16.f16", ", 0, 0")
-TENSOR(kerf_tensor_8, "k32.f32.e4m3.e4m3", "")
-#elif __CUDA_ARCH__ >= 800
-#define TENSOR(name, shape)                                                                                       \
-  CHAINS(name, unsigned,                                                                                          \
-         asm volatile("mma.sync.aligned.m16n8" shape " {%0, %1, %2, %3}, {%4, %4, %4, %4}, {%5, %5}, {%0, %1, %2, %3};" \
-                      : "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3]) : "r"(a), "r"(b)))
-TENSOR(kerf_tensor_tf32, "k8.row.col.f32.tf32.tf32.f32")
-TENSOR(kerf_tensor_f16, "k16.row.col.f32.f16.f16.f32")
-TENSOR(kerf_tensor_8, "k32.row.col.s32.s8.s8.s32")
+TENSOR(kerf_tf32, "k8.f32.tf32.tf32", "")
+TENSOR(kerf_f16, "k16.f32.f16.f16", ", 0, 0")
+TENSOR(kerf_f8, "k32.f32.e4m3.e4m3", "")
+#else
+// A step is as much work on every card, so an older one repeats its smaller instruction.
+#define SUM2 "{%0, %1}"
+#define SUM4 "{%0, %1, %2, %3}"
+#define TENSOR(name, times, form, sum, inputs, scales)                                                 \
+  CHAINS(name, unsigned, _Pragma("unroll") for (int k = 0; k < times; k++)                             \
+         asm volatile("mma.sync.aligned." form " " sum ", " inputs ", " sum scales ";"                 \
+                      : "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3]) : "r"(a), "r"(b), "h"((short)0)))
+#define WIDE "{%4, %4, %4, %4}, {%5, %5}"
+#if __CUDA_ARCH__ >= 800
+TENSOR(kerf_tf32, 1, "m16n8k8.row.col.f32.tf32.tf32.f32", SUM4, WIDE, "")
+TENSOR(kerf_f16, 1, "m16n8k16.row.col.f32.f16.f16.f32", SUM4, WIDE, "")
+TENSOR(kerf_f16_acc16, 1, "m16n8k16.row.col.f16.f16.f16.f16", SUM2, WIDE, "")
+TENSOR(kerf_i8, 1, "m16n8k32.row.col.s32.s8.s8.s32", SUM4, WIDE, "")
+#elif __CUDA_ARCH__ >= 750
+TENSOR(kerf_f16, 2, "m16n8k8.row.col.f32.f16.f16.f32", SUM4, "{%4, %4}, {%5}", "")
+TENSOR(kerf_f16_acc16, 2, "m16n8k8.row.col.f16.f16.f16.f16", SUM2, "{%4, %4}, {%5}", "")
+TENSOR(kerf_i8, 4, "m8n8k16.row.col.s32.s8.s8.s32", SUM2, "{%4}, {%5}", "")
+TENSOR(kerf_i4, 4, "m8n8k32.row.col.s32.s4.s4.s32", SUM2, "{%4}, {%5}", "")
+#elif __CUDA_ARCH__ >= 700
+TENSOR(kerf_f16, 2, "m8n8k4.row.col.f16.f16.f16.f16", SUM4, "{%4, %4}, {%5, %5}", "")
+#endif
+#if __CUDA_ARCH__ >= 800 && __CUDA_ARCH__ < 900
+TENSOR(kerf_i4, 1, "m16n8k64.row.col.s32.s4.s4.s32", SUM4, WIDE, "")
+#endif
+#define RELEASE (100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__)
+#define HAS_F8 (__CUDA_ARCH__ == 890 || __CUDA_ARCH__ >= 1200)
+#if HAS_F8 && RELEASE >= 1204
+TENSOR(kerf_f8, 1, "m16n8k32.row.col.f32.e4m3.e4m3.f32", SUM4, WIDE, "")
+#endif
+#if HAS_F8 && RELEASE >= 1208
+TENSOR(kerf_f8_acc16, 1, "m16n8k32.row.col.f16.e4m3.e4m3.f16", SUM2, WIDE, "")
+#endif
+#if __CUDA_ARCH__ >= 1200
+TENSOR(kerf_f4, 1, "m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0", SUM4, WIDE, ", %4, {%6, %6}, %5, {%6, %6}")
+#endif
 #endif
