@@ -8,9 +8,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"io/fs"
 	"log"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -34,21 +32,7 @@ func main() {
 	log.SetFlags(0)
 	flag.Parse()
 	parts := map[string]func(){"fast": func() { try("fast.toml") }, "cute": func() { try("cute.toml") }, "triton": triton}
-	if *corpus == "" || flag.NArg() == 0 || slices.ContainsFunc(flag.Args(), func(name string) bool { return parts[name] == nil }) {
-		log.Fatal("give -corpus, and any of fast, cute and triton")
-	}
-	*kerfPath, _ = filepath.Abs(*kerfPath)
-	*corpus, _ = filepath.Abs(*corpus)
-	dir, err := os.MkdirTemp("", "kerf-bench-")
-	must(err)
-	defer os.RemoveAll(dir)
-	specs, _ := fs.Sub(inputs, "inputs")
-	must(os.CopyFS(dir, specs))
-	must(os.Symlink(*corpus, filepath.Join(dir, "corpus")))
-	must(os.Chdir(dir))
-	for _, name := range flag.Args() {
-		parts[name]()
-	}
+	launch.PartsBesideCorpus(parts, inputs, kerfPath, corpus)
 }
 
 func must(err error) {

@@ -7,7 +7,6 @@ import (
 	"embed"
 	"flag"
 	"fmt"
-	"io/fs"
 	"log"
 	"math"
 	"os"
@@ -32,24 +31,7 @@ func main() {
 	log.SetFlags(0)
 	flag.Parse()
 	parts := map[string]func(){"launchers": launchers, "capture": capture, "samples": samples}
-	if *corpus == "" || flag.NArg() == 0 {
-		log.Fatal("give -corpus, and any of launchers, capture and samples")
-	}
-	*kerfPath, _ = filepath.Abs(*kerfPath)
-	*corpus, _ = filepath.Abs(*corpus)
-	dir, err := os.MkdirTemp("", "kerf-bench-")
-	check(err)
-	defer os.RemoveAll(dir)
-	specs, _ := fs.Sub(inputs, "inputs")
-	check(os.CopyFS(dir, specs))
-	check(os.Symlink(*corpus, filepath.Join(dir, "corpus")))
-	check(os.Chdir(dir))
-	for _, name := range flag.Args() {
-		if parts[name] == nil {
-			log.Fatalf("there is no part %s", name)
-		}
-		parts[name]()
-	}
+	launch.PartsBesideCorpus(parts, inputs, kerfPath, corpus)
 }
 
 func check(err error) {

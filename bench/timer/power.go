@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"kerf/bench/internal/launch"
-	"kerf/internal/result"
 )
 
 var fastDir = flag.String("fast", "", "a checkout of fast.cu, for power")
@@ -50,13 +49,9 @@ func power() {
 		for _, args := range [][]string{{"tune", spec}, {"run", spec}, {"compare", spec, spec}} {
 			for _, r := range report(nil, args...).Results {
 				times = append(times, r.Time.Median)
-				describe(args[0], r)
+				fmt.Printf("%-7s %.1f µs, and %.1f sustained\n", args[0], r.Time.Median, r.Sustained)
 			}
 		}
 	}
 	fmt.Printf("the times are within %.1f%%, which %s\n", apart(times...), launch.AgainstTarget(apart(times...) <= 2, "2%%"))
-}
-
-func describe(command string, r *result.Result) {
-	fmt.Printf("%-7s %.1f µs, and %.1f sustained %q\n", command, r.Time.Median, r.Sustained, r.Notes)
 }

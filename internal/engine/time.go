@@ -59,7 +59,7 @@ func (e *Engine) Time(ctx context.Context, r TimeRequest, listen event.Listener)
 		if len(t.functions) == 2 {
 			return t.Finish(t.compare())
 		}
-		samples, err := t.measure(0, timing.Goal{Warmup: spec.Adaptive, Runs: spec.Adaptive, Careful: true, Sustain: timing.Sustain, Budget: callableBudget})
+		samples, err := t.measure(0, timing.Goal{Warmup: spec.Adaptive, Runs: spec.Adaptive, Careful: true, Sustain: timing.QuickSustain, Budget: callableBudget})
 		if err == nil {
 			t.add(samples, "")
 		}
@@ -109,7 +109,7 @@ func (t *callerTiming) compare() error {
 	var all [2]timing.Samples
 	for side := range all {
 		var err error
-		if all[side], err = t.measure(side, timing.Goal{Warmup: spec.Adaptive, Runs: spec.Adaptive, Sustain: timing.Sustain}); err != nil {
+		if all[side], err = t.measure(side, timing.Goal{Warmup: spec.Adaptive, Runs: spec.Adaptive, Sustain: timing.FullSustain}); err != nil {
 			return err
 		}
 	}

@@ -11,13 +11,15 @@ const (
 	CoarseStep = 1.024 // an A100's, and a GeForce's
 )
 
-// Clock says how finely a card's samples were read, in microseconds.
+// Clock is a card's event clock.
 type Clock struct {
-	// Step is what every reading is a multiple of.
+	// Step is what every reading is a multiple of, in microseconds.
 	Step float64
-	// Doubt is half the 95% interval of the overhead that was taken off each sample.
-	Doubt float64
 }
+
+// overheadDoubt is how far a sample's own cost may be from what a process measures it to be, in microseconds.
+// It is twice the standard deviation of separate runs on an H200, and no number of samples lessens it.
+const overheadDoubt = 0.1
 
 // StepOf finds the step of the clock that gave these sets of readings.
 // One set of like readings may lie on a step by chance, so each set must.
@@ -34,7 +36,7 @@ func StepOf(sets ...[]float64) float64 {
 		step = max(step, float64(common)/1000)
 	}
 	// A GeForce reads about one sample in six a little off its steps.
-	if step < CoarseStep && !slices.ContainsFunc(sets, func(set []float64) bool { return !nearMultiples(set, CoarseStep) }) {
+	if common > 0 && step < CoarseStep && !slices.ContainsFunc(sets, func(set []float64) bool { return !nearMultiples(set, CoarseStep) }) {
 		return CoarseStep
 	}
 	return step
@@ -55,12 +57,25 @@ func (c Clock) Summarize(samples []float64, repeats int) Time {
 	e := estimate{samples, c.Step / runs, max(c.Step, CoarseStep) / runs}
 	center := max(e.center(), 0)
 	low, high := e.interval(center)
-	return Time{
-		Median:  tidy(center),
-		Low:     tidy(max(center-math.Hypot(center-low, c.Doubt/runs), 0)),
-		High:    tidy(center + math.Hypot(high-center, c.Doubt/runs)),
-		Samples: len(samples), Repeats: repeats, Step: tidy(e.step),
+	t := Time{Median: tidy(center), Samples: len(samples), Repeats: repeats, Step: tidy(e.step)}
+	t.Low, t.High = tidy(max(center-math.Hypot(center-low, t.doubt()), 0)), tidy(center+math.Hypot(high-center, t.doubt()))
+	return t
+}
+
+func (t Time) doubt() float64 {
+	if t.Step == 0 {
+		return 0
 	}
+	return overheadDoubt / float64(max(t.Repeats, 1))
+}
+
+// InOneProcess narrows the interval by the doubt that all times of one process share, for comparing those.
+func (t Time) InOneProcess() Time {
+	if doubt := t.doubt(); doubt > 0 {
+		without := func(half float64) float64 { return math.Sqrt(max(half*half-doubt*doubt, 0)) }
+		t.Low, t.High = t.Median-without(t.Median-t.Low), t.Median+without(t.High-t.Median)
+	}
+	return t
 }
 
 // estimate is Huber's estimate of the center of samples that are rounded to a step.

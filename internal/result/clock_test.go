@@ -24,7 +24,7 @@ func TestTheTimeMovesByLessThanAStep(t *testing.T) {
 	for _, step := range []float64{FineStep, CoarseStep} {
 		for _, higher := range []int{0, 5, 45, 55, 100} {
 			times := append(slices.Repeat([]float64{6}, 100-higher), slices.Repeat([]float64{6 + step}, higher)...)
-			got := Clock{Step: step}.Summarize(times, 1)
+			got := Clock{Step: step}.Summarize(times, 1).InOneProcess()
 			if math.Abs(got.Median-6-step*float64(higher)/100) > 1e-4 || got.High-got.Low < step/20 {
 				t.Errorf("with %d of 100 a step of %g higher: %+v", higher, step, got)
 			}
@@ -54,7 +54,7 @@ func TestIntervalsHoldTheTruth(t *testing.T) {
 				}
 				times[i] = c.step * math.Floor((truth+c.noise*random.NormFloat64())/c.step+phase)
 			}
-			if got := (Clock{Step: c.step}).Summarize(times, 1); got.Low <= truth && truth <= got.High {
+			if got := (Clock{Step: c.step}).Summarize(times, 1).InOneProcess(); got.Low <= truth && truth <= got.High {
 				held++
 			}
 		}

@@ -16,7 +16,11 @@ func (c *Counted) Time() Time {
 	if c.Each == nil {
 		return Time{Median: overall, Low: overall, High: overall, Samples: 1, Repeats: c.Runs, Mean: overall}
 	}
-	t, sum := Clock{Step: StepOf(c.Each)}.Summarize(c.Each, 1), 0.0
+	clock := Clock{FineStep} // a few like readings have any number of common divisors
+	if nearMultiples(c.Each, CoarseStep) {
+		clock.Step = CoarseStep
+	}
+	t, sum := clock.Summarize(c.Each, 1), 0.0
 	for _, run := range c.Each {
 		sum += run
 	}

@@ -27,7 +27,10 @@ type Objective struct{ Value, Low, High float64 }
 func (r *Result) CanWin() bool { return r.Status.Passed() && r.Time != nil }
 
 // Objective is for a result that CanWin.
-func (r *Result) Objective() Objective { return Objective{r.Time.Median, r.Time.Low, r.Time.High} }
+func (r *Result) Objective() Objective {
+	t := r.Time.InOneProcess()
+	return Objective{t.Median, t.Low, t.High}
+}
 
 // Behind is r's Objective as a multiple of the leader's.
 func (r *Result) Behind(leader *Result) float64 {

@@ -21,25 +21,30 @@ type gate interface {
 	close(driver.Stream) (open func() (held bool), err error)
 }
 
-// gateWords lives as long as the context.
-type gateWords struct {
-	host *[2]atomic.Uint32
+// mappedWords is in the host's memory, and lives as long as the context.
+type mappedWords struct {
+	host []atomic.Uint32
 	at   uint64
 }
 
-func newGateWords() (*gateWords, error) {
-	memory, at, err := driver.AllocMapped(8)
+func newMappedWords(count int) (mappedWords, error) {
+	memory, at, err := driver.AllocMapped(4 * int64(count))
 	if err != nil {
-		return nil, err
+		return mappedWords{}, err
 	}
 	clear(memory)
-	return &gateWords{(*[2]atomic.Uint32)(unsafe.Pointer(&memory[0])), at}, nil
+	return mappedWords{unsafe.Slice((*atomic.Uint32)(unsafe.Pointer(&memory[0])), count), at}, nil
 }
 
 // streamGate is the driver's own wait, which takes nothing of an SM. Some cards and drivers lack it.
-type streamGate struct{ *gateWords }
+type streamGate struct{ mappedWords }
 
-func (g *streamGate) close(stream driver.Stream) (func() bool, error) {
+func (g *streamGate) close(stream driver.Stream) (_ func() bool, err error) {
+	if g.host == nil {
+		if g.mappedWords, err = newMappedWords(1); err != nil {
+			return nil, err
+		}
+	}
 	word := &g.host[0]
 	openValue := word.Load() + 1
 	if err := stream.WaitUntil(g.at, openValue); err != nil {
@@ -59,13 +64,16 @@ var GatePTX string
 
 // kernelGate is a kernel that polls the word.
 type kernelGate struct {
-	*gateWords
+	mappedWords
 	kernel driver.Function // 0 until its first use
 }
 
 func (g *kernelGate) close(stream driver.Stream) (func() bool, error) {
 	if g.kernel == 0 {
 		module, err := driver.Load([]byte(".version 7.0\n.target sm_60\n.address_size 64\n" + GatePTX))
+		if err == nil {
+			g.mappedWords, err = newMappedWords(2)
+		}
 		if err == nil {
 			g.kernel, err = module.Function("gate")
 		}

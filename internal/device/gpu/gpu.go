@@ -26,7 +26,7 @@ func Open(ordinal int) (*GPU, error) {
 		return nil, err
 	}
 	runtime.LockOSThread()
-	g := &GPU{card: card, info: info, monitor: StartMonitor(info)}
+	g := &GPU{card: card, info: info, monitor: StartMonitor(info), timerState: timerState{gate: &streamGate{}}}
 	if err = card.Enter(); err == nil {
 		g.stream, err = driver.NewStream(driver.NonBlocking)
 	}

@@ -8,14 +8,13 @@ import (
 // timerState has the events and the gate.
 type timerState struct {
 	gate    gate
-	words   *gateWords
 	ungated bool
 	events  []driver.Event
 }
 
 func (g *GPU) Time(samples []device.Sample) (times []float64, total float64, err error) {
 	var open func()
-	if err = g.prepareTimer(2*len(samples) + 1); err == nil {
+	if err = g.makeEvents(2*len(samples) + 1); err == nil {
 		open, err = g.closeGate()
 	}
 	if err == nil {
@@ -44,15 +43,7 @@ func (g *GPU) Time(samples []device.Sample) (times []float64, total float64, err
 
 func (g *GPU) QueuedAhead() bool { return !g.ungated }
 
-// prepareTimer makes the gate and enough events.
-func (g *GPU) prepareTimer(events int) error {
-	if g.words == nil {
-		words, err := newGateWords()
-		if err != nil {
-			return err
-		}
-		g.words, g.gate = words, &streamGate{gateWords: words}
-	}
+func (g *GPU) makeEvents(events int) error {
 	for len(g.events) < events {
 		event, err := driver.NewEvent()
 		if err != nil {
@@ -87,15 +78,12 @@ func (g *GPU) queue(samples []device.Sample) error {
 }
 
 func (g *GPU) Pause() (resume func(), err error) {
-	if err := g.prepareTimer(0); err != nil {
-		return nil, classify(err)
-	}
 	resume, err = g.closeGate()
 	return resume, classify(err)
 }
 
 // VaryStart takes the gate that is a kernel, which ends whenever the host's write arrives. The stream's own wait may poll by the event clock.
-func (g *GPU) VaryStart() { g.gate = &kernelGate{gateWords: g.words} }
+func (g *GPU) VaryStart() { g.gate = &kernelGate{} }
 
 // closeGate holds the stream back until open is called. Under a profiler or CUDA_LAUNCH_BLOCKING a launch
 // waits for the stream, and so the gate times out. It is then not used again.
@@ -105,7 +93,7 @@ func (g *GPU) closeGate() (open func(), err error) {
 	}
 	held, err := g.gate.close(g.stream)
 	if _, isStreams := g.gate.(*streamGate); isStreams && device.Is(classify(err), device.Refused) {
-		g.gate = &kernelGate{gateWords: g.words}
+		g.gate = &kernelGate{}
 		return g.closeGate()
 	}
 	return func() { g.ungated = !held() }, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"kerf/internal/result"
 	"kerf/internal/spec"
@@ -28,13 +27,11 @@ type Contender struct {
 
 // FindSustained keeps the card busy with a Contender, before its turns. If it reaches the power limit, the turns are then paced.
 func (x *Experiment) FindSustained(ctx context.Context, c *Contender) error {
-	// The card may be at its limit already, and NVML needs this long to say so.
-	const span = 150 * time.Millisecond
 	if c.Before.Time.Median < timing.LeastHungry || c.Job.Plan.Timing.Runs != spec.Adaptive {
 		return nil
 	}
 	r, _, err := x.Try(ctx, c.Job, func(j *trial.Job) {
-		j.Timing.Proven, j.Timing.Restored, j.Timing.Sustain = c.Before.Thorough, c.Before.Restored, span
+		j.Timing.Proven, j.Timing.Restored, j.Timing.Sustain = c.Before.Thorough, c.Before.Restored, timing.FullSustain
 	})
 	if err != nil {
 		return err

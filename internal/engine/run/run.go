@@ -19,6 +19,11 @@ func Spec(ctx context.Context, x *experiment.Experiment) (*result.Report, error)
 }
 
 func timeWithCare(ctx context.Context, x *experiment.Experiment, pending *job.Pending) (*result.Result, error) {
-	r, _, err := x.Try(ctx, pending, func(j *trial.Job) { j.Timing.Careful, j.Timing.Sustain = true, timing.Sustain })
+	// An edit should have its time soon, so only a spec that counts its arithmetic waits longer for the power limit.
+	sustain := timing.QuickSustain
+	if pending.Plan.Flops > 0 {
+		sustain = timing.FullSustain
+	}
+	r, _, err := x.Try(ctx, pending, func(j *trial.Job) { j.Timing.Careful, j.Timing.Sustain = true, sustain })
 	return r, err
 }

@@ -84,7 +84,7 @@ func timed(value any, unit string, samples int) (*result.Result, error) {
 	amount, err := strconv.ParseFloat(fmt.Sprint(value), 64)
 	if word, isText := value.(string); isText && err != nil {
 		return failure(word), nil
-	} else if err != nil || !(amount < failedTime) {
+	} else if err != nil || !(amount < failedTime) || amount == 0 { // no kernel takes no time
 		return failure("having no time"), nil
 	}
 	scale, known := microseconds(unit)

@@ -94,6 +94,7 @@ func TestOddEntries(t *testing.T) {
 		`"p": 1, "GFLOP/s": "CompilationFailedConfig"`:                      "p=1: compile_error",
 		`"p": 1, "time": 2, "__error__": "InvalidConfig"`:                   "p=1: launch_error",
 		`"p": 1, "time": -Infinity`:                                         "p=1: launch_error",
+		`"p": 1, "time": 0.0`:                                               "p=1: launch_error",
 		`"p": 1, "time": "0.5"`:                                             "p=1: ok 500",
 		`"p": [1, 2], "time": 2`:                                            "p=[1,2]: ok 2000",
 		`"p": "NaN \" NaN", "time": 2`:                                      `p=NaN " NaN: ok 2000`,

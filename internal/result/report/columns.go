@@ -57,7 +57,7 @@ func timed(counted bool, cell func(*result.Time) string) func(*result.Result) st
 
 var timeColumns = []resultColumn{
 	{heading: "time µs", cell: timed(false, func(t *result.Time) string { return human.Figure(t.Median) })},
-	{heading: "±", cell: timed(false, func(t *result.Time) string { return percent(shownSpread(t)) })},
+	{heading: "±", cell: timed(false, func(t *result.Time) string { return share(shownSpread(t)) })},
 	{heading: "sustained µs", cell: func(r *result.Result) string { return rate(r.Sustained) }},
 	{heading: "mean µs", cell: timed(true, func(t *result.Time) string { return human.Figure(t.Mean) })},
 	{heading: "rate", cell: perf},
@@ -67,7 +67,7 @@ var timeColumns = []resultColumn{
 	{heading: "of peak", cell: func(r *result.Result) string { return share(r.FlopsShare) }},
 }
 
-// shownSpread keeps an interval that has a width from reading as 0.0%.
+// shownSpread is 0 for a time with no interval, such as a recorded one. No other reads as 0.0%.
 func shownSpread(t *result.Time) float64 {
 	const finest = 0.001
 	if t.High > t.Low {

@@ -67,9 +67,13 @@ func sideCell(r *result.Result) string {
 
 func ratioText(r *result.Ratio) string { return fmt.Sprintf("%.3f", r.Median) }
 
-// intervalText rounds outwards, so as not to claim more than was resolved.
+// intervalText keeps an interval that has a width from reading as one value.
 func intervalText(r *result.Ratio) string {
-	return fmt.Sprintf("%.3f to %.3f", math.Floor(r.Low*1e3+1e-6)/1e3, math.Ceil(r.High*1e3-1e-6)/1e3)
+	low, high := math.Round(r.Low*1e3), math.Round(r.High*1e3)
+	if low == high {
+		low, high = math.Floor(r.Low*1e3), math.Ceil(r.High*1e3)
+	}
+	return fmt.Sprintf("%.3f to %.3f", low/1e3, high/1e3)
 }
 
 func ofRatio(cell func(*result.Ratio) string) func(*result.Comparison) string {

@@ -10,8 +10,11 @@ import (
 	"kerf/internal/spec"
 )
 
-// Sustain is long enough for an H200's power limit to act on a rested card, which takes 30 to 40 ms.
-const Sustain = 60 * time.Millisecond
+// The values of a Goal's Sustain. A rested H200 lowers its clock after 30 ms or more of a large matrix product, and NVML says so 0.1 s later.
+const (
+	QuickSustain = 60 * time.Millisecond
+	FullSustain  = 150 * time.Millisecond
+)
 
 // Goal says how many samples to take.
 type Goal struct {

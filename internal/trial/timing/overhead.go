@@ -48,12 +48,11 @@ func (s *Sampler) calibrate() (*overhead, error) {
 	if err != nil {
 		return nil, err
 	}
-	alone, short, long := clock.Summarize(lone, 1), clock.Summarize(few, 1).Median, clock.Summarize(many, 1).Median
+	alone, short, long := clock.Summarize(lone, 1).Median, clock.Summarize(few, 1).Median, clock.Summarize(many, 1).Median
 	each := max(long-short, 0) / (longGraph - shortGraph)
-	clock.Doubt = (alone.High - alone.Low) / 2
 	// Another process on the card can stretch any of the three; too little taken off is the safer error.
 	bounded := func(x float64) float64 { return min(max(x, 0), mostOverhead) }
-	return &overhead{bounded(alone.Median - each), bounded(short - shortGraph*each), clock}, nil
+	return &overhead{bounded(alone - each), bounded(short - shortGraph*each), clock}, nil
 }
 
 // coarseFrom is the step, in microseconds, above which a clock's rounding is most of a sample's noise.

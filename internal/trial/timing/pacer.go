@@ -10,6 +10,8 @@ const (
 	// An H200 lowers its clock after 30 ms at full power, and is then back to its best within 0.6 s of rest.
 	longestBurst = 8 * time.Millisecond
 	longestRest  = time.Second
+	// A longer sample reaches the limit by itself, whatever came before it.
+	longestPaced = 30 * time.Millisecond
 	restStep     = 20 * time.Millisecond
 	// pacedFor is how long pacing lasts after the card was last seen at its limit.
 	pacedFor = 10 * time.Second

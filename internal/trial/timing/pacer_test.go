@@ -74,8 +74,8 @@ func TestATimeIsThatBelowThePowerLimit(t *testing.T) {
 				return m
 			}
 			started := time.Now()
-			m := measure(Goal{Warmup: spec.Adaptive, Runs: spec.Adaptive, Careful: true, Sustain: Sustain})
-			if math.Abs(m.Sustained-sustained) > 0.5 || sustained == 0 && time.Since(started) > 2*Sustain {
+			m := measure(Goal{Warmup: spec.Adaptive, Runs: spec.Adaptive, Careful: true, Sustain: QuickSustain})
+			if math.Abs(m.Sustained-sustained) > 0.5 || sustained == 0 && time.Since(started) > 2*QuickSustain {
 				t.Errorf("with a limit of %g: %g sustained after %v", limit, m.Sustained, time.Since(started))
 			}
 			// Turns follow each other for far longer than the card could keep up.

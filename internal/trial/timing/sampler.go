@@ -83,7 +83,7 @@ func (s *Sampler) newSeries(work Work, deadline time.Time) *series {
 func (s *series) read(count int) (readings []float64, total float64) {
 	for len(readings) < count && s.err == nil {
 		size := min(count-len(readings), max(opsPerBatch/s.operations, 1))
-		started, paced := time.Now(), s.mostIdle > 0 && s.pacer.active()
+		started, paced := time.Now(), s.canPace() && s.pacer.active()
 		if paced {
 			size = min(size, max(int(longestBurst/max(s.length, 1)), 1))
 			s.pacer.wait()
@@ -117,7 +117,7 @@ func (s *series) take(count int) []float64 {
 
 // summary leaves out the overhead's doubt, which no number of samples can lessen.
 func (s *series) summary(times []float64) result.Time {
-	return result.Clock{Step: s.overhead.clock.Step}.Summarize(times, s.repeats)
+	return s.overhead.clock.Summarize(times, s.repeats).InOneProcess()
 }
 
 // affordable is how many samples fit in span, and before the deadline.

@@ -23,13 +23,12 @@ func (s *series) underLoad(rule stoppingRule, least time.Duration) (times []floa
 	s.mostIdle, s.busy = 0, 0
 	defer func() { s.mostIdle = mostIdle }()
 	times = s.untilSettled(rule)
-	if len(times) == 0 || s.summary(times).Median < LeastHungry {
+	if len(times) == 0 || s.summary(times).Median < LeastHungry || s.length > longestPaced {
 		return afterWarmup(times), 0
 	}
 	all := s.keepBusy(slices.Clone(times), least)
-	// The first runs are before any limit, and NVML reports one 0.1 s late.
-	const fewest, firstRuns = 3, 10_000 // microseconds
-	count := max(min(int(firstRuns/s.summary(all).Median)/s.repeats, len(all)/3), min(fewest, len(all)))
+	// NVML reports the limit late, so the last samples are also held to the first, which came before it.
+	count := max(min(int(longestBurst/s.length), len(all)/3), 1)
 	slowing := s.summary(all[len(all)-count:]).Median > sustainedFrom*s.summary(all[:count]).Median
 	if !slowing && !s.timer.Boost().Slowed {
 		return afterWarmup(times), 0
@@ -43,6 +42,8 @@ func (s *series) underLoad(rule stoppingRule, least time.Duration) (times []floa
 	s.pacer.begin(s.deadline)
 	return s.inBursts(func() []float64 { return afterWarmup(s.untilSettled(rule)) }), sustained
 }
+
+func (s *series) canPace() bool { return s.mostIdle > 0 && s.length <= longestPaced }
 
 // keepBusy adds samples to times until the series has kept the card busy for so long, or the deadline is near.
 func (s *series) keepBusy(times []float64, span time.Duration) []float64 {
@@ -59,7 +60,7 @@ func (s *series) keepBusy(times []float64, span time.Duration) []float64 {
 // inBursts calls take again for as long as the power limit slows its samples, and more idle time may cure that.
 func (s *series) inBursts(take func() []float64) []float64 {
 	times := take()
-	for s.err == nil && s.affordable(time.Hour) > len(times) && s.pacer.react(s.mostIdle, s.deadline) {
+	for s.err == nil && s.canPace() && s.affordable(time.Hour) > len(times) && s.pacer.react(s.mostIdle, s.deadline) {
 		if again := take(); len(again) > 0 || s.err != nil {
 			times = again
 		}

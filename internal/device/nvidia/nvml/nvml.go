@@ -18,6 +18,7 @@ const (
 
 const (
 	clockSM          = 1
+	invalidArgument  = 2
 	notSupported     = 3
 	noPermission     = 4
 	notFound         = 6
@@ -26,7 +27,7 @@ const (
 
 // statusTexts has the failures that a user may meet.
 var statusTexts = map[int]string{
-	notSupported: "not supported", noPermission: "no permission", notFound: "not found",
+	invalidArgument: "not known", notSupported: "not supported", noPermission: "no permission", notFound: "not found",
 	9: "the driver is not loaded", 15: "the GPU is lost", 17: "the operating system blocks the GPU", 18: "the library and the driver are of different releases",
 }
 
@@ -64,7 +65,7 @@ func Open(uuid string) (*Card, error) {
 	status := lookUp(uuid)
 	c.whole = c.handle
 	// The driver gives a slice's UUID as it does a card's, and NVML knows it by another prefix.
-	if parent := lib.Find("nvmlDeviceGetDeviceHandleFromMigDeviceHandle"); status == notFound && parent != 0 {
+	if parent := lib.Find("nvmlDeviceGetDeviceHandleFromMigDeviceHandle"); status != 0 && parent != 0 {
 		if status = lookUp(strings.Replace(uuid, "GPU-", "MIG-", 1)); status == 0 {
 			status = parent.Call(c.handle, uintptr(unsafe.Pointer(&c.whole)))
 		}
@@ -78,7 +79,7 @@ func Open(uuid string) (*Card, error) {
 func failure(action string, status int) error {
 	reason, known := statusTexts[status]
 	switch {
-	case status == notSupported || status == notFound:
+	case status == notSupported || status == notFound || status == invalidArgument:
 		return fmt.Errorf("%w: %s: %s", ErrUnavailable, action, reason)
 	case !known:
 		reason = fmt.Sprint("its error ", status)

@@ -62,7 +62,7 @@ func Assess(ctx context.Context, subjects []*Subject) (findings, cleared []resul
 func costliestFirst(a, b assessment) int { return cmp.Compare(b.cost, a.cost) }
 
 func (s *Subject) startAssessing() (finishers []func(context.Context) assessment) {
-	if s == nil {
+	if s == nil || len(s.Profile.Steps) == 0 {
 		return nil
 	}
 	var suspects []suspect

@@ -39,7 +39,7 @@ func (s *Subject) splitWarps() []suspect {
 		within.Add(b.Within, 1)
 		idle.Add(b.Idle, 1)
 	}
-	if idle.Slots <= leastIdle*all {
+	if idle.Slots < leastIdle*all {
 		return nil
 	}
 	improved := s.Profile.Clone()
