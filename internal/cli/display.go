@@ -67,6 +67,8 @@ func (d *display) listenWithProgress(e event.Event) {
 		d.progress = report.NewProgress(d.stderr, d.terminal, e.Trials, e.Done)
 	case event.Tried:
 		d.progress.Step(e.Result.Status.Passed() || e.Result.Status == result.Unavailable)
+	case event.Working:
+		d.progress.Remark(e.Text)
 	case event.Queued:
 		if d.progress == nil {
 			d.progress = report.NewProgress(d.stderr, d.terminal, e.Trials, e.Done)
@@ -89,6 +91,12 @@ func (c *console) newTableDisplay(json, all, verbose bool) tableDisplay {
 func (d tableDisplay) listen(e event.Event) {
 	if !d.json {
 		d.showTables(e)
+	}
+	if t, is := e.(event.Totals); is && d.table.Verbose {
+		d.progress.Clear()
+		fmt.Fprintf(d.stderr, "the card's time: %.2f s waiting for the compiler, %.2f making data and answers, %.2f checking, %.2f timing, %.2f other waiting\n",
+			t.Compiling, t.Preparing, t.Checking, t.Timing, t.Waiting)
+		fmt.Fprintf(d.stderr, "the compiler's time: %.2f s, added up over the cores\n", t.CompilerWork)
 	}
 	d.listenWithProgress(e)
 }
@@ -118,6 +126,7 @@ func (d tableDisplay) conclude(reply *engine.Reply, err error) error {
 	d.progress.Clear()
 	if !d.json {
 		d.table.Winners(reply.Best)
+		d.table.Overall(reply.Overall)
 	}
 	return d.console.conclude(d.json, reply, err)
 }

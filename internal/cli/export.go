@@ -44,6 +44,7 @@ func exportCommand(c *console) *cobra.Command {
 	flags.StringVar(&request.Out, "out", "", "write to `FILE` rather than to stdout")
 	flags.StringVar(&request.Spec, "spec", "", "the `SPEC` that gives the winners' launches (default: the one that FILE names)")
 	flags.StringVar(&request.Namespace, "namespace", "", "the header's `NAME` (default: the spec's, with _tuned)")
+	flags.BoolVar(&request.Overall, "overall", false, "write the one configuration that is best across all problems")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(engine.ExportFormats, cobra.ShellCompDirectiveNoFileComp))
 	return command
 }

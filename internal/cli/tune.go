@@ -66,6 +66,7 @@ func (f *tuneFlags) declare(command *cobra.Command) {
 	f.trialFlags.declare(command)
 	r, flags := &f.request, command.Flags()
 	declareCounts(flags, &r.Counts)
+	flags.Lookup("verbose").Usage = "show the compiler's whole log, and where the time went"
 	flags.Lookup("device").Usage = "cuda, cuda:N, cuda:N,M, cuda:all or cpu (default: the first GPU, or else cpu)"
 	flags.BoolVar(&f.all, "all", false, "show every row of the tables")
 	flags.BoolVar(&r.DryRun, "dry-run", false, "only count the valid configurations of the first problem")
@@ -73,6 +74,8 @@ func (f *tuneFlags) declare(command *cobra.Command) {
 	flags.StringVar(&r.Strategy, "strategy", "", "exhaustive, random or auto (default: auto with a budget, else exhaustive)")
 	flags.Uint64Var(&r.Seed, "seed", 0, "the `N` from which a search draws")
 	flags.IntVar(&r.Batch, "batch", 0, "how many proposals may await their results (default: enough for every core; 1 in a replay)")
+	flags.StringVar(&r.Objective, "objective", "", "rank by time, or by the energy of a run (default: time)")
+	flags.BoolVar(&r.Overall, "overall", false, "also name the one configuration that is best across all problems")
 	flags.StringVar(&r.Replay, "replay", "", "search the recorded results in `FILE`, in place of a spec")
 	flags.Func("shard", "do only part `I/N` of the work, for kerf merge", f.setShard)
 	flags.BoolVar(&r.Finalists, "finalists", false, "try nothing new: time the fastest in the --out file again, on one card")

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kerf/internal/base/workspace"
@@ -37,6 +38,7 @@ type Compiler struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	busy   sync.WaitGroup
+	worked atomic.Int64
 
 	recent map[string]*Pending
 	order  []string // recent's keys, oldest first
@@ -176,6 +178,9 @@ func (c *Compiler) Submit(units []Unit) []*Pending {
 	return pendings
 }
 
+// Worked is how long the Compiler has compiled, added up over the cores.
+func (c *Compiler) Worked() time.Duration { return time.Duration(c.worked.Load()) }
+
 func cores() int { return runtime.GOMAXPROCS(0) }
 
 func hash(parts ...any) string {
@@ -220,6 +225,8 @@ func (c *Compiler) drain() {
 		// Precompiling pays only if this worker is likely to meet the same headers again.
 		again := len(c.queue) >= cores() && slices.ContainsFunc(c.queue, func(other *batch) bool { return other.program.main.Prefix == b.program.main.Prefix })
 		c.mutex.Unlock()
+		started := time.Now()
 		c.compile(b, again)
+		c.worked.Add(int64(time.Since(started)))
 	}
 }

@@ -21,6 +21,7 @@ type ExportRequest struct {
 	Out       string `json:"out,omitempty"`
 	Spec      string `json:"spec,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
+	Overall   bool   `json:"overall,omitempty"`
 }
 
 // Exported holds the export, unless that went to a file.

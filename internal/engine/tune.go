@@ -12,6 +12,7 @@ import (
 	"kerf/internal/base/human"
 	"kerf/internal/base/workspace"
 	"kerf/internal/device"
+	"kerf/internal/device/gpu"
 	"kerf/internal/engine/event"
 	"kerf/internal/engine/experiment"
 	"kerf/internal/engine/overwrite"
@@ -49,6 +50,9 @@ type TuneRequest struct {
 	Seed       uint64   `json:"seed,omitempty"`
 	Batch      int      `json:"batch,omitempty"`
 
+	Objective string `json:"objective,omitempty"`
+	Overall   bool   `json:"overall,omitempty"`
+
 	Shard     Shard    `json:"shard,omitzero"`
 	Finalists bool     `json:"finalists,omitempty"`
 	Slurm     int      `json:"slurm,omitempty"`
@@ -84,6 +88,10 @@ func (r TuneRequest) Check() error {
 		return refuse("--replay takes the place of a spec, so %s is one file too many", r.Spec)
 	case !slices.Contains([]tune.Strategy{"", tune.Exhaustive, tune.Random, tune.Auto}, tune.Strategy(r.Strategy)):
 		return refuse("--strategy %s: it takes exhaustive, random or auto", r.Strategy)
+	case !slices.Contains([]tune.Objective{"", tune.Time, tune.Energy}, tune.Objective(r.Objective)):
+		return refuse("--objective %s: it takes time or energy", r.Objective)
+	case r.Replay != "" && tune.Objective(r.Objective) == tune.Energy:
+		return refuse("a replay has only times, so it cannot go with --objective energy")
 	case r.Budget < 0:
 		return refuse("--budget %d: it takes a positive number", r.Budget)
 	case r.Batch < 0 || r.Batch > MostInBatch:
@@ -118,22 +126,34 @@ func (e *Engine) Tune(ctx context.Context, r TuneRequest, listen event.Listener)
 	return performAndJudge(ctx, e, r.Workspace, listen, passes, func(c *command) (*result.Report, error) {
 		if err := r.Check(); err != nil {
 			return nil, err
-		} else if r.Replay != "" {
-			return c.replay(r)
 		}
-		in, err := c.readTuned(r)
-		switch {
-		case err != nil:
-			return nil, err
-		case r.DryRun:
-			return c.count(r, in)
-		case in.Spec.Unrunnable != nil:
-			return nil, in.Spec.Unrunnable
-		case r.Slurm > 0:
-			return c.submit(r, in)
+		found, err := c.tune(r)
+		if err == nil && r.Overall && len(found.Best) > 0 && r.Shard.Count == 0 {
+			if found.Overall = result.BestOverall(found.Results); found.Overall == nil {
+				found.Notes = append(found.Notes, result.NoOverall)
+				c.note(result.NoOverall)
+			}
 		}
-		return c.tuneHere(r, in)
+		return found, err
 	})
+}
+
+func (c *command) tune(r TuneRequest) (*result.Report, error) {
+	if r.Replay != "" {
+		return c.replay(r)
+	}
+	in, err := c.readTuned(r)
+	switch {
+	case err != nil:
+		return nil, err
+	case r.DryRun:
+		return c.count(r, in)
+	case in.Spec.Unrunnable != nil:
+		return nil, in.Spec.Unrunnable
+	case r.Slurm > 0:
+		return c.submit(r, in)
+	}
+	return c.tuneHere(r, in)
 }
 
 func (c *command) readTuned(r TuneRequest) (*input, error) {
@@ -162,11 +182,16 @@ func (c *command) search(r TuneRequest, own spec.Budget) tune.Search {
 }
 
 func (c *command) tuneHere(r TuneRequest, in *input) (*result.Report, error) {
-	task := tune.Task{Search: c.search(r, in.Spec.Budget), Shard: tune.Shard(r.Shard)}
+	task := tune.Task{Search: c.search(r, in.Spec.Budget), Shard: tune.Shard(r.Shard), Objective: tune.Objective(r.Objective), Overall: r.Overall, Started: time.Now()}
 	backend, others, err := c.openCards(in, r.TrialOptions)
 	defer others.close()
 	if err != nil {
 		return nil, err
+	}
+	if task.Objective == tune.Energy && !backend.Device.Emulated() {
+		if _, err := gpu.StartMonitor(backend.Device).Joules(); err != nil {
+			return nil, err // before the sweep, and not after it
+		}
 	}
 	title := in.Spec.Path + " on " + backend.Device.Name
 	if len(others) > 0 {

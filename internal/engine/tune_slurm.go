@@ -75,5 +75,7 @@ func (r TuneRequest) flagsOfShards() (flags []string) {
 	add("strategy", r.Strategy)
 	add("seed", r.Seed)
 	add("batch", r.Batch)
+	add("objective", r.Objective)
+	add("overall", r.Overall)
 	return flags
 }

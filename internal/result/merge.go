@@ -55,7 +55,7 @@ func Merge(w workspace.Workspace, paths []string, out string, fresh bool) (merge
 // Decided reports whether every problem's fastest result comes from a final.
 func (f *File) Decided() bool {
 	return !slices.ContainsFunc(ByProblem(f.Results), func(results []*Result) bool {
-		winner, found := Best(results)
+		winner, found := Fastest(results)
 		return found && !winner.Finalist
 	})
 }
@@ -67,7 +67,7 @@ func precedence(r *Result) int {
 		return 0
 	case !r.Status.Passed():
 		return 3 // what has failed once is not to be trusted
-	case r.Finalist:
+	case r.Finalist || r.Energy != nil:
 		return 2
 	}
 	return 1

@@ -11,7 +11,7 @@ import (
 // their intervals: separate runs of one configuration differ by as much.
 const SameSpeed = 0.005
 
-// Winner is a problem's fastest configuration.
+// Winner is a problem's best configuration.
 type Winner struct {
 	*Result
 	// Ties lists the other configurations that cannot be told from it.
@@ -54,9 +54,18 @@ func Tied(winner, r *Result) bool {
 	return !r.Dropped && (r.Within(1+SameSpeed, winner) || r.Objective().Low <= winner.Objective().High)
 }
 
-// Best returns the winner among one problem's results, if any was timed.
+// Best returns the winner among one problem's results, if any was timed: by energy if that was measured, and else by time.
 func Best(results []*Result) (Winner, bool) {
-	ranked := Ranked(results)
+	if ranked := ByEnergy(results); ranked != nil {
+		return winnerOf(ranked, TiedInEnergy)
+	}
+	return Fastest(results)
+}
+
+// Fastest is Best by time alone.
+func Fastest(results []*Result) (Winner, bool) { return winnerOf(Ranked(results), Tied) }
+
+func winnerOf(ranked []*Result, tied func(winner, r *Result) bool) (Winner, bool) {
 	if len(ranked) == 0 {
 		return Winner{}, false
 	}
@@ -67,7 +76,7 @@ func Best(results []*Result) (Winner, bool) {
 		}
 	}
 	for _, r := range ranked[1:] {
-		if Tied(ranked[0], r) {
+		if tied(ranked[0], r) {
 			winner.Ties = append(winner.Ties, r.Params)
 		}
 	}

@@ -43,6 +43,8 @@ type Result struct {
 	Time    *Time       `json:"time_us"`
 	// Sustained is the time in microseconds once the card's power limit has lowered its clock, if that is over 2% longer.
 	Sustained float64 `json:"sustained_us,omitempty"`
+	// Energy is set after a tuning for it, for the configurations that could use the least.
+	Energy    *Energy `json:"energy,omitempty"`
 	*Transfer         // nil but after kerf memory
 	// MaxError is the largest finite abs(got - want), where there was a right answer.
 	MaxError *float64 `json:"max_error,omitempty"`
@@ -125,6 +127,7 @@ type Report struct {
 	Device      *device.Info  `json:"device"` // null where none was needed
 	Results     []*Result     `json:"results"`
 	Best        []Winner      `json:"best"`
+	Overall     *Overall      `json:"overall,omitempty"`
 	Space       *Space        `json:"space,omitempty"`
 	Notes       []string      `json:"notes,omitempty"`
 	Program     *Program      `json:"program,omitempty"`

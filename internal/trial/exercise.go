@@ -9,7 +9,7 @@ type Exercise interface {
 }
 
 func init() {
-	for _, exercise := range []Exercise{Timed{}, QuickRun{}, Transfer{}, Probed{}, Inspected{}, Observed{}, Overwritten{}, Rival{}, Applied{}, Altered{}} {
+	for _, exercise := range []Exercise{Timed{}, QuickRun{}, Transfer{}, Probed{}, Inspected{}, Observed{}, Overwritten{}, Rival{}, Metered{}, Applied{}, Altered{}} {
 		gob.Register(exercise)
 	}
 }

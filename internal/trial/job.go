@@ -123,6 +123,7 @@ type Outcome struct {
 	Thorough bool
 	Counted  *result.Counted  // after a QuickRun
 	Listed   []float64        // the time of each of those runs, if they were asked for
+	Energy   *result.Energy   // after a Metered
 	Transfer *result.Transfer // after a Transfer
 
 	Checked    bool
@@ -137,7 +138,11 @@ type Outcome struct {
 	Footprint   int64 // bytes, of the buffers that the launches are given
 	Notes       []string
 	Output      string
+	Spent       Spent
 }
+
+// Spent is where a trial's time went, by the host's clock. Checking includes loading the kernels, and the launches that are not timed.
+type Spent struct{ Preparing, Checking, Timing time.Duration }
 
 // NeedsNewProcess reports whether the device can run nothing more in this process.
 func (o *Outcome) NeedsNewProcess() bool {

@@ -53,6 +53,7 @@ func NewRunner(dev device.Device) *Runner {
 // Prepare makes a job's data and right answers. It returns nil if Run may follow.
 func (r *Runner) Prepare(job *Job) *Outcome {
 	r.job, r.outcome, r.err, r.unanswered = job, &Outcome{}, nil, nil
+	defer func(started time.Time) { r.outcome.Spent.Preparing = time.Since(started) }(time.Now())
 	r.leftovers = nil
 	r.expectCompanions()
 	r.allow()
@@ -82,6 +83,8 @@ func (r *Runner) Prepare(job *Job) *Outcome {
 
 // Run exercises the prepared job.
 func (r *Runner) Run() *Outcome {
+	spent := &r.outcome.Spent
+	defer func(started time.Time) { spent.Checking = time.Since(started) - spent.Timing }(time.Now())
 	r.deadline = timing.Deadline(r.job.Timing.Limit)
 	r.assignRoles()
 	r.reset()
@@ -175,7 +178,7 @@ func (r *Runner) conclude() *Outcome {
 		}
 		return o
 	}
-	o.Times, o.Message, o.Restored = nil, r.err.Error(), false
+	o.Times, o.Energy, o.Message, o.Restored = nil, nil, r.err.Error(), false
 	printed := r.dev.Printed()
 	_, wrong := errors.AsType[wrongError](r.err)
 	if !wrong {

@@ -1,6 +1,10 @@
 package trial
 
-import "kerf/internal/trial/timing"
+import (
+	"time"
+
+	"kerf/internal/trial/timing"
+)
 
 // sampled is the launches that a sample times, with those that run around them.
 type sampled struct {
@@ -54,7 +58,9 @@ func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(lef
 	} else if cold {
 		r.flush()
 	}
+	started := time.Now()
 	r.do(func() error { return take(work) })
+	r.outcome.Spent.Timing += time.Since(started)
 	r.queue(launches.later...)
 }
 

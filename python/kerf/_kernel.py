@@ -34,7 +34,7 @@ _RUN_OPTIONS = {
 _OPTIONS = {
     "run": _RUN_OPTIONS,
     "diagnose": _RUN_OPTIONS | {"sass"},
-    "tune": _RUN_OPTIONS | {"budget", "budget_s", "strategy", "seed", "batch", "warmup", "iters"},
+    "tune": _RUN_OPTIONS | {"budget", "budget_s", "strategy", "seed", "batch", "warmup", "iters", "objective"},
 }
 
 

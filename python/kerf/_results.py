@@ -115,6 +115,7 @@ class Result(_Shown):
     variant: str | None
     time_us: Time | None
     sustained_us: float | None
+    energy: Record | None
     max_error: float | None
     gbps: float | None
     gflops: float | None

@@ -8,7 +8,7 @@ import (
 	"kerf/internal/device/nvidia/driver"
 )
 
-// GPU is a device.Device, a device.Timer, a device.Transferer and a device.Sharer. All its work goes through one stream.
+// GPU is a device.Device, a device.Timer, a device.Meter, a device.Transferer and a device.Sharer. All its work goes through one stream.
 type GPU struct {
 	card    driver.Device
 	info    device.Info

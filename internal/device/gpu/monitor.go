@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"kerf/internal/base/blame"
 	"kerf/internal/device"
 	"kerf/internal/device/nvidia/nvml"
 )
@@ -97,3 +98,17 @@ func (m *Monitor) boostFor(r nvml.Reading) device.Boost {
 }
 
 func (g *GPU) Boost() device.Boost { return g.monitor.Boost() }
+
+// Joules reads the card's energy counter. Any goroutine may call it.
+func (m *Monitor) Joules() (joules float64, err error) {
+	card, err := m.card()
+	if err == nil {
+		joules, err = card.Joules()
+	}
+	if err != nil {
+		return 0, blame.Environment.Errorf("this card's energy cannot be read: %v", err)
+	}
+	return joules, nil
+}
+
+func (g *GPU) Joules() (float64, error) { return g.monitor.Joules() }

@@ -63,6 +63,24 @@ type Queued struct {
 	Tasks string `json:"tasks"`
 }
 
+// Working says what a command is busy with, while no result comes.
+type Working struct {
+	Text string `json:"text"`
+}
+
+// Totals ends a tuning, with the seconds that a card spent on each part of it.
+type Totals struct {
+	// Compiling is the card's wait for the compiler, which mostly works ahead of it.
+	Compiling float64 `json:"compiling_s"`
+	Preparing float64 `json:"preparing_s"` // data and right answers
+	Checking  float64 `json:"checking_s"`
+	Timing    float64 `json:"timing_s"`
+	// Waiting is the rest: starting the card, planning, and kerf's own work between trials.
+	Waiting float64 `json:"waiting_s"`
+	// CompilerWork is the compiler's own time, added up over the cores.
+	CompilerWork float64 `json:"compiler_work_s"`
+}
+
 // Read names files that the results rest on, or whose appearance would change them.
 type Read struct {
 	Paths []string `json:"paths"`
@@ -92,6 +110,8 @@ func (Loaded) Kind() string    { return "loaded" }
 func (Tried) Kind() string     { return "tried" }
 func (Solved) Kind() string    { return "solved" }
 func (Queued) Kind() string    { return "queued" }
+func (Working) Kind() string   { return "working" }
+func (Totals) Kind() string    { return "totals" }
 func (Read) Kind() string      { return "read" }
 func (Installed) Kind() string { return "installed" }
 func (Log) Kind() string       { return "log" }
@@ -99,6 +119,7 @@ func (Log) Kind() string       { return "log" }
 var decoders = map[string]func([]byte) (Event, error){
 	"note": decode[Note], "started": decode[Started], "planned": decode[Planned], "loaded": decode[Loaded], "tried": decode[Tried],
 	"solved": decode[Solved], "queued": decode[Queued], "read": decode[Read], "installed": decode[Installed], "log": decode[Log], "output": decode[Output],
+	"working": decode[Working], "totals": decode[Totals],
 }
 
 func decode[E Event](data []byte) (Event, error) {

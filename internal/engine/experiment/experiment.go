@@ -55,6 +55,7 @@ type Experiment struct {
 	Backend
 	Request
 	*Record
+	Totals   *Totals
 	builder  *job.Builder
 	inputs   *inputs
 	failed   failedPreparation
@@ -67,7 +68,7 @@ func New(backend Backend, request Request, listen event.Listener) *Experiment {
 	if builder.Convention == nil {
 		builder.Convention = job.Declared{}
 	}
-	return &Experiment{Backend: backend, Request: request, Record: NewRecord(&backend.Device, listen), builder: builder, measured: &result.Ceilings{}}
+	return &Experiment{Backend: backend, Request: request, Record: NewRecord(&backend.Device, listen), Totals: newTotals(backend.Code), builder: builder, measured: &result.Ceilings{}}
 }
 
 // On returns the same Experiment with another Executor, which may run trials at the same time as this one.
@@ -128,6 +129,7 @@ func (x *Experiment) Begin(ctx context.Context, command string, problems []Probl
 	if err := x.openJournal(command); err != nil {
 		return nil, err
 	}
+	waited := time.Now()
 	for _, first := range firsts {
 		if x.Code.MayFindHeaders(first) {
 			_, _, _ = first.Wait(ctx) // the other configurations then get their macros right at once; an error comes again below
@@ -139,6 +141,7 @@ func (x *Experiment) Begin(ctx context.Context, command string, problems []Probl
 			return nil, err
 		}
 	}
+	x.Totals.AddCompiling(time.Since(waited))
 	if err := x.measureCeilings(ctx, firsts); err != nil {
 		return nil, err
 	}

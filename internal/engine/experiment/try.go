@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
@@ -24,8 +25,9 @@ type failedPreparation struct {
 // Try runs one configuration, after adjust has had its Job. The Outcome is nil if there was no Job to run.
 // An error ends the command.
 func (x *Experiment) Try(ctx context.Context, pending *job.Pending, adjust func(*trial.Job)) (*result.Result, *trial.Outcome, error) {
-	plan := pending.Plan
+	plan, waited := pending.Plan, time.Now()
 	j, notes, err := pending.Wait(ctx)
+	x.Totals.AddCompiling(time.Since(waited))
 	if err != nil {
 		r, err := Unbuilt(plan, err)
 		return r, nil, err
@@ -85,6 +87,9 @@ func (x *Experiment) execute(ctx context.Context, j *trial.Job) (*trial.Outcome,
 		return new(*x.failed.outcome), nil
 	}
 	o, err := x.Executor.Try(ctx, *j, x.Timeout)
+	if err == nil {
+		x.Totals.addTrial(o.Spent)
+	}
 	if err == nil && o.Unprepared && (o.Status == result.Timeout || o.Status == result.Fault) {
 		x.failed = failedPreparation{j.Preparation(), new(*o)}
 	}

@@ -26,12 +26,16 @@ var Formats = []string{"header", "json", "t4", "csv"}
 type Request struct {
 	workspace.Workspace
 	Input, Format, Out, Spec, Namespace string
+	Overall                             bool
 }
 
 // Text returns the export. It is an error if that would replace a file that must not be lost.
 func (r Request) Text(listen event.Listener) ([]byte, error) {
 	if !slices.Contains(Formats, r.Format) {
 		return nil, blame.Input.Errorf("there is no format %q: there are %s", r.Format, strings.Join(Formats, ", "))
+	}
+	if r.Overall && r.Format != "header" && r.Format != "json" {
+		return nil, blame.Input.Errorf("--overall is for the formats header and json, and %s has every result", r.Format)
 	}
 	specPath, err := load.Find(r.Workspace, r.Spec)
 	if err != nil && (r.Format == "header" || r.Format == "json") {
@@ -74,6 +78,9 @@ func (r Request) refuseOverwrite(file *result.File) error {
 
 func (r Request) writeWinners(to *bytes.Buffer, file *result.File, listen event.Listener) error {
 	table, err := winners.Read(r.Workspace, file, r.Input, r.Spec)
+	if err == nil && r.Overall {
+		err = table.UseOverall(file, r.Input)
+	}
 	if err != nil {
 		return err
 	}

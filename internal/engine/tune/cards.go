@@ -93,11 +93,13 @@ func (t *tuning) work(ctx context.Context, s *supply) error {
 		if len(t.Report.Results) == start {
 			timeUp = nil
 		}
+		waited := time.Now()
 		select {
 		case <-timeUp:
 			s.owed, s.learn = 0, nil
 		case e := <-entries:
 			s.owed--
+			t.Totals.AddCompiling(time.Duration(len(idle)) * time.Since(waited))
 			if ctx.Err() != nil {
 				return ctx.Err()
 			} else if e.err != nil {

@@ -73,7 +73,7 @@ func (t *tuning) final(ctx context.Context, finalists []*result.Result) error {
 			c.Latest.Finalist, c.Latest.Notes = true, c.Notes()
 			t.AddTime(c.Latest, c.Job.Plan, c.Total)
 		}
-		c.Latest.Output, c.Latest.SpaceSize = c.Before.Output, c.Before.SpaceSize
+		c.Latest.Output, c.Latest.SpaceSize, c.Latest.Energy = c.Before.Output, c.Before.SpaceSize, c.Before.Energy
 		if c.Before.Card != "" {
 			c.Latest.Card = t.Device.UUID
 		}

@@ -145,7 +145,7 @@ func (t *replaying) replay(ctx context.Context, rec Recorded) error {
 		start, end := len(t.Report.Results), time.Now().Add(time.Until(deadline)/time.Duration(len(problems)-i))
 		replayed := func(params space.Point) *result.Result {
 			r := *rec.Find(result.Key(results[0].Problem, params))
-			r.Replayed, r.SpaceSize = true, len(results)
+			r.Replayed, r.SpaceSize, r.Energy = true, len(results), nil
 			return &r
 		}
 		if err := t.answerProposals(ctx, p, end, replayed); err != nil {

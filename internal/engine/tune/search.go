@@ -113,6 +113,8 @@ func (t *tuning) finalsOnly(ctx context.Context) error {
 	}
 	if err != nil {
 		return err
+	} else if err := t.requireOwnObjective(); err != nil {
+		return err
 	} else if done == 0 {
 		return blame.Input.Errorf("--finalists: %s holds no results of this spec", t.Out)
 	}

@@ -4,6 +4,7 @@ package tune
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"kerf/internal/base/human"
 	"kerf/internal/engine/event"
@@ -13,8 +14,12 @@ import (
 
 // Task says which of a spec's configurations a tuning tries. The zero Task tries all.
 type Task struct {
-	Search Search
-	Shard  Shard
+	Search    Search
+	Shard     Shard
+	Objective Objective
+	// Overall asks for a figure, on every problem, of each problem's best configurations.
+	Overall bool
+	Started time.Time // for the totals
 }
 
 // tuning is an Experiment that tries many configurations of each problem.
@@ -36,8 +41,12 @@ func Run(ctx context.Context, x *experiment.Experiment, task Task, others ...Car
 		way = t.search
 	}
 	err := way(ctx)
+	if err == nil && task.Overall && task.Shard.Count == 0 {
+		err = t.tryLeadersEverywhere(ctx)
+	}
 	if err == nil {
 		err = t.closeShard()
+		t.Listen(t.Totals.Event(time.Since(task.Started), len(t.cards)))
 	}
 	return t.Finish(err)
 }
@@ -65,13 +74,20 @@ func (t *tuning) solve(ctx context.Context, s *supply) error {
 			return err
 		}
 	}
+	if t.Shard.Count == 0 && t.Objective == Energy {
+		if err := t.meterFastest(ctx, results); err != nil {
+			return err
+		}
+	}
 	t.NameWinner(results)
 	return nil
 }
 
 // planned tells the listener, and a shard's file, how much there is to do.
 func (t *tuning) planned(problems, trials, done int) error {
-	if done > 0 && trials > 0 {
+	if err := t.requireOwnObjective(); err != nil {
+		return err
+	} else if done > 0 && trials > 0 {
 		t.Note(fmt.Sprintf("resuming: %s holds %s of the %s", t.Out, human.Count(done), human.Of(trials, "result")))
 	} else if done > 0 {
 		t.Note(fmt.Sprintf("resuming: %s holds %s", t.Out, human.Of(done, "result")))

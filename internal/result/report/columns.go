@@ -59,6 +59,8 @@ var timeColumns = []resultColumn{
 	{heading: "time µs", cell: timed(false, func(t *result.Time) string { return human.Figure(t.Median) })},
 	{heading: "±", cell: timed(false, func(t *result.Time) string { return share(shownSpread(t)) })},
 	{heading: "sustained µs", cell: func(r *result.Result) string { return rate(r.Sustained) }},
+	{heading: "energy mJ", cell: ofEnergy(func(e *result.Energy) float64 { return 1e3 * e.Joules })},
+	{heading: "W", cell: ofEnergy(func(e *result.Energy) float64 { return e.Watts })},
 	{heading: "mean µs", cell: timed(true, func(t *result.Time) string { return human.Figure(t.Mean) })},
 	{heading: "rate", cell: perf},
 	{heading: "GB/s", cell: func(r *result.Result) string { return rate(r.GBps) }},

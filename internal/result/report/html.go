@@ -19,7 +19,7 @@ var pageFiles embed.FS
 
 // scripts become one module, in this order.
 var scripts = []string{"dom.js", "format.js", "address.js", "table.js", "filter.js", "grid.js", "axis.js", "chart.js", "results.js",
-	"throughput.js", "parameters.js", "tuning.js", "roofline.js", "diagnosis.js", "memory.js", "comparison.js", "main.js"}
+	"throughput.js", "parameters.js", "energy.js", "tuning.js", "roofline.js", "diagnosis.js", "memory.js", "comparison.js", "main.js"}
 
 // Input is the results for one section of a page.
 type Input struct {

@@ -173,6 +173,9 @@ func (s *columnSet) times() {
 		return shownSpread(t)
 	}))
 	s.number("sustained", "sustained µs", "main", "figure", func(r entry) float64 { return positive(r.Sustained) })
+	energy := func(r entry) *result.Energy { return r.Energy }
+	s.number("energy", "energy mJ", "main", "figure", ifAny(energy, func(e *result.Energy) float64 { return 1e3 * e.Joules }))
+	s.number("watts", "power W", "main", "figure", ifAny(energy, func(e *result.Energy) float64 { return e.Watts }))
 	s.number("samples", "samples", "detail", "count", ifAny(time, func(t *result.Time) float64 { return positive(t.Samples) }))
 	s.number("rank", "rank", "", "count", func(r entry) float64 { return positive(r.rank) })
 	if !slices.ContainsFunc(s.rows, func(r entry) bool { return r.rank > 1 }) {

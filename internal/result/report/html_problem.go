@@ -41,7 +41,7 @@ func (s *section) addProblem(rows []entry, results []*result.Result, card device
 	for i, r := range rivals {
 		ranks[r] = i + 1
 	}
-	winner, _ := result.Best(rivals)
+	winner, _ := result.Fastest(rivals)
 	for _, r := range results {
 		if r == winner.Result {
 			p.Winner, p.Ties, p.Peaks = new(len(rows)), len(winner.Ties), peaks(r.Rates, card)

@@ -135,6 +135,9 @@ func (in Input) caveats() (caveats []caveat) {
 	if in.cards() > 1 && !in.Decided() {
 		caveats = append(caveats, caveat{"no final", "Several cards took these times, and the fastest have not been timed side by side on one: kerf tune --finalists does that."})
 	}
+	if in.any(func(r *result.Result) bool { return r.Energy != nil }) {
+		caveats = append(caveats, caveat{"energy", "This tuning was for energy. Its winners are under Time against energy, and the other panels rank by time."})
+	}
 	if in.any(func(r *result.Result) bool { return r.Status == result.Unchecked }) {
 		caveats = append(caveats, caveat{"unchecked", "Results with this status ran, but their output was not held to a right answer."})
 	}

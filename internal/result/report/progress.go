@@ -40,7 +40,7 @@ func NewProgress(to io.Writer, terminal bool, total, done int) *Progress {
 
 // Step counts one result.
 func (p *Progress) Step(passed bool) {
-	p.done++
+	p.done, p.remark = p.done+1, ""
 	if !passed {
 		p.failed++
 	}
@@ -57,6 +57,17 @@ func (p *Progress) Step(passed bool) {
 func (p *Progress) Set(total, done, failed int, remark string) {
 	if total != p.total || done != p.done || remark != p.remark || p.terminal && !p.drawn {
 		p.total, p.done, p.failed, p.remark = total, done, failed, remark
+		p.show()
+	}
+}
+
+// Remark says what is being done while the count stands still. The next result ends that. A nil Progress shows nothing.
+func (p *Progress) Remark(text string) {
+	if p == nil {
+		return
+	}
+	p.remark = text
+	if p.terminal || p.now().Sub(p.shownAt) >= linePause {
 		p.show()
 	}
 }

@@ -75,7 +75,8 @@ func (t Text) Problem(results []*result.Result, winner *result.Winner) {
 	}
 	passed := slices.DeleteFunc(slices.Clone(results), func(r *result.Result) bool { return !r.Status.Passed() })
 	if winner != nil {
-		t.ranking(result.Ranked(results))
+		ranked, _ := result.Standings(results)
+		t.ranking(ranked)
 	} else if len(passed) > 0 && (t.All || len(passed) < len(results)) {
 		t.rows(append(pointColumns(passed, paramsOf), statusColumn, errorColumn), passed, shownFailures)
 	}
@@ -111,6 +112,8 @@ func (t Text) standing(best *result.Result) resultColumn {
 			return ""
 		case r == best:
 			return t.paint(green, "best")
+		case best.Energy != nil:
+			return energyStanding(best, r)
 		case result.Tied(best, r):
 			return "tie"
 		case best.Objective().Value == 0:
@@ -170,6 +173,9 @@ func (t Text) conclusion(results, passed []*result.Result, winner *result.Winner
 		text += "the only configuration"
 	}
 	text += " at " + human.Figure(winner.Time.Median) + " µs"
+	if winner.Energy != nil {
+		text += " and " + human.Figure(1e3*winner.Energy.Joules) + " mJ"
+	}
 	if len(winner.Ties) > 0 {
 		text += ", in a tie with " + human.Of(len(winner.Ties), "other")
 	}

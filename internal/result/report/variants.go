@@ -32,7 +32,7 @@ func (t Text) variants(results []*result.Result, winner *result.Winner) {
 	for _, own := range groups {
 		passed := slices.DeleteFunc(slices.Clone(own), func(r *result.Result) bool { return !r.Status.Passed() })
 		tallies[own[0].Variant] = human.Count(len(passed)) + " of " + human.Count(len(own))
-		if !slices.ContainsFunc(own, (*result.Result).CanWin) {
+		if !slices.ContainsFunc(rows, func(r *result.Result) bool { return r.Variant == own[0].Variant }) {
 			rows = append(rows, append(passed, own[0])[0])
 		}
 	}

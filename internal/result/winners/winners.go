@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"kerf/internal/base/blame"
 	"kerf/internal/base/workspace"
 	"kerf/internal/device"
 	"kerf/internal/result"
@@ -47,6 +48,20 @@ func Read(w workspace.Workspace, f *result.File, path, specPath string) (*Table,
 	return t, nil
 }
 
+// UseOverall gives every problem the one configuration that is best across them all.
+func (t *Table) UseOverall(f *result.File, path string) error {
+	overall := result.BestOverall(f.Results)
+	if overall == nil {
+		return blame.Input.Errorf("%s: %s; kerf tune --overall tries each problem's best on the others", path, result.NoOverall)
+	}
+	t.Winners = nil
+	for _, l := range overall.Losses {
+		t.Winners = append(t.Winners, result.Winner{Result: l.Result})
+	}
+	t.Notes = append(t.Notes, fmt.Sprintf("%s is best overall, and loses %.1f%% on average", overall.Params, 100*overall.Loss))
+	return nil
+}
+
 // asTuned reports whether s is the spec that was tuned. It ignores a flag such as --iters, which changes no launch.
 func asTuned(s *spec.Spec, h result.Header) bool {
 	return s.Digest == h.FileDigest()
@@ -67,12 +82,13 @@ func findSpec(w workspace.Workspace, h result.Header, results string) (*spec.Spe
 }
 
 type jsonWinner struct {
-	Problem  space.Point   `json:"problem"`
-	Variant  string        `json:"variant,omitempty"`
-	Params   space.Point   `json:"params"`
-	Status   result.Status `json:"status"`
-	Time     *result.Time  `json:"time_us"`
-	Launches []jsonLaunch  `json:"launches,omitempty"`
+	Problem  space.Point    `json:"problem"`
+	Variant  string         `json:"variant,omitempty"`
+	Params   space.Point    `json:"params"`
+	Status   result.Status  `json:"status"`
+	Time     *result.Time   `json:"time_us"`
+	Energy   *result.Energy `json:"energy,omitempty"`
+	Launches []jsonLaunch   `json:"launches,omitempty"`
 }
 
 type jsonLaunch struct {
@@ -89,7 +105,7 @@ type jsonLaunch struct {
 func (t *Table) WriteJSON(to io.Writer) error {
 	var list []jsonWinner
 	for _, w := range t.Winners {
-		entry := jsonWinner{Problem: w.Problem, Variant: w.Variant, Params: w.Params, Status: w.Status, Time: w.Time}
+		entry := jsonWinner{Problem: w.Problem, Variant: w.Variant, Params: w.Params, Status: w.Status, Time: w.Time, Energy: w.Energy}
 		if t.Spec != nil {
 			plan, err := t.Spec.Plan(t.Device, w.Problem, w.Params)
 			if err != nil {

@@ -114,6 +114,21 @@ func (c *Card) Read() Reading {
 	return reading
 }
 
+// Joules is what the card has used since its driver was loaded.
+func (c *Card) Joules() (float64, error) {
+	read := c.library.Find("nvmlDeviceGetTotalEnergyConsumption")
+	if c.handle != c.whole {
+		return 0, errors.New("a MIG slice shares its counter with the other slices")
+	} else if read == 0 {
+		return 0, errors.New("NVML has no counter of it")
+	}
+	var millijoules uint64
+	if status := read.Call(c.handle, uintptr(unsafe.Pointer(&millijoules))); status != 0 {
+		return 0, failure("reading the counter", status)
+	}
+	return float64(millijoules) / 1e3, nil
+}
+
 // LockClock holds the SMs at this clock until UnlockClock, even after the process has ended.
 func (c *Card) LockClock(mhz int) error {
 	return c.change("nvmlDeviceSetGpuLockedClocks", uintptr(mhz), uintptr(mhz))

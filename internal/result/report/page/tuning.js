@@ -23,7 +23,7 @@ function tuningView(section, table, choices, filter) {
     if (picker) picker.selectedIndex = listed.indexOf(problem);
     fill(name, problem.label);
     const ranked = rankedRows(table, problem);
-    fill(within, variantsPanel(table, problem, ranked), parametersPanel(table, problem, filter), ranked.length > 1 && h('div.pair',
+    fill(within, energyPanel(table, problem), variantsPanel(table, problem, ranked), parametersPanel(table, problem, filter), ranked.length > 1 && h('div.pair',
       progressPanel(table, problem, section.cards > 1),
       measured('ranking', 'Every configuration', spreadOf(table, ranked), units, measure => rankingChart(table, problem, ranked, measure))));
   }
