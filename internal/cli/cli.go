@@ -31,6 +31,7 @@ var errNotPassed = errors.New("the kernel did not pass")
 // Main is the whole program, in any of its processes. It returns the exit status.
 func Main() int {
 	engine.ServeIfWorker()
+	limitGarbage()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills at once

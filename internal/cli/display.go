@@ -64,10 +64,14 @@ func (d *display) listenWithProgress(e event.Event) {
 	d.listen(e)
 	switch e := e.(type) {
 	case event.Planned:
+		d.progress.Clear()
 		d.progress = report.NewProgress(d.stderr, d.terminal, e.Trials, e.Done)
 	case event.Tried:
 		d.progress.Step(e.Result.Status.Passed() || e.Result.Status == result.Unavailable)
 	case event.Working:
+		if d.progress == nil {
+			d.progress = report.NewRemarks(d.stderr, d.terminal)
+		}
 		d.progress.Remark(e.Text)
 	case event.Queued:
 		if d.progress == nil {

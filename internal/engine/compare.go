@@ -45,6 +45,8 @@ func (e *Engine) Compare(ctx context.Context, r CompareRequest, listen event.Lis
 			var err error
 			if files[side], err = c.resultsIn(path); err != nil {
 				return nil, err
+			} else if files[side] != nil {
+				files[side] = compare.Representatives(files[side]) // before the other file is read
 			}
 		}
 		switch {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"strings"
 
 	"kerf/internal/base/outfile"
 	"kerf/internal/base/workspace"
@@ -32,13 +33,16 @@ type Exported struct {
 // Export writes the winners as C++ or JSON, or all results as T4 or CSV.
 func (e *Engine) Export(ctx context.Context, r ExportRequest, listen event.Listener) (*Exported, error) {
 	return perform(ctx, e, r.Workspace, listen, func(c *command) (*Exported, error) {
-		text, err := export.Request(r).Text(c.listen)
-		switch {
-		case err != nil:
+		write, err := export.Request(r).Read(c.listen)
+		if err != nil {
 			return nil, err
-		case r.Out != "":
-			return &Exported{}, outfile.Write(c.Workspace, r.Out, text)
+		} else if r.Out != "" {
+			return &Exported{}, outfile.WriteWith(c.Workspace, r.Out, write)
 		}
-		return &Exported{string(text)}, nil
+		var text strings.Builder
+		if err := write(&text); err != nil {
+			return nil, err
+		}
+		return &Exported{text.String()}, nil
 	})
 }

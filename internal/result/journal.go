@@ -1,7 +1,6 @@
 package result
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -16,6 +15,7 @@ import (
 	"syscall"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/inorder"
 	"kerf/internal/base/outfile"
 	"kerf/internal/base/textfile"
 	"kerf/internal/base/workspace"
@@ -73,19 +73,47 @@ func (h *Header) addInputs(other Header) {
 // OpenJournal resumes the file at path, if it holds results under the same
 // header. Unless fresh is set it never discards what the file holds.
 func OpenJournal(w workspace.Workspace, path string, header Header, fresh bool) (*Journal, error) {
-	return File{Header: header}.open(w, path, fresh)
+	return Preview{}.OpenJournal(w, path, header, fresh)
+}
+
+// Preview is a result file that was read before its new header was known. The zero Preview holds no results.
+type Preview struct {
+	File
+	info os.FileInfo
+}
+
+// ReadPreview leaves whatever is wrong with the file for OpenJournal to say.
+func ReadPreview(w workspace.Workspace, path string) Preview {
+	info, err := w.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return Preview{}
+	}
+	file, err := os.Open(w.Locate(path))
+	if err != nil {
+		return Preview{}
+	}
+	defer file.Close()
+	if f, err := ReadFrom(path, file); err == nil {
+		return Preview{*f, info}
+	}
+	return Preview{}
+}
+
+// OpenJournal does not read the file again if it is as it was.
+func (p Preview) OpenJournal(w workspace.Workspace, path string, header Header, fresh bool) (*Journal, error) {
+	return File{Header: header}.open(w, path, fresh, p)
 }
 
 // replace puts the results in place of those at path, atomically.
 func (f File) replace(w workspace.Workspace, path string) error {
-	j, err := f.open(w, path, true)
+	j, err := f.open(w, path, true, Preview{})
 	if err != nil {
 		return err
 	}
 	return j.Close()
 }
 
-func (f File) open(w workspace.Workspace, path string, fresh bool) (*Journal, error) {
+func (f File) open(w workspace.Workspace, path string, fresh bool, preview Preview) (*Journal, error) {
 	_, absent := os.Lstat(w.Locate(path))
 	file, err := w.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
 	if errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.ENOSPC) {
@@ -94,7 +122,7 @@ func (f File) open(w workspace.Workspace, path string, fresh bool) (*Journal, er
 		return nil, blame.Input.Errorf("--out: %w", textfile.Describe(path, err))
 	}
 	j := &Journal{File: f, workspace: w, path: path, file: file}
-	if err := j.load(fresh); err != nil {
+	if err := j.load(fresh, preview); err != nil {
 		if absent != nil && j.syncer != nil {
 			_ = os.Remove(w.Locate(path)) // this call made it, and holds its lock
 		}
@@ -104,7 +132,7 @@ func (f File) open(w workspace.Workspace, path string, fresh bool) (*Journal, er
 	return j, nil
 }
 
-func (j *Journal) load(fresh bool) error {
+func (j *Journal) load(fresh bool, preview Preview) error {
 	info, err := j.file.Stat()
 	if err != nil {
 		return outfile.Failure(j.path, err)
@@ -116,26 +144,43 @@ func (j *Journal) load(fresh bool) error {
 	if now, err := j.workspace.Stat(j.path); busy || err != nil || !os.SameFile(info, now) {
 		return blame.Input.Errorf("another kerf is writing %s: give this one a file of its own", j.path)
 	}
-	data, err := io.ReadAll(j.file)
-	if err != nil {
-		return fmt.Errorf("reading %s: %w", j.path, err)
-	}
 	j.syncer = &syncer{file: j.file, path: j.workspace.Locate(j.path)}
-	if len(data) == 0 {
+	if info.Size() == 0 {
 		return j.start()
 	}
-	earlier, err := Parse(j.path, data)
+	earlier := &preview.File
+	if seen := preview.info; seen == nil || !os.SameFile(seen, info) || seen.Size() != info.Size() || seen.ModTime() != info.ModTime() {
+		earlier, err = ReadFrom(j.path, j.file)
+	}
 	switch {
-	case err != nil && fresh && (startsWithHeader(data) || startsCutShort(data) || onlyNULs(data)):
+	case err != nil && fresh && j.isDamagedResults(info.Size()):
 	case err != nil:
 		return blame.Input.Errorf("%v, and --out would overwrite it: name another file", err)
 	case fresh || len(earlier.Results) == 0:
 	default:
 		if err := j.adopt(earlier); err != nil {
 			return err
+		} else if !earlier.untidy && earlier.Loss == "" && j.hasOwnEnds(info.Size()) {
+			return nil
 		}
 	}
 	return j.rewrite()
+}
+
+// isDamagedResults tells a result file that cannot be read from a file of another kind.
+func (j *Journal) isDamagedResults(size int64) bool {
+	data, err := io.ReadAll(io.NewSectionReader(j.file, 0, size))
+	return err == nil && (startsWithHeader(data) || startsCutShort(data) || onlyNULs(data))
+}
+
+// hasOwnEnds reports whether the file starts with the header as it is now and ends with a whole line, so that more can follow.
+func (j *Journal) hasOwnEnds(size int64) bool {
+	var header bytes.Buffer
+	err := NewEncoder(&header).Encode(j.Header)
+	start, end := make([]byte, header.Len()), []byte{0}
+	_, startErr := j.file.ReadAt(start, 0)
+	_, endErr := j.file.ReadAt(end, size-1)
+	return cmp.Or(err, startErr, endErr) == nil && bytes.Equal(start, header.Bytes()) && end[0] == '\n'
 }
 
 // start fills an empty file. A header alone goes straight in, so that the first trial does not wait for the disk.
@@ -195,13 +240,16 @@ func (j *Journal) Amend(inputs map[string]string) error {
 }
 
 func (j *Journal) write(to io.Writer) error {
-	buffered := bufio.NewWriter(to)
-	encoder := NewEncoder(buffered)
-	err := encoder.Encode(j.Header)
-	for _, r := range j.Results {
-		err = cmp.Or(err, encoder.Encode(r))
+	if err := NewEncoder(to).Encode(j.Header); err != nil {
+		return err
 	}
-	return cmp.Or(err, buffered.Flush())
+	return inorder.Write(to, j.Results, func(text *bytes.Buffer, some []*Result) (err error) {
+		encoder := NewEncoder(text)
+		for _, r := range some {
+			err = cmp.Or(err, encoder.Encode(r))
+		}
+		return err
+	})
 }
 
 // rewrite replaces the file, atomically, by one with a line for each configuration.

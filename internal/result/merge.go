@@ -18,16 +18,18 @@ func Merge(w workspace.Workspace, paths []string, out string, fresh bool) (merge
 	if info, err := w.Stat(out); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !fresh {
 		paths = append([]string{out}, paths...)
 	}
-	files := make([]*File, len(paths))
+	files, total := make([]*File, len(paths)), 0
 	for i, path := range paths {
 		if files[i], err = Read(w, path); err != nil {
 			return nil, nil, err
 		}
+		files[i].ForgetKeys() // the merged file has its own
+		total += len(files[i].Results)
 	}
 	if err := requireOneModel(paths, files); err != nil {
 		return nil, nil, err
 	}
-	merged = &File{Header: files[0].Header}
+	merged = &File{Header: files[0].Header, Results: make([]*Result, 0, total), index: make(map[keyDigest]int32, total)}
 	merged.Inputs, merged.Shard = nil, nil
 	for i, f := range files {
 		if f.Command != "tune" {
@@ -38,8 +40,9 @@ func Merge(w workspace.Workspace, paths []string, out string, fresh bool) (merge
 		merged.addInputs(f.Header)
 		for _, r := range f.Results {
 			r.Card = cmp.Or(r.Card, f.Device.UUID)
-			if earlier := merged.Find(r.Key()); earlier == nil || precedence(r) >= precedence(earlier) {
-				merged.Put(r)
+			key := r.keyDigest()
+			if earlier := merged.find(key); earlier == nil || precedence(r) >= precedence(earlier) {
+				merged.put(r, key)
 			}
 		}
 	}
@@ -55,8 +58,13 @@ func Merge(w workspace.Workspace, paths []string, out string, fresh bool) (merge
 // Decided reports whether every problem's fastest result comes from a final.
 func (f *File) Decided() bool {
 	return !slices.ContainsFunc(ByProblem(f.Results), func(results []*Result) bool {
-		winner, found := Fastest(results)
-		return found && !winner.Finalist
+		var fastest *Result
+		for _, r := range results {
+			if r.CanWin() && (fastest == nil || r.Time.Median < fastest.Time.Median) {
+				fastest = r
+			}
+		}
+		return fastest != nil && !fastest.Finalist
 	})
 }
 

@@ -44,28 +44,43 @@ func (r *Result) Within(factor float64, leader *Result) bool {
 
 // Ranked returns the results that could win, best first.
 func Ranked(results []*Result) []*Result {
-	ranked := slices.DeleteFunc(slices.Clone(results), func(r *Result) bool { return !r.CanWin() })
-	slices.SortStableFunc(ranked, func(a, b *Result) int { return cmp.Compare(a.Objective().Value, b.Objective().Value) })
+	// Sorting the values beside their places spares a large tuning millions of cache misses.
+	type placed struct {
+		value float64
+		at    int
+	}
+	order := make([]placed, 0, len(results))
+	for at, r := range results {
+		if r.CanWin() {
+			order = append(order, placed{r.Time.Median, at})
+		}
+	}
+	slices.SortFunc(order, func(a, b placed) int { return cmp.Or(cmp.Compare(a.value, b.value), a.at-b.at) })
+	ranked := make([]*Result, len(order))
+	for i, p := range order {
+		ranked[i] = results[p.at]
+	}
 	return ranked
 }
 
 // Tied reports whether r cannot be told from the winner.
 func Tied(winner, r *Result) bool {
+	if r.Time.Low > (1+SameSpeed)*winner.Time.High && r.Time.Low <= r.Time.Median {
+		return false // as most are, which is quick to see
+	}
 	return !r.Dropped && (r.Within(1+SameSpeed, winner) || r.Objective().Low <= winner.Objective().High)
 }
 
 // Best returns the winner among one problem's results, if any was timed: by energy if that was measured, and else by time.
 func Best(results []*Result) (Winner, bool) {
 	if ranked := ByEnergy(results); ranked != nil {
-		return winnerOf(ranked, TiedInEnergy)
+		return WinnerOf(ranked, TiedInEnergy)
 	}
-	return Fastest(results)
+	return WinnerOf(Ranked(results), Tied)
 }
 
-// Fastest is Best by time alone.
-func Fastest(results []*Result) (Winner, bool) { return winnerOf(Ranked(results), Tied) }
-
-func winnerOf(ranked []*Result, tied func(winner, r *Result) bool) (Winner, bool) {
+// WinnerOf takes results that are in order, best first.
+func WinnerOf(ranked []*Result, tied func(winner, r *Result) bool) (Winner, bool) {
 	if len(ranked) == 0 {
 		return Winner{}, false
 	}
@@ -85,7 +100,14 @@ func winnerOf(ranked []*Result, tied func(winner, r *Result) bool) (Winner, bool
 
 // ByProblem groups results, in the order that their problems first appear.
 func ByProblem(results []*Result) [][]*Result {
-	return groupBy(results, func(r *Result) string { return r.Problem.Key() })
+	var last space.Point
+	key := ""
+	return groupBy(results, func(r *Result) string {
+		if !slices.Equal(r.Problem, last) {
+			last, key = r.Problem, r.Problem.Key()
+		}
+		return key
+	})
 }
 
 // ByVariant groups results, in the order that their variants first appear. Results without one are one group.
@@ -95,12 +117,15 @@ func ByVariant(results []*Result) [][]*Result {
 
 func groupBy(results []*Result, keyOf func(*Result) string) (groups [][]*Result) {
 	index := map[string]int{}
-	for _, r := range results {
-		key := keyOf(r)
+	for len(results) > 0 {
+		key, run := keyOf(results[0]), 1
+		for run < len(results) && keyOf(results[run]) == key {
+			run++
+		}
 		if _, seen := index[key]; !seen {
 			index[key], groups = len(groups), append(groups, nil)
 		}
-		groups[index[key]] = append(groups[index[key]], r)
+		groups[index[key]], results = append(groups[index[key]], results[:run]...), results[run:]
 	}
 	return groups
 }

@@ -119,7 +119,11 @@ type Resources struct {
 func (r *Result) Key() string { return Key(r.Problem, r.Params) + r.Transfer.key() + r.Side }
 
 // Key is the Key of the Result that this configuration has or will have.
-func Key(problem, params space.Point) string { return problem.Key() + "|" + params.Key() }
+func Key(problem, params space.Point) string { return string(appendKey(nil, problem, params)) }
+
+func appendKey(to []byte, problem, params space.Point) []byte {
+	return params.AppendKey(append(problem.AppendKey(to), '|'))
+}
 
 // Report is what --json prints.
 type Report struct {

@@ -94,6 +94,25 @@ func (s *Spec) NamesInTemplates() []string {
 	return names
 }
 
+// FilesVary reports whether two configurations of one variant may rest on different files.
+func (s *Spec) FilesVary() bool {
+	return slices.ContainsFunc(s.Versions(), func(v *Spec) bool {
+		texts := slices.Clone(v.Options)
+		for _, b := range v.Buffers {
+			texts = append(texts, b.File, b.ExpectFile)
+		}
+		launches := slices.Concat(v.Setup, v.Launches, v.Reference)
+		for _, l := range launches {
+			texts = append(texts, l.Source)
+			always := func(other Launch) bool { return !other.When.Given() && slices.Equal(other.Source.Text, l.Source.Text) }
+			if !slices.ContainsFunc(launches, always) {
+				return true
+			}
+		}
+		return slices.ContainsFunc(texts, func(t Template) bool { return len(t.Holes) > 0 })
+	})
+}
+
 // ForAnyCard returns the spec without the requirements that depend on an unpinned fact. Those are checked when the bundle runs.
 func (s *Spec) ForAnyCard(pins space.Point) *Spec {
 	wider := s.cloneVariants()

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -48,6 +49,19 @@ func WriteUnsynced(w workspace.Workspace, path string, data []byte) error {
 		}
 		return f.rename()
 	})
+}
+
+// WriteWith is Write for content that is too large to hold.
+func WriteWith(w workspace.Workspace, path string, write func(io.Writer) error) error {
+	f, err := Create(w, path)
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	if err := write(f); err != nil {
+		return err
+	}
+	return f.Commit()
 }
 
 func write(w workspace.Workspace, path string, data []byte, commit func(*File) error) error {

@@ -3,7 +3,6 @@ package textfile
 
 import (
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -66,24 +65,6 @@ func ReadBytes(w workspace.Workspace, path string, limit int64) ([]byte, error) 
 
 func tooLarge(path string, limit int64) error {
 	return fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
-}
-
-// ReadUnpacked is ReadBytes for a file that may be gzipped. The limit holds before and after.
-func ReadUnpacked(w workspace.Workspace, path string, limit int64) ([]byte, error) {
-	data, err := ReadBytes(w, path, limit)
-	if err != nil || !bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
-		return data, err
-	}
-	unpacked, err := gzip.NewReader(bytes.NewReader(data))
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(unpacked, limit+1))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: the gzip file is damaged: %w", path, err)
-	} else if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s unpacks to more than %d MiB", path, limit>>20)
-	}
-	return data, nil
 }
 
 // Normalize drops a byte-order mark, gives Unix line ends, and decodes UTF-16. Other bytes are left as they are.

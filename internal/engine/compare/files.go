@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 
 	"kerf/internal/base/blame"
@@ -10,18 +11,26 @@ import (
 	"kerf/internal/spec/space"
 )
 
-// Files sets each problem's fastest result in one file against that in another.
+// Representatives keeps only each problem's winner or, if it has none, its first result.
+func Representatives(f *result.File) *result.File {
+	few := &result.File{Header: f.Header}
+	for _, results := range result.ByProblem(f.Results) {
+		winner, _ := result.Best(results)
+		few.Results = append(few.Results, cmp.Or(winner.Result, results[0]))
+	}
+	return few
+}
+
+// Files sets each problem's result in one file against that in another. It takes Representatives.
 func Files(files [2]*result.File, paths [2]string, listen event.Listener) (*result.Report, error) {
 	record := experiment.NewRecord(&files[1].Device, listen)
-	var groups [2][][]*result.Result
 	var problems [2][]space.Point
 	for side, f := range files {
 		if f.Device.Emulated() {
 			return record.Report, blame.Input.Errorf("%s comes from the emulator, and so has no times to compare", paths[side])
 		}
-		groups[side] = result.ByProblem(f.Results)
-		for _, group := range groups[side] {
-			problems[side] = append(problems[side], group[0].Problem)
+		for _, r := range f.Results {
+			problems[side] = append(problems[side], r.Problem)
 		}
 	}
 	if a, b := files[0].Device, files[1].Device; a.Name != b.Name {
@@ -32,7 +41,8 @@ func Files(files [2]*result.File, paths [2]string, listen event.Listener) (*resu
 	pairs, notes, err := pair(problems, paths[0], paths[1])
 	record.Note(notes...)
 	for _, p := range pairs {
-		a, b := representative(groups[0][p[0]], result.SideA), representative(groups[1][p[1]], result.SideB)
+		a, b := files[0].Results[p[0]], files[1].Results[p[1]]
+		a.Side, b.Side = result.SideA, result.SideB
 		found := &result.Comparison{Problem: a.Problem, A: a, B: b}
 		if a.CanWin() && b.CanWin() {
 			found.Judge(result.RatioOfRuns(*a.Time, *b.Time))
@@ -40,14 +50,4 @@ func Files(files [2]*result.File, paths [2]string, listen event.Listener) (*resu
 		add(record.Report, found)
 	}
 	return record.Report, err
-}
-
-// representative is a problem's winner or, if it has none, its first result.
-func representative(results []*result.Result, side string) *result.Result {
-	r := *results[0]
-	if winner, found := result.Best(results); found {
-		r = *winner.Result
-	}
-	r.Side = side
-	return &r
 }

@@ -12,6 +12,7 @@ import (
 	"kerf/internal/base/blame"
 	"kerf/internal/base/human"
 	"kerf/internal/device"
+	"kerf/internal/engine/event"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/spec/space"
@@ -177,6 +178,9 @@ func (x *Experiment) FirstConfigurations(ctx context.Context) ([]Problem, error)
 
 // AllConfigurations lists each problem with all its valid configurations, and counts them.
 func (x *Experiment) AllConfigurations(ctx context.Context) (problems []Problem, trials int, err error) {
+	if x.Out != "" && !x.Fresh {
+		x.preview = result.ReadPreview(x.Spec.Workspace, x.Out)
+	}
 	return x.configurations(ctx, math.MaxInt)
 }
 
@@ -193,7 +197,7 @@ func (x *Experiment) configurations(ctx context.Context, mostOfEach int) (proble
 		}
 		p := Problem{Point: point}
 		for _, s := range spaces {
-			listed, err := x.list(ctx, s, mostOfEach, MostTrials-trials)
+			listed, err := x.list(ctx, point, s, mostOfEach, MostTrials-trials)
 			if err != nil {
 				return nil, 0, err
 			}
@@ -208,7 +212,8 @@ func (x *Experiment) configurations(ctx context.Context, mostOfEach int) (proble
 }
 
 // list returns up to most configurations. It is an error if they are more than room.
-func (x *Experiment) list(ctx context.Context, s Space, most, room int) (listed []space.Point, err error) {
+func (x *Experiment) list(ctx context.Context, problem space.Point, s Space, most, room int) (listed []space.Point, err error) {
+	progress := x.newTicker("listing")
 	for params, err := range s.All(ctx) {
 		if len(listed) == room || len(listed) == worthCounting && outnumbers(s.Space, MostTrials) {
 			err = blame.Input.Errorf("%s has over %s configurations, too many to try them all: search it with --budget, or narrow it with require or --set", x.Spec.Path, human.Count(MostTrials))
@@ -216,10 +221,35 @@ func (x *Experiment) list(ctx context.Context, s Space, most, room int) (listed 
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return nil, err
 		}
+		if earlier := x.preview.FindConfiguration(problem, params); earlier != nil && slices.Equal(earlier.Params, params) {
+			params = earlier.Params // one copy serves both
+		}
 		listed = append(listed, params)
+		progress.tick()
 		if len(listed) == most {
 			break
 		}
 	}
 	return listed, nil
+}
+
+// ticker tells the listener how many configurations a long step has got through.
+type ticker struct {
+	listen event.Listener
+	step   string
+	count  int
+	next   time.Time
+}
+
+func (x *Experiment) newTicker(step string) *ticker {
+	return &ticker{listen: x.Listen, step: step, next: time.Now().Add(time.Second)}
+}
+
+func (t *ticker) tick() {
+	const every, pause = 1000, 200 * time.Millisecond
+	t.count++
+	if t.count%every == 0 && time.Now().After(t.next) {
+		t.next = time.Now().Add(pause)
+		t.listen(event.Working{Text: t.step + ": " + human.Of(t.count, "configuration")})
+	}
 }

@@ -58,6 +58,7 @@ type Experiment struct {
 	Totals   *Totals
 	builder  *job.Builder
 	inputs   *inputs
+	preview  result.Preview // of Out, after AllConfigurations
 	failed   failedPreparation
 	measured *result.Ceilings // shared with the copies that On makes
 }
@@ -110,13 +111,16 @@ func (x *Experiment) Begin(ctx context.Context, command string, problems []Probl
 	}
 	x.Submit(firsts...)
 	x.inputs = newInputs(x.Spec, x.Code)
-	unseen := firsts
+	unseen, vary, progress := firsts, x.Spec.FilesVary(), x.newTicker("planning")
 	for _, p := range problems {
 		for k, params := range p.Configurations {
 			var pending *job.Pending
 			if p.StartsVariant(x.Spec, k) {
 				pending, unseen = unseen[0], unseen[1:]
+			} else if !vary && x.preview.FindConfiguration(p.Point, params) != nil {
+				continue // it was planned when it ran, and would add no file
 			} else {
+				progress.tick()
 				pending, err = x.NewJob(p.Point, params)
 			}
 			if err := cmp.Or(err, ctx.Err()); err != nil {

@@ -11,6 +11,7 @@ import (
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/spec/datafile"
+	"kerf/internal/spec/space"
 	"kerf/internal/trial/job"
 )
 
@@ -123,10 +124,11 @@ func (x *Experiment) openJournal(command string) error {
 	if err != nil {
 		return err
 	}
-	x.Journal, err = result.OpenJournal(x.Spec.Workspace, x.Out, result.Header{
+	x.Journal, err = x.preview.OpenJournal(x.Spec.Workspace, x.Out, result.Header{
 		Format: result.Format, Command: command, Device: x.Device, Spec: x.Spec.Path,
 		SpecDigest: x.Spec.Digest, UnamendedDigest: x.Spec.UnamendedDigest, Inputs: digests, Compiler: x.Code.Compilers(), Function: x.Function,
 	}, x.Fresh)
+	x.preview = result.Preview{}
 	if err != nil {
 		return err
 	}
@@ -150,10 +152,19 @@ func (x *Experiment) openJournal(command string) error {
 
 // Earlier returns the result that an interrupted sweep left for a configuration, or nil.
 func (x *Experiment) Earlier(key string) *result.Result {
+	return x.earlier(func(f *result.File) *result.Result { return f.Find(key) })
+}
+
+// EarlierOf is Earlier for the key of a configuration.
+func (x *Experiment) EarlierOf(problem, params space.Point) *result.Result {
+	return x.earlier(func(f *result.File) *result.Result { return f.FindConfiguration(problem, params) })
+}
+
+func (x *Experiment) earlier(find func(*result.File) *result.Result) *result.Result {
 	if x.Journal == nil || x.Function != nil {
 		return nil
 	}
-	r := x.Journal.Find(key)
+	r := find(&x.Journal.File)
 	if r != nil && r.Status == result.Timeout && r.TimeoutSeconds < x.Timeout.Seconds() {
 		return nil
 	}

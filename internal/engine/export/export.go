@@ -2,8 +2,8 @@
 package export
 
 import (
-	"bytes"
 	"cmp"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,8 +29,8 @@ type Request struct {
 	Overall                             bool
 }
 
-// Text returns the export. It is an error if that would replace a file that must not be lost.
-func (r Request) Text(listen event.Listener) ([]byte, error) {
+// Read returns the function that writes the export. It is an error if that would replace a file that must not be lost.
+func (r Request) Read(listen event.Listener) (write func(io.Writer) error, err error) {
 	if !slices.Contains(Formats, r.Format) {
 		return nil, blame.Input.Errorf("there is no format %q: there are %s", r.Format, strings.Join(Formats, ", "))
 	}
@@ -50,16 +50,15 @@ func (r Request) Text(listen event.Listener) ([]byte, error) {
 		return nil, err
 	}
 	listen(event.Note{Text: file.Loss})
-	var text bytes.Buffer
-	switch r.Format {
-	case "t4":
-		err = recording.WriteT4(&text, file)
-	case "csv":
-		err = recording.WriteCSV(&text, file)
-	default:
-		err = r.writeWinners(&text, file, listen)
-	}
-	return text.Bytes(), err
+	return func(to io.Writer) error {
+		switch r.Format {
+		case "t4":
+			return recording.WriteT4(to, file)
+		case "csv":
+			return recording.WriteCSV(to, file)
+		}
+		return r.writeWinners(to, file, listen)
+	}, nil
 }
 
 // refuseOverwrite lets an earlier export be replaced even if the source includes it.
@@ -76,7 +75,7 @@ func (r Request) refuseOverwrite(file *result.File) error {
 	return err
 }
 
-func (r Request) writeWinners(to *bytes.Buffer, file *result.File, listen event.Listener) error {
+func (r Request) writeWinners(to io.Writer, file *result.File, listen event.Listener) error {
 	table, err := winners.Read(r.Workspace, file, r.Input, r.Spec)
 	if err == nil && r.Overall {
 		err = table.UseOverall(file, r.Input)

@@ -52,11 +52,16 @@ func filesBehind(w workspace.Workspace, f *result.File, specPath string) []strin
 		addSource(specPath, nil) // a bare kernel is its own spec
 		return slices.Sorted(maps.Keys(files))
 	}
+	planned, vary := map[string]bool{}, s.FilesVary()
 	for _, r := range f.Results {
+		if planned[r.Variant] && !vary {
+			continue
+		}
 		plan, err := s.Plan(f.Device, r.Problem, r.Params)
 		if err != nil {
 			continue
 		}
+		planned[r.Variant] = true
 		for _, launch := range slices.Concat(plan.Setup, plan.Launches, plan.Reference) {
 			addSource(launch.Source, launch.Options)
 		}

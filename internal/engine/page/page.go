@@ -29,14 +29,15 @@ func Write(w workspace.Workspace, paths []string, out string, listen event.Liste
 	if err != nil {
 		return 0, 0, err
 	}
+	// They are counted first, so that their memory is free once the page has what it needs.
+	for _, in := range inputs {
+		results += len(in.Results)
+	}
 	page, err := report.HTML(inputs)
 	if err != nil {
 		return 0, 0, err
 	} else if err := outfile.Write(w, out, page); err != nil {
 		return 0, 0, err
-	}
-	for _, in := range inputs {
-		results += len(in.Results)
 	}
 	return results, int64(len(page)), nil
 }

@@ -2,7 +2,6 @@ package tune
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"kerf/internal/engine/experiment"
@@ -25,21 +24,24 @@ func (t *tuning) sweep(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	entries := make(chan entry, experiment.Ahead)
-	done := map[string]*result.Result{}
+	done := 0
 	_, err = t.Begin(ctx, "tune", whole, func() {
-		for _, p := range problems {
-			for _, params := range p.Configurations {
-				if r := t.Earlier(result.Key(p.Point, params)); r != nil {
-					done[r.Key()] = r
+		// They are looked up now, since the journal changes while feed runs.
+		earlier := make([][]*result.Result, len(problems))
+		for i, p := range problems {
+			earlier[i] = make([]*result.Result, len(p.Configurations))
+			for k, params := range p.Configurations {
+				if earlier[i][k] = t.EarlierOf(p.Point, params); earlier[i][k] != nil {
+					done++
 				}
 			}
 		}
-		feeding.Go(func() { t.feed(ctx, problems, done, entries) })
+		feeding.Go(func() { t.feed(ctx, problems, earlier, entries) })
 	})
 	if err != nil {
 		return err
 	}
-	if err := t.planned(len(problems), trials, len(done)); err != nil {
+	if err := t.planned(len(problems), trials, done); err != nil {
 		return err
 	}
 	sizes := map[string]int{} // a shard has only a part of each
@@ -55,11 +57,12 @@ func (t *tuning) sweep(ctx context.Context) error {
 }
 
 // feed sends an entry for each configuration, in order.
-func (t *tuning) feed(ctx context.Context, problems []experiment.Problem, done map[string]*result.Result, entries chan<- entry) {
+func (t *tuning) feed(ctx context.Context, problems []experiment.Problem, earlier [][]*result.Result, entries chan<- entry) {
 	defer close(entries)
-	for _, p := range problems {
-		for chunk := range slices.Chunk(p.Configurations, experiment.Ahead) {
-			for _, e := range t.submit(p.Point, chunk, done) {
+	for i, p := range problems {
+		for start := 0; start < len(p.Configurations); start += experiment.Ahead {
+			end := min(start+experiment.Ahead, len(p.Configurations))
+			for _, e := range t.submit(p.Point, p.Configurations[start:end], earlier[i][start:end]) {
 				select {
 				case entries <- e:
 				case <-ctx.Done():
@@ -70,12 +73,12 @@ func (t *tuning) feed(ctx context.Context, problems []experiment.Problem, done m
 	}
 }
 
-func (t *tuning) submit(problem space.Point, configs []space.Point, done map[string]*result.Result) []entry {
+func (t *tuning) submit(problem space.Point, configs []space.Point, earlier []*result.Result) []entry {
 	entries := make([]entry, len(configs))
 	var jobs []*job.Pending
 	for i, params := range configs {
 		e := &entries[i]
-		e.earlier = done[result.Key(problem, params)]
+		e.earlier = earlier[i]
 		if e.earlier == nil {
 			e.pending, e.err = t.NewJob(problem, params)
 			if e.err == nil {

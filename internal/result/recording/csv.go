@@ -1,11 +1,14 @@
 package recording
 
 import (
+	"bytes"
 	"encoding/csv"
 	"io"
 	"slices"
 	"strconv"
+	"unicode"
 
+	"kerf/internal/base/inorder"
 	"kerf/internal/base/lazy"
 	"kerf/internal/result"
 	"kerf/internal/spec/expr"
@@ -18,8 +21,10 @@ var measured = []string{"status", "time_us", "low_us", "high_us", "samples", "gb
 // WriteCSV writes a heading and a row for each result. A cell that does not apply is empty.
 func WriteCSV(to io.Writer, f *result.File) error {
 	var names []string
+	var labels space.Point
 	for _, r := range f.Results {
-		for _, b := range labelsOf(r) {
+		labels = appendLabels(labels[:0], r)
+		for _, b := range labels {
 			if !slices.Contains(names, b.Name) {
 				names = append(names, b.Name)
 			}
@@ -32,22 +37,31 @@ func WriteCSV(to io.Writer, f *result.File) error {
 		}
 		heading = append(heading, name)
 	}
-	rows := [][]string{heading}
-	for _, r := range f.Results {
-		row, point := make([]string, len(names)), labelsOf(r)
-		for i, name := range names {
-			if value, has := point.Get(name); has {
-				row[i] = expr.Text(value)
+	if err := WriteRows(to, [][]string{heading}); err != nil {
+		return err
+	}
+	return inorder.Write(to, f.Results, func(text *bytes.Buffer, some []*result.Result) error {
+		rows, row, labels := csv.NewWriter(text), make([]string, len(heading)), space.Point(nil)
+		for _, r := range some {
+			labels = appendLabels(labels[:0], r)
+			for i, name := range names {
+				row[i] = ""
+				if value, has := labels.Get(name); has {
+					row[i] = expr.Text(value)
+				}
+			}
+			if err := rows.Write(asText(appendCells(row[:len(names)], r))); err != nil {
+				return err
 			}
 		}
-		rows = append(rows, append(row, cellsOf(r)...))
-	}
-	return WriteRows(to, rows)
+		rows.Flush()
+		return rows.Error()
+	})
 }
 
-// labelsOf returns the columns that identify a result within its file.
-func labelsOf(r *result.Result) space.Point {
-	labels := slices.Concat(r.Problem, r.Params)
+// appendLabels appends the columns that identify a result within its file.
+func appendLabels(labels space.Point, r *result.Result) space.Point {
+	labels = append(append(labels, r.Problem...), r.Params...)
 	if r.Transfer != nil {
 		labels = append(labels, space.Binding{Name: "strategy", Value: r.Strategy})
 	}
@@ -60,13 +74,19 @@ func labelsOf(r *result.Result) space.Point {
 // WriteRows writes CSV in which text stays text: a cell that a spreadsheet would take for a formula gets a ' in front.
 func WriteRows(to io.Writer, rows [][]string) error {
 	for _, row := range rows {
-		for i, cell := range row {
-			if formula().MatchString(cell) && !number().MatchString(cell) {
-				row[i] = "'" + cell
-			}
-		}
+		asText(row)
 	}
 	return csv.NewWriter(to).WriteAll(rows)
+}
+
+func asText(row []string) []string {
+	for i, cell := range row {
+		// Nearly every cell starts with a digit, which is quicker to see.
+		if cell != "" && !unicode.IsDigit(rune(cell[0])) && formula().MatchString(cell) && !number().MatchString(cell) {
+			row[i] = "'" + cell
+		}
+	}
+	return row
 }
 
 var (
@@ -74,8 +94,8 @@ var (
 	number  = lazy.Regexp(`^-[\d.]+(e[-+]?\d+)?$`)
 )
 
-func cellsOf(r *result.Result) []string {
-	cells := []string{string(r.Status)}
+func appendCells(cells []string, r *result.Result) []string {
+	cells = append(cells, string(r.Status))
 	add := func(apply bool, figures ...float64) {
 		for _, x := range figures {
 			cells = append(cells, "")

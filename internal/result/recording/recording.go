@@ -31,7 +31,16 @@ func Read(w workspace.Workspace, path string) (*result.File, error) {
 }
 
 func readUpTo(w workspace.Workspace, path string, limit int64) (*result.File, error) {
-	data, err := textfile.ReadUnpacked(w, path, limit)
+	stream, err := textfile.OpenUnpacked(w, path, limit)
+	if err != nil {
+		return nil, blame.Input.Errorf("%w", err)
+	}
+	defer stream.Close()
+	const ownStart = `{"format":`
+	if start, _ := stream.Peek(len(ownStart)); string(start) == ownStart {
+		return result.ReadFrom(path, stream)
+	}
+	data, err := io.ReadAll(stream)
 	if err != nil {
 		return nil, blame.Input.Errorf("%w", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 
+	"kerf/internal/base/inorder"
 	"kerf/internal/result"
 	"kerf/internal/spec/space"
 )
@@ -100,19 +101,26 @@ func (e *t4Result) outcome(unit string) (*result.Result, error) {
 	return timed(mean, unitOfRuns, len(runs))
 }
 
-// WriteT4 writes version 1.0.0 of the format, with times in milliseconds as Kernel Tuner has them.
+// WriteT4 writes version 1.0.0 of the format, with times in milliseconds as Kernel Tuner has them, and a line for each result.
 func WriteT4(to io.Writer, f *result.File) error {
-	results := make([]t4Result, len(f.Results))
-	for i, r := range f.Results {
-		results[i] = t4Of(r)
+	metadata, _ := json.Marshal(map[string]string{"timeunit": "milliseconds", "device": f.Device.Name})
+	_, err := fmt.Fprintf(to, `{"schema_version":"1.0.0","metadata":%s,"results":[`+"\n", metadata)
+	if err == nil {
+		err = inorder.Write(to, f.Results, func(text *bytes.Buffer, some []*result.Result) (err error) {
+			encoder := result.NewEncoder(text)
+			for _, r := range some {
+				if r != f.Results[0] {
+					text.WriteByte(',')
+				}
+				err = cmp.Or(err, encoder.Encode(t4Of(r)))
+			}
+			return err
+		})
 	}
-	encoder := result.NewEncoder(to)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(struct {
-		Version  string            `json:"schema_version"`
-		Metadata map[string]string `json:"metadata"`
-		Results  []t4Result        `json:"results"`
-	}{"1.0.0", map[string]string{"timeunit": "milliseconds", "device": f.Device.Name}, results})
+	if err == nil {
+		_, err = io.WriteString(to, "]}\n")
+	}
+	return err
 }
 
 func t4Of(r *result.Result) t4Result {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
+	"slices"
 	"strings"
 
 	"kerf/internal/base/human"
@@ -48,11 +49,13 @@ func HTML(inputs []Input) ([]byte, error) {
 		title += " and " + human.Of(len(sections)-1, "other")
 	}
 	style, script := embedded("page.css"), embedded(scripts...)
-	return []byte(strings.NewReplacer(
-		"{{title}}", html.EscapeString(title), "{{data}}", string(data),
+	fill := strings.NewReplacer(
+		"{{title}}", html.EscapeString(title),
 		"{{style}}", style, "{{style digest}}", policyDigest(style),
 		"{{script}}", script, "{{script digest}}", policyDigest(script),
-	).Replace(embedded("page.html"))), nil
+	)
+	before, after, _ := strings.Cut(embedded("page.html"), "{{data}}")
+	return slices.Concat([]byte(fill.Replace(before)), data, []byte(fill.Replace(after))), nil
 }
 
 func embedded(names ...string) (text string) {

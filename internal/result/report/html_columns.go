@@ -2,12 +2,14 @@ package report
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kerf/internal/base/inorder"
 	"kerf/internal/result"
 	"kerf/internal/spec/expr"
 	"kerf/internal/spec/space"
@@ -22,29 +24,12 @@ type pageColumn struct {
 	Format string `json:"format,omitempty"` // of numbers: see format.js
 	// Labels holds each text once, in the order to sort by. Data then has indexes into it.
 	Labels []string `json:"labels,omitempty"`
-	Data   figures  `json:"data"`
-}
-
-// figures has NaN, which is null in JSON, where a field does not apply.
-type figures []float64
-
-func (f figures) MarshalJSON() ([]byte, error) {
-	out := []byte{'['}
-	for i, x := range f {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		if math.IsNaN(x) || math.IsInf(x, 0) {
-			out = append(out, "null"...)
-		} else {
-			out = strconv.AppendFloat(out, x, 'g', -1, 64)
-		}
-	}
-	return append(out, ']'), nil
+	// Data is a list of numbers, with null where the field does not apply.
+	Data json.RawMessage `json:"data"`
 }
 
 // positive is x, or does not apply.
-func positive[N int | int64 | float64](x N) float64 {
+func positive[N int | int32 | int64 | float64](x N) float64 {
 	if x > 0 {
 		return float64(x)
 	}
@@ -53,34 +38,65 @@ func positive[N int | int64 | float64](x N) float64 {
 
 // columnSet gathers the columns that apply to some row.
 type columnSet struct {
-	rows    []entry
-	columns []pageColumn
+	rows   []entry
+	makers []func() *pageColumn
+}
+
+// columns makes them on every core.
+func (s *columnSet) columns() (all []pageColumn) {
+	for c := range inorder.Map(slices.Values(s.makers), func(maker func() *pageColumn) *pageColumn { return maker() }) {
+		if c != nil {
+			all = append(all, *c)
+		}
+	}
+	return all
 }
 
 func (s *columnSet) number(key, name, role, format string, of func(entry) float64) {
-	s.add(pageColumn{Key: key, Name: name, Role: role, Format: format}, of)
+	s.makers = append(s.makers, func() *pageColumn { return s.fill(pageColumn{Key: key, Name: name, Role: role, Format: format}, of) })
 }
 
-func (s *columnSet) add(c pageColumn, of func(entry) float64) {
-	c.Data = make(figures, len(s.rows))
+// fill takes NaN for a row to which the column does not apply. It returns nil if that is all of them.
+func (s *columnSet) fill(c pageColumn, of func(entry) float64) *pageColumn {
+	if !slices.ContainsFunc(s.rows, func(r entry) bool { return !math.IsNaN(of(r)) }) {
+		return nil
+	}
+	list := append(make([]byte, 0, 2*len(s.rows)+1), '[')
 	for i, r := range s.rows {
-		c.Data[i] = of(r)
+		if i > 0 {
+			list = append(list, ',')
+		}
+		if i == len(s.rows)/16 { // by now the usual length of a figure is known
+			list = slices.Grow(list, 16*len(list))
+		}
+		switch x := of(r); {
+		case math.IsNaN(x) || math.IsInf(x, 0):
+			list = append(list, "null"...)
+		case x == float64(int32(x)):
+			list = strconv.AppendInt(list, int64(x), 10)
+		default:
+			list = strconv.AppendFloat(list, x, 'g', -1, 64)
+		}
 	}
-	if slices.ContainsFunc(c.Data, func(x float64) bool { return !math.IsNaN(x) }) {
-		s.columns = append(s.columns, c)
-	}
+	c.Data = append(list, ']')
+	return &c
 }
 
 func (s *columnSet) text(key, name, role string, of func(entry) string) {
-	codes := map[string]float64{}
-	for _, r := range s.rows {
-		codes[of(r)] = math.NaN()
-	}
-	labels := slices.DeleteFunc(slices.SortedFunc(maps.Keys(codes), numbersFirst), func(label string) bool { return label == "" })
-	for i, label := range labels {
-		codes[label] = float64(i)
-	}
-	s.add(pageColumn{Key: key, Name: name, Role: role, Labels: labels}, func(r entry) float64 { return codes[of(r)] })
+	s.makers = append(s.makers, func() *pageColumn {
+		codes := map[string]float64{}
+		for _, r := range s.rows {
+			codes[of(r)] = math.NaN()
+		}
+		labels := slices.DeleteFunc(slices.SortedFunc(maps.Keys(codes), numbersFirst), func(label string) bool { return label == "" })
+		for i, label := range labels {
+			codes[label] = float64(i)
+		}
+		if len(labels) == 0 {
+			return nil
+		}
+		return s.fill(pageColumn{Key: key, Name: name, Role: role, Labels: labels}, func(r entry) float64 { return codes[of(r)] })
+	})
 }
 
 // numbersFirst puts 32 before 128, and both before words.
@@ -152,7 +168,7 @@ func pageColumns(rows []entry) []pageColumn {
 	s.text("output", "output", "detail", func(r entry) string { return r.Output })
 	s.text("log", "compiler's log", "detail", func(r entry) string { return r.Log })
 	s.number("cause", "cause", "", "count", func(r entry) float64 { return positive(r.cause) })
-	return s.columns
+	return s.columns()
 }
 
 // maxError leaves out that of a trial which ended before it was checked.
@@ -170,7 +186,7 @@ func (s *columnSet) times() {
 		if t.Samples < 2 || t.Mean > 0 || t.Low == t.High {
 			return math.NaN()
 		}
-		return shownSpread(t)
+		return math.Round(shownSpread(t)*1e6) / 1e6
 	}))
 	s.number("sustained", "sustained µs", "main", "figure", func(r entry) float64 { return positive(r.Sustained) })
 	energy := func(r entry) *result.Energy { return r.Energy }

@@ -34,7 +34,7 @@ func (s *section) addComparisons(rows []entry, all []*result.Comparison) {
 	set.text("interval", "interval", "main", text(ofRatio(intervalText)))
 	set.text("verdict", "verdict", "main", text(verdict))
 	set.text("changes", "where they differ", "", text(changes))
-	s.Columns, s.Verdict = append(s.Columns, set.columns...), overallVerdict(all)
+	s.Columns, s.Verdict = append(s.Columns, set.columns()...), overallVerdict(all)
 	if slices.ContainsFunc(all, func(c *result.Comparison) bool { return c.Ratio != nil && c.Ratio.Rounds == 0 }) {
 		s.Caveats = append(s.Caveats, caveat{"unpaired", "These ratios come from each side's own time, and not from turns, so their intervals are wider."})
 	}

@@ -51,7 +51,7 @@ func (m *memorySection) columns(rows []entry) []pageColumn {
 		})
 	}
 	s.number("wait", "final wait µs", "detail", "figure", ifAny(timed, finalWait))
-	return s.columns
+	return s.columns()
 }
 
 // waitsForItsWork reports whether the phase lasts until its bytes have moved. Only then does it have a rate.

@@ -34,14 +34,14 @@ type peak struct {
 
 func (s *section) addProblem(rows []entry, results []*result.Result, card device.Info) []entry {
 	p := problem{Label: results[0].Problem.String(), First: len(rows), Count: len(results), Space: spaceSize(results)}
-	rivals, ranks := result.Ranked(results), map[*result.Result]int{}
+	rivals, ranks := result.Ranked(results), make(map[*result.Result]int32, len(results))
 	if s.Kind == "compare" {
 		rivals = nil // its verdict rests on paired samples, which a ranking of medians could contradict
 	}
 	for i, r := range rivals {
-		ranks[r] = i + 1
+		ranks[r] = int32(i + 1)
 	}
-	winner, _ := result.Fastest(rivals)
+	winner, _ := result.WinnerOf(rivals, result.Tied)
 	for _, r := range results {
 		if r == winner.Result {
 			p.Winner, p.Ties, p.Peaks = new(len(rows)), len(winner.Ties), peaks(r.Rates, card)

@@ -44,7 +44,7 @@ type caveat struct {
 type entry struct {
 	*result.Result
 	winner      *result.Result // of its problem
-	rank, cause int            // from 1, or 0
+	rank, cause int32          // from 1, or 0
 }
 
 func newSection(in Input) (*section, error) {
@@ -53,7 +53,10 @@ func newSection(in Input) (*section, error) {
 	}
 	s := &section{Kind: in.kind(), Title: filepath.Base(cmp.Or(in.Spec, in.Paths[0])), Spec: in.Spec, Files: in.Paths,
 		Device: cmp.Or(in.Device.Name, "an unnamed device"), Cards: in.cards(), Compiler: in.Compiler, Caveats: in.caveats(), Notes: in.notes()}
-	var rows []entry
+	rows := make([]entry, 0, len(in.Results))
+	if s.Kind != "compare" {
+		in.ForgetKeys()
+	}
 	for _, results := range inOrderOfSize(result.ByProblem(in.Results)) {
 		rows = s.addProblem(rows, results, in.Device)
 	}
@@ -166,14 +169,14 @@ var numbers = lazy.Regexp(`-?\b(0x[0-9a-fA-F]+|\d[\d,.]*(e[-+]?\d+)?)`)
 
 // numberCauses gives one number to the failures whose messages differ only in their figures.
 func numberCauses(rows []entry) {
-	index := map[string]int{}
+	index := map[string]int32{}
 	for i, r := range rows {
 		if !failed(r.Result) {
 			continue
 		}
 		key := string(r.Status) + numbers().ReplaceAllString(r.Message, "0")
 		if index[key] == 0 {
-			index[key] = len(index) + 1
+			index[key] = int32(len(index) + 1)
 		}
 		rows[i].cause = index[key]
 	}

@@ -38,6 +38,13 @@ func NewProgress(to io.Writer, terminal bool, total, done int) *Progress {
 	return p
 }
 
+// NewRemarks is a Progress with no count, for the time before that is known.
+func NewRemarks(to io.Writer, terminal bool) *Progress {
+	return &Progress{to: to, terminal: terminal, now: time.Now, done: uncounted}
+}
+
+const uncounted = -1
+
 // Step counts one result.
 func (p *Progress) Step(passed bool) {
 	p.done, p.remark = p.done+1, ""
@@ -61,11 +68,8 @@ func (p *Progress) Set(total, done, failed int, remark string) {
 	}
 }
 
-// Remark says what is being done while the count stands still. The next result ends that. A nil Progress shows nothing.
+// Remark says what is being done while the count stands still. The next result ends that.
 func (p *Progress) Remark(text string) {
-	if p == nil {
-		return
-	}
 	p.remark = text
 	if p.terminal || p.now().Sub(p.shownAt) >= linePause {
 		p.show()
@@ -85,7 +89,9 @@ func (p *Progress) show() {
 		left := p.shownAt.Sub(p.firstAt) / time.Duration(steps) * time.Duration(p.total-p.done)
 		text += ", about " + max(left.Round(time.Second), time.Second).String() + " left"
 	}
-	if p.remark != "" {
+	if p.done == uncounted {
+		text = p.remark
+	} else if p.remark != "" {
 		text += "; " + p.remark
 	}
 	if !p.terminal {

@@ -104,6 +104,8 @@ func Repr(v Value) string {
 			return "True"
 		}
 		return "False"
+	case int64:
+		return strconv.FormatInt(v, 10)
 	case float64:
 		return reprFloat(v)
 	case string:

@@ -7,9 +7,13 @@ import (
 	"errors"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
+	"unique"
 
 	"kerf/internal/spec/expr"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Binding is a name with a number, a truth value or a string.
@@ -41,28 +45,52 @@ func (p Point) String() string {
 }
 
 // Key is equal for equal points, whatever their order.
-func (p Point) Key() string {
-	parts := make([]string, len(p))
-	for i, b := range p {
-		parts[i] = b.Name + "=" + expr.Repr(b.Value)
+func (p Point) Key() string { return string(p.AppendKey(nil)) }
+
+// AppendKey appends the Key, which is the bindings' texts in sorted order.
+func (p Point) AppendKey(to []byte) []byte {
+	sorted := append(make(Point, 0, 16), p...)
+	slices.SortFunc(sorted, func(a, b Binding) int { return compareWithSign(a.Name, b.Name) })
+	for i, b := range sorted {
+		if i > 0 {
+			to = append(to, ' ')
+		}
+		to = appendValue(append(append(to, b.Name...), '='), b.Value, expr.Repr)
 	}
-	slices.Sort(parts)
-	return strings.Join(parts, " ")
+	return to
+}
+
+// compareWithSign orders names as if each had its "=". Stored digests hold keys in that order.
+func compareWithSign(a, b string) int {
+	shared := min(len(a), len(b))
+	if order := strings.Compare(a[:shared], b[:shared]); order != 0 {
+		return order
+	}
+	return strings.Compare(a[shared:]+"=", b[shared:]+"=")
+}
+
+// appendValue spares the usual integer a string of its own.
+func appendValue(to []byte, value expr.Value, spell func(expr.Value) string) []byte {
+	if n, is := value.(int64); is {
+		return strconv.AppendInt(to, n, 10)
+	}
+	return append(to, spell(value)...)
 }
 
 func (p Point) MarshalJSON() ([]byte, error) {
-	out := []byte{'{'}
+	out := append(make([]byte, 0, 2+16*len(p)), '{')
 	for i, b := range p {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		name, _ := json.Marshal(b.Name)
-		// Text keeps the ".0" that tells a float from an integer.
-		value := []byte(expr.Text(b.Value))
-		if text, ok := b.Value.(string); ok {
-			value, _ = json.Marshal(text)
+		out, _ = jsontext.AppendQuote(out, b.Name)
+		out = append(out, ':')
+		if text, is := b.Value.(string); is {
+			quoted, _ := json.Marshal(text)
+			out = append(out, quoted...)
+		} else {
+			out = appendValue(out, b.Value, expr.Text) // which keeps the ".0" that tells a float from an integer
 		}
-		out = append(append(append(out, name...), ':'), value...)
 	}
 	return append(out, '}'), nil
 }
@@ -70,30 +98,45 @@ func (p Point) MarshalJSON() ([]byte, error) {
 var errShape = errors.New("expected an object of numbers, truth values and strings")
 
 func (p *Point) UnmarshalJSON(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if open, _ := decoder.Token(); open != json.Delim('{') {
+	return p.UnmarshalJSONFrom(jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
+}
+
+// UnmarshalJSONFrom gives all points one copy of each name, since a file may hold millions.
+func (p *Point) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
 		return errShape
 	}
-	for *p = nil; decoder.More(); {
-		name, _ := decoder.Token()
-		var raw json.RawMessage
-		if err := decoder.Decode(&raw); err != nil {
-			return err
+	read, name := make(Point, 0, 16), make([]byte, 0, 64)
+	for decoder.PeekKind() == '"' {
+		raw, err := decoder.ReadValue()
+		name, _ = jsontext.AppendUnquote(name[:0], raw)
+		if err == nil {
+			raw, err = decoder.ReadValue()
 		}
-		value, err := ValueOf(raw)
 		if err != nil {
 			return err
 		}
-		*p = append(*p, Binding{name.(string), value})
+		value, err := ValueOf(json.RawMessage(raw))
+		if err != nil {
+			return err
+		}
+		read = append(read, Binding{sharedName(name), value})
 	}
-	return nil
+	*p = append(Point(nil), read...)
+	_, err := decoder.ReadToken()
+	return err
 }
 
+func sharedName(name []byte) string { return unique.Make(string(name)).Value() }
+
 // ValueOf reads a number, a truth value or a string from JSON. It tells 1 from 1.0.
-func ValueOf(raw json.RawMessage) (value expr.Value, err error) {
-	if n, ok := new(big.Int).SetString(string(raw), 10); ok {
+func ValueOf(raw json.RawMessage) (expr.Value, error) {
+	if n, err := strconv.ParseInt(string(raw), 10, 64); err == nil {
+		return n, nil
+	} else if n, ok := new(big.Int).SetString(string(raw), 10); ok {
 		return expr.FromBig(n)
 	}
+	var value expr.Value
 	switch err := json.Unmarshal(raw, &value); value.(type) {
 	case float64, string, bool:
 		return value, nil
