@@ -104,3 +104,11 @@ func TestSizesAreInOrder(t *testing.T) {
 	p.shows("#winners tbody td:nth-child(2)", "30", "1000", "4", "200")
 	p.begins("n", "30", "30", "1000")
 }
+
+func TestEnergyIsShownAgainstTime(t *testing.T) {
+	lines := timed("", `"A":1`, 100, `,"energy":{"joules":0.06,"watts":600}`) + timed("", `"A":2`, 120, `,"energy":{"joules":0.036,"watts":300}`) + timed("", `"A":3`, 400, "")
+	p := newTab(t).report(write(t, t.TempDir(), "energy.jsonl", card+lines))
+	p.says("#energy", "Of the 2 whose energy was measured, this uses the least: 36.00 mJ for a run of 120.0 µs.", "--set A=2")
+	p.says("body", "This tuning was for energy.")
+	p.photograph()
+}

@@ -37,6 +37,7 @@ static const struct card* card(void) {
 }
 
 static double now, busy, *recording;  // nanoseconds
+static volatile double millijoules;
 static int idle_readings;
 
 static int throttled(void) { return setting("THROTTLE", 0) && busy > 50e6; }
@@ -45,6 +46,9 @@ static CUresult spend(double nanoseconds) {
   if (recording) return *recording += nanoseconds, CUDA_SUCCESS;
   return now += nanoseconds + 20 * (drand48() - 0.5), CUDA_SUCCESS;
 }
+
+// A graph is a time and then an energy. Short work draws 600 W, and longer work 300.
+static void use_energy(double nanoseconds) { *(recording ? recording + 1 : &millijoules) += nanoseconds * (nanoseconds <= 1e5 ? 600 : 300) / 1e6; }
 
 CUresult cuInit(unsigned flags) { return srand48(setting("SEED", 1)), flags; }
 CUresult cuDriverGetVersion(int* version) { return *version = setting("DRIVER", 13000), CUDA_SUCCESS; }
@@ -124,6 +128,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
   const struct card* c = card();
   const double threads = (double)config->gridDimX * config->blockDimX, cycles_per_ns = c->sms * c->boost_mhz / 1e3;
   (void)extra, idle_readings = 0;
+  if (strstr((const char*)function, "work")) use_energy(*(int*)args[0]);
   if (strstr((const char*)function, "work")) return busy += *(int*)args[0], spend(*(int*)args[0] * (throttled() ? 1.1 : 1));
   if (IS("gate")) return spend(5000 * drand48());
   if (IS("kerf_idle")) return spend(700);
@@ -146,10 +151,10 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 #undef cuEventElapsedTime  // CUDA 13 gives the name to its successor
 CUresult cuEventElapsedTime(float* ms, CUevent start, CUevent end) { return *ms = (*(double*)end - *(double*)start) / 1e6, CUDA_SUCCESS; }
 
-CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) { return (void)stream, (void)mode, recording = calloc(1, sizeof now), CUDA_SUCCESS; }
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) { return (void)stream, (void)mode, recording = calloc(2, sizeof now), CUDA_SUCCESS; }
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) { return (void)stream, *graph = (CUgraph)recording, recording = NULL, CUDA_SUCCESS; }
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* runnable, CUgraph graph, unsigned long long flags) { return *runnable = (CUgraphExec)graph, flags; }
-CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) { return (void)stream, spend(*(double*)graph + 900); }
+CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) { return (void)stream, millijoules += ((double*)graph)[1], spend(*(double*)graph + 900); }
 
 enum { NVML_NOT_SUPPORTED = 3, NVML_NOT_FOUND = 6, NVML_POWER_CAP = 4 };
 
@@ -170,3 +175,4 @@ int nvmlDeviceGetClockInfo(long handle, int which, unsigned* mhz) {
 
 int nvmlDeviceGetCurrentClocksThrottleReasons(long handle, unsigned long long* reasons) { return *reasons = throttled() ? NVML_POWER_CAP : 0, handle; }
 int nvmlDeviceGetComputeRunningProcesses_v3(void) { return 0; }
+int nvmlDeviceGetTotalEnergyConsumption(long handle, unsigned long long* used) { return *used = millijoules, handle; }

@@ -22,7 +22,7 @@ const (
 )
 
 // leastPowerShare is the share of the lowest power so far that a slower configuration is taken to need at least.
-const leastPowerShare = 0.9
+const leastPowerShare = 0.75
 
 // meterFastest measures energies, from the fastest configuration on, for as long as one could still use the least.
 func (t *tuning) meterFastest(ctx context.Context, results []*result.Result) error {

@@ -12,7 +12,8 @@ function energyPanel(table, problem) {
   /** @param {{row: number}} point */
   const tip = ({row}) => [`${table.text('energy', row)} mJ in ${table.text('time', row)} µs`, table.text('watts', row) + ' W', table.point(row, table.withRole('param'))];
   const caption = `Of the ${count(rows.length)} whose energy was measured, this uses the least: ${table.text('energy', least)} mJ for a run of ${table.text('time', least)} µs.`;
-  return panel('energy', 'Time against energy', caption, null, pins(table, least),
+  return panel('energy', 'Time against energy', caption, null,
     chart({label: 'Energy of a run against its time', x: {title: 'time µs', margin: 0.05}, y: {title: 'energy mJ', margin: 0.05}, choose: null, layers: [
-      {type: 'dots', points: points.slice(1), tip}, {type: 'dots', class: 'accent', points: points.slice(0, 1), tip}]}));
+      {type: 'dots', points: points.slice(1), tip}, {type: 'dots', class: 'accent', points: points.slice(0, 1), tip}]}),
+    pins(table, least));
 }

@@ -37,7 +37,7 @@ function tuningView(section, table, choices, filter) {
     lost.length > 0 && searched && h('p.callout.bad', 'No configuration passed', lost[0].label && [' for ', lost.slice(0, 8).map(p => p.label).join('; ')],
       lost.length > 8 && ` and ${count(lost.length - 8)} more`, '.'),
     section.kind === 'tune' && coverageCallout(section),
-    winners && panel('winners', won.length > 1 ? 'Winners' : 'Winner',
+    winners && panel('winners', table.has('energy') ? 'Fastest' : won.length > 1 ? 'Winners' : 'Winner',
       `The fastest configuration that was tried and passed${won.length > 1 ? ', for each problem' : ''}. Ties are those that cannot be told from it.`, null, winners.element, chosen),
     won.length > 1 && measured('throughput', units.length > 1 ? 'Throughput against size' : 'Time against size',
       units.length === 1 && 'A [work] table in the spec would give rates, and their share of the peak.', units, measure => sizeChart(table, won, measure, choose)),
