@@ -35,12 +35,6 @@ func main() {
 	launch.PartsBesideCorpus(parts, inputs, kerfPath, corpus)
 }
 
-func must(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
 // try prints each configuration's result. One that has a mistake which can be allowed runs again with that allowed.
 func try(spec string, flags ...string) {
 	command := exec.Command(*kerfPath, slices.Concat([]string{"tune", spec, "--device", "cpu", "--timeout", "5m", "--json"}, flags)...)
