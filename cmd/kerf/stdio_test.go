@@ -175,10 +175,10 @@ func TestStdioRunsTunesAndDiagnosesText(t *testing.T) {
 		"results.0.findings.0.kind", "uncoalesced", "results.0.findings.0.file", "p/k.cu", "results.0.findings.0.line", "4")
 
 	request["out"], request["umask"] = "r.jsonl", 0o077
-	if kinds := c.succeeds("tune", request, "passed", "true", "results.*.status", "ok ok ok ok"); kinds != "started planned tried tried tried tried solved" {
+	if kinds := c.succeeds("tune", request, "passed", "true", "results.*.status", "ok ok ok ok"); kinds != "started planned tried tried tried tried solved totals" {
 		t.Errorf("a tuning's events: %s", kinds)
 	}
-	if kinds := c.succeeds("tune", request, "results.len", "4"); kinds != "started planned solved" {
+	if kinds := c.succeeds("tune", request, "results.len", "4"); kinds != "started planned solved totals" {
 		t.Errorf("resuming gave the events %s", kinds)
 	}
 	if info, err := os.Stat(c.path("r.jsonl")); err != nil || info.Mode().Perm() != 0o600 {

@@ -169,7 +169,7 @@ func (c *Compiler) binary(unit Unit, out *output) (*Binary, error) {
 		b.Listing = &Listing{out.PTX, out.Cubin, out.Log}
 	}
 	b.Hash = fmt.Sprintf("%x", sha256.Sum256(b.Image))
-	b.Stateful = out.PTX == nil || hasVariables(out.PTX)
+	b.Stateful = out.PTX == nil || len(unit.Symbols) > 0 || hasVariables(out.PTX)
 	b.Heap = callsMalloc(b.Image)
 	if unit.Source.Kind != source.CUDA || unit.Cubin {
 		return b, b.readCubin(unit, out.Cubin)

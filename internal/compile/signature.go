@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 
@@ -143,16 +144,18 @@ func number(tree demangle.AST) (n int) {
 }
 
 var (
-	variable = lazy.Regexp(`(?m)^(?:\.\w+ )*\.(?:global|const) .*`)
+	variable     = lazy.Regexp(`(?m)^(?:\.\w+ )*\.(?:global|const) .*`)
+	declaredName = lazy.Regexp(`^[^=;]* ([\w$]+)(?:\[\d*\])* ?[=;]`)
 	// The compiler's own constants: strings, libdevice's tables, libcu++'s empty objects, kerf's marks.
 	inertVariable = lazy.Regexp(` (\$str|__unnamed_|__cudart_|_Z9kerf_mark|kerf_name_|_ZN\w*(4cuda3std|6thrust)\w*\[1\])`)
 )
 
 var mallocCall = lazy.Regexp(`\) malloc\b|\x00malloc\x00`)
 
+// hasVariables passes over those that nothing names, as NVRTC makes one of each constexpr.
 func hasVariables(ptx []byte) bool {
 	for _, declaration := range variable().FindAll(ptx, -1) {
-		if !inertVariable().Match(declaration) {
+		if name := declaredName().FindSubmatch(declaration); !inertVariable().Match(declaration) && (name == nil || bytes.Count(ptx, name[1]) > 1) {
 			return true
 		}
 	}

@@ -4,7 +4,7 @@ package device
 type Timer interface {
 	// Time queues all the samples, then lets them run, and returns the
 	// microseconds between the events around each one's Timed part.
-	// A sample may only launch, copy, zero and replay, and every kernel in them must have run before.
+	// A sample may only launch, copy, zero and replay, and every kernel in them must have run before, unless the sample is Untried.
 	// total is from the start of the first sample to the end of the last.
 	Time(samples []Sample) (times []float64, total float64, err error)
 	// QueuedAhead reports whether every batch so far was queued in full before it started, so that it never waited for the host.
@@ -30,6 +30,8 @@ type Boost struct {
 // Sample is one measurement. Before may be nil.
 type Sample struct {
 	Before, Timed func() error
+	// Untried is set if a kernel has never run. Its launch may wait for the card, so the batch starts while it is still being queued.
+	Untried bool
 }
 
 // Graph is recorded work that runs without the host between its steps.

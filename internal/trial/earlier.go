@@ -32,7 +32,7 @@ var (
 type relaunch struct{ outputs, scratch *earlierContent }
 
 // checkLaterLaunches shows that the launches do the whole job, whatever earlier ones left. Variables stay as they are.
-func (r *Runner) checkLaterLaunches(stage string, thorough bool) {
+func (r *Runner) checkLaterLaunches(stage string, thorough bool, run func()) {
 	outputs, scratch := r.undefinedBuffers()
 	relaunches := []relaunch{{highest, asLeft}}
 	if thorough && len(outputs)+len(scratch) > 0 {
@@ -52,7 +52,7 @@ func (r *Runner) checkLaterLaunches(stage string, thorough bool) {
 		if r.err != nil {
 			return
 		}
-		r.launchFrom(content)
+		r.launchFrom(content, run)
 		if _, wrong := errors.AsType[wrongError](r.err); wrong {
 			r.findDecidingBuffer(stage, content, i == 0)
 		} else if r.err != nil {
@@ -77,7 +77,7 @@ func (r *Runner) undefinedBuffers() (outputs, scratch []*buffer) {
 }
 
 // launchFrom runs the launches on this content, and checks the outputs.
-func (r *Runner) launchFrom(content map[*buffer]*earlierContent) {
+func (r *Runner) launchFrom(content map[*buffer]*earlierContent, run func()) {
 	restoreAll(onlyPromised(r.leftovers))
 	allPoisoned := true
 	for _, b := range r.buffers {
@@ -86,7 +86,7 @@ func (r *Runner) launchFrom(content map[*buffer]*earlierContent) {
 			allPoisoned = allPoisoned && (b.want == 0 || c == poisoned)
 		}
 	}
-	r.runOneByOne(r.launches)
+	run()
 	r.checkOutputs(allPoisoned)
 }
 
@@ -104,7 +104,7 @@ func (r *Runner) findDecidingBuffer(stage string, content map[*buffer]*earlierCo
 				one[b] = poisoned
 			}
 		}
-		r.launchFrom(one)
+		r.launchFrom(one, r.runLaunches)
 		return r.err != nil
 	}
 	if isWrongWith(nil) {

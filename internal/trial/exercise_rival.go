@@ -25,7 +25,7 @@ func (Rival) run(r *Runner) {
 	const stage = "right on the first call, but not on later ones"
 	r.outcome.Thorough = true
 	if r.hasAnswer() {
-		r.checkLaterLaunches(stage, !r.job.Timing.Proven)
+		r.checkLaterLaunches(stage, !r.job.Timing.Proven, r.runLaunches)
 	}
 	r.within(stage, func() { r.checkSurroundings() })
 }

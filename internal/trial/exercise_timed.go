@@ -6,25 +6,36 @@ type Timed struct {
 	Focus int
 }
 
+// The stages after the first launch, as a message names them.
+const (
+	wrongLater       = "right on the first launch, but not on later ones"
+	wrongAfterTiming = "right on the first launch, but not after the timed ones"
+)
+
 func (t Timed) run(r *Runner) {
-	r.launchFirst()
+	if !r.canScreen() {
+		r.launchFirst()
+	} else if r.screen() {
+		r.within(wrongLater, func() { r.checkSurroundings() })
+		return
+	}
 	if r.err != nil {
 		return
 	}
 	relaunches := r.hasAnswer() && !r.job.Timing.Proven
-	stage := "right on the first launch, but not on later ones"
+	stage := wrongLater
 	if r.sampler != nil {
-		stage = "right on the first launch, but not after the timed ones"
+		stage = wrongAfterTiming
 		r.within(stage, func() {
 			r.timeWholeRuns(t.split(r.launches))
 			r.checkOutputs(true)
 		})
 	} else if !relaunches {
-		r.within(stage, func() { r.launchFrom(nil) }) // a second launch shows the faults that timing would
+		r.within(stage, func() { r.launchFrom(nil, r.runLaunches) }) // a second launch shows the faults that timing would
 	}
 	r.outcome.Thorough = r.job.Timing.Proven || r.deservesThoroughChecks()
 	if relaunches {
-		r.checkLaterLaunches(stage, r.outcome.Thorough)
+		r.checkLaterLaunches(stage, r.outcome.Thorough, r.runLaunches)
 	}
 	r.within(stage, func() { r.checkSurroundings() })
 }
@@ -37,10 +48,14 @@ func (t Timed) split(launches []*readyLaunch) sampled {
 }
 
 // launchFirst runs and checks the launches once, and records what they print and use.
-func (r *Runner) launchFirst() {
+func (r *Runner) launchFirst() { r.launchFirstBy(r.runLaunches) }
+
+func (r *Runner) runLaunches() { r.runOneByOne(r.launches) }
+
+func (r *Runner) launchFirstBy(run func()) {
 	r.listLeftovers()
 	r.markOutputsUnwritten()
-	r.runOneByOne(r.launches)
+	run()
 	if !r.job.Timing.Proven {
 		r.check()
 	}

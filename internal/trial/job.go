@@ -95,6 +95,8 @@ type Timing struct {
 	Repeats int
 	// Beat is the best time so far in microseconds, or 0. A job far slower gets few samples.
 	Beat float64
+	// FollowsRival is set if the last trial's time counts towards Beat, but was not yet known when this job was made.
+	FollowsRival bool
 	// Proven is set if the job has had a Thorough Outcome, and need only be checked after its timing.
 	Proven bool
 	// Restored is set if an earlier Outcome of this job was.

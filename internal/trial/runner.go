@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -52,6 +53,10 @@ func NewRunner(dev device.Device) *Runner {
 
 // Prepare makes a job's data and right answers. It returns nil if Run may follow.
 func (r *Runner) Prepare(job *Job) *Outcome {
+	if job.Timing.FollowsRival && r.outcome != nil && r.outcome.Status.Passed() && len(r.outcome.Times) > 0 {
+		rival := r.outcome.Summary().Median
+		job.Timing.Beat = min(cmp.Or(job.Timing.Beat, rival), rival)
+	}
 	r.job, r.outcome, r.err, r.unanswered = job, &Outcome{}, nil, nil
 	defer func(started time.Time) { r.outcome.Spent.Preparing = time.Since(started) }(time.Now())
 	r.leftovers = nil

@@ -28,16 +28,17 @@ func kernelText(names ...string) (text string) {
 // CommonSource gives generated kernels KERF_FOR_EACH and kerf's random numbers.
 func CommonSource() string { return kernelText("common") }
 
-// toolbox lists kerf's own programs. They are small, so that they compile side by side while the device starts.
+// toolbox lists kerf's own programs. They are small, so that they compile side by side while the device starts. The slowest come first.
 var toolbox = []struct{ files, kernels []string }{
-	{[]string{"fill"}, []string{"kerf_fill"}},
-	{[]string{"paint"}, []string{"kerf_paint", "kerf_flush", "kerf_idle"}},
-	{[]string{"pairs", "differ"}, []string{"kerf_differ", "kerf_mark_unwritten"}},
+	{[]string{"pairs", "update"}, []string{"kerf_check_update"}},
 	{[]string{"pairs", "check"}, []string{"kerf_check"}},
+	{[]string{"pairs", "differ"}, []string{"kerf_differ", "kerf_mark_unwritten"}},
 	{[]string{"survey"}, []string{"kerf_survey", "kerf_checksum"}},
-	{[]string{"twister"}, []string{"kerf_twister"}},
+	{[]string{"fill"}, []string{"kerf_fill"}},
+	{[]string{"update_sizes"}, []string{"kerf_update_sizes"}},
+	{[]string{"paint"}, []string{"kerf_paint", "kerf_flush", "kerf_idle"}},
 	{[]string{"histogram"}, []string{"kerf_histogram"}},
-	{[]string{"pairs", "update"}, []string{"kerf_update_sizes", "kerf_check_update"}},
+	{[]string{"twister"}, []string{"kerf_twister"}},
 }
 
 // ToolboxSources returns the programs that fill, poison and compare.

@@ -222,7 +222,7 @@ func TestGuardZonesCatchStrayWrites(t *testing.T) {
 }
 
 func TestTimeIsTheKernelsAloneOrInAGraph(t *testing.T) {
-	for cost, repeats := range map[float64]int{1: 64, 5: 16, 20: 4, 100: 1} {
+	for cost, repeats := range map[float64]int{1: 16, 5: 16, 20: 4, 100: 1} {
 		o := try(t, steady(cost), asPlanned)
 		if got := result.Summarize(o.Times, o.Repeats); got.Median != cost || got.Repeats != repeats || got.Samples != 6 {
 			t.Errorf("a kernel of %v µs: got %+v", cost, got)

@@ -7,6 +7,9 @@ import (
 	"syscall"
 )
 
+// mostAhead requests may be sent while the worker is busy with another.
+const mostAhead = 3
+
 // Role reports whether this process is a worker of this role, and its arguments if so.
 func Role(role string) (args []string, ok bool) {
 	if len(os.Args) < 2 || os.Args[1] != rolePrefix+role {
@@ -33,8 +36,8 @@ func Serve[Request, Reply any](scratch string, answer func(*Request) Reply) {
 		}
 		os.Exit(1)
 	}
-	// The channel has room for a request that was sent ahead, so the reader sees the parent exit even while the previous request hangs.
-	requests := make(chan *Request, 1)
+	// The channel has room for the requests that were sent ahead, so the reader sees the parent exit even while an earlier one hangs.
+	requests := make(chan *Request, mostAhead)
 	go func() {
 		for decoder := gob.NewDecoder(os.NewFile(requestsFD, "requests")); ; {
 			request := new(Request)

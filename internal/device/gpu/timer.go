@@ -1,6 +1,8 @@
 package gpu
 
 import (
+	"slices"
+
 	"kerf/internal/device"
 	"kerf/internal/device/nvidia/driver"
 )
@@ -13,8 +15,9 @@ type timerState struct {
 }
 
 func (g *GPU) Time(samples []device.Sample) (times []float64, total float64, err error) {
-	var open func()
-	if err = g.makeEvents(2*len(samples) + 1); err == nil {
+	open := func() {}
+	err = g.makeEvents(2*len(samples) + 1)
+	if err == nil && !slices.ContainsFunc(samples, func(s device.Sample) bool { return s.Untried }) {
 		open, err = g.closeGate()
 	}
 	if err == nil {

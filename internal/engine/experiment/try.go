@@ -13,6 +13,7 @@ import (
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/trial"
+	"kerf/internal/trial/executor"
 	"kerf/internal/trial/job"
 )
 
@@ -22,25 +23,67 @@ type failedPreparation struct {
 	outcome *trial.Outcome
 }
 
+// queuer is an Executor whose device goes from one trial to the next with no wait for this process.
+type queuer interface {
+	Queue(j trial.Job, timeout time.Duration) *executor.Queued
+}
+
+// Attempt is a configuration on its way to the device. It needs one call of Finish, FinishOneOfMany or Cancel, in the order of the queue.
+type Attempt struct {
+	x      *Experiment
+	plan   *spec.Plan
+	job    *trial.Job // nil if there is an err
+	notes  []string
+	err    error
+	queued *executor.Queued // nil unless the Executor is a queuer
+}
+
 // Try runs one configuration, after adjust has had its Job. The Outcome is nil if there was no Job to run.
 // An error ends the command.
 func (x *Experiment) Try(ctx context.Context, pending *job.Pending, adjust func(*trial.Job)) (*result.Result, *trial.Outcome, error) {
-	plan, waited := pending.Plan, time.Now()
-	j, notes, err := pending.Wait(ctx)
+	return x.Queue(ctx, pending, adjust).Finish(ctx)
+}
+
+// Queue is the first half of Try. Up to executor.MostQueued Attempts may be unfinished.
+func (x *Experiment) Queue(ctx context.Context, pending *job.Pending, adjust func(*trial.Job)) *Attempt {
+	a, waited := &Attempt{x: x, plan: pending.Plan}, time.Now()
+	a.job, a.notes, a.err = pending.Wait(ctx)
 	x.Totals.AddCompiling(time.Since(waited))
-	if err != nil {
-		r, err := Unbuilt(plan, err)
+	if a.err != nil {
+		return a
+	}
+	adjust(a.job)
+	if q, is := x.Executor.(queuer); is {
+		a.queued = q.Queue(*a.job, x.Timeout)
+	}
+	return a
+}
+
+// HasTrial reports whether the configuration became a Job.
+func (a *Attempt) HasTrial() bool { return a.err == nil }
+
+// Cancel does nothing after Finish.
+func (a *Attempt) Cancel() {
+	if a.queued != nil {
+		a.queued.Cancel()
+	}
+}
+
+// Finish is the second half of Try.
+func (a *Attempt) Finish(ctx context.Context) (*result.Result, *trial.Outcome, error) {
+	x, plan := a.x, a.plan
+	if a.err != nil {
+		r, err := Unbuilt(plan, a.err)
 		return r, nil, err
 	}
-	adjust(j)
-	o, err := x.execute(ctx, j)
+	o, err := a.execute(ctx)
 	if err != nil {
 		return nil, nil, err
 	} else if o.Refusal != nil {
 		return nil, o, InProblem(plan.Problem, o.Refusal)
 	}
 	r := &result.Result{
-		Problem: plan.Problem, Variant: plan.Spec.VariantName(), Params: plan.Params, Status: o.Status, Message: x.shortenPaths(o), Output: o.Output, Notes: append(notes, o.Notes...),
+		Problem: plan.Problem, Variant: plan.Spec.VariantName(), Params: plan.Params, Status: o.Status, Message: x.shortenPaths(o), Output: o.Output, Notes: append(a.notes, o.Notes...),
 		Dropped: o.Dropped, Restored: o.Restored, Thorough: o.Thorough, Difference: o.Difference, Counted: o.Counted,
 	}
 	if o.Checked {
@@ -56,10 +99,10 @@ func (x *Experiment) Try(ctx context.Context, pending *job.Pending, adjust func(
 	return r, o, nil
 }
 
-// TryOneOfMany is Try for a tuning, which goes on if one configuration's own sizes do not fit in the device's memory.
-func (x *Experiment) TryOneOfMany(ctx context.Context, pending *job.Pending, adjust func(*trial.Job)) (*result.Result, error) {
-	plan := pending.Plan
-	r, o, err := x.Try(ctx, pending, adjust)
+// FinishOneOfMany is Finish for a tuning, which goes on if one configuration's own sizes do not fit in the device's memory.
+func (a *Attempt) FinishOneOfMany(ctx context.Context) (*result.Result, error) {
+	plan := a.plan
+	r, o, err := a.Finish(ctx)
 	if err != nil && o != nil && o.OutOfMemory && slices.ContainsFunc(plan.Buffers, func(b spec.BufferPlan) bool { return b.Varies }) {
 		return &result.Result{Problem: plan.Problem, Variant: plan.Spec.VariantName(), Params: plan.Params, Status: result.LaunchError, Message: o.Refusal.Message}, nil
 	}
@@ -82,11 +125,17 @@ func Unbuilt(plan *spec.Plan, err error) (*result.Result, error) {
 }
 
 // execute spares a sweep from waiting out the same hung reference in each of its trials.
-func (x *Experiment) execute(ctx context.Context, j *trial.Job) (*trial.Outcome, error) {
-	if x.failed.outcome != nil && x.failed.key == j.Preparation() {
+func (a *Attempt) execute(ctx context.Context) (o *trial.Outcome, err error) {
+	x, j := a.x, a.job
+	switch {
+	case x.failed.outcome != nil && x.failed.key == j.Preparation():
+		a.Cancel()
 		return new(*x.failed.outcome), nil
+	case a.queued != nil:
+		o, err = a.queued.Wait(ctx)
+	default:
+		o, err = x.Executor.Try(ctx, *j, x.Timeout)
 	}
-	o, err := x.Executor.Try(ctx, *j, x.Timeout)
 	if err == nil {
 		x.Totals.addTrial(o.Spent)
 	}

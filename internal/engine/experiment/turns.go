@@ -42,15 +42,53 @@ func (x *Experiment) FindSustained(ctx context.Context, c *Contender) error {
 
 // TakeTurn times a Contender for about a millisecond, in samples like those of pace. It returns the turn's time, if it has one.
 func (x *Experiment) TakeTurn(ctx context.Context, c *Contender, pace result.Time, round int) (*result.Time, error) {
+	return c.finishTurn(ctx, x.queueTurn(ctx, c, pace, round))
+}
+
+// TakeRound gives each Contender a turn. Each round starts with another one.
+func (x *Experiment) TakeRound(ctx context.Context, contenders []*Contender, pace result.Time, round int) error {
+	for _, c := range contenders {
+		if c.Job.HasHostCode() {
+			_, _, _ = c.Job.Wait(ctx) // before any turn is on the card; its own meets any error again
+		}
+	}
+	start := round % len(contenders)
+	inOrder := slices.Concat(contenders[start:], contenders[:start])
+	next := x.queueTurn(ctx, inOrder[0], pace, round)
+	for i, c := range inOrder {
+		turn := next
+		next = nil
+		if i+1 < len(inOrder) {
+			next = x.queueTurn(ctx, inOrder[i+1], pace, round)
+		}
+		if _, err := c.finishTurn(ctx, turn); err != nil {
+			if next != nil {
+				next.Cancel()
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// queueTurn returns nil if the Contender has no turn in this round.
+func (x *Experiment) queueTurn(ctx context.Context, c *Contender, pace result.Time, round int) *Attempt {
 	plan := TurnPlan(c.Job.Plan.Timing, pace, round)
 	if plan.Runs == 0 || c.Latest != nil && !c.Latest.Status.Passed() {
-		return nil, nil
+		return nil
 	}
 	known := cmp.Or(c.Latest, c.Before)
-	latest, o, err := x.Try(ctx, c.Job, func(j *trial.Job) {
+	return x.Queue(ctx, c.Job, func(j *trial.Job) {
 		j.Timing.Proven, j.Timing.Restored = known.Thorough, known.Restored
 		j.Timing.TimingPlan, j.Timing.Repeats = plan, pace.Repeats
 	})
+}
+
+func (c *Contender) finishTurn(ctx context.Context, turn *Attempt) (*result.Time, error) {
+	if turn == nil {
+		return nil, nil
+	}
+	latest, o, err := turn.Finish(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"kerf/internal/engine/experiment"
 	"kerf/internal/result"
+	"kerf/internal/spec"
 	"kerf/internal/trial/job"
 )
 
@@ -15,6 +16,8 @@ const (
 	withinReach = 1.03
 	// cardsDiffer is how far apart two cards of one model may time the same kernel.
 	cardsDiffer = 1.10
+	// leastRounds end a final in which more could not tell any two times apart.
+	leastRounds = 3
 )
 
 // decide times the fastest few again until the fastest of all is one that was.
@@ -62,10 +65,11 @@ func (t *tuning) final(ctx context.Context, finalists []*result.Result) error {
 	}
 	pace := *finalists[0].Time
 	for round := range experiment.FixedRounds {
-		for i := range contenders {
-			if _, err := t.TakeTurn(ctx, contenders[(i+round)%len(contenders)], pace, round); err != nil {
-				return err
-			}
+		if round >= leastRounds && jobs[0].Plan.Timing.Runs == spec.Adaptive && !slices.ContainsFunc(contenders, isUnsettled) {
+			break
+		}
+		if err := t.TakeRound(ctx, contenders, pace, round); err != nil {
+			return err
 		}
 	}
 	for _, c := range contenders {
@@ -83,4 +87,13 @@ func (t *tuning) final(ctx context.Context, finalists []*result.Result) error {
 		}
 	}
 	return nil
+}
+
+// isUnsettled reports whether a finalist's interval is wider than the difference at which times tie.
+func isUnsettled(c *experiment.Contender) bool {
+	if !c.Latest.Status.Passed() {
+		return false
+	}
+	time := c.Total.Summary().InOneProcess()
+	return time.Samples < result.LeastForInterval || time.Spread() > result.SameSpeed
 }

@@ -82,7 +82,7 @@ func (t *tuning) tryIfValid(ctx context.Context, problem space.Point, leader *re
 		if err != nil {
 			return nil, err
 		}
-		r, err := t.TryOneOfMany(ctx, pending, func(*trial.Job) {})
+		r, err := t.Queue(ctx, pending, func(*trial.Job) {}).FinishOneOfMany(ctx)
 		if err == nil {
 			err = t.RecordReads()
 		}

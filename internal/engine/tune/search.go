@@ -205,8 +205,8 @@ func (t *tuning) searchOne(ctx context.Context, q *searched, p *proposer, allowe
 		s.owed, previous = s.owed+1, sent
 		waiting.Go(func() {
 			defer close(sent)
-			_, _, _ = pending.Wait(ctx)
-			if inOrder && before != nil { // its trial meets any error again
+			pending.AwaitCompiles(ctx)
+			if inOrder && before != nil {
 				<-before
 			}
 			ready <- entry{pending: pending}

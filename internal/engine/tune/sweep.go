@@ -23,7 +23,7 @@ func (t *tuning) sweep(ctx context.Context) error {
 	defer feeding.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	entries := make(chan entry, experiment.Ahead)
+	submitted, entries := make(chan entry, experiment.Ahead), make(chan entry, experiment.Ahead)
 	done := 0
 	_, err = t.Begin(ctx, "tune", whole, func() {
 		// They are looked up now, since the journal changes while feed runs.
@@ -36,7 +36,7 @@ func (t *tuning) sweep(ctx context.Context) error {
 				}
 			}
 		}
-		feeding.Go(func() { t.feed(ctx, problems, earlier, entries) })
+		feeding.Go(func() { t.feed(ctx, problems, earlier, submitted) })
 	})
 	if err != nil {
 		return err
@@ -44,6 +44,7 @@ func (t *tuning) sweep(ctx context.Context) error {
 	if err := t.planned(len(problems), trials, done); err != nil {
 		return err
 	}
+	feeding.Go(func() { passWhenCompiled(ctx, submitted, entries) })
 	sizes := map[string]int{} // a shard has only a part of each
 	for _, p := range whole {
 		sizes[p.Point.Key()] = len(p.Configurations)
@@ -69,6 +70,21 @@ func (t *tuning) feed(ctx context.Context, problems []experiment.Problem, earlie
 					return
 				}
 			}
+		}
+	}
+}
+
+// passWhenCompiled keeps the order of the entries.
+func passWhenCompiled(ctx context.Context, submitted <-chan entry, compiled chan<- entry) {
+	defer close(compiled)
+	for e := range submitted {
+		if e.pending != nil {
+			e.pending.AwaitCompiles(ctx)
+		}
+		select {
+		case compiled <- e:
+		case <-ctx.Done():
+			return
 		}
 	}
 }

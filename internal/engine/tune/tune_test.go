@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -35,6 +36,8 @@ type script struct {
 	sweep, final []float64
 	turns        []int
 	toBeat       []float64 // of each trial of the sweep
+	latest       float64
+	noise        float64 // that every second sample of a final has
 }
 
 func (s *script) Try(_ context.Context, j trial.Job, _ time.Duration) (*trial.Outcome, error) {
@@ -42,13 +45,20 @@ func (s *script) Try(_ context.Context, j trial.Job, _ time.Duration) (*trial.Ou
 	microseconds, samples := s.sweep[k], 6
 	if j.Timing.Repeats > 0 {
 		microseconds, samples, s.turns = s.final[k], j.Timing.Runs, append(s.turns, k)
+	} else if j.Timing.FollowsRival && s.latest > 0 {
+		s.toBeat = append(s.toBeat, min(cmp.Or(j.Timing.Beat, s.latest), s.latest))
 	} else {
 		s.toBeat = append(s.toBeat, j.Timing.Beat)
 	}
+	s.latest = microseconds
 	if microseconds == 0 {
 		return &trial.Outcome{Status: result.Wrong}, nil
 	}
-	return &trial.Outcome{Status: result.OK, Samples: timing.Samples{Times: slices.Repeat([]float64{microseconds}, samples), Repeats: 1}}, nil
+	times := slices.Repeat([]float64{microseconds}, samples)
+	for i := 0; i < samples && j.Timing.Repeats > 0; i += 2 {
+		times[i] += s.noise
+	}
+	return &trial.Outcome{Status: result.OK, Samples: timing.Samples{Times: times, Repeats: 1}}, nil
 }
 
 func (s *script) tune(t *testing.T, dir string) *result.Report {
@@ -117,7 +127,7 @@ func TestTheFinalNamesTheWinner(t *testing.T) {
 	} {
 		report := c.tune(t, t.TempDir())
 		winner := report.Best[0]
-		if got := fmt.Sprint(winner.Params, winner.Ties); got != c.want || !winner.Finalist || winner.Time.Samples < 20 || len(report.Results) != len(c.sweep) || winner.SpaceSize != len(c.sweep) {
+		if got := fmt.Sprint(winner.Params, winner.Ties); got != c.want || !winner.Finalist || winner.Time.Samples < 15 || len(report.Results) != len(c.sweep) || winner.SpaceSize != len(c.sweep) {
 			t.Errorf("%s: got %s from %+v, want %s", name, got, winner.Time, c.want)
 		}
 	}
@@ -139,13 +149,18 @@ func TestAHungReferenceIsWaitedOutOnce(t *testing.T) {
 
 func TestFinalistsTakeTurnsAndResumeWithoutAnother(t *testing.T) {
 	dir, times := t.TempDir(), []float64{100, 101, 102, 150}
-	s := &script{sweep: times, final: times}
+	steady := &script{sweep: times, final: times}
+	steady.tune(t, t.TempDir())
+	if want := []int{0, 1, 2, 1, 2, 0, 2, 0, 1}; !slices.Equal(steady.turns, want) {
+		t.Errorf("steady times took the turns %v, want %v", steady.turns, want)
+	}
+	s := &script{sweep: times, final: times, noise: 5}
 	s.tune(t, dir)
 	if want := []int{0, 1, 2, 1, 2, 0, 2, 0, 1, 0, 1, 2, 1, 2, 0}; !slices.Equal(s.turns, want) {
 		t.Errorf("the turns were %v, want %v", s.turns, want)
 	}
 	again := &script{sweep: make([]float64, 4), final: make([]float64, 4)}
-	if report := again.tune(t, dir); again.turns != nil || report.Best[0].Time.Median != 100 {
+	if report := again.tune(t, dir); again.turns != nil || report.Best[0].Params.String() != "K=0" {
 		t.Errorf("resuming took the turns %v", again.turns)
 	}
 }

@@ -118,8 +118,10 @@ func (t Text) standing(best *result.Result) resultColumn {
 			return "tie"
 		case best.Objective().Value == 0:
 			return ""
-		case r.Dropped:
+		case r.Dropped && r.Behind(best) >= 1.5:
 			return fmt.Sprintf("%.1f× slower, dropped early", r.Behind(best))
+		case r.Dropped:
+			return "+" + percent(r.Behind(best)-1) + ", dropped early"
 		}
 		return "+" + percent(r.Behind(best)-1)
 	}}

@@ -6,18 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"kerf/internal/base/blame"
 	"kerf/internal/base/worker"
 	"kerf/internal/device"
-	"kerf/internal/result"
-	"kerf/internal/trial"
 )
-
-// largeBytes is the size from which a copy of the caller's array is worth the time that it takes to free.
-const largeBytes = 16 << 20
 
 // startLimit allows for a driver that must first wake several cards.
 const startLimit = 2 * time.Minute
@@ -51,6 +44,7 @@ type Executor struct {
 	process connection   // nil until a trial needs another
 	opened  func() error // waits for the process to have its device
 	holds   []string     // the images of its latest job
+	queue   []*Queued    // oldest first
 	// holdsLent is set if that job had large arrays of the caller's, whose copies no later command can use.
 	holdsLent bool
 }
@@ -105,44 +99,9 @@ func (e *Executor) Close() {
 		e.process.Kill()
 		e.process = nil
 	}
-}
-
-// Try runs one trial. timeout limits its preparation and its run, each. The
-// Outcome has a Status, or else a Refusal.
-func (e *Executor) Try(ctx context.Context, job trial.Job, timeout time.Duration) (*trial.Outcome, error) {
-	outcome, err := e.try(ctx, job, timeout)
-	if worker.DiedIdle(err) {
-		return e.try(ctx, job, timeout)
+	for _, q := range e.queue {
+		q.sent = false
 	}
-	return outcome, err
-}
-
-func (e *Executor) try(ctx context.Context, job trial.Job, timeout time.Duration) (*trial.Outcome, error) {
-	if err := e.Ready(ctx); err != nil {
-		return nil, err
-	}
-	job.Timing.Limit, job.Images = timeout, slices.Clone(job.Images)
-	job.Timing.Companions = e.Companions
-	e.holdsLent = slices.ContainsFunc(job.Buffers, func(b trial.Buffer) bool { return (b.File.Lent || b.ExpectFile.Lent) && b.Bytes() > largeBytes })
-	held := e.holds
-	e.holds = nil
-	for i, image := range job.Images {
-		e.holds = append(e.holds, image.Hash)
-		if slices.Contains(held, image.Hash) {
-			job.Images[i].Bytes = nil
-		}
-	}
-	// Both steps are sent at once, which spares the worker a wait.
-	outcome, err := e.await(ctx, timeout, "making the data and the right answer", &request{Step: prepare, Job: &job}, &request{Step: run})
-	if outcome != nil {
-		outcome.Unprepared = true
-	} else if err == nil {
-		outcome, err = e.await(ctx, timeout, "the trial")
-	}
-	if !e.Options.InProcess && slices.ContainsFunc(job.Images, func(image trial.Image) bool { return image.Heap }) {
-		e.Close()
-	}
-	return outcome, err
 }
 
 // ReleaseLent gives the caller back the memory that copies of its arrays take.
@@ -186,29 +145,4 @@ func (e *Executor) Ready(ctx context.Context) error {
 		e.Close()
 	}
 	return err
-}
-
-func (e *Executor) await(ctx context.Context, timeout time.Duration, what string, send ...any) (*trial.Outcome, error) {
-	var answer reply
-	err := e.process.Exchange(ctx, timeout, &answer, send...)
-	if err == nil && len(send) > 1 && (answer.Outcome != nil || answer.Err != nil) {
-		err = e.process.Exchange(ctx, timeout, &reply{}) // the run that was sent ahead does nothing
-	}
-	if err != nil || answer.Err != nil || answer.Outcome != nil && answer.Outcome.NeedsNewProcess() {
-		e.Close()
-	}
-	crash, crashed := errors.AsType[*worker.Crash](err)
-	switch {
-	case errors.Is(err, worker.ErrTimeout):
-		return &trial.Outcome{Status: result.Timeout, Message: fmt.Sprintf("%s was still running after %v (--timeout allows more)", what, timeout)}, nil
-	case worker.DiedIdle(err):
-		return nil, err
-	case crashed && e.Info.Emulated():
-		return nil, blame.Environment.Errorf("the emulator failed: %v", crash)
-	case crashed:
-		return &trial.Outcome{Status: result.Fault, Message: crash.Error()}, nil
-	case answer.Err != nil:
-		return nil, answer.Err
-	}
-	return answer.Outcome, err
 }

@@ -24,7 +24,7 @@ type local struct {
 }
 
 func startLocal() *local {
-	l := &local{make(chan *request, 2), make(chan *reply, 2)}
+	l := &local{make(chan *request, 2*MostQueued), make(chan *reply, 2*MostQueued)}
 	go func() {
 		runtime.LockOSThread()
 		var w trialWorker

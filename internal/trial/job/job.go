@@ -162,6 +162,21 @@ func (d *Pending) askForSymbols() {
 	}
 }
 
+// AwaitCompiles returns once Wait would not have to wait for a compiler. Wait reports any error.
+func (d *Pending) AwaitCompiles(ctx context.Context) {
+	if d.unusable != nil {
+		return
+	}
+	for _, p := range d.allParts() {
+		_, _ = p.wait(ctx)
+	}
+}
+
+// HasHostCode reports whether Wait may run a launcher. One that calls a library uses the card, and would disturb a trial there.
+func (d *Pending) HasHostCode() bool {
+	return slices.ContainsFunc(d.parts, func(p *part) bool { return p.calls != nil })
+}
+
 // Wait returns the Job and its notes, once it has been submitted and compiled. The error is a *compile.Error if
 // the source does not compile, a *Mismatch if the spec does not suit it, and a *HostFailure if its host code fails.
 func (d *Pending) Wait(ctx context.Context) (*trial.Job, []string, error) {

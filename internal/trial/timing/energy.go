@@ -32,7 +32,7 @@ type reading struct {
 func (s *Sampler) Energy(work Work, microseconds float64, meter device.Meter, wait func() error) (*result.Energy, error) {
 	samples := s.newSeries(work, time.Time{})
 	if work.Repeatable {
-		if graph := samples.useGraph(repeatsFor(microseconds, true)); graph != nil {
+		if graph := samples.useGraph(repeatsFor(microseconds, true, result.Clock{})); graph != nil {
 			defer graph.Destroy()
 		}
 	}

@@ -98,7 +98,7 @@ func (s *series) measure(goal Goal, repeatable bool) (m Measurement) {
 		if s.hopeless(slices.Min(first), goal.Beat) {
 			return Measurement{Samples: Samples{Times: first, Dropped: true}}
 		}
-		repeats = repeatsFor(slices.Min(first), goal.Careful)
+		repeats = repeatsFor(slices.Min(first), goal.Careful, s.overhead.clock)
 	}
 	if repeats > 1 && repeatable && s.err == nil {
 		if graph := s.useGraph(repeats); graph != nil {
@@ -123,7 +123,14 @@ func (s *series) measure(goal Goal, repeatable bool) (m Measurement) {
 	if goal.Sustain > 0 {
 		m.Times, m.Sustained = s.underLoad(rule, goal.Sustain)
 	} else {
-		m.Times = s.inBursts(func() []float64 { return afterWarmup(s.untilSettled(rule)) })
+		var taken []float64
+		if s.repeats == 1 && !goal.Careful && goal.Warmup == spec.Adaptive {
+			taken = first
+		}
+		m.Times = s.inBursts(func() []float64 {
+			defer func() { taken = nil }() // another call means that they were slowed
+			return afterWarmup(s.untilSettled(rule, taken...))
+		})
 	}
 	if len(m.Times) == 0 {
 		s.repeats, m.Times = 1, first
@@ -159,10 +166,12 @@ func repeat(run func() error, count int) func() error {
 	}
 }
 
-// untilSettled returns the samples with their warm-up.
-func (s *series) untilSettled(rule stoppingRule) []float64 {
+// untilSettled adds to the samples that were taken already, and returns all with their warm-up.
+func (s *series) untilSettled(rule stoppingRule, taken ...float64) []float64 {
+	const leastOfSlowWork = 3
 	started := time.Now()
-	times := s.take(min(rule.least, max(s.affordable(rule.patience), min(3, s.affordable(time.Hour)))))
+	count := min(rule.least-len(taken), max(s.affordable(rule.patience), min(leastOfSlowWork-len(taken), s.affordable(time.Hour))))
+	times := slices.Concat(taken, s.take(count))
 	for s.err == nil && len(times) > 0 && !s.settled(afterWarmup(times), rule) {
 		more := min(max(len(times)/2, 4), s.affordable(rule.budget-time.Since(started)), mostSamples-len(times))
 		if more == 0 {

@@ -23,7 +23,7 @@ type stoppingRule struct {
 }
 
 var (
-	toRank   = stoppingRule{least: 8, tolerance: 0.02, budget: 20 * time.Millisecond, patience: time.Second}
+	toRank   = stoppingRule{least: 7, tolerance: 0.02, budget: 20 * time.Millisecond, patience: 250 * time.Millisecond}
 	toReport = stoppingRule{least: 40, tolerance: 0.001, budget: 250 * time.Millisecond, patience: 3 * time.Second}
 )
 
@@ -68,9 +68,12 @@ func (s *series) hopeless(lone, best float64) bool {
 
 // repeatsFor picks the runs in a graph, so that the clock's steps and the start of
 // a sample are a small part of it. The choices are few, so that separate runs choose alike.
-func repeatsFor(lone float64, careful bool) int {
-	repeats := 1
-	for limit := 48.0; lone < limit && repeats < 64; limit /= 4 {
+func repeatsFor(lone float64, careful bool, clock result.Clock) int {
+	repeats, most := 1, 64
+	if !careful && clock.Step <= coarseFrom {
+		most = 16 // building a longer graph takes more time than its samples
+	}
+	for limit := 48.0; lone < limit && repeats < most; limit /= 4 {
 		repeats *= 4
 	}
 	if careful && lone < 400 {
