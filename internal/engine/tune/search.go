@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
-	"runtime"
-	"sync"
 	"time"
 
 	"kerf/internal/base/blame"
@@ -27,7 +24,8 @@ type searched struct {
 }
 
 // prepareSearch finds one configuration of each problem and variant, to show the spec's errors, and then the earlier results.
-func (t *tuning) prepareSearch(ctx context.Context) ([]*searched, error) {
+// It calls meanwhile with the first problem, while those configurations compile.
+func (t *tuning) prepareSearch(ctx context.Context, meanwhile func(*searched) error) ([]*searched, error) {
 	problems, err := t.Spec.Problems(t.Device, t.Pins)
 	if err != nil {
 		return nil, err
@@ -41,15 +39,16 @@ func (t *tuning) prepareSearch(ctx context.Context) ([]*searched, error) {
 		}
 		all, samples = append(all, q), append(samples, experiment.Problem{Point: problem, Configurations: configurations})
 	}
-	if _, err := t.Begin(ctx, "tune", samples, func() {}); err != nil || t.Journal == nil {
-		return all, err
-	}
-	for _, q := range all {
-		if err := t.takeEarlier(q); err != nil {
-			return nil, err
+	var laterErr error
+	_, err = t.Begin(ctx, "tune", samples, func() {
+		for i := 0; i < len(all) && t.Journal != nil && laterErr == nil; i++ {
+			laterErr = t.takeEarlier(all[i])
 		}
-	}
-	return all, nil
+		if laterErr == nil {
+			laterErr = meanwhile(all[0])
+		}
+	})
+	return all, cmp.Or(err, laterErr)
 }
 
 // sampleProblem also returns one configuration of each variant that has any.
@@ -106,7 +105,7 @@ func (t *tuning) takeEarlier(q *searched) error {
 
 // finalsOnly holds each problem's final among the earlier results.
 func (t *tuning) finalsOnly(ctx context.Context) error {
-	all, err := t.prepareSearch(ctx)
+	all, err := t.prepareSearch(ctx, func(*searched) error { return nil })
 	done := 0
 	for _, q := range all {
 		done += len(q.earlier)
@@ -129,7 +128,14 @@ func (t *tuning) finalsOnly(ctx context.Context) error {
 
 func (t *tuning) search(ctx context.Context) error {
 	deadline := time.Now().Add(t.Search.Budget.Time)
-	all, err := t.prepareSearch(ctx)
+	var current *searching
+	defer func() { current.stop() }()
+	start := func(q *searched) (err error) {
+		current.stop()
+		current, err = t.startSearch(ctx, q, current)
+		return err
+	}
+	all, err := t.prepareSearch(ctx, start)
 	if err != nil {
 		return err
 	}
@@ -146,81 +152,19 @@ func (t *tuning) search(ctx context.Context) error {
 	if err := t.planned(len(all), trials, done); err != nil {
 		return err
 	}
-	var p *proposer
 	for i, q := range all {
-		if p, err = t.Search.propose(ctx, q.spaces, t.Shard, p); err != nil {
-			return err
+		if i > 0 {
+			if err := start(q); err != nil {
+				return err
+			}
 		}
-		// What one problem leaves of its time goes to the later ones.
-		if err := t.searchOne(ctx, q, p, time.Until(deadline)/time.Duration(len(all)-i)); err != nil {
+		if t.Search.Budget.Time > 0 {
+			// What one problem leaves of its time goes to the later ones.
+			current.timeUp = time.After(time.Until(deadline) / time.Duration(len(all)-i))
+		}
+		if err := t.solve(ctx, &current.supply); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// batch keeps every core compiling and every card busy, unless so small a budget would be spent before anything was learnt.
-func (t *tuning) batch(quota int) int {
-	if t.Search.Batch > 0 {
-		return t.Search.Batch
-	} else if t.Search.Strategy != Auto {
-		return 2*runtime.GOMAXPROCS(0) + len(t.cards)
-	}
-	return min(runtime.GOMAXPROCS(0), max(quota/4, 1)) + len(t.cards)
-}
-
-// searchOne searches one problem. Each result makes room for another proposal.
-func (t *tuning) searchOne(ctx context.Context, q *searched, p *proposer, allowed time.Duration) error {
-	defer p.stop()
-	var waiting sync.WaitGroup
-	defer waiting.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	for _, r := range q.earlier {
-		p.resume(r)
-	}
-	batch := t.batch(p.left)
-	ready := make(chan entry, batch)
-	s := &supply{earlier: q.earlier, entries: ready, spaceSize: q.size}
-	if q.size == math.MaxInt {
-		s.spaceSize = result.Unlisted
-	}
-	if t.Search.Budget.Time > 0 {
-		s.timeUp = time.After(allowed)
-	}
-	// Where no time decides what comes next, the same seed can give the same order. Elsewhere a slow compile holds up no other.
-	inOrder := t.Search.Strategy != Auto || t.Device.Emulated()
-	var previous chan struct{}
-	refill := func() error {
-		params, found, err := p.ask()
-		if !found || err != nil {
-			return err
-		}
-		pending, err := t.NewJob(q.problem, params)
-		if err != nil {
-			return err
-		}
-		t.Submit(pending)
-		before, sent := previous, make(chan struct{})
-		s.owed, previous = s.owed+1, sent
-		waiting.Go(func() {
-			defer close(sent)
-			pending.AwaitCompiles(ctx)
-			if inOrder && before != nil {
-				<-before
-			}
-			ready <- entry{pending: pending}
-		})
-		return t.AddInputs(pending)
-	}
-	s.learn = func(r *result.Result) error {
-		p.tell(r)
-		return refill()
-	}
-	for range batch {
-		if err := refill(); err != nil {
-			return err
-		}
-	}
-	return t.solve(ctx, s)
 }
