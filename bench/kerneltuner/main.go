@@ -115,12 +115,14 @@ func tuneSgemm(scratch string) {
 	const sgemm = "examples/sgemm/sgemm.toml"
 	os.Setenv("CUDA_CACHE_DISABLE", "1")
 	os.Setenv("CUPY_CACHE_DIR", filepath.Join(scratch, "cupy"))
-	var walls []time.Duration
+	var walls, secondWalls []time.Duration
 	var report result.Report
 	for run := range *runs {
 		os.Setenv("KERF_CACHE", filepath.Join(scratch, fmt.Sprint(run)))
 		stdout, wall := launch.Timed(exec.Command(*kerf, "tune", sgemm, "--json"), nil)
 		report, walls = launch.Report(stdout), append(walls, wall.Round(time.Millisecond))
+		_, wall = launch.Timed(exec.Command(*kerf, "tune", sgemm, "--json"), nil)
+		secondWalls = append(secondWalls, wall.Round(time.Millisecond))
 	}
 	fmt.Printf("%s: %d configurations, each checked, from empty caches; kerf takes %v\n", report.Device.Name, len(report.Results), walls)
 	theirs := peer("sgemm", sgemm)
@@ -129,7 +131,9 @@ func tuneSgemm(scratch string) {
 	}
 	ratio := theirs.Seconds / launch.Median(walls).Seconds()
 	fmt.Printf("Kernel Tuner %s takes %.1f s, %.1f s of it compiling, not counting its start; by the median kerf is %.1f times faster, which %s\n",
-		theirs.Version, theirs.Seconds, theirs.Compiling, ratio, launch.AgainstTarget(ratio >= 10, "10"))
+		theirs.Version, theirs.Seconds, theirs.Compiling, ratio, launch.AgainstTarget(ratio >= 16, "16"))
+	ratio = theirs.Seconds / launch.Median(secondWalls).Seconds()
+	fmt.Printf("a second tuning takes %v; by the median %.1f times faster, which %s\n", secondWalls, ratio, launch.AgainstTarget(ratio >= 50, "50"))
 	var times [2]float64
 	for i, winner := range []space.Point{report.Best[0].Params, theirs.Best} {
 		command := exec.Command(*kerf, "run", sgemm, "--json")

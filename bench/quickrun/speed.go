@@ -114,8 +114,8 @@ func (s sides) compareSpeed(kerf, kernels string) {
 		show("a process, no server, "+sc.name, oneShot[sc.name], e.median(sc, 9, asProcess(s.kerf)), 1)
 	}
 	_, stop := serve(kerf)
-	show("a process, with kerf serve, unchanged", oneShot[unchanged.name], e.median(unchanged, 101, asProcess(s.kerf)), 30)
-	show("a process, with kerf serve, edited", oneShot[edited.name], e.median(edited, 21, asProcess(s.kerf)), 8)
+	show("a process, with kerf serve, unchanged", oneShot[unchanged.name], e.median(unchanged, 101, asProcess(s.kerf)), 40)
+	show("a process, with kerf serve, edited", oneShot[edited.name], e.median(edited, 21, asProcess(s.kerf)), 10)
 	stop()
 
 	scenarios, runs, targets := []scenario{unchanged, edited, random, compared}, []int{101, 21, 11, 7}, []float64{7, 1.3, 20, 30}

@@ -21,7 +21,7 @@ import (
 
 var (
 	budgets = [...]int{50, 100, 200}
-	targets = [...]float64{0.91, 0.96, 0.985}
+	targets = [...]float64{0.93, 0.98, 0.985}
 )
 
 func main() {

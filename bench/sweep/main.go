@@ -48,7 +48,7 @@ func main() {
 
 	ratio, held := peerWall.Seconds()/launch.Median(walls).Seconds(), peak()
 	fmt.Printf("%s: %d trials, each checked, from an empty cache\n", report.Device.Name, len(report.Results))
-	fmt.Printf("wall time: peer %.2f s, kerf %v; by the median %.1f times faster, which %s\n", peerWall.Seconds(), walls, ratio, launch.AgainstTarget(ratio >= 18, "18"))
+	fmt.Printf("wall time: peer %.2f s, kerf %v; by the median %.1f times faster, which %s\n", peerWall.Seconds(), walls, ratio, launch.AgainstTarget(ratio >= 35, "35"))
 	fmt.Printf("host memory without compile workers: %s, which %s\n", human.Bytes(held), launch.AgainstTarget(held < 500e6, "500 MB"))
 	fmt.Printf("%12s %8s %10s %8s %8s %10s %7s\n", "", "peer µs", "peer GB/s", "of peak", "kerf µs", "kerf GB/s", "ratio")
 	for i, winner := range report.Best {

@@ -165,6 +165,22 @@ func TestTexturesAndRuntimeTypesNeedNoInclude(t *testing.T) {
 	}
 }
 
+func TestOnlyAVariableInUseMakesAnImageStateful(t *testing.T) {
+	t.Setenv("KERF_CACHE", t.TempDir())
+	c, _ := start(t, Target{CC: 90})
+	for text, stateful := range map[string]bool{
+		"constexpr int WIDTH = 4; __global__ void k(int* y) { *y = WIDTH; }":                     false,
+		"__device__ int spare[2][3] = {1}; __global__ void k(int* y) { *y = 1; }":                false,
+		"__device__ int runs[2][3] = {1}; __global__ void k(int* y) { *y = runs[1][*y]++; }":     true,
+		"__global__ void k(int* y) { static int runs; *y = runs++; }":                            true,
+		"__device__ int runs, *at = &runs; __global__ void k(int* y) { *y = atomicAdd(at, 1); }": true,
+	} {
+		if got := build(t, c, Unit{Source: load(t, t.TempDir(), "k.cu", text), Kernels: []string{"k"}}).Stateful; got != stateful {
+			t.Errorf("stateful is %t for %s", got, text)
+		}
+	}
+}
+
 func TestAHeadStartChangesNothing(t *testing.T) {
 	plain, _ := start(t, Target{CC: 90})
 	resident, pool := start(t, Target{CC: 90})

@@ -61,7 +61,7 @@ func (t *tuning) workTogether(ctx context.Context, s *supply, results *tally) er
 			} else if pending == nil {
 				continue
 			}
-			c, beat := idle[0], results.toBeat(pending)
+			c, beat := idle[0], cardsDiffer*results.toBeat(pending) // the best may be from a faster card
 			idle = idle[1:]
 			go func() {
 				r, err := c.Queue(ctx, pending, func(j *trial.Job) { j.Timing.Beat = beat }).FinishOneOfMany(ctx)

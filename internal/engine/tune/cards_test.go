@@ -59,6 +59,11 @@ func TestCardsShareTheWorkAndOneHoldsTheFinal(t *testing.T) {
 	mates, others := team(times, 1, 1, 1.08)
 	report := tuneOn(t, mates[0], len(times), t.TempDir(), Search{}, others...)
 	eachOnce(t, report.Results, len(times))
+	for _, mate := range mates {
+		if slices.ContainsFunc(mate.toBeat, func(beat float64) bool { return beat > 0 && beat < 108 }) {
+			t.Errorf("the times to beat were %v, so the slow card could have dropped the fastest", mate.toBeat)
+		}
+	}
 	if winner := report.Best[0]; winner.Params.String() != "K=2" || winner.Time.Median != 100 || winner.Card != "card 0" || mates[1].turns != nil || mates[2].turns != nil {
 		t.Errorf("%s won at %v on %q, and the other cards took the turns %v and %v", winner.Params, winner.Time.Median, winner.Card, mates[1].turns, mates[2].turns)
 	}
