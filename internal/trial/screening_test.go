@@ -20,9 +20,11 @@ func TestTheCheckedLaunchesDropWhatCannotWin(t *testing.T) {
 		t.Errorf("%s after %d launches, dropped %t with %v", o.Status, c.launches, o.Dropped, o.Times)
 	}
 	for name, cost := range map[string]func(launch int) float64{
-		"within reach":            func(int) float64 { return 1040 },
-		"a slow first launch":     func(launch int) float64 { return map[bool]float64{true: 3000, false: 990}[launch == 1] },
-		"two disturbed launches":  func(launch int) float64 { return map[bool]float64{true: 2000 * float64(launch), false: 990}[launch <= 2] },
+		"within reach":        func(int) float64 { return 1040 },
+		"a slow first launch": func(launch int) float64 { return map[bool]float64{true: 3000, false: 990}[launch == 1] },
+		"two disturbed launches": func(launch int) float64 {
+			return map[bool]float64{true: 2000 * float64(launch), false: 990}[launch <= 2]
+		},
 		"a cheaper second launch": func(launch int) float64 { return map[bool]float64{true: 1100, false: 1400}[launch == 2] },
 	} {
 		if o := tryCold(t, &card{cost: cost}, 1000); o.Dropped || len(o.Times) < 6 || o.Summary().Median != cost(3) {
