@@ -63,8 +63,9 @@ func (c *Callable) checkOtherStreams() error {
 		return nil
 	}
 	exceeds := func(a, b float64) bool { return a > b*(1+share)+microseconds }
-	// A disturbance may lengthen either time and then passes. Work on another stream does not.
-	leastAll, leastOwn := math.Inf(1), math.Inf(1)
+	// A disturbance may lengthen any reading and then passes. Work on another stream does not.
+	least := slices.Repeat([]float64{math.Inf(1)}, 4)
+	var inAll, inOwn float64
 	for range 3 {
 		all, err := t.typical(0, []string{stepHoldAll, stepIdle, stepJoinAll}, []string{stepHoldAll, c.step, stepJoinAll})
 		if err != nil {
@@ -74,19 +75,23 @@ func (c *Callable) checkOtherStreams() error {
 		if err != nil {
 			return err
 		}
-		leastAll, leastOwn = min(leastAll, all[1]-all[0]), min(leastOwn, own[1]-own[0])
-		if !exceeds(leastAll, leastOwn) && !exceeds(leastOwn, leastAll) {
+		for i, reading := range slices.Concat(all, own) {
+			least[i] = min(least[i], reading)
+		}
+		inAll, inOwn = least[1]-least[0], least[3]-least[2]
+		if !exceeds(inAll, inOwn) && !exceeds(inOwn, inAll) {
 			return nil
 		}
 	}
-	if !exceeds(leastAll, leastOwn) {
+	if exceeds(inOwn, inAll) {
+		c.notes = append(c.notes, "work on another stream would go unnoticed: the function's times varied too much for that check")
 		return nil
 	}
 	return &Refusal{"works on another stream than the current one, which its time would leave out. " +
 		"Make that stream the current one, or have it wait for the current stream first, and the current stream wait for it last"}
 }
 
-// typical returns the median reading of each list of steps, over three batches, or one if that is long.
+// typical returns the median reading of each list of steps, over three batches, or one if the last list takes long.
 func (t *Timer) typical(hold time.Duration, lists ...[]string) (medians []float64, err error) {
 	const batches, long = 3, 5 * time.Millisecond
 	var steps []string
@@ -102,7 +107,7 @@ func (t *Timer) typical(hold time.Duration, lists ...[]string) (medians []float6
 		for i := range lists {
 			readings[i] = append(readings[i], gaps[2*i])
 		}
-		if slices.Max(gaps) > float64(long.Microseconds()) {
+		if gaps[len(gaps)-1] > float64(long.Microseconds()) {
 			break
 		}
 	}

@@ -18,7 +18,9 @@ type model struct {
 	elsewhere float64
 	// expiries is how many gates open by themselves.
 	expiries int
-	graphs   map[string]float64
+	// disturbed is the gap, counted from 1, in which another process takes the card.
+	disturbed int
+	graphs    map[string]float64
 }
 
 func (m *model) Ask(method string, params, reply any) error {
@@ -49,7 +51,8 @@ func (m *model) run(steps []string, gated bool) ran {
 		switch step {
 		case stepMark:
 			if !math.IsNaN(gap) {
-				r.Gaps = append(r.Gaps, gap)
+				m.disturbed--
+				r.Gaps = append(r.Gaps, gap+map[bool]float64{true: 6000}[m.disturbed == 0])
 			}
 			gap, called = 2, false
 		case stepFlush:
@@ -102,6 +105,17 @@ func TestWhatWouldMisleadIsRefused(t *testing.T) {
 		_, err := measure(m, false)
 		if refusal, is := errors.AsType[*Refusal](err); !is || !strings.HasPrefix(refusal.Reason, reason) {
 			t.Errorf("got %v, want a refusal: %s", err, reason)
+		}
+	}
+}
+
+func TestADisturbanceNeitherHidesNorFeignsAnotherStream(t *testing.T) {
+	for gap := 1; gap < 80; gap++ {
+		for elsewhere, wantRefusal := range map[float64]bool{0: false, 100: true} {
+			_, err := measure(&model{cold: 9, warm: 4, elsewhere: elsewhere, disturbed: gap}, false)
+			if (err != nil) != wantRefusal {
+				t.Errorf("with %g µs on another stream and gap %d disturbed: %v", elsewhere, gap, err)
+			}
 		}
 	}
 }
