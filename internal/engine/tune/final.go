@@ -91,7 +91,7 @@ func (t *tuning) final(ctx context.Context, finalists []*result.Result) error {
 
 // isUnsettled reports whether a finalist's interval is wider than the difference at which times tie.
 func isUnsettled(c *experiment.Contender) bool {
-	if !c.Latest.Status.Passed() {
+	if !c.Latest.Status.Passed() || len(c.Total.Times) == 0 {
 		return false
 	}
 	time := c.Total.Summary().InOneProcess()

@@ -27,11 +27,14 @@ const (
 func (s *Sampler) calibrate() (*overhead, error) {
 	// Batches of different sizes have totals of different lengths, which show the clock's step.
 	lone, totals, err := s.readBatches(s.runEmpty, []int{2, 3, 4, 5, 6, 7, 8, emptyBatch})
-	if err != nil || !s.timer.QueuedAhead() {
-		return &overhead{clock: result.Clock{Step: result.StepOf(lone, totals)}}, err // the host's jitter would swamp the rest
+	if err != nil {
+		return nil, err
+	}
+	clock := result.Clock{Step: result.StepOf(lone, totals)}
+	if !s.timer.QueuedAhead() {
+		return &overhead{clock: clock}, nil // the host's jitter would swamp the rest
 	}
 	batches := 5
-	clock := result.Clock{Step: result.StepOf(lone, totals)}
 	if clock.Step > coarseFrom {
 		// The rounding of 1,000 readings leaves 0.015 µs.
 		s.timer.VaryStart()
