@@ -17,9 +17,11 @@ type Clock struct {
 	Step float64
 }
 
-// overheadDoubt is how far a sample's own cost may be from what a process measures it to be, in microseconds.
-// It is twice the standard deviation of separate runs on an H200, and no number of samples lessens it.
-const overheadDoubt = 0.1
+// Separate processes on an H200 differ by these, which are twice their standard deviation. No number of samples lessens them.
+const (
+	overheadDoubt = 0.1   // in what a sample itself costs, in microseconds
+	speedDoubt    = 0.001 // in the card's speed, as a share of the time
+)
 
 // StepOf finds the step of the clock that gave these sets of readings.
 // One set of like readings may lie on a step by chance, so each set must.
@@ -66,7 +68,7 @@ func (t Time) doubt() float64 {
 	if t.Step == 0 {
 		return 0
 	}
-	return overheadDoubt / float64(max(t.Repeats, 1))
+	return math.Hypot(overheadDoubt/float64(max(t.Repeats, 1)), speedDoubt*t.Median)
 }
 
 // InOneProcess narrows the interval by the doubt that all times of one process share, for comparing those.

@@ -32,6 +32,13 @@ func TestTheTimeMovesByLessThanAStep(t *testing.T) {
 	}
 }
 
+func TestAnIntervalAllowsForAnotherProcessesSpeed(t *testing.T) {
+	got := Clock{Step: FineStep}.Summarize(slices.Repeat([]float64{50}, 1000), 256)
+	if own := got.InOneProcess(); math.Abs(got.High-50.05) > 0.001 || math.Abs(got.Low-49.95) > 0.001 || own.High-own.Low > 0.005 {
+		t.Errorf("got %+v, and within the process %+v", got, own)
+	}
+}
+
 func TestFarSamplesCountAsInAMedian(t *testing.T) {
 	if got := (Clock{Step: FineStep}).Summarize([]float64{100, 900, 110, 120, 5000, 90, 130}, 1); got.Median != 120 {
 		t.Errorf("got %+v", got)
