@@ -50,7 +50,9 @@ func (t *tuning) startSearch(ctx context.Context, q *searched, after *searching)
 	// Where no time decides what comes next, the same seed can give the same order. Elsewhere a slow compile holds up no other.
 	inOrder := t.Search.Strategy != Auto || t.Device.Emulated()
 	var latest chan struct{}
+	others := t.otherShards(q.problem)
 	refill := func() error {
+		others.tell(p.order)
 		params, found, err := p.ask()
 		if !found || err != nil {
 			return err
