@@ -18,9 +18,16 @@ type wrongError string
 
 func (e wrongError) Error() string { return string(e) }
 
+// queuedCheck is a check that has been given to the device. It waits for the result, and returns a complaint or "".
+type queuedCheck func() string
+
+func noComplaint() string { return "" }
+
 // check holds every buffer to its role. The outputs must have been poisoned, or hold what a launch on poison left.
 func (r *Runner) check() {
-	r.failOnComplaints(func(b *buffer) []string { return []string{r.checkGuards(b), r.checkInput(b), r.checkOutput(b, true)} })
+	r.failOnComplaints(func(b *buffer) []queuedCheck {
+		return []queuedCheck{r.checkGuards(b), r.checkInput(b), r.checkOutput(b, true)}
+	})
 }
 
 // checkOutputs is for a launch that is not the last. No launch mends the inputs and the guards, so their check can wait.
@@ -28,7 +35,7 @@ func (r *Runner) checkOutputs(poisoned bool) {
 	if r.err != nil {
 		return
 	}
-	r.failOnComplaints(func(b *buffer) []string { return []string{r.checkOutput(b, poisoned)} })
+	r.failOnComplaints(func(b *buffer) []queuedCheck { return []queuedCheck{r.checkOutput(b, poisoned)} })
 	if found, wrong := r.err.(wrongError); wrong {
 		r.err = nil
 		r.checkSurroundings(string(found)) // they may be the cause
@@ -37,14 +44,18 @@ func (r *Runner) checkOutputs(poisoned bool) {
 
 // checkSurroundings holds the inputs and the guards to their first content. It adds what has been found already.
 func (r *Runner) checkSurroundings(found ...string) {
-	r.failOnComplaints(func(b *buffer) []string { return []string{r.checkGuards(b), r.checkInput(b)} }, found...)
+	r.failOnComplaints(func(b *buffer) []queuedCheck { return []queuedCheck{r.checkGuards(b), r.checkInput(b)} }, found...)
 }
 
 // failOnComplaints makes the trial wrong if there is any complaint that is not "".
-func (r *Runner) failOnComplaints(check func(*buffer) []string, more ...string) {
-	var complaints []string
+func (r *Runner) failOnComplaints(queue func(*buffer) []queuedCheck, more ...string) {
+	var checks []queuedCheck
 	for _, b := range r.buffers {
-		complaints = append(complaints, check(b)...)
+		checks = append(checks, queue(b)...)
+	}
+	var complaints []string
+	for _, check := range checks {
+		complaints = append(complaints, check())
 	}
 	complaints = slices.DeleteFunc(append(complaints, more...), func(complaint string) bool { return complaint == "" })
 	if len(complaints) > 0 {
@@ -56,11 +67,15 @@ func (r *Runner) element(b *buffer, base device.Ptr, index int64) uint64 {
 	return bitsOf(r.read(base+device.Ptr(index*int64(b.Type.Size)), b.Type.Size))
 }
 
-func (r *Runner) checkInput(b *buffer) string {
+func (r *Runner) checkInput(b *buffer) queuedCheck {
 	if b.role != spec.In || b.first == 0 {
-		return ""
+		return noComplaint
 	}
-	v := r.differ(b, b.first, 0)
+	changes := r.queueDiffer(b, b.first, 0)
+	return func() string { return r.describeChanges(b, changes()) }
+}
+
+func (r *Runner) describeChanges(b *buffer, v mismatches) string {
 	if v.count == 0 {
 		return ""
 	}
@@ -72,12 +87,17 @@ func (r *Runner) checkInput(b *buffer) string {
 	return complaint
 }
 
-func (r *Runner) checkOutput(b *buffer, poisoned bool) string {
+func (r *Runner) checkOutput(b *buffer, poisoned bool) queuedCheck {
 	if b.want == 0 {
-		return ""
+		return noComplaint
 	}
 	poisoned = poisoned && b.role == spec.Out
-	v := r.findMismatches(b, b.at, poisoned)
+	found := r.queueMismatches(b, b.at, poisoned)
+	return func() string { return r.judgeOutput(b, found(), poisoned) }
+}
+
+// judgeOutput records the check in the Outcome, and returns a complaint or "".
+func (r *Runner) judgeOutput(b *buffer, v mismatches, poisoned bool) string {
 	if r.err != nil {
 		return ""
 	}

@@ -35,18 +35,19 @@ func (r *Runner) writeGuards(b *buffer) {
 }
 
 func (r *Runner) requireGuards() {
-	for _, b := range r.buffers {
-		if complaint := r.checkGuards(b); complaint != "" {
-			r.fail(wrongError(complaint))
-		}
-	}
+	r.failOnComplaints(func(b *buffer) []queuedCheck { return []queuedCheck{r.checkGuards(b)} })
 }
 
-// checkGuards returns a complaint, or "".
-func (r *Runner) checkGuards(b *buffer) string {
+func (r *Runner) checkGuards(b *buffer) queuedCheck {
+	starts := b.guardStarts()
+	before, after := r.queueRead(b.address(starts[0]), guardBytes), r.queueRead(b.address(starts[1]), guardBytes)
+	return func() string { return r.describeStrayWrites(b, [2][]byte{before(), after()}) }
+}
+
+func (r *Runner) describeStrayWrites(b *buffer, guards [2][]byte) string {
 	want, size := b.guardContent(), b.Type.Size
 	for side, start := range b.guardStarts() {
-		got := r.read(b.address(start), guardBytes)
+		got := guards[side]
 		if r.err != nil || bytes.Equal(got, want) {
 			continue
 		}

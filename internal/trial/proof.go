@@ -65,7 +65,7 @@ func (r *Runner) examineAnswer(b *buffer) {
 // If exact is set, rounding cannot have hidden an update.
 func (r *Runner) updateIsVisible(b *buffer, exact bool) bool {
 	p := &r.proof
-	noticed := r.findMismatches(b, b.first, false).count
+	noticed := r.countMismatches(b, b.first)
 	moved := r.compare("kerf_check", b, b.first, b.want, b.mask, b.Len, b.Type, 0.0, 0.0, false, uint64(0)).count
 	limit := b.Type.Name
 	if b.ATol != spec.DefaultATol || b.RTol != b.Type.RTol {

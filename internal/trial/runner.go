@@ -23,12 +23,13 @@ type Runner struct {
 	modules map[string]*module
 	buffers []*buffer
 	// The keys say which jobs the buffers' first content and right answers are good for.
-	contentKey, answerKey   string
-	proof                   proof // of the right answers
-	toolOutput, flushBuffer device.Ptr
-	sampler                 *timing.Sampler // nil for a device that keeps no time
-	transfers               transferCache
-	python                  pythonState
+	contentKey, answerKey string
+	proof                 proof // of the right answers
+	readout               readout
+	flushBuffer           device.Ptr
+	sampler               *timing.Sampler // nil for a device that keeps no time
+	transfers             transferCache
+	python                pythonState
 	// tensorMaps has those that were encoded over the buffers, by their bytes.
 	tensorMaps map[string]device.TensorMap
 	spoilt     bool // an Altered launch has run on the buffers

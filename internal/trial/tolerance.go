@@ -52,22 +52,30 @@ func (b *buffer) isUpdated() bool {
 	return b.want != 0 && b.first != 0 && (b.Role == "" || b.Role == spec.InOut)
 }
 
-// findMismatches finds the elements at got that are not within the tolerance of the right answer.
+// queueMismatches finds the elements at got that are not within the tolerance of the right answer.
 // If poisoned is set, got held the buffer's poison before the launches.
-func (r *Runner) findMismatches(b *buffer, got device.Ptr, poisoned bool) mismatches {
-	v := r.compare("kerf_check", b, got, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol, poisoned, b.poison())
-	if b.update == nil || v.count == 0 && v.maxError <= b.RTol*b.update.Typical {
-		return v
+func (r *Runner) queueMismatches(b *buffer, got device.Ptr, poisoned bool) func() mismatches {
+	result := r.queueCompare("kerf_check", b, got, b.want, b.mask, b.Len, b.Type, b.RTol, b.atol, poisoned, b.poison())
+	return func() mismatches {
+		v := result()
+		if b.update == nil || v.count == 0 && v.maxError <= b.RTol*b.update.Typical {
+			return v
+		}
+		update := r.compare("kerf_check_update", b, got, b.want, b.first, b.mask, b.Len, b.Type, *b.update)
+		if update.count <= v.count {
+			return v
+		}
+		update.maxError = v.maxError
+		return update
 	}
-	update := r.compare("kerf_check_update", b, got, b.want, b.first, b.mask, b.Len, b.Type, *b.update)
-	if update.count <= v.count {
-		return v
-	}
-	update.maxError = v.maxError
-	return update
 }
 
-// tolerance is the largest error that findMismatches allows in one element.
+// countMismatches counts the elements at got that would fail the buffer's check.
+func (r *Runner) countMismatches(b *buffer, got device.Ptr) int64 {
+	return r.queueMismatches(b, got, false)().count
+}
+
+// tolerance is the largest error that queueMismatches allows in one element.
 func (r *Runner) tolerance(b *buffer, index int64) float64 {
 	want := r.element(b, b.want, index)
 	allowed := b.atol + b.RTol*magnitude(b.Type, want)

@@ -52,8 +52,6 @@ func ToolboxSources() (sources []string) {
 const (
 	toolThreads     = 256 // kerf_histogram has a bin for each
 	toolBlocksPerSM = 8
-	// toolOutputBytes holds kerf_histogram's bins, the largest of the tools' results.
-	toolOutputBytes = 8 * toolThreads
 )
 
 // launchOver launches a grid-stride kernel over this many items.
@@ -90,14 +88,19 @@ func (r *Runner) hasTool(name string) bool { return r.job.Toolbox[name] != "" }
 
 // collect launches a tool whose last parameter points to its result, and returns that as 64-bit words.
 func (r *Runner) collect(words int, name string, items int64, args ...any) []uint64 {
-	if r.toolOutput == 0 {
-		r.toolOutput = r.alloc(toolOutputBytes)
+	return r.queueCollect(words, name, items, args...)()
+}
+
+// queueCollect launches the tool, and leaves the wait for its result to the function that it returns.
+func (r *Runner) queueCollect(words int, name string, items int64, args ...any) func() []uint64 {
+	place, result := r.reserve(8 * words)
+	r.zero(place, int64(8*words))
+	r.tool(name, items, append(args, place)...)
+	return func() []uint64 {
+		values := make([]uint64, words)
+		_, _ = binary.Decode(result(), binary.LittleEndian, values)
+		return values
 	}
-	r.zero(r.toolOutput, int64(8*words))
-	r.tool(name, items, append(args, r.toolOutput)...)
-	values := make([]uint64, words)
-	_, _ = binary.Decode(r.read(r.toolOutput, 8*words), binary.LittleEndian, values)
-	return values
 }
 
 // pack lays out kernel arguments. An int or a bool becomes C's int.
@@ -134,10 +137,21 @@ type mismatches struct {
 
 // differ compares a buffer's bits with those at other or, if that is 0, with a pattern.
 func (r *Runner) differ(b *buffer, other device.Ptr, pattern uint64) mismatches {
-	return r.compare("kerf_differ", b, b.at, other, pattern, b.Len, b.Type.Size)
+	return r.queueDiffer(b, other, pattern)()
+}
+
+func (r *Runner) queueDiffer(b *buffer, other device.Ptr, pattern uint64) func() mismatches {
+	return r.queueCompare("kerf_differ", b, b.at, other, pattern, b.Len, b.Type.Size)
 }
 
 func (r *Runner) compare(tool string, b *buffer, args ...any) mismatches {
-	v := r.collect(5, tool, b.Bytes()/16, args...)
-	return mismatches{int64(v[0]), int64(v[1]), int64(^v[2]), int64(v[3]), math.Float64frombits(v[4])}
+	return r.queueCompare(tool, b, args...)()
+}
+
+func (r *Runner) queueCompare(tool string, b *buffer, args ...any) func() mismatches {
+	result := r.queueCollect(5, tool, b.Bytes()/16, args...)
+	return func() mismatches {
+		v := result()
+		return mismatches{int64(v[0]), int64(v[1]), int64(^v[2]), int64(v[3]), math.Float64frombits(v[4])}
+	}
 }

@@ -33,7 +33,7 @@ func (t *transferRuns) checkReceived(c *hostBuffer, set int) {
 	complaint := ""
 	t.write(v.at, c.received)
 	if v.want != 0 {
-		complaint = t.checkOutput(v.buffer, true)
+		complaint = t.checkOutput(v.buffer, true)()
 	} else if c.written && !t.changed(v.buffer) {
 		complaint = fmt.Sprintf("nothing that the launches wrote to %s has reached the host", c.Name)
 	}

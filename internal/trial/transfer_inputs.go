@@ -81,5 +81,5 @@ func (t *transferRuns) canSwap(b, other *buffer) bool {
 
 // tellsApart reports whether the other set's right answer would fail b's check.
 func (t *transferRuns) tellsApart(b, other *buffer) bool {
-	return t.findMismatches(b, other.want, false).count > 0
+	return t.countMismatches(b, other.want) > 0
 }

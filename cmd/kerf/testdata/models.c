@@ -79,11 +79,12 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
   return device;
 }
 
-// Only the host's own copies reach the card's memory, so kerf's checks find nothing amiss.
+// Only copies reach the card's memory, so kerf's checks find nothing amiss.
 CUresult cuMemAlloc(CUdeviceptr* p, size_t bytes) {
   return *p = (CUdeviceptr)mmap(0, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0), CUDA_SUCCESS;
 }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream stream) { return (void)stream, memcpy((void*)to, from, bytes), CUDA_SUCCESS; }
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) { return (void)stream, memcpy((void*)to, (void*)from, bytes), CUDA_SUCCESS; }
 CUresult cuMemHostAlloc(void** p, size_t bytes, unsigned flags) { return (void)flags, *p = calloc(bytes, 1), CUDA_SUCCESS; }
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream stream) { return (void)stream, memcpy(to, (void*)from, bytes), CUDA_SUCCESS; }
 CUresult cuModuleGetGlobal(CUdeviceptr* p, size_t* bytes, CUmodule module, const char* name) { return (void)module, (void)name, cuMemAlloc(p, *bytes = 1 << 20); }
@@ -104,7 +105,8 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
   *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? REGISTERS : 0;
-  return (void)function, CUDA_SUCCESS;
+  if (attribute == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES && strstr((const char*)function, "spilling")) *value = 2048;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int threads, size_t shared) {
