@@ -13,7 +13,7 @@ import (
 )
 
 // chunkBytes bounds the memory that a file of any size takes.
-const chunkBytes = 16 << 20
+const chunkBytes = 1 << 20
 
 // Read passes the elements to use, a chunk at a time, in the buffer's type. They take size bytes in that type.
 func (f File) Read(size int64, use func(chunk []byte) error) error {
