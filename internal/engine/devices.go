@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kerf/internal/base/blame"
+	"kerf/internal/base/worker"
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
 	"kerf/internal/compile/bundle"
@@ -69,6 +70,7 @@ func (c *command) openDevice(choice executor.Choice, options executor.Options) (
 		c.devices[at].Executor.Close() // the next trial starts another worker
 		c.devices[at].Options = options
 	} else if at < 0 {
+		go worker.ReserveDescriptors() // for the compile workers, which start once the device is known
 		started, err := executor.Start(c.ctx, choice, options)
 		if err != nil {
 			return nil, err

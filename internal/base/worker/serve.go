@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// mostAhead requests may be sent while the worker is busy with another.
-const mostAhead = 3
+// MostAhead requests may be sent while the worker is busy with another.
+const MostAhead = 3
 
 // Role reports whether this process is a worker of this role, and its arguments if so.
 func Role(role string) (args []string, ok bool) {
@@ -37,7 +37,7 @@ func Serve[Request, Reply any](scratch string, answer func(*Request) Reply) {
 		os.Exit(1)
 	}
 	// The channel has room for the requests that were sent ahead, so the reader sees the parent exit even while an earlier one hangs.
-	requests := make(chan *Request, mostAhead)
+	requests := make(chan *Request, MostAhead)
 	go func() {
 		for decoder := gob.NewDecoder(os.NewFile(requestsFD, "requests")); ; {
 			request := new(Request)

@@ -17,7 +17,8 @@ import (
 const largeBytes = 16 << 20
 
 // MostQueued trials may be queued at once: one that runs, and one that the worker then starts with no wait for this process.
-const MostQueued = 2
+// A trial is two requests.
+const MostQueued = (worker.MostAhead + 1) / 2
 
 // The steps of a trial, as a timeout names them.
 const (
