@@ -51,6 +51,16 @@ func (s Search) quota(size int) int {
 type proposer struct {
 	order
 	left int
+
+	spills map[string]*spills // by variant
+	// postponed were compiled and not run. They cost no quota, and come back once nothing else is left.
+	postponed []space.Point
+	// mayPostpone bounds the compiles that are spent so.
+	mayPostpone int
+}
+
+func newProposer(o order, quota int) *proposer {
+	return &proposer{order: o, left: quota, spills: map[string]*spills{}, mayPostpone: quota}
 }
 
 // order is a Strategy at work on the spaces of one problem: a listOrder or a searchOrder.
@@ -66,7 +76,7 @@ type order interface {
 func (s Search) propose(ctx context.Context, spaces []experiment.Space, shard Shard, after *proposer) (*proposer, error) {
 	if s.Strategy == Exhaustive {
 		size, err := listedSize(spaces)
-		return &proposer{newListOrder(ctx, spaces, shard), shard.share(s.quota(size))}, err
+		return newProposer(newListOrder(ctx, spaces, shard), shard.share(s.quota(size))), err
 	}
 	var previous *searchOrder
 	if after != nil {
@@ -76,13 +86,13 @@ func (s Search) propose(ctx context.Context, spaces []experiment.Space, shard Sh
 	if err != nil {
 		return nil, err
 	}
-	p := &proposer{o, s.quota(o.size)}
-	if p.left < o.size {
-		p.left = shard.share(p.left)
+	quota := s.quota(o.size)
+	if quota < o.size {
+		quota = shard.share(quota)
 	} else if s.Budget.Count > 0 && s.Budget.Time == 0 {
 		o.switchToRandom() // all will be tried, in whatever order
 	}
-	return p, nil
+	return newProposer(o, quota), nil
 }
 
 func listedSize(spaces []experiment.Space) (total int, err error) {
@@ -104,11 +114,40 @@ func (p *proposer) ask() (space.Point, bool, error) {
 		return nil, false, nil
 	}
 	p.left--
-	return p.next()
+	params, found, err := p.next()
+	if !found && err == nil && len(p.postponed) > 0 {
+		params, found = p.postponed[0], true
+		p.postponed, p.mayPostpone = p.postponed[1:], 0
+	}
+	return params, found, err
+}
+
+// learn takes the result of a trial.
+func (p *proposer) learn(r *result.Result) {
+	p.tell(r)
+	p.spillsOf(r.Variant).learn(r)
+}
+
+func (p *proposer) spillsOf(variant string) *spills {
+	if p.spills[variant] == nil {
+		p.spills[variant] = &spills{}
+	}
+	return p.spills[variant]
+}
+
+// postpone reports whether a proposal's local memory rules it out. The order then takes it for a failure.
+func (p *proposer) postpone(plan *spec.Plan, localBytes int) bool {
+	variant := plan.Spec.VariantName()
+	if p.mayPostpone <= 0 || !p.spillsOf(variant).ruleOut(localBytes) {
+		return false
+	}
+	p.tell(&result.Result{Variant: variant, Params: plan.Params})
+	p.postponed, p.mayPostpone, p.left = append(p.postponed, plan.Params), p.mayPostpone-1, p.left+1
+	return true
 }
 
 // resume counts an earlier result against the quota.
 func (p *proposer) resume(r *result.Result) {
-	p.tell(r)
+	p.learn(r)
 	p.left--
 }

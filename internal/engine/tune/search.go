@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"time"
 
@@ -66,7 +67,7 @@ func (t *tuning) sampleProblem(ctx context.Context, problem space.Point) (q *sea
 		} else if size == 0 {
 			continue
 		}
-		one := index.Sample(rand.New(rand.NewPCG(0, 0)))
+		one := sampleOf(index, size)
 		if one == nil {
 			return nil, nil, experiment.InProblem(problem, blame.Input.Errorf("%s: the space is too large to list, and its valid configurations are too rare to find by chance: list fewer values, or group those that go together", t.Spec.Path))
 		}
@@ -76,6 +77,14 @@ func (t *tuning) sampleProblem(ctx context.Context, problem space.Point) (q *sea
 		return nil, nil, spaces[0].ExplainEmpty(problem)
 	}
 	return q, samples, nil
+}
+
+// sampleOf prefers the first configuration, since the card waits for its compile. It tends to be small, and in the cache from a run.
+func sampleOf(index *space.Index, size int) space.Choice {
+	if size < math.MaxInt {
+		return index.At(0)
+	}
+	return index.Sample(rand.New(rand.NewPCG(0, 0)))
 }
 
 // takeEarlier takes the earlier results that belong to a problem, if their files are as they were.
@@ -164,6 +173,9 @@ func (t *tuning) search(ctx context.Context) error {
 		}
 		if err := t.solve(ctx, &current.supply); err != nil {
 			return err
+		}
+		if len(current.proposer.postponed) > 0 {
+			t.Note(fmt.Sprintf("the search ran no more kernels with %s or more of local memory, once those that it had run took over %d times as long as the best", human.Bytes(heavySpill), spillsCost))
 		}
 	}
 	return nil

@@ -68,16 +68,25 @@ func (t *tuning) startSearch(ctx context.Context, q *searched, after *searching)
 		s.waiting.Go(func() {
 			defer close(sent)
 			pending.AwaitCompiles(ctx)
-			if inOrder && before != nil {
+			compiled := entry{pending: pending}
+			if !inOrder {
+				compiled.localBytes = pending.LocalBytes(ctx)
+			} else if before != nil {
 				<-before
 			}
-			ready <- entry{pending: pending}
+			ready <- compiled
 		})
 		return err
 	}
 	s.learn = func(r *result.Result) error {
-		p.tell(r)
+		p.learn(r)
 		return refill()
+	}
+	s.postpone = func(e entry) (bool, error) {
+		if !p.postpone(e.pending.Plan, e.localBytes) {
+			return false, nil
+		}
+		return true, refill()
 	}
 	for i := 0; i < batch && err == nil; i++ {
 		err = refill()

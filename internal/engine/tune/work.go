@@ -17,6 +17,8 @@ type entry struct {
 	earlier *result.Result
 	pending *job.Pending
 	err     error
+	// localBytes is what a thread of the job needs, if the supply's postpone wants to know.
+	localBytes int
 }
 
 // supply is where one problem's entries come from.
@@ -28,6 +30,8 @@ type supply struct {
 	spaceSize int
 	// learn, if set, gets each new result, and may raise owed.
 	learn func(*result.Result) error
+	// postpone, if set, sees each new entry, and may put another in its place.
+	postpone func(entry) (bool, error)
 	// timeUp, if set, ends the work once there is a result. Trials that have begun are finished.
 	timeUp <-chan time.Time
 }
@@ -57,13 +61,17 @@ func (t *tally) timeUp() <-chan time.Time {
 	return t.supply.timeUp
 }
 
-// take returns an entry's job, or nil if it has a result already.
+// take returns an entry's job, or nil if it has a result already or is postponed.
 func (t *tally) take(ctx context.Context, e entry) (*job.Pending, error) {
 	t.supply.owed--
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if e.earlier != nil {
 		t.keep(e.earlier)
+	} else if t.supply.postpone != nil {
+		if postponed, err := t.supply.postpone(e); postponed || err != nil {
+			return nil, err
+		}
 	}
 	return e.pending, e.err
 }
@@ -133,7 +141,8 @@ func (t *tuning) workAlone(ctx context.Context, s *supply, results *tally) error
 		case e := <-s.entries:
 			t.Totals.AddCompiling(time.Since(waited))
 			// Results keep the order of their entries, and host code must have the card to itself.
-			if len(queue) > 0 && (e.pending == nil || e.pending.HasHostCode()) {
+			// The trial under way may show that one with much local memory is not worth running.
+			if len(queue) > 0 && (e.pending == nil || e.pending.HasHostCode() || e.localBytes >= heavySpill) {
 				if err := finishOldest(); err != nil {
 					return err
 				}

@@ -8,6 +8,7 @@ import (
 	"kerf/internal/compile"
 	"kerf/internal/compile/bundle"
 	"kerf/internal/compile/source"
+	"kerf/internal/ptx/cubin"
 	"kerf/internal/result"
 	"kerf/internal/spec"
 	"kerf/internal/spec/space"
@@ -170,6 +171,24 @@ func (d *Pending) AwaitCompiles(ctx context.Context) {
 	for _, p := range d.allParts() {
 		_, _ = p.wait(ctx)
 	}
+}
+
+// LocalBytes is the most local memory that a thread of the timed kernels needs, as far as their machine code says. It waits for that.
+func (d *Pending) LocalBytes(ctx context.Context) (most int) {
+	for _, l := range d.Plan.Launches {
+		at := slices.IndexFunc(d.parts, func(p *part) bool { return p.runs(l) })
+		if at < 0 || d.unusable != nil {
+			continue
+		}
+		binary, err := d.parts[at].wait(ctx)
+		if err != nil {
+			continue
+		}
+		if file, err := cubin.Open(binary.Image); err == nil {
+			most = max(most, file.Kernel(binary.Kernels[l.Kernel].Symbol).LocalBytes)
+		}
+	}
+	return most
 }
 
 // HasHostCode reports whether Wait may run a launcher. One that calls a library uses the card, and would disturb a trial there.
