@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum nvml { WHOLE, SLICE, NONE };
 
@@ -138,6 +139,13 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
   if (IS("kerf_dram")) return spend(32 * threads / c->gbps);
   if (IS("kerf_f16")) return spend(threads * *(int*)args[2] * 64 * 128 / c->f16_per_clock / cycles_per_ns);
   return spend(100000);
+}
+
+// kerf reads NVML again only after some real time, so a card that may throttle takes as long as its work.
+CUresult cuStreamSynchronize(CUstream stream) {
+  static double awaited;
+  if (setting("THROTTLE", 0)) usleep((now - awaited) / 1e3);
+  return (void)stream, awaited = now, CUDA_SUCCESS;
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned flags) { return *event = calloc(1, sizeof now), flags; }
