@@ -54,7 +54,7 @@ func (o *observer) keepAfter(kept *Launch, memory record.Memory) {
 		var err error
 		kept.Buffers[i].After, err = o.store.keep(memory, b.Allocation, func(part []byte) {
 			// The kernel may have stored pointers, which its answer then has.
-			for _, word := range record.Words(part) {
+			for word := range o.allocations.MayPoint(part, nil) {
 				if kept.Buffers[i].HoldsPointers {
 					break
 				}
@@ -71,7 +71,7 @@ func (o *observer) keepAfter(kept *Launch, memory record.Memory) {
 
 // follow adds the Buffers that data points into, and reports whether it points into any.
 func (s *snapshot) follow(data []byte) (points bool) {
-	for _, word := range record.Words(data) {
+	for word := range s.allocations.MayPoint(data, s.module.Variables) {
 		if a, found := s.allocations.Find(word); found {
 			s.add(Buffer{Allocation: a})
 			points = true
