@@ -85,13 +85,18 @@ func execute(ctx context.Context, args []string, c *console) int {
 		Version:       engine.Version().Version,
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	for _, command := range []func(*console) *cobra.Command{
+	commands := []func(*console) *cobra.Command{
 		initCommand, runCommand, tuneCommand, diagnoseCommand, captureCommand, memoryCommand, compareCommand,
 		mergeCommand, reportCommand, exportCommand, buildCommand, serveCommand, setupCommand, doctorCommand, versionCommand,
-	} {
+	}
+	words := commandLine(args)
+	if len(words) > 0 && words[0] == "run" {
+		commands = []func(*console) *cobra.Command{runCommand} // declaring the others' flags would slow a server's client by 4%
+	}
+	for _, command := range commands {
 		root.AddCommand(command(c))
 	}
-	root.SetArgs(wrapNVCCOptions(root, commandLine(args)))
+	root.SetArgs(wrapNVCCOptions(root, words))
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
 	addHelpExamples(root)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"kerf/internal/base/blame"
@@ -14,7 +13,6 @@ import (
 	"kerf/internal/base/workspace"
 	"kerf/internal/compile"
 	"kerf/internal/compile/bundle"
-	"kerf/internal/compile/toolkit"
 	"kerf/internal/device"
 	"kerf/internal/device/deny"
 	"kerf/internal/device/gpu"
@@ -36,6 +34,7 @@ type openDevice struct {
 	compiler *compile.Compiler // nil until a command has sources
 	toolbox  job.Toolbox
 	settings string // that compiler was made with
+	search   toolkitSearch
 }
 
 // driverVariables picks what the driver and the loader read once, when a process starts.
@@ -111,27 +110,18 @@ func (c *command) compilingBackendOn(choice executor.Choice, o TrialOptions, opt
 	return c.backend(o, d, code), code, nil
 }
 
-// openCompiler keeps a device's compiler if this request would get the same one. The search for a toolkit takes
-// longer than a whole warm request, so it is repeated only for a request that brings its own environment.
+// openCompiler keeps a device's compiler if this request would get the same one.
 func (c *command) openCompiler(d *openDevice, timeout time.Duration) error {
-	findToolkit := sync.OnceValues(func() (*toolkit.Toolkit, error) { return toolkit.Find(c.Workspace, setup.NeedOf(d.Info)) })
-	settings := timeout.String()
-	if c.Env != nil {
-		kit, err := findToolkit()
-		if err != nil {
-			return err
-		}
-		settings = fmt.Sprint(timeout, kit.Identity(), compile.CacheDir(c.Workspace), c.Getenv("KERF_CACHE_MB"), c.Getenv("PATH"))
-	}
-	if d.settings == settings {
-		return nil
-	}
-	kit, err := findToolkit()
+	err := d.search.update(c.Workspace, setup.NeedOf(d.Info))
 	if err != nil {
 		return err
 	}
+	settings := fmt.Sprint(timeout, d.search.identity, compile.CacheDir(c.Workspace), c.Getenv("KERF_CACHE_MB"), c.Getenv("PATH"))
+	if d.settings == settings {
+		return nil
+	}
 	d.closeCompiler(c.listen)
-	d.compiler, err = compile.New(c.Workspace, &c.pool, kit, compile.TargetOf(d.Info), timeout)
+	d.compiler, err = compile.New(c.Workspace, &c.pool, d.search.found, compile.TargetOf(d.Info), timeout)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"unsafe"
 
 	"kerf/internal/device/nvidia/ffi"
@@ -22,8 +23,13 @@ type Compiler struct {
 	tileSize, tile                                 ffi.Func // zero before 13.3
 }
 
-// Open loads the library at path.
+var opened sync.Map // by path
+
+// Open loads the library at path, once.
 func Open(path string) (*Compiler, error) {
+	if c, known := opened.Load(path); known {
+		return c.(*Compiler), nil
+	}
 	// NVRTC loads its builtins library by soname, which the loader finds outside the
 	// system's folders only if it is loaded already.
 	builtins, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "libnvrtc-builtins.so.*.*"))
@@ -52,6 +58,7 @@ func Open(path string) (*Compiler, error) {
 	var major, minor int32
 	version.Call(uintptr(unsafe.Pointer(&major)), uintptr(unsafe.Pointer(&minor)))
 	c.Major, c.Minor = int(major), int(minor)
+	opened.Store(path, &c)
 	return &c, nil
 }
 
