@@ -91,6 +91,8 @@ type Timing struct {
 	Careful bool
 	// Sustain is that of a timing.Goal.
 	Sustain time.Duration
+	// Budget is that of a timing.Goal.
+	Budget time.Duration
 	// Repeats is the number of runs in each sample, or 0 to let the trial choose.
 	Repeats int
 	// Beat is the best time so far in microseconds, or 0. A job far slower gets few samples.

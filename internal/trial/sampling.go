@@ -71,7 +71,7 @@ func (r *Runner) measure(launches sampled, restored []leftover) {
 
 func (r *Runner) goal() timing.Goal {
 	t := r.job.Timing
-	return timing.Goal{Warmup: t.Warmup, Runs: t.Runs, Careful: t.Careful, Sustain: t.Sustain, Repeats: t.Repeats, Beat: t.Beat, Deadline: r.deadline}
+	return timing.Goal{Warmup: t.Warmup, Runs: t.Runs, Careful: t.Careful, Sustain: t.Sustain, Budget: t.Budget, Repeats: t.Repeats, Beat: t.Beat, Deadline: r.deadline}
 }
 
 func (r *Runner) keepMeasurement(m timing.Measurement, err error) error {

@@ -106,9 +106,12 @@ func (s *diagnosis) check(ctx context.Context) (o *trial.Outcome, err error) {
 	return o, err
 }
 
+// narrowingBudget is a tenth of a run's, since no finding turns on a time's fourth digit.
+const narrowingBudget = 25 * time.Millisecond
+
 func (s *diagnosis) try(ctx context.Context, adjust func(*trial.Job)) (*result.Result, *trial.Outcome, error) {
 	return s.Try(ctx, s.Pending, func(j *trial.Job) {
-		j.Timing.Careful = true
+		j.Timing.Careful, j.Timing.Budget = true, narrowingBudget
 		adjust(j)
 		j.Exercise = trial.Inspected{Exercise: j.Exercise}
 	})
