@@ -33,11 +33,12 @@ var toolbox = []struct{ files, kernels []string }{
 	{[]string{"pairs", "update"}, []string{"kerf_check_update"}},
 	{[]string{"pairs", "check"}, []string{"kerf_check"}},
 	{[]string{"pairs", "differ"}, []string{"kerf_differ", "kerf_mark_unwritten"}},
-	{[]string{"survey"}, []string{"kerf_survey", "kerf_checksum"}},
+	{[]string{"add_up", "survey"}, []string{"kerf_survey"}},
 	{[]string{"fill"}, []string{"kerf_fill"}},
 	{[]string{"update_sizes"}, []string{"kerf_update_sizes"}},
 	{[]string{"paint"}, []string{"kerf_paint", "kerf_flush", "kerf_idle"}},
 	{[]string{"histogram"}, []string{"kerf_histogram"}},
+	{[]string{"add_up", "checksum"}, []string{"kerf_checksum"}},
 	{[]string{"twister"}, []string{"kerf_twister"}},
 }
 

@@ -113,7 +113,7 @@ func (c *Contender) Notes() []string { return union(c.Before.Notes, c.Latest.Not
 
 // TurnPlan shares out the spec's fixed runs, or else gives a turn about a millisecond.
 func TurnPlan(plan spec.TimingPlan, pace result.Time, round int) spec.TimingPlan {
-	const turnMicroseconds, slowMicroseconds, flushMicroseconds = 800, 20_000, 50
+	const turnMicroseconds, slowMicroseconds, flushMicroseconds = 800, 2000, 50
 	sample := pace.Median * float64(max(pace.Repeats, 1))
 	warmup, runs := 1, min(max(int(turnMicroseconds/(sample+flushMicroseconds)), 4), 16)
 	if pace.Step > result.FineStep {

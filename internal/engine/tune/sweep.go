@@ -61,8 +61,11 @@ func (t *tuning) sweep(ctx context.Context) error {
 func (t *tuning) feed(ctx context.Context, problems []experiment.Problem, earlier [][]*result.Result, entries chan<- entry) {
 	defer close(entries)
 	for i, p := range problems {
-		for start := 0; start < len(p.Configurations); start += experiment.Ahead {
-			end := min(start+experiment.Ahead, len(p.Configurations))
+		for start, end := 0, 0; start < len(p.Configurations); start = end {
+			end = min(start+experiment.Ahead, len(p.Configurations))
+			if i == 0 && start == 0 {
+				end = 1 // the card starts on it while the others are looked up
+			}
 			for _, e := range t.submit(p.Point, p.Configurations[start:end], earlier[i][start:end]) {
 				select {
 				case entries <- e:

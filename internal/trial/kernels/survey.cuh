@@ -1,9 +1,3 @@
-__device__ inline void add_up(u64* total, u64 mine) {
-#pragma unroll 1
-  for (int lanes = 16; lanes > 0; lanes /= 2) mine += __shfl_down_sync(~0u, mine, lanes);
-  if (threadIdx.x % 32 == 0 && mine) atomicAdd(total, mine);
-}
-
 struct Survey { u64 checked, left_alone, nans, infinities, zeros, lenient; };
 
 // Counts what would make a right answer prove little. Zero would pass for a lenient element.
@@ -26,10 +20,4 @@ extern "C" __global__ void kerf_survey(const void* want, const unsigned char* ma
   add_up(&all->infinities, s.infinities);
   add_up(&all->zeros, s.zeros);
   add_up(&all->lenient, s.lenient);
-}
-
-extern "C" __global__ void kerf_checksum(const void* data, long long n, int size, u64* total) {
-  u64 sum = 0;
-  KERF_FOR_EACH(i, n) sum += kerf_random(load(data, i, size), i);
-  add_up(total, sum);
 }
