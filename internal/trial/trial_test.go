@@ -1,6 +1,7 @@
 package trial_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -217,6 +218,24 @@ func TestGuardZonesCatchStrayWrites(t *testing.T) {
 		o := try(t, c, asPlanned, "STRAY = 0", "STRAY = "+strays)
 		if wrong := want != ""; o.Message != want || (o.Status == result.Wrong) != wrong || wrong && (o.Times != nil || c.launches != 1) {
 			t.Errorf("%s: %s %q after %d launches, with times %v", strays, o.Status, o.Message, c.launches, o.Times)
+		}
+	}
+}
+
+// One read holds the results of only a few buffers.
+func TestAStrayWriteShowsAmongManyBuffers(t *testing.T) {
+	for _, before := range []int{0, 6, 7, 19} {
+		others := make([]string, 20)
+		for i := range others {
+			others[i] = fmt.Sprintf("b%d = { type = 'f32', size = 8, fill = 1 }\n", i)
+		}
+		edits := []string{"[buffers]\n", "[buffers]\n" + strings.Join(others[:before], ""), "[[launch]]", strings.Join(others[before:], "") + "[[launch]]"}
+		if o := try(t, steady(100), asPlanned, edits...); o.Status != result.OK {
+			t.Errorf("after %d other buffers: %s %q", before, o.Status, o.Message)
+		}
+		o := try(t, steady(100), asPlanned, append(edits, "STRAY = 0", "STRAY = 33")...)
+		if o.Message != "y[33] was written, past the end of y (1 element): got NaN, expected no write" {
+			t.Errorf("after %d other buffers: %s %q", before, o.Status, o.Message)
 		}
 	}
 }
