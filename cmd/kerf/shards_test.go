@@ -21,9 +21,11 @@ func TestAShardLearnsFromTheOthersFiles(t *testing.T) {
 	for index := range 3 {
 		shard(index, "together", 1)
 	}
+	// A shard's own results are too few for a model in its first trials, so their order follows from its seed.
+	const early = 4
 	order := func(results []*result.Result) (text string, mean float64) {
-		for _, r := range results {
-			text, mean = text+r.Params.String()+"; ", mean+r.Time.Median/float64(len(results))
+		for _, r := range results[:early] {
+			text, mean = text+r.Params.String()+"; ", mean+r.Time.Median/early
 		}
 		return text, mean
 	}
@@ -31,9 +33,8 @@ func TestAShardLearnsFromTheOthersFiles(t *testing.T) {
 	_, together := order(learnt)
 	_, alone := order(shard(3, "alone", 1))
 	if len(learnt) != 10 || together > 0.7*alone {
-		t.Errorf("its %d trials take %.1f µs on average, and %.1f µs without the other files", len(learnt), together, alone)
+		t.Errorf("of its %d trials, the first take %.1f µs on average, and %.1f µs without the other files", len(learnt), together, alone)
 	}
-	// Ten results are too few for a model, so the order of a shard that learns nothing follows from its seed.
 	os.Remove(d.path("together/3.jsonl"))
 	besideOthers, _ := order(shard(3, "together", 2))
 	if byItself, _ := order(shard(3, "other-seed", 2)); besideOthers != byItself {

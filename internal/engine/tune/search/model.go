@@ -75,7 +75,7 @@ func (m *model) reset(points [][]float64) {
 // fit moves the weights some steps towards the likeliest, given the scores and the prior weights.
 func (m *model) fit(points [][]float64, scores []float64, steps int) {
 	// The steps are in the weights' logarithms, whose prior standard deviation is priorDeviation.
-	const stepSize, priorDeviation = 0.25, 2
+	const stepSize, priorDeviation = 0.25, 1.6
 	for range steps {
 		m.reset(points)
 		for f, g := range m.gradient(scores) {

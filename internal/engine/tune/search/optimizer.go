@@ -10,7 +10,7 @@ import (
 
 const (
 	// initialResults is how many results are needed before the model is used.
-	initialResults = 10
+	initialResults = 4
 	// maxPoints limits the points in the model, whose cost grows with the cube of their number.
 	maxPoints = 200
 	// The model inherits maxInherited of the previous problem's results, and the fastest maxTriedFirst of them are tried first.
@@ -125,7 +125,7 @@ func (g *optimizer) propose() space.Choice {
 
 // spreadOut picks, of a few random configurations, one that is unlike those so far and has round sizes.
 func (g *optimizer) spreadOut() (best space.Choice) {
-	const drawn = 20
+	const drawn = 60
 	most := math.Inf(-1)
 	for range drawn {
 		c := g.draw()

@@ -134,7 +134,7 @@ func (g *optimizer) posterior() posterior {
 // rating is the logarithm of the expected improvement, less a penalty on sizes that are no power of two. The penalty fades as results come in.
 func (g *optimizer) rating(c *candidate, o posterior) float64 {
 	// A fitted model is overconfident where a kernel's speed changes abruptly, so its deviation is inflated.
-	const inflation, penalty, halfLife = 3, 0.7, 50
+	const inflation, penalty, halfLife = 3, 2, 50
 	c.coordinates = g.model.project(c.x, c.coordinates)
 	deviation := inflation * math.Sqrt(g.model.varianceAt(c.coordinates))
 	z := (dot(c.coordinates, o.whitened) - o.best) / deviation
