@@ -21,17 +21,17 @@ func TestAShardLearnsFromTheOthersFiles(t *testing.T) {
 	for index := range 3 {
 		shard(index, "together", 1)
 	}
-	// A shard's own results are too few for a model in its first trials, so their order follows from its seed.
-	const early = 4
 	order := func(results []*result.Result) (text string, mean float64) {
-		for _, r := range results[:early] {
-			text, mean = text+r.Params.String()+"; ", mean+r.Time.Median/early
+		for _, r := range results {
+			text, mean = text+r.Params.String()+"; ", mean+r.Time.Median/float64(len(results))
 		}
 		return text, mean
 	}
+	// In its first trials a shard has too few results for a model of its own, so only the other files can help it.
+	const early = 4
 	learnt := shard(3, "together", 1)
-	_, together := order(learnt)
-	_, alone := order(shard(3, "alone", 1))
+	_, together := order(learnt[:early])
+	_, alone := order(shard(3, "alone", 1)[:early])
 	if len(learnt) != 10 || together > 0.7*alone {
 		t.Errorf("of its %d trials, the first take %.1f µs on average, and %.1f µs without the other files", len(learnt), together, alone)
 	}

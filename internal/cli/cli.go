@@ -91,7 +91,7 @@ func execute(ctx context.Context, args []string, c *console) int {
 	}
 	words := commandLine(args)
 	if len(words) > 0 && words[0] == "run" {
-		commands = []func(*console) *cobra.Command{runCommand} // declaring the others' flags would slow a server's client by 4%
+		commands = []func(*console) *cobra.Command{runCommand} // declaring the others' flags takes 0.4 ms, which a server's client would notice
 	}
 	for _, command := range commands {
 		root.AddCommand(command(c))

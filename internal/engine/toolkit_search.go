@@ -8,10 +8,10 @@ import (
 	"kerf/internal/compile/toolkit"
 )
 
-// searchHoldsFor spares a script's stream of requests the search. Installing a toolkit takes longer.
+// searchHoldsFor is how long a search's result serves further requests, as a script sends them. Installing a toolkit takes longer.
 const searchHoldsFor = time.Second
 
-// toolkitSearch is the latest search for a device's toolkit. A search takes a third of a warm request.
+// toolkitSearch is the latest search for a device's toolkit. A search takes a quarter of a warm request.
 type toolkitSearch struct {
 	found    *toolkit.Toolkit
 	identity string

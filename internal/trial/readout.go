@@ -41,7 +41,7 @@ func (r *Runner) readGathered() {
 	o.data, o.used = nil, 0
 }
 
-// queueRead is read, in two halves.
+// queueRead copies bytes into the readout. The function that it returns waits for them.
 func (r *Runner) queueRead(src device.Ptr, bytes int) (result func() []byte) {
 	place, result := r.reserve(bytes)
 	r.copy(place, src, int64(bytes))

@@ -55,7 +55,7 @@ type proposer struct {
 	spills map[string]*spills // by variant
 	// postponed were compiled and not run. They cost no quota, and come back once nothing else is left.
 	postponed []space.Point
-	// mayPostpone bounds the compiles that are spent so.
+	// mayPostpone is how many more proposals may be postponed, since each costs a compile.
 	mayPostpone int
 }
 
