@@ -94,11 +94,11 @@ func (all *tally) add(exact, rough []result.Time) {
 	fmt.Printf("%.3f µs, runs within %.3f; rounded %+.3f, runs within %.3f, intervals ±%.3f hold %d\n", truth, worstExact, meanOf(rough)-truth, worst, width, held)
 }
 
-// compareCoarsely sets a cold kernel of about 6 µs against itself, and against one that takes 5% longer.
+// compareCoarsely sets a cold kernel of about 6 µs against itself, and against one that takes nearly 5% longer.
 func compareCoarsely(dir string, rounded []string) {
 	text, err := os.ReadFile(inputs + "cold.toml")
 	source, _ := filepath.Abs(inputs + "chain.cu")
-	sides := map[string]string{"a": "300", "b": "321"}
+	sides := map[string]string{"a": "360", "b": "379"}
 	for side, steps := range sides {
 		sides[side] = filepath.Join(dir, side+".toml")
 		if err == nil {

@@ -1,5 +1,5 @@
 // Timer measures how well kerf's times repeat, and how accurate they are. Run it
-// from the repository's root, on a GPU, with any of the parts repeat, coarse, power and kept.
+// from the repository's root, on a GPU, with any of the parts repeat, cold, coarse, power and kept.
 package main
 
 import (
@@ -39,7 +39,7 @@ func main() {
 	fmt.Println(spin.Device.Name)
 	fmt.Printf("a spin of 100 µs reads %.2f µs, which %s\n", read, launch.AgainstTarget(math.Abs(read-100) <= 3, "3%%"))
 	for _, name := range flag.Args() {
-		part, known := map[string]func(){"repeat": repeat, "coarse": coarse, "power": power, "kept": kept}[name]
+		part, known := map[string]func(){"repeat": repeat, "cold": cold, "coarse": coarse, "power": power, "kept": kept}[name]
 		if !known {
 			log.Fatalf("there is no part %s", name)
 		}
@@ -61,6 +61,22 @@ func repeat() {
 		}
 		spread := apart(medians...)
 		fmt.Printf("ten runs at %s: %.4f µs\n  slowest over fastest %.2f%%, which %s\n", size.n, medians, spread, launch.AgainstTarget(spread <= size.target, "%g%%", size.target))
+	}
+}
+
+// cold holds the cold time of a kernel that reads no memory to its time in a graph, where a sample's own cost counts for little.
+func cold() {
+	var alone, inGraphs [][]*result.Result
+	for range 5 {
+		alone, inGraphs = append(alone, report(nil, "run", inputs+"cold.toml").Results), append(inGraphs, report(nil, "run", inputs+"warm.toml").Results)
+	}
+	for problem := range alone[0] {
+		warm := meanOf(timesOf(inGraphs, problem))
+		var excess []float64
+		for _, t := range timesOf(alone, problem) {
+			excess = append(excess, t.Median-warm)
+		}
+		fmt.Printf("%.3f µs in a graph; cold, longer by %.3f\n", warm, excess)
 	}
 }
 

@@ -215,6 +215,9 @@ func (j *Journal) adopt(earlier *File) error {
 	if earlier.Loss != "" {
 		j.Notes = append(j.Notes, earlier.Loss)
 	}
+	if note := earlier.TimerNote(j.path); note != "" {
+		j.Notes = append(j.Notes, note)
+	}
 	j.addInputs(earlier.Header)
 	j.Results, j.index = earlier.Results, earlier.index
 	return nil

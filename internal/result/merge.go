@@ -52,7 +52,7 @@ func Merge(w workspace.Workspace, paths []string, out string, fresh bool) (merge
 	if out != "" {
 		err = merged.replace(w, out)
 	}
-	return merged, missing(paths, files), err
+	return merged, append(missing(paths, files), TimerNotes(paths, files)...), err
 }
 
 // Decided reports whether every problem's fastest result comes from a final.

@@ -23,16 +23,12 @@ func (r *Runner) asFunction(steps func()) func() error {
 
 // sample gives take the launches as Work, in which prepare readies each of the leftovers.
 func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(leftover), take func(timing.Work) error) {
-	cold, samples := !r.job.Timing.Warm, 0
+	cold := !r.job.Timing.Warm
 	begin := func() {
 		for _, l := range leftovers {
 			prepare(l)
 		}
 		if cold {
-			samples++
-			if timing.NeedsEmptyLaunch(samples) {
-				r.tool("kerf_idle", 0)
-			}
 			r.flush()
 		}
 		r.queue(launches.earlier...)
@@ -43,7 +39,7 @@ func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(lef
 			begin()
 		}),
 		Run:        r.asFunction(func() { r.queue(launches.timed...) }),
-		Operations: 2 + 2*len(leftovers),
+		Operations: 1 + 2*len(leftovers),
 		Repeatable: !cold && len(leftovers) == 0 && len(launches.timed) == len(r.launches),
 	}
 	for _, l := range r.launches {
@@ -51,7 +47,6 @@ func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(lef
 	}
 	// Nothing may allocate or load once the samples are being queued.
 	r.kernel(r.job.Toolbox["kerf_paint"], "kerf_paint")
-	r.kernel(r.job.Toolbox["kerf_idle"], "kerf_idle")
 	if len(launches.later) > 0 {
 		begin()
 		r.queue(launches.timed...)

@@ -43,7 +43,8 @@ type card struct {
 const (
 	sampleOverhead = 2.0
 	idleCost       = 0.5
-	testedBlock    = 33 // tells the kernel under test from kerf's own
+	queuedCost     = 1.0 // for a sample that has another waiting behind it
+	testedBlock    = 33  // tells the kernel under test from kerf's own
 )
 
 func (c *card) Label(string, device.Ptr, int64) {}
@@ -101,7 +102,7 @@ func (c *card) Record(queue func() error) (device.Graph, error) {
 }
 
 func (c *card) Time(samples []device.Sample) (times []float64, total float64, err error) {
-	for _, s := range samples {
+	for i, s := range samples {
 		c.log = nil
 		if s.Before != nil {
 			err = s.Before()
@@ -112,6 +113,9 @@ func (c *card) Time(samples []device.Sample) (times []float64, total float64, er
 		}
 		if err != nil {
 			return nil, 0, err
+		}
+		if slices.Contains(c.log, "kernel") && i+1 < len(samples) {
+			c.clock += queuedCost
 		}
 		times, c.log = append(times, c.clock+sampleOverhead), append(c.log, "]")
 		total += c.clock + sampleOverhead + result.FineStep
@@ -249,6 +253,15 @@ func TestTimeIsTheKernelsAloneOrInAGraph(t *testing.T) {
 	}
 }
 
+func TestAColdTimeIsTheKernelsAlone(t *testing.T) {
+	for _, counts := range []string{"", "runs = 9"} {
+		o := try(t, steady(3), func(timing *trial.Timing) { timing.Careful = true }, `"warm"`, "'cold'\n"+counts)
+		if len(o.Times) < 9 || slices.Min(o.Times) != 3 || slices.Max(o.Times) != 3 {
+			t.Errorf("with %q, a kernel of 3 µs reads %v", counts, o.Times)
+		}
+	}
+}
+
 func TestRestoreAndFlushComeBeforeEachSample(t *testing.T) {
 	c := steady(1)
 	var logs []string
@@ -259,9 +272,7 @@ func TestRestoreAndFlushComeBeforeEachSample(t *testing.T) {
 		return 1
 	}
 	o := try(t, c, asPlanned, "INOUT = 0", "INOUT = 1", "size = 33, expect", "size = 33, fill = 1, expect", "warm", "cold")
-	// Every second sample has an empty launch too.
-	slices.Sort(logs)
-	if !slices.Equal(logs, []string{"copy tool [", "copy tool tool ["}) || o.Status != result.OK || o.Repeats != 1 {
+	if !slices.Equal(logs, []string{"copy tool [", "copy tool ["}) || o.Status != result.OK || o.Repeats != 1 {
 		t.Errorf("two samples began with %q; %s %s, in samples of %d", logs, o.Status, o.Message, o.Repeats)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"time"
 
 	"kerf/internal/base/blame"
@@ -115,17 +117,18 @@ func add(report *result.Report, c *result.Comparison) {
 	report.Results, report.Comparisons = append(report.Results, c.A, c.B), append(report.Comparisons, c)
 }
 
-// InTurns has each side go first in every other round. It stops early, with no Ratio, if turn returns no time.
+// InTurns has each side go first in half of the rounds. It stops early, with no Ratio, if turn returns no time.
 func InTurns(turn func(side, round int) (*result.Time, error)) (*result.Ratio, error) {
 	var turns [2][]result.Time
 	var ratio result.Ratio
+	openers := openingSides()
 	for round, started := 0, time.Now(); ; round++ {
 		late, settled := time.Since(started) > roundsBudget, round >= usualRounds && ratio.Width() < result.SameSpeed/2
 		if round%2 == 0 && round >= leastRounds && (late || settled || round == mostRounds) {
 			return &ratio, nil
 		}
 		for i := range turns {
-			side := (i + round) % 2
+			side := (i + openers[round]) % 2
 			t, err := turn(side, round)
 			if err != nil || t == nil {
 				return nil, err
@@ -134,6 +137,16 @@ func InTurns(turn func(side, round int) (*result.Time, error)) (*result.Ratio, e
 		}
 		ratio = result.RatioOfTurns(turns[0], turns[1])
 	}
+}
+
+// openingSides says which side goes first in each round. The order is shuffled within each few rounds:
+// a card's readings repeat with the number of launches before them, and a regular order would give one side the high ones.
+func openingSides() []int {
+	sides, random := slices.Repeat([]int{0, 1}, mostRounds/2), rand.New(rand.NewPCG(1, 1))
+	for few := range slices.Chunk(sides, leastRounds) {
+		random.Shuffle(len(few), func(i, k int) { few[i], few[k] = few[k], few[i] })
+	}
+	return sides
 }
 
 // Pace is the kind of sample that suits both sides.

@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"encoding/binary"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -91,5 +92,24 @@ func TestCompareSeesTwoPercentThroughDrift(t *testing.T) {
 	}
 	if c := compare("90", &drifting{Rand: rand.New(rand.NewPCG(0, 0)), slowness: 1, wrongAt: 7}); c.Ratio != nil || c.B.Status != result.Wrong || c.B.Time != nil {
 		t.Errorf("a side that goes wrong in its turn gave %+v and %+v", c.Ratio, c.B)
+	}
+}
+
+func TestAPatternInTheCardsReadingsFavoursNeitherSide(t *testing.T) {
+	for period := 2; period <= 16; period++ {
+		for start := range period {
+			for gap, want := range map[float64]result.Verdict{1: result.NoDifference, 1.05: result.Slower} {
+				turns := start
+				ratio, _ := InTurns(func(side, _ int) (*result.Time, error) {
+					turns++
+					microseconds := []float64{6, 6 * gap}[side] + 0.06*math.Sin(2*math.Pi*(float64(turns)+0.3)/float64(period))
+					return &result.Time{Median: microseconds, Samples: 70, Step: result.CoarseStep}, nil
+				})
+				var c result.Comparison
+				if c.Judge(*ratio); c.Verdict != want {
+					t.Errorf("a ratio of %g, with a pattern of %d turns from turn %d: %s, %+v", gap, period, start, c.Verdict, *ratio)
+				}
+			}
+		}
 	}
 }

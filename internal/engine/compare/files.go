@@ -38,6 +38,7 @@ func Files(files [2]*result.File, paths [2]string, listen event.Listener) (*resu
 	} else if a.UUID != b.UUID || a.Driver != b.Driver {
 		record.Note("the files come from two cards of one model, or two drivers, which can differ by a few percent")
 	}
+	record.Note(result.TimerNotes(paths[:], files[:])...)
 	pairs, notes, err := pair(problems, paths[0], paths[1])
 	record.Note(notes...)
 	for _, p := range pairs {

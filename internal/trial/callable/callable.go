@@ -117,32 +117,15 @@ func (t *Timer) typical(hold time.Duration, lists ...[]string) (medians []float6
 	return medians, nil
 }
 
-// shortBatchOperations makes batches of 8 samples.
-const shortBatchOperations = 30
-
 // Measure takes samples of single calls. A cold one follows a flush of L2.
 func (c *Callable) Measure(warm bool, goal timing.Goal) (timing.Measurement, error) {
-	t, samples := c.timer, 0
+	t, prepare := c.timer, []string{stepRestore}
 	t.hostTime = c.hostTime
-	prepare := func() error {
-		t.steps = append(t.steps, stepRestore)
-		samples++
-		if warm {
-			return nil
-		}
-		// A trial has a launch here that restores the output, and a short kernel's time moves with the launches around it.
-		t.steps = append(t.steps, stepIdle)
-		if timing.NeedsEmptyLaunch(samples) {
-			t.steps = append(t.steps, stepIdle)
-		}
-		t.steps = append(t.steps, stepFlush)
-		return nil
+	if !warm {
+		prepare = append(prepare, stepFlush)
 	}
-	work := timing.Work{Prepare: prepare, Run: t.adding(c.step), Operations: 4 + c.mostLaunches}
-	if warm {
-		// Batches as short as those that measured the overhead give the time that a trial's graph does.
-		work.Operations = max(work.Operations, shortBatchOperations)
-	}
+	const preparing = 4 // the flush, and a few copies that restore
+	work := timing.Work{Prepare: t.adding(prepare...), Run: t.adding(c.step), Operations: preparing + c.mostLaunches}
 	m, err := t.sampler.Measure(work, goal)
 	m.Notes = append(m.Notes, c.notes...)
 	return m, err

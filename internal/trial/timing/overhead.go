@@ -2,6 +2,7 @@ package timing
 
 import (
 	"slices"
+	"time"
 
 	"kerf/internal/device"
 	"kerf/internal/result"
@@ -17,36 +18,32 @@ type overhead struct {
 
 const (
 	mostOverhead = 8
-	// Longer batches read higher throughout.
-	emptyBatch = 9
 	// The graphs of the empty kernel have so many launches.
 	shortGraph, longGraph = 4, 36
 )
 
 // calibrate times an empty kernel alone and in two graphs. Their slope is what its launch really costs.
 func (s *Sampler) calibrate() (*overhead, error) {
-	// Batches of different sizes have totals of different lengths, which show the clock's step.
-	lone, totals, err := s.readBatches(s.runEmpty, []int{2, 3, 4, 5, 6, 7, 8, emptyBatch})
+	clock, err := s.findClock()
 	if err != nil {
 		return nil, err
 	}
-	clock := result.Clock{Step: result.StepOf(lone, totals)}
 	if !s.timer.QueuedAhead() {
 		return &overhead{clock: clock}, nil // the host's jitter would swamp the rest
 	}
-	batches := 5
+	loneSamples, graphSamples := 32, 8
 	if clock.Step > coarseFrom {
 		// The rounding of 1,000 readings leaves 0.015 µs.
 		s.timer.VaryStart()
-		batches = 16
-		lone, _, err = s.readBatches(s.runEmpty, slices.Repeat([]int{emptyBatch}, 112))
+		loneSamples, graphSamples = 1000, 144
 	}
 	var few, many []float64
+	lone, err := s.readAlone(s.runEmpty, loneSamples)
 	if err == nil {
-		few, err = s.readGraph(shortGraph, batches)
+		few, err = s.readGraph(shortGraph, graphSamples)
 	}
 	if err == nil {
-		many, err = s.readGraph(longGraph, batches)
+		many, err = s.readGraph(longGraph, graphSamples)
 	}
 	if err != nil {
 		return nil, err
@@ -61,28 +58,36 @@ func (s *Sampler) calibrate() (*overhead, error) {
 // coarseFrom is the step, in microseconds, above which a clock's rounding is most of a sample's noise.
 const coarseFrom = 0.1
 
-func (s *Sampler) readBatches(run func() error, sizes []int) (readings, totals []float64, err error) {
-	if err := run(); err != nil {
-		return nil, nil, err
+// findClock times batches of different sizes, whose totals of different lengths show the clock's step.
+func (s *Sampler) findClock() (result.Clock, error) {
+	const leastSize, mostSize = 2, 9
+	var readings, totals []float64
+	err := s.runEmpty()
+	for size := leastSize; size <= mostSize && err == nil; size++ {
+		times, total, failure := s.timer.Time(slices.Repeat([]device.Sample{{Timed: s.runEmpty}}, size))
+		readings, totals, err = append(readings, times...), append(totals, total), failure
 	}
-	for _, size := range sizes {
-		times, total, err := s.timer.Time(slices.Repeat([]device.Sample{{Timed: run}}, size))
-		if err != nil {
-			return nil, nil, err
-		}
-		readings, totals = append(readings, times...), append(totals, total)
-	}
-	return readings, totals, nil
+	return result.Clock{Step: result.StepOf(readings, totals)}, err
 }
 
-func (s *Sampler) readGraph(launches, batches int) ([]float64, error) {
+// readAlone samples as a series does, and so with the same two events. Another pair may read 0.1 µs more or less.
+func (s *Sampler) readAlone(run func() error, count int) ([]float64, error) {
+	samples := s.newSeries(Work{Run: run}, time.Time{})
+	readings, _ := samples.read(count, 1)
+	return readings, samples.err
+}
+
+func (s *Sampler) readGraph(launches, count int) ([]float64, error) {
 	graph, err := s.timer.Record(repeat(s.runEmpty, launches))
 	if err != nil {
 		return nil, err
 	}
 	defer graph.Destroy()
-	readings, _, err := s.readBatches(graph.Replay, slices.Repeat([]int{emptyBatch}, batches))
-	return readings, err
+	// Its first replay may set things up, which must not happen behind the gate.
+	if err := graph.Replay(); err != nil {
+		return nil, err
+	}
+	return s.readAlone(graph.Replay, count)
 }
 
 // oneRun turns what a sample read into the time of one run. A coarse clock may make that negative, which the mean needs.

@@ -25,16 +25,19 @@ type pacer struct {
 	timer device.Timer
 	until time.Time
 	idle  int
-	next  time.Time // of the next burst
+	burst time.Duration // so far
+	next  time.Time     // of the next burst
 }
 
 func (p *pacer) active() bool { return time.Now().Before(p.until) }
 
 func (p *pacer) wait() { time.Sleep(time.Until(p.next)) }
 
-// ran schedules the burst after one of this length, with an idle time of at most so many times that.
-func (p *pacer) ran(burst time.Duration, most int) {
-	p.next = time.Now().Add(min(burst*time.Duration(min(p.idle, most)), longestRest))
+// ran adds a sample to the burst. If another would not fit, an idle time of at most so many times the burst follows.
+func (p *pacer) ran(sample time.Duration, most int) {
+	if p.burst += sample; p.burst+sample > longestBurst {
+		p.next, p.burst = time.Now().Add(min(p.burst*time.Duration(min(p.idle, most)), longestRest)), 0
+	}
 }
 
 // begin starts or prolongs the pacing, and waits for the clock to come back.

@@ -24,11 +24,6 @@ type Work struct {
 	Repeatable bool
 }
 
-// NeedsEmptyLaunch reports whether an empty kernel goes before the flush of the cold sample with this number.
-// On Hopper, samples of an even number of launches all read high or all low, by how many launches came before.
-// That kernel makes the number odd for each pair of samples.
-func NeedsEmptyLaunch(sample int) bool { return sample%2 == 0 }
-
 // Sampler times Work on one device.
 type Sampler struct {
 	timer    device.Timer
@@ -67,7 +62,7 @@ type series struct {
 	operations int
 	repeats    int // runs in each sample
 	deadline   time.Time
-	cost       time.Duration // of one sample in the latest batch, by the host's clock
+	cost       time.Duration // the mean of the latest samples, by the host's clock
 	length     time.Duration // the same by the card's
 	busy       time.Duration // the sum of the lengths
 	mostIdle   int           // that the pacer may leave, as a multiple of a burst
@@ -79,30 +74,37 @@ func (s *Sampler) newSeries(work Work, deadline time.Time) *series {
 	return &series{Sampler: s, sample: device.Sample{Before: work.Prepare, Timed: work.Run}, operations: work.Operations + events, repeats: 1, deadline: deadline}
 }
 
-// read returns what the device's clock reads for each of count samples, and for all of them with the gaps between.
-func (s *series) read(count int) (readings []float64, total float64) {
-	for len(readings) < count && s.err == nil {
-		size := min(count-len(readings), max(opsPerBatch/s.operations, 1))
-		started, paced := time.Now(), s.canPace() && s.pacer.active()
+// fullBatch is the most samples that can wait behind the gate.
+func (s *series) fullBatch() int { return max(opsPerBatch/s.operations, 1) }
+
+// read returns what the device's clock reads for each of count samples, and for all their batches with the gaps between samples.
+func (s *series) read(count, batchSize int) (readings []float64, total float64) {
+	for started, queued := time.Now(), 0; queued < count && s.err == nil; {
+		size, paced := min(count-queued, batchSize), s.canPace() && s.pacer.active()
 		if paced {
-			size = min(size, max(int(longestBurst/max(s.length, 1)), 1))
 			s.pacer.wait()
 		}
 		batch, span, err := s.timer.Time(slices.Repeat([]device.Sample{s.sample}, size))
-		burst := time.Duration(span * float64(time.Microsecond))
 		if paced {
-			s.pacer.ran(burst, s.mostIdle)
+			s.pacer.ran(duration(span), s.mostIdle)
 		}
-		s.cost, s.length = time.Since(started)/time.Duration(size), max(burst/time.Duration(size), 1)
-		s.busy, s.err = s.busy+burst, err
-		readings, total = append(readings, batch...), total+span
+		readings, total, queued = append(readings, batch...), total+span, queued+size
+		s.cost, s.length = time.Since(started)/time.Duration(queued), max(duration(total)/time.Duration(queued), 1)
+		s.busy, s.err = s.busy+duration(span), err
 	}
 	return readings, total
 }
 
+func duration(microseconds float64) time.Duration {
+	return time.Duration(microseconds * float64(time.Microsecond))
+}
+
 // take returns the time of one run in each of count samples, or nil after an error.
-func (s *series) take(count int) []float64 {
-	times, _ := s.read(count)
+// Each sample has the queue to itself, since one with more waiting behind it reads longer and varies more.
+func (s *series) take(count int) []float64 { return s.takeInBatches(count, 1) }
+
+func (s *series) takeInBatches(count, batchSize int) []float64 {
+	times, _ := s.read(count, batchSize)
 	if s.err == nil && s.overhead == nil && count > 0 {
 		s.overhead, s.err = s.calibrate() // by now the card is awake, and the gate is known to work or not
 	}
@@ -132,7 +134,7 @@ func (s *series) affordable(span time.Duration) int {
 // That is the least of up to count samples or, where that would only show the clock's rounding, the center of more.
 func (s *Sampler) Undisturbed(work Work, count int, expected float64, deadline time.Time) (float64, error) {
 	samples := s.newSeries(work, deadline)
-	samples.cost = time.Duration(expected * float64(time.Microsecond))
+	samples.cost = duration(expected)
 	averaged := 0
 	if s.overhead != nil && s.overhead.clock.Step > coarseFrom {
 		averaged = result.Time{Median: expected, Step: s.overhead.clock.Step}.SamplesToAverage()

@@ -12,6 +12,8 @@ const (
 	settlingTime = 400 * time.Millisecond
 	// sustainedFrom is the multiple of a time above which the sustained one is worth showing.
 	sustainedFrom = 1.02
+	// batchExcess is how much longer a sample reads in a full batch than alone, in microseconds, on Hopper.
+	batchExcess = 1
 )
 
 // underLoad samples with no pause until the rule is met, and for at least so long. If the card's power limit
@@ -29,7 +31,7 @@ func (s *series) underLoad(rule stoppingRule, least time.Duration) (times []floa
 	all := s.keepBusy(slices.Clone(times), least)
 	// NVML reports the limit late, so the last samples are also held to the first, which came before it.
 	count := max(min(int(longestBurst/s.length), len(all)/3), 1)
-	slowing := s.summary(all[len(all)-count:]).Median > sustainedFrom*s.summary(all[:count]).Median
+	slowing := s.summary(all[len(all)-count:]).Median > sustainedFrom*s.summary(all[:count]).Median+batchExcess
 	if !slowing && !s.timer.Boost().Slowed {
 		return afterWarmup(times), 0
 	}
@@ -46,10 +48,11 @@ func (s *series) underLoad(rule stoppingRule, least time.Duration) (times []floa
 func (s *series) canPace() bool { return s.mostIdle > 0 && s.length <= longestPaced }
 
 // keepBusy adds samples to times until the series has kept the card busy for so long, or the deadline is near.
+// They go in full batches, which leave the card the least rest.
 func (s *series) keepBusy(times []float64, span time.Duration) []float64 {
 	for s.err == nil && s.busy < span {
-		before := s.busy
-		times = append(times, s.take(min(s.affordable(longestRest), int((span-s.busy)/s.length)+1))...)
+		before, count := s.busy, min(s.affordable(longestRest), int((span-s.busy)/s.length)+1)
+		times = append(times, s.takeInBatches(count, s.fullBatch())...)
 		if s.busy == before {
 			break
 		}
