@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kerf/bench/internal/launch"
@@ -115,14 +116,18 @@ func compareCoarsely(dir string, rounded []string) {
 		args := []string{"compare", sides["a"], sides[c.side], "--set", "steps=300"}
 		exact, right := report(nil, args...).Comparisons[0], 0
 		var ratios []float64
+		var intervals []result.Ratio
 		for range *rounds {
 			found := report(rounded, args...).Comparisons[0]
-			ratios = append(ratios, found.Ratio.Median)
+			ratios, intervals = append(ratios, found.Ratio.Median), append(intervals, *found.Ratio)
 			if found.Verdict == c.want {
 				right++
 			}
 		}
 		fmt.Printf("a ratio of %.3f at %.2f µs reads %.3f: %q in %d of %d, which %s\n",
 			exact.Ratio.Median, exact.A.Time.Median, ratios, c.want, right, *rounds, launch.AgainstTarget(right == *rounds, "all"))
+		middle := launch.Median(ratios)
+		held := len(slices.DeleteFunc(intervals, func(r result.Ratio) bool { return middle < r.Low || r.High < middle }))
+		fmt.Printf("  %d of the intervals hold their median, %.3f\n", held, middle)
 	}
 }

@@ -2,6 +2,7 @@ package result
 
 import (
 	"cmp"
+	"math"
 
 	"kerf/internal/spec/space"
 )
@@ -103,6 +104,14 @@ func RatioOfTurns(a, b []Time) Ratio {
 	center := e.center()
 	low, high := e.interval(center)
 	return Ratio{tidy(center), tidy(low), tidy(high), len(a)}
+}
+
+// WithDoubt widens a RatioOfTurns by what no number of rounds lessens. It takes one turn of each side.
+// An H200's readings rise in soft steps of 0.2 µs with a kernel's length, and those lie elsewhere in each process.
+func (r Ratio) WithDoubt(a, b Time) Ratio {
+	doubt := overheadDoubt / float64(max(min(a.Repeats, b.Repeats), 1)) / max(a.Median, leastTime)
+	r.Low, r.High = tidy(max(r.Median-math.Hypot(r.Median-r.Low, doubt), 0)), tidy(r.Median+math.Hypot(r.High-r.Median, doubt))
+	return r
 }
 
 // leastTime keeps a ratio finite, in microseconds.

@@ -125,7 +125,7 @@ func InTurns(turn func(side, round int) (*result.Time, error)) (*result.Ratio, e
 	for round, started := 0, time.Now(); ; round++ {
 		late, settled := time.Since(started) > roundsBudget, round >= usualRounds && ratio.Width() < result.SameSpeed/2
 		if round%2 == 0 && round >= leastRounds && (late || settled || round == mostRounds) {
-			return &ratio, nil
+			return new(ratio.WithDoubt(turns[0][0], turns[1][0])), nil
 		}
 		for i := range turns {
 			side := (i + openers[round]) % 2

@@ -103,13 +103,26 @@ func TestAPatternInTheCardsReadingsFavoursNeitherSide(t *testing.T) {
 				ratio, _ := InTurns(func(side, _ int) (*result.Time, error) {
 					turns++
 					microseconds := []float64{6, 6 * gap}[side] + 0.06*math.Sin(2*math.Pi*(float64(turns)+0.3)/float64(period))
-					return &result.Time{Median: microseconds, Samples: 70, Step: result.CoarseStep}, nil
+					return &result.Time{Median: microseconds, Samples: 70, Repeats: 64, Step: result.CoarseStep / 64}, nil
 				})
 				var c result.Comparison
 				if c.Judge(*ratio); c.Verdict != want {
 					t.Errorf("a ratio of %g, with a pattern of %d turns from turn %d: %s, %+v", gap, period, start, c.Verdict, *ratio)
 				}
 			}
+		}
+	}
+}
+
+func TestARatioIsNoSurerThanOneSampleResolves(t *testing.T) {
+	// In a graph of 64 runs, a gap of 0.06 µs is one of 4 µs.
+	for repeats, want := range map[int]result.Verdict{1: result.NoDifference, 64: result.Slower} {
+		ratio, _ := InTurns(func(side, _ int) (*result.Time, error) {
+			return &result.Time{Median: []float64{6, 6.06}[side], Samples: 14, Repeats: repeats, Step: result.FineStep / float64(repeats)}, nil
+		})
+		var c result.Comparison
+		if c.Judge(*ratio); c.Verdict != want || ratio.Width() > 0.02 {
+			t.Errorf("in samples of %d: %s, %+v", repeats, c.Verdict, *ratio)
 		}
 	}
 }
