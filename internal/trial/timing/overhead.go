@@ -31,7 +31,7 @@ func (s *Sampler) calibrate() (*overhead, error) {
 	if !s.timer.QueuedAhead() {
 		return &overhead{clock: clock}, nil // the host's jitter would swamp the rest
 	}
-	loneSamples, graphSamples := 32, 8
+	loneSamples, graphSamples := 44, 24
 	if clock.Step > coarseFrom {
 		// The rounding of 1,000 readings leaves 0.015 µs.
 		s.timer.VaryStart()
