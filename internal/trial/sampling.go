@@ -47,6 +47,7 @@ func (r *Runner) sample(launches sampled, leftovers []leftover, prepare func(lef
 	}
 	// Nothing may allocate or load once the samples are being queued.
 	r.kernel(r.job.Toolbox["kerf_paint"], "kerf_paint")
+	r.kernel(r.job.Toolbox["kerf_idle"], "kerf_idle")
 	if len(launches.later) > 0 {
 		begin()
 		r.queue(launches.timed...)

@@ -272,7 +272,9 @@ func TestRestoreAndFlushComeBeforeEachSample(t *testing.T) {
 		return 1
 	}
 	o := try(t, c, asPlanned, "INOUT = 0", "INOUT = 1", "size = 33, expect", "size = 33, fill = 1, expect", "warm", "cold")
-	if !slices.Equal(logs, []string{"copy tool [", "copy tool ["}) || o.Status != result.OK || o.Repeats != 1 {
+	// Every second sample has an empty launch too.
+	slices.Sort(logs)
+	if !slices.Equal(logs, []string{"copy tool [", "tool copy tool ["}) || o.Status != result.OK || o.Repeats != 1 {
 		t.Errorf("two samples began with %q; %s %s, in samples of %d", logs, o.Status, o.Message, o.Repeats)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"kerf/internal/result"
 	"kerf/internal/trial/timing"
 )
 
@@ -40,7 +39,7 @@ func (t *Timer) Examine(index int) (*Callable, error) {
 	if err := c.checkOtherStreams(); err != nil {
 		return nil, err
 	}
-	readings, err := t.typical(0, nil, []string{stepIdle}, []string{c.step})
+	readings, err := t.undisturbed(0, nil, []string{stepIdle}, []string{c.step})
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +54,9 @@ func (t *Timer) Examine(index int) (*Callable, error) {
 
 // checkOtherStreams times the function between two points that order all streams, and then as usual.
 // The gate is held for a while, so that work which does not wait for it has finished by the time it opens.
+// That is half of what the first batches took by the host's clock, which includes any wait for another process's turn on the card.
 func (c *Callable) checkOtherStreams() error {
-	const share, microseconds, longestHold = 0.1, 4, 5 * time.Millisecond
+	const share, microseconds, longestHold = 0.1, 4, 25 * time.Millisecond
 	t := c.timer
 	if !t.place.OrdersStreams {
 		c.notes = append(c.notes, "work on another stream would go unnoticed: that check needs a driver for CUDA 12.5 or later")
@@ -67,11 +67,12 @@ func (c *Callable) checkOtherStreams() error {
 	least := slices.Repeat([]float64{math.Inf(1)}, 4)
 	var inAll, inOwn float64
 	for range 3 {
-		all, err := t.typical(0, []string{stepHoldAll, stepIdle, stepJoinAll}, []string{stepHoldAll, c.step, stepJoinAll})
+		started := time.Now()
+		all, err := t.undisturbed(0, []string{stepHoldAll, stepIdle, stepJoinAll}, []string{stepHoldAll, c.step, stepJoinAll})
 		if err != nil {
 			return err
 		}
-		own, err := t.typical(min(time.Duration(all[1]*float64(time.Microsecond)), longestHold), []string{stepIdle}, []string{c.step})
+		own, err := t.undisturbed(min(time.Since(started)/2, longestHold), []string{stepIdle}, []string{c.step})
 		if err != nil {
 			return err
 		}
@@ -91,30 +92,24 @@ func (c *Callable) checkOtherStreams() error {
 		"Make that stream the current one, or have it wait for the current stream first, and the current stream wait for it last"}
 }
 
-// typical returns the median reading of each list of steps, over three batches, or one if the last list takes long.
-func (t *Timer) typical(hold time.Duration, lists ...[]string) (medians []float64, err error) {
-	const batches, long = 3, 5 * time.Millisecond
+// undisturbed returns the least reading of each list of steps, over a few batches, or fewer if they take long.
+func (t *Timer) undisturbed(hold time.Duration, lists ...[]string) (least []float64, err error) {
+	const batches, mostMicroseconds = 4, 50_000
 	var steps []string
 	for _, list := range lists {
 		steps = slices.Concat(steps, []string{stepMark}, list, []string{stepMark})
 	}
-	readings := make([][]float64, len(lists))
-	for range batches {
+	least = slices.Repeat([]float64{math.Inf(1)}, len(lists))
+	for batch, spent := 0, 0.0; batch < batches && spent < mostMicroseconds; batch++ {
 		gaps, err := t.runGated(steps, 1, hold)
 		if err != nil {
 			return nil, err
 		}
 		for i := range lists {
-			readings[i] = append(readings[i], gaps[2*i])
-		}
-		if gaps[len(gaps)-1] > float64(long.Microseconds()) {
-			break
+			least[i], spent = min(least[i], gaps[2*i]), spent+gaps[2*i]
 		}
 	}
-	for _, some := range readings {
-		medians = append(medians, result.Summarize(some, 1).Median)
-	}
-	return medians, nil
+	return least, nil
 }
 
 // Measure takes samples of single calls. A cold one follows a flush of L2.

@@ -119,3 +119,11 @@ func TestADisturbanceNeitherHidesNorFeignsAnotherStream(t *testing.T) {
 		}
 	}
 }
+
+func TestADisturbanceIsNotTakenForWork(t *testing.T) {
+	for gap := 1; gap < 80; gap++ {
+		if _, err := measure(&model{disturbed: gap}, false); err == nil || !strings.Contains(err.Error(), "no work") {
+			t.Errorf("with gap %d disturbed: %v", gap, err)
+		}
+	}
+}

@@ -9,7 +9,7 @@ import (
 // CountApart times each of so many runs as it is, with no warm-up and nothing taken off.
 func (s *Sampler) CountApart(work Work, runs int) (*result.Counted, error) {
 	samples := s.newSeries(work, time.Time{})
-	each, total := samples.read(runs, samples.fullBatch())
+	each, total := samples.read(runs, samples.fullBatch)
 	return &result.Counted{Runs: runs, Total: total, Each: each}, samples.err
 }
 
@@ -18,7 +18,7 @@ func (s *Sampler) CountTogether(run func() error, runs int) (*result.Counted, er
 	counted := &result.Counted{Runs: runs}
 	for left := runs; left > 0; left -= opsPerBatch {
 		batch := s.newSeries(Work{Run: repeat(run, min(left, opsPerBatch))}, time.Time{})
-		readings, _ := batch.read(1, 1)
+		readings, _ := batch.read(1, batch.fullBatch)
 		if batch.err != nil {
 			return nil, batch.err
 		}

@@ -73,7 +73,7 @@ func (s *Sampler) findClock() (result.Clock, error) {
 // readAlone samples as a series does, and so with the same two events. Another pair may read 0.1 µs more or less.
 func (s *Sampler) readAlone(run func() error, count int) ([]float64, error) {
 	samples := s.newSeries(Work{Run: run}, time.Time{})
-	readings, _ := samples.read(count, 1)
+	readings, _ := samples.read(count, samples.loneSample)
 	return readings, samples.err
 }
 

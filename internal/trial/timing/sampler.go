@@ -66,6 +66,7 @@ type series struct {
 	length     time.Duration // the same by the card's
 	busy       time.Duration // the sum of the lengths
 	mostIdle   int           // that the pacer may leave, as a multiple of a burst
+	lone       int           // samples so far
 	err        error
 }
 
@@ -74,21 +75,38 @@ func (s *Sampler) newSeries(work Work, deadline time.Time) *series {
 	return &series{Sampler: s, sample: device.Sample{Before: work.Prepare, Timed: work.Run}, operations: work.Operations + events, repeats: 1, deadline: deadline}
 }
 
-// fullBatch is the most samples that can wait behind the gate.
-func (s *series) fullBatch() int { return max(opsPerBatch/s.operations, 1) }
+// fullBatch has as many of the samples that are left as can wait behind the gate.
+func (s *series) fullBatch(left int) []device.Sample {
+	return slices.Repeat([]device.Sample{s.sample}, min(left, max(opsPerBatch/s.operations, 1)))
+}
+
+// loneSample is a batch of one. A sample with more waiting behind it reads longer, and varies more.
+// Every second one starts with an empty kernel: on Hopper, samples that are an even number of launches apart all read a little high, or all low.
+func (s *series) loneSample(int) []device.Sample {
+	sample := s.sample
+	if s.lone++; s.lone%2 == 0 {
+		sample.Before = func() error {
+			if err := s.runEmpty(); err != nil || s.sample.Before == nil {
+				return err
+			}
+			return s.sample.Before()
+		}
+	}
+	return []device.Sample{sample}
+}
 
 // read returns what the device's clock reads for each of count samples, and for all their batches with the gaps between samples.
-func (s *series) read(count, batchSize int) (readings []float64, total float64) {
+func (s *series) read(count int, nextBatch func(left int) []device.Sample) (readings []float64, total float64) {
 	for started, queued := time.Now(), 0; queued < count && s.err == nil; {
-		size, paced := min(count-queued, batchSize), s.canPace() && s.pacer.active()
+		batch, paced := nextBatch(count-queued), s.canPace() && s.pacer.active()
 		if paced {
 			s.pacer.wait()
 		}
-		batch, span, err := s.timer.Time(slices.Repeat([]device.Sample{s.sample}, size))
+		times, span, err := s.timer.Time(batch)
 		if paced {
 			s.pacer.ran(duration(span), s.mostIdle)
 		}
-		readings, total, queued = append(readings, batch...), total+span, queued+size
+		readings, total, queued = append(readings, times...), total+span, queued+len(batch)
 		s.cost, s.length = time.Since(started)/time.Duration(queued), max(duration(total)/time.Duration(queued), 1)
 		s.busy, s.err = s.busy+duration(span), err
 	}
@@ -100,11 +118,10 @@ func duration(microseconds float64) time.Duration {
 }
 
 // take returns the time of one run in each of count samples, or nil after an error.
-// Each sample has the queue to itself, since one with more waiting behind it reads longer and varies more.
-func (s *series) take(count int) []float64 { return s.takeInBatches(count, 1) }
+func (s *series) take(count int) []float64 { return s.takeIn(count, s.loneSample) }
 
-func (s *series) takeInBatches(count, batchSize int) []float64 {
-	times, _ := s.read(count, batchSize)
+func (s *series) takeIn(count int, nextBatch func(left int) []device.Sample) []float64 {
+	times, _ := s.read(count, nextBatch)
 	if s.err == nil && s.overhead == nil && count > 0 {
 		s.overhead, s.err = s.calibrate() // by now the card is awake, and the gate is known to work or not
 	}

@@ -52,7 +52,7 @@ func (s *series) canPace() bool { return s.mostIdle > 0 && s.length <= longestPa
 func (s *series) keepBusy(times []float64, span time.Duration) []float64 {
 	for s.err == nil && s.busy < span {
 		before, count := s.busy, min(s.affordable(longestRest), int((span-s.busy)/s.length)+1)
-		times = append(times, s.takeInBatches(count, s.fullBatch())...)
+		times = append(times, s.takeIn(count, s.fullBatch)...)
 		if s.busy == before {
 			break
 		}
