@@ -54,7 +54,7 @@ func (t *Timer) Examine(index int) (*Callable, error) {
 
 // checkOtherStreams times the function between two points that order all streams, and then as usual.
 // The gate is held for a while, so that work which does not wait for it has finished by the time it opens.
-// That is half of what the first batches took by the host's clock, which includes any wait for another process's turn on the card.
+// The hold is half of what the batches before it took by the host's clock, which includes any wait for another process's turn on the card.
 func (c *Callable) checkOtherStreams() error {
 	const share, microseconds, longestHold = 0.1, 4, 25 * time.Millisecond
 	t := c.timer
