@@ -107,7 +107,7 @@ func RatioOfTurns(a, b []Time) Ratio {
 }
 
 // WithDoubt widens a RatioOfTurns by what no number of rounds lessens. It takes one turn of each side.
-// An H200's readings rise in soft steps of 0.2 µs with a kernel's length, and those lie elsewhere in each process.
+// On an H200 a reading is off by an amount that repeats with every 0.2 µs of a kernel's length, and differs between processes.
 func (r Ratio) WithDoubt(a, b Time) Ratio {
 	doubt := overheadDoubt / float64(max(min(a.Repeats, b.Repeats), 1)) / max(a.Median, leastTime)
 	r.Low, r.High = tidy(max(r.Median-math.Hypot(r.Median-r.Low, doubt), 0)), tidy(r.Median+math.Hypot(r.High-r.Median, doubt))

@@ -13,7 +13,7 @@ func (f *File) TimerNote(path string) string {
 	if !slices.ContainsFunc(f.Results, readsLonger) {
 		return ""
 	}
-	return path + " has times from an earlier release, in which a cold run reads about 1 µs longer than it does now"
+	return path + " has times from an earlier release, whose cold times on Hopper are about 1 µs too long"
 }
 
 // TimerNotes gives the TimerNote of each file, unless all have one and so agree with each other.

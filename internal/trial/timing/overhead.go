@@ -83,7 +83,7 @@ func (s *Sampler) readGraph(launches, count int) ([]float64, error) {
 		return nil, err
 	}
 	defer graph.Destroy()
-	// Its first replay may set things up, which must not happen behind the gate.
+	// A graph's first replay may set things up, which must not happen behind the gate.
 	if err := graph.Replay(); err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ type series struct {
 	length     time.Duration // the same by the card's
 	busy       time.Duration // the sum of the lengths
 	mostIdle   int           // that the pacer may leave, as a multiple of a burst
-	lone       int           // samples so far
+	lone       int           // how many lone samples it has taken
 	err        error
 }
 

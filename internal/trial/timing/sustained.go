@@ -48,7 +48,7 @@ func (s *series) underLoad(rule stoppingRule, least time.Duration) (times []floa
 func (s *series) canPace() bool { return s.mostIdle > 0 && s.length <= longestPaced }
 
 // keepBusy adds samples to times until the series has kept the card busy for so long, or the deadline is near.
-// They go in full batches, which leave the card the least rest.
+// The samples go in full batches, which leave the card the least rest.
 func (s *series) keepBusy(times []float64, span time.Duration) []float64 {
 	for s.err == nil && s.busy < span {
 		before, count := s.busy, min(s.affordable(longestRest), int((span-s.busy)/s.length)+1)
